@@ -1,0 +1,12 @@
+kullback_require(benchmark libbenchmark-dev)
+
+file(GLOB sources CONFIGURE_DEPENDS *_bench.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE kullback_settings kullback benchmark::benchmark_main)
+  if(KULLBACK_HAS_CUDA)
+    target_link_libraries(${name} PRIVATE CUDA::cudart)
+    target_compile_definitions(${name} PRIVATE KULLBACK_HAS_CUDA)
+  endif()
+endforeach()

@@ -1,0 +1,22 @@
+# Vector code is compiled once per instruction set, and kernels/cpu/open.cpp chooses at run time.
+# Keep the list narrowest first: the linker keeps the first copy of an inline function, which must
+# be one that every processor that reaches it can run.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(KULLBACK_INSTRUCTION_SETS "baseline;avx2;avx512" CACHE STRING "Instruction sets to build")
+  set(kullback_flags_baseline -mssse3)
+else()
+  set(KULLBACK_INSTRUCTION_SETS "baseline" CACHE STRING "Instruction sets to build")
+endif()
+set(kullback_flags_avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2 -maes -mpclmul)
+set(kullback_flags_avx512 ${kullback_flags_avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+
+foreach(isa IN LISTS KULLBACK_INSTRUCTION_SETS)
+  add_library(kullback_isa_${isa} INTERFACE)
+  target_compile_options(kullback_isa_${isa} INTERFACE ${kullback_flags_${isa}}
+    # GCC 12 warns about its own AVX-512 headers.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+  target_compile_definitions(kullback_isa_${isa} INTERFACE
+    KULLBACK_ISA=${isa} HWY_COMPILE_ONLY_STATIC)
+  target_include_directories(kullback_isa_${isa} SYSTEM INTERFACE ${KULLBACK_HIGHWAY_INCLUDE_DIR})
+  target_link_libraries(kullback_isa_${isa} INTERFACE kullback_settings)
+endforeach()

@@ -1,0 +1,104 @@
+#include <charconv>
+
+#include "host/engine/context_state.hpp"
+#include "host/engine/cuda_loader.hpp"
+#include "host/engine/fail.hpp"
+#include "kernels/cpu/threads.hpp"
+
+namespace kullback {
+namespace {
+
+// Estimates, not measurements. They lean towards the CPU, where a wrong guess costs least.
+constexpr double gpu_start_seconds = 0.5;
+constexpr double gpu_call_seconds = 100e-6;
+constexpr double gpu_speed_in_threads = 200;
+constexpr double copied_bytes_per_second = 10e9;
+
+std::optional<int> cuda_ordinal(std::string_view device) {
+  if (device == "cuda") return 0;
+  if (!device.starts_with("cuda:")) return {};
+  int ordinal = -1;
+  const char* end = device.data() + device.size();
+  if (std::from_chars(device.data() + 5, end, ordinal).ptr != end || ordinal < 0) return {};
+  return ordinal;
+}
+
+}  // namespace
+
+context::state::state(std::string_view device, context_options chosen)
+    : options(std::move(chosen)), automatic_(device == "auto"), ordinal_(cuda_ordinal(device)) {
+  if (ordinal_) {
+    last_device = gpu(*ordinal_).name;
+    return;
+  }
+  if (!automatic_ && device != "cpu" && device != "reference") {
+    fail("unknown device '{}': use auto, cpu, cuda, cuda:N or reference", device);
+  }
+  host_ = device == "reference" ? reference::open(options) : cpu::open(options);
+  last_device = host_->name;
+}
+
+backend& context::state::gpu(int ordinal) {
+  auto found = gpus_.find(ordinal);
+  if (found == gpus_.end())
+    found = gpus_.emplace(ordinal, load_cuda().open(ordinal, options)).first;
+  return found->second;
+}
+
+bool context::state::gpu_is_faster(const workload& work) {
+  const double on_gpu = (gpus_.contains(0) ? gpu_call_seconds : gpu_start_seconds) +
+                        work.cpu_seconds / gpu_speed_in_threads +
+                        work.bytes_moved / copied_bytes_per_second;
+  if (no_gpu_ || on_gpu >= work.cpu_seconds ||
+      on_gpu >= work.cpu_seconds / cpu::thread_count(options)) {
+    return false;
+  }
+  try {
+    gpu(0);
+  } catch (const device_unavailable&) {
+    no_gpu_ = true;
+  } catch (const device_error&) {
+    no_gpu_ = true;
+  }
+  return !no_gpu_;
+}
+
+backend& context::state::choose(const workload& work) {
+  if (options.threads < 0) fail("threads must be 0 or more, not {}", options.threads);
+  std::optional<int> ordinal = ordinal_;
+  if (work.resides_on != host_memory) {
+    if (!automatic_ && ordinal_ != work.resides_on) {
+      fail("the arguments are on cuda:{}, but the device is {}", work.resides_on, last_device);
+    }
+    ordinal = work.resides_on;
+  } else if (automatic_ && gpu_is_faster(work)) {
+    ordinal = 0;
+  }
+  backend& chosen = ordinal ? gpu(*ordinal) : *host_;
+  last_device = chosen.name;
+  return chosen;
+}
+
+context::context(std::string_view device, context_options options)
+    : state_(std::make_unique<state>(device, std::move(options))) {}
+context::context(context&&) noexcept = default;
+context& context::operator=(context&&) noexcept = default;
+context::~context() = default;
+
+context_options& context::options() { return state_->options; }
+std::string_view context::last_device() const { return state_->last_device; }
+
+std::vector<device_info> devices() {
+  std::vector<device_info> found{cpu::describe()};
+  try {
+    for (device_info& card : load_cuda().describe()) found.push_back(std::move(card));
+  } catch (const device_unavailable& error) {
+    found.push_back({"cuda", error.what(), false});
+  }
+  found.push_back({"reference", "textbook formulas, serial, extended precision"});
+  return found;
+}
+
+std::string_view version() { return KULLBACK_VERSION; }
+
+}  // namespace kullback

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "kullback/error.hpp"
+
+namespace kullback {
+
+template <class... Arguments>
+[[noreturn]] void fail(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+  throw invalid_input(fmt::format(message, std::forward<Arguments>(arguments)...));
+}
+
+}  // namespace kullback

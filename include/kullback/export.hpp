@@ -1,0 +1,3 @@
+#pragma once
+
+#define KULLBACK_API __attribute__((visibility("default")))

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kullback/sweep.hpp"
+
+namespace kullback {
+
+struct fit_options {
+  model_options model = {};
+  std::map<std::string, double, std::less<>> fixed = {};
+  double confidence = 0.95;
+};
+
+enum class fit_status {
+  converged,
+  boundary,       ///< The optimum lies on the domain's edge or at infinity.
+  not_converged,  ///< The parameters are the best that were seen, and are not an optimum.
+  failed,         ///< In a batch: the data set has no fit.
+};
+
+/// NaN stands for a figure that does not exist, such as the log-likelihood under `js`.
+struct fit_result {
+  static constexpr double none = std::numeric_limits<double>::quiet_NaN();
+
+  std::string_view family = {};
+  fit_status status = fit_status::failed;
+  /// What the boundary means, why the fit did not converge, or why it failed; otherwise empty.
+  std::string message = {};
+  /// What a reader must know about the divergence, such as that it is an estimate; or empty.
+  std::string_view note = {};
+
+  parameter_values parameters = {};  ///< Fixed ones too. At a boundary some may be infinite.
+  parameter_values standard_errors = {};
+  parameter_values lower = {}, upper = {};  ///< The ends of the confidence intervals.
+  /// What to evaluate: the fit itself or, at a boundary, the family that it tends to.
+  model fitted = {};
+
+  double divergence = none;
+  double sample_size = none;
+  double log_likelihood = none, aic = none, bic = none;
+  double g_statistic = none, degrees_of_freedom = none, p_value = none;
+};
+
+struct skipped_family {
+  std::string_view family;
+  std::string reason;
+};
+
+struct ranking {
+  std::vector<fit_result> fits;  ///< Best first: by AIC where there is one, else by divergence.
+  std::vector<skipped_family> skipped;
+};
+
+/// The parameters of least divergence from the data. Under `kl` that is maximum likelihood.
+KULLBACK_API fit_result fit(context& context, const data_set& data, std::string_view family,
+                            const fit_options& options = {});
+
+/// Fits every data set in one call. One that is degenerate gets the status `failed`.
+KULLBACK_API std::vector<fit_result> fit(context& context, std::span<const data_set> batch,
+                                         std::string_view family, const fit_options& options = {});
+
+/// Fits several families. `families` holds names, or just "discrete" or "continuous"; left empty,
+/// it is discrete if every outcome is a non-negative integer. A fixed parameter applies to each
+/// family that has it.
+KULLBACK_API ranking rank(context& context, const data_set& data,
+                          std::span<const std::string> families = {},
+                          const fit_options& options = {});
+
+/// Ranks the same families for every data set. One that nothing fits has only `skipped` entries.
+KULLBACK_API std::vector<ranking> rank(context& context, std::span<const data_set> batch,
+                                       std::span<const std::string> families = {},
+                                       const fit_options& options = {});
+
+/// Recomputes a fit's divergence with the reference.
+KULLBACK_API verification verify_fit(const data_set& data, const fit_options& options,
+                                     const fit_result& result);
+
+}  // namespace kullback

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kullback/context.hpp"
+#include "kullback/data.hpp"
+#include "kullback/divergence.hpp"
+#include "kullback/error.hpp"
+#include "kullback/family.hpp"
+#include "kullback/fit.hpp"
+#include "kullback/grid.hpp"
+#include "kullback/measure.hpp"
+#include "kullback/nearest.hpp"
+#include "kullback/pairwise.hpp"
+#include "kullback/sweep.hpp"
+#include "kullback/verification.hpp"
+#include "kullback/view.hpp"

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/interface/models.hpp"
+#include "kernels/interface/pairs.hpp"
+#include "kernels/interface/rowwise.hpp"
+#include "kullback/context.hpp"
+
+namespace kullback {
+
+/// What the CPU, CUDA and reference back ends each provide. Their kernels keep a reference to the
+/// options of the context that opened them.
+struct backend {
+  std::string name;
+  std::unique_ptr<rowwise_kernels> rowwise;
+  std::unique_ptr<pair_kernels> pairs;
+  std::unique_ptr<model_kernels> models;
+};
+
+namespace cpu {
+backend open(const context_options& options);
+device_info describe();
+}  // namespace cpu
+
+namespace reference {
+backend open(const context_options& options);
+}
+
+/// The entry points of the CUDA library, which exports one of these as `kullback_cuda_module`.
+/// Both throw `device_unavailable`.
+struct cuda_module {
+  std::vector<device_info> (*describe)();
+  backend (*open)(int ordinal, const context_options& options);
+};
+
+}  // namespace kullback

@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "kernels/backend.hpp"
+#include "kernels/cpu/instruction_sets.hpp"
+#include "kernels/cpu/threads.hpp"
+#include "kullback/error.hpp"
+
+namespace kullback::cpu {
+
+// The build defines KULLBACK_EACH_ISA as a KULLBACK_VISIT for each instruction set, widest last.
+#define KULLBACK_VISIT(isa)                     \
+  namespace isa {                               \
+  backend open(const context_options& options); \
+  }
+KULLBACK_EACH_ISA
+#undef KULLBACK_VISIT
+
+namespace {
+
+struct build {
+  std::string_view name;
+  backend (*open)(const context_options&);
+};
+
+#define KULLBACK_VISIT(isa) build{#isa, isa::open},
+constexpr build builds[] = {KULLBACK_EACH_ISA};
+
+const build& chosen_build() {
+  const char* wanted = std::getenv("KULLBACK_CPU");
+  const build* chosen = nullptr;
+  for (const build& candidate : builds) {
+    if (supports(candidate.name) && (wanted == nullptr || candidate.name == wanted)) {
+      chosen = &candidate;
+    }
+  }
+  if (chosen == nullptr) {
+    throw device_unavailable(
+        wanted != nullptr
+            ? fmt::format("KULLBACK_CPU={}: this processor or this build lacks it", wanted)
+            : "this build has no instruction set that this processor runs");
+  }
+  return *chosen;
+}
+
+}  // namespace
+
+backend open(const context_options& options) { return chosen_build().open(options); }
+
+device_info describe() {
+  return {"cpu", fmt::format("{}, {} threads", chosen_build().name, thread_count({}))};
+}
+
+}  // namespace kullback::cpu

@@ -1,0 +1,10 @@
+#include "kernels/cpu/simd/kernels.hpp"
+
+namespace kullback::cpu::KULLBACK_ISA {
+
+backend open(const context_options& options) {
+  return {"cpu", make_rowwise_kernels(options), make_pair_kernels(options),
+          make_model_kernels(options)};
+}
+
+}  // namespace kullback::cpu::KULLBACK_ISA

@@ -1,0 +1,80 @@
+#include "kernels/cpu/threads.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstdlib>
+#include <exception>
+#include <fstream>
+#include <limits>
+#include <mutex>
+
+#include "kernels/progress.hpp"
+
+namespace kullback::cpu {
+namespace {
+
+// GNU OpenMP waits for ever on threads that a fork left behind, so a forked child stays serial.
+std::atomic<bool> forked = false;
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+// OpenMP reads the affinity mask, but not a container's quota.
+int cpu_quota() {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period))
+                                 : std::numeric_limits<int>::max();
+}
+
+}  // namespace
+
+int thread_count(const context_options& options) {
+  if (forked) return 1;
+  if (options.threads > 0) return options.threads;
+  static const int limit =
+      std::getenv("OMP_NUM_THREADS") != nullptr ? std::numeric_limits<int>::max() : cpu_quota();
+  return std::min(omp_get_max_threads(), limit);
+}
+
+void run_tasks(const context_options& options, std::int64_t tasks,
+               void (*call)(const void*, std::int64_t, int), const void* body) {
+  std::atomic<std::int64_t> next = 0;
+  std::mutex failure_lock;
+  std::exception_ptr failure;
+  std::int64_t failed_task = tasks;
+
+  const auto work = [&](int worker) {
+    for (std::int64_t task = next++; task < tasks; task = next++) {
+      try {
+        call(body, task, worker);
+        if (worker == 0) report_progress(options, task + 1, tasks);
+      } catch (...) {
+        // Tasks start in order, so every lower one has started and will still be heard.
+        next = tasks;
+        const std::lock_guard guard(failure_lock);
+        if (task < failed_task) {
+          failed_task = task;
+          failure = std::current_exception();
+        }
+      }
+    }
+  };
+
+  const int workers = static_cast<int>(std::min<std::int64_t>(thread_count(options), tasks));
+  if (workers <= 1) {
+    work(0);
+  } else {
+#pragma omp parallel num_threads(workers)
+    work(omp_get_thread_num());
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace kullback::cpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kullback/context.hpp"
+
+namespace kullback::cpu {
+
+/// The most workers that `parallel_for` uses under these options.
+int thread_count(const context_options& options);
+
+void run_tasks(const context_options& options, std::int64_t tasks,
+               void (*call)(const void* body, std::int64_t task, int worker), const void* body);
+
+/// Calls body(task, worker) for each task, in any order; `worker` < `thread_count`.
+///
+/// A task should take from 20 microseconds to 100 ms: a single one runs inline, and progress is
+/// reported between tasks. If tasks throw, the lowest one's exception is rethrown.
+template <class Body>
+void parallel_for(const context_options& options, std::int64_t tasks, const Body& body) {
+  if (tasks == 1) return body(std::int64_t{0}, 0);
+  const auto call = [](const void* erased, std::int64_t task, int worker) {
+    (*static_cast<const Body*>(erased))(task, worker);
+  };
+  run_tasks(options, tasks, call, &body);
+}
+
+}  // namespace kullback::cpu

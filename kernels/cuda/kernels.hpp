@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/backend.hpp"
+#include "kernels/cuda/device.hpp"
+
+namespace kullback::cuda {
+
+std::unique_ptr<rowwise_kernels> make_rowwise_kernels(std::shared_ptr<device> gpu);
+std::unique_ptr<pair_kernels> make_pair_kernels(std::shared_ptr<device> gpu);
+std::unique_ptr<model_kernels> make_model_kernels(std::shared_ptr<device> gpu);
+
+}  // namespace kullback::cuda

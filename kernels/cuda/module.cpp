@@ -1,0 +1,50 @@
+#include <string>
+
+#include "kernels/cuda/kernels.hpp"
+#include "kullback/error.hpp"
+
+namespace kullback::cuda {
+namespace {
+
+int device_count() {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    (void)cudaGetLastError();
+    throw device_unavailable(std::string("no CUDA device: ") +
+                             (status == cudaErrorInsufficientDriver
+                                  ? "the NVIDIA driver is missing or older than the CUDA runtime"
+                                  : cudaGetErrorString(status)));
+  }
+  return count;
+}
+
+std::string name_of(int ordinal) { return "cuda:" + std::to_string(ordinal); }
+
+std::vector<device_info> describe() {
+  std::vector<device_info> found;
+  for (int ordinal = 0, count = device_count(); ordinal < count; ++ordinal) {
+    cudaDeviceProp card{};
+    check(cudaGetDeviceProperties(&card, ordinal), "describing a device");
+    found.push_back({name_of(ordinal), std::string(card.name) + ", " +
+                                           std::to_string(card.multiProcessorCount) +
+                                           " multiprocessors, " +
+                                           std::to_string(card.totalGlobalMem >> 20) + " MiB"});
+  }
+  return found;
+}
+
+backend open(int ordinal, const context_options& options) {
+  if (const int count = device_count(); ordinal >= count) {
+    throw device_unavailable("no CUDA device " + name_of(ordinal) + ": this machine has " +
+                             std::to_string(count));
+  }
+  const auto gpu = std::make_shared<device>(ordinal, options);
+  return {name_of(ordinal), make_rowwise_kernels(gpu), make_pair_kernels(gpu),
+          make_model_kernels(gpu)};
+}
+
+}  // namespace
+}  // namespace kullback::cuda
+
+extern "C" KULLBACK_API const kullback::cuda_module kullback_cuda_module{kullback::cuda::describe,
+                                                                         kullback::cuda::open};

@@ -1,0 +1,9 @@
+#include "kernels/cuda/kernels.hpp"
+
+namespace kullback::cuda {
+
+std::unique_ptr<rowwise_kernels> make_rowwise_kernels(std::shared_ptr<device>) {
+  return std::make_unique<rowwise_kernels>();
+}
+
+}  // namespace kullback::cuda

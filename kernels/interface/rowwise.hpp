@@ -1,0 +1,10 @@
+#pragma once
+
+namespace kullback {
+
+class rowwise_kernels {
+ public:
+  virtual ~rowwise_kernels() = default;
+};
+
+}  // namespace kullback

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <hwy/highway.h>
+// After highway.h, which it needs.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "kernels/math/scalar.hpp"
+
+// The operations of scalar.hpp on the widest vector of the instruction set being compiled.
+
+namespace kullback::math {
+inline namespace HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+struct pack_mask {
+  hn::Mask<hn::ScalableTag<T>> raw;
+
+  friend KULLBACK_HD pack_mask operator&&(pack_mask a, pack_mask b) {
+    return {hn::And(a.raw, b.raw)};
+  }
+  friend KULLBACK_HD pack_mask operator||(pack_mask a, pack_mask b) {
+    return {hn::Or(a.raw, b.raw)};
+  }
+  friend KULLBACK_HD pack_mask operator!(pack_mask a) { return {hn::Not(a.raw)}; }
+  friend KULLBACK_HD bool any(pack_mask a) { return !hn::AllFalse(hn::ScalableTag<T>(), a.raw); }
+  friend KULLBACK_HD bool all(pack_mask a) { return hn::AllTrue(hn::ScalableTag<T>(), a.raw); }
+};
+
+/// A vector of T that reads like a number. `raw` is the Highway vector.
+template <class T>
+struct pack {
+  using tag = hn::ScalableTag<T>;
+  using mask = pack_mask<T>;
+  static constexpr int lanes = hn::MaxLanes(tag());
+
+  hn::Vec<tag> raw;
+
+  pack() = default;
+  KULLBACK_HD pack(hn::Vec<tag> vector) : raw(vector) {}
+  template <scalar S>
+  KULLBACK_HD pack(S value) : raw(hn::Set(tag(), static_cast<T>(value))) {}
+
+  static KULLBACK_HD pack load(const T* source) { return hn::LoadU(tag(), source); }
+  static KULLBACK_HD pack iota() { return hn::Iota(tag(), T(0)); }
+  KULLBACK_HD void store(T* target) const { hn::StoreU(raw, tag(), target); }
+
+  friend KULLBACK_HD pack operator+(pack a, pack b) { return hn::Add(a.raw, b.raw); }
+  friend KULLBACK_HD pack operator-(pack a, pack b) { return hn::Sub(a.raw, b.raw); }
+  friend KULLBACK_HD pack operator*(pack a, pack b) { return hn::Mul(a.raw, b.raw); }
+  friend KULLBACK_HD pack operator/(pack a, pack b) { return hn::Div(a.raw, b.raw); }
+  friend KULLBACK_HD pack operator-(pack a) { return hn::Neg(a.raw); }
+  friend KULLBACK_HD pack operator&(pack a, pack b) { return hn::And(a.raw, b.raw); }
+  friend KULLBACK_HD pack operator|(pack a, pack b) { return hn::Or(a.raw, b.raw); }
+  friend KULLBACK_HD pack operator<<(pack a, int bits) { return hn::ShiftLeftSame(a.raw, bits); }
+  friend KULLBACK_HD pack operator>>(pack a, int bits) { return hn::ShiftRightSame(a.raw, bits); }
+  KULLBACK_HD pack& operator+=(pack other) { return *this = *this + other; }
+  KULLBACK_HD pack& operator-=(pack other) { return *this = *this - other; }
+  KULLBACK_HD pack& operator*=(pack other) { return *this = *this * other; }
+
+  friend KULLBACK_HD mask operator==(pack a, pack b) { return {hn::Eq(a.raw, b.raw)}; }
+  friend KULLBACK_HD mask operator!=(pack a, pack b) { return !(a == b); }
+  friend KULLBACK_HD mask operator<(pack a, pack b) { return {hn::Lt(a.raw, b.raw)}; }
+  friend KULLBACK_HD mask operator>(pack a, pack b) { return {hn::Gt(a.raw, b.raw)}; }
+  friend KULLBACK_HD mask operator<=(pack a, pack b) { return {hn::Le(a.raw, b.raw)}; }
+  friend KULLBACK_HD mask operator>=(pack a, pack b) { return {hn::Ge(a.raw, b.raw)}; }
+
+  friend KULLBACK_HD pack select(mask m, pack yes, pack no) {
+    return hn::IfThenElse(m.raw, yes.raw, no.raw);
+  }
+  friend KULLBACK_HD pack min(pack a, pack b) { return hn::Min(a.raw, b.raw); }
+  friend KULLBACK_HD pack max(pack a, pack b) { return hn::Max(a.raw, b.raw); }
+  friend KULLBACK_HD pack abs(pack a) { return hn::Abs(a.raw); }
+  friend KULLBACK_HD pack sqrt(pack a) { return hn::Sqrt(a.raw); }
+  friend KULLBACK_HD pack floor(pack a) { return hn::Floor(a.raw); }
+  friend KULLBACK_HD pack mul_add(pack a, pack b, pack c) {
+    return hn::MulAdd(a.raw, b.raw, c.raw);
+  }
+  friend KULLBACK_HD T sum_of_lanes(pack a) { return hn::GetLane(hn::SumOfLanes(tag(), a.raw)); }
+};
+
+}  // namespace HWY_NAMESPACE
+
+template <class T>
+struct traits<pack<T>> {
+  using lane = T;
+  using bits = pack<bits_of<T>>;
+  static constexpr int lanes = pack<T>::lanes;
+};
+
+inline namespace HWY_NAMESPACE {
+
+/// a * b + c with one rounding, on any instruction set.
+template <class T>
+KULLBACK_HD pack<T> fma(pack<T> a, pack<T> b, pack<T> c) {
+#if defined(__FMA__) || defined(__aarch64__)
+  return mul_add(a, b, c);
+#else
+  T x[pack<T>::lanes], y[pack<T>::lanes], z[pack<T>::lanes];
+  a.store(x), b.store(y), c.store(z);
+  for (int i = 0; i < pack<T>::lanes; ++i) z[i] = std::fma(x[i], y[i], z[i]);
+  return pack<T>::load(z);
+#endif
+}
+
+template <class T>
+using real_of_width = std::conditional_t<sizeof(T) == 4, float, double>;
+
+template <std::floating_point T>
+KULLBACK_HD pack<bits_of<T>> to_bits(pack<T> x) {
+  return hn::BitCast(hn::ScalableTag<bits_of<T>>(), x.raw);
+}
+template <std::integral T>
+KULLBACK_HD pack<real_of_width<T>> from_bits(pack<T> x) {
+  return hn::BitCast(hn::ScalableTag<real_of_width<T>>(), x.raw);
+}
+template <std::integral T>
+KULLBACK_HD pack<real_of_width<T>> to_real(pack<T> x) {
+  return hn::ConvertTo(hn::ScalableTag<real_of_width<T>>(), x.raw);
+}
+
+// Highway's functions hold on a stated range. These extend them to zeros and infinities.
+
+template <class T>
+KULLBACK_HD pack<T> log_of_normal(pack<T> x) {
+  return hn::Log(typename pack<T>::tag(), x.raw);
+}
+template <class T>
+KULLBACK_HD pack<T> exp_to_normal(pack<T> x) {
+  return hn::Exp(typename pack<T>::tag(), x.raw);
+}
+
+/// For x in [0, inf]; within 4 ULP.
+template <class T>
+KULLBACK_HD pack<T> log(pack<T> x) {
+  return select(x == 0, -infinity, select(x < infinity, log_of_normal(x), x));
+}
+
+/// For x in [-1, inf]; within 4 ULP.
+template <class T>
+KULLBACK_HD pack<T> log1p(pack<T> x) {
+  const pack<T> sum = x + 1;
+  const pack<T> corrected = log_of_normal(sum) + (x - (sum - 1)) / sum;
+  return select(sum == 0, -infinity, select(x < infinity, corrected, x));
+}
+
+/// For x in [-inf, inf]; within 2 ULP.
+template <class T>
+KULLBACK_HD pack<T> exp(pack<T> x) {
+  constexpr T overflow = sizeof(T) == 4 ? 89 : 710;
+  constexpr T underflow = sizeof(T) == 4 ? -104 : -746;
+  // Lanes that vanish skip the scaling, whose underflow would stall the processor.
+  const auto vanishes = x < underflow;
+  return select(vanishes, 0, exp_to_normal(select(vanishes, 0, select(x > overflow, overflow, x))));
+}
+
+/// For x in [-inf, inf]; within 4 ULP.
+template <class T>
+KULLBACK_HD pack<T> expm1(pack<T> x) {
+  const pack<T> near = hn::Expm1(typename pack<T>::tag(), min(max(x, -60), 60).raw);
+  return any(x > 60) ? select(x > 60, exp(x), near) : near;
+}
+
+/// For x in [-inf, inf]; within 3 ULP.
+template <class T>
+KULLBACK_HD pack<T> atan(pack<T> x) {
+  return hn::Atan(typename pack<T>::tag(), x.raw);
+}
+
+}  // namespace HWY_NAMESPACE
+}  // namespace kullback::math

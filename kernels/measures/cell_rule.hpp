@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kernels/math/scalar.hpp"
+
+namespace kullback::measure {
+
+/// What a measure needs of the data before it can be held against a model. A measure with a
+/// `cells` member serves sweeps and fits, as `cell_finish` of the sum of its `cell_term`s.
+enum class cell_rule {
+  likelihood,  ///< Linear in log q, so points of a density serve as well as cells.
+  occupied,    ///< The masses of the cells that hold data.
+  partition,   ///< Cells that cover the model's whole support, each with some weight.
+};
+
+template <class Measure>
+concept fits_models = requires {
+  Measure::cells;
+};
+
+/// A log-mass below this adds nothing, and keeping above it avoids 0 * inf and subnormals.
+inline constexpr double negligible_log_mass = -600;
+
+}  // namespace kullback::measure

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "kernels/measures/kl.hpp"
+
+namespace kullback::measure {
+
+/// KL(q || p).
+struct reverse_kl {
+  static constexpr std::string_view name = "reverse_kl";
+  static constexpr std::string_view summary = "kl with p and q swapped";
+  static constexpr bool symmetric = false;
+
+  static constexpr cell_rule cells = cell_rule::partition;
+  template <class V>
+  KULLBACK_HD static V cell_term(V /*p*/, V log_p, V log_q) {
+    using namespace math;
+    log_q = max(log_q, V(negligible_log_mass));
+    return kl::cell_term(exp_to_normal(log_q), log_q, log_p);
+  }
+  template <class V>
+  KULLBACK_HD static V cell_finish(V sum) {
+    return sum;
+  }
+};
+
+}  // namespace kullback::measure

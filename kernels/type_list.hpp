@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/math/scalar.hpp"
+
+namespace kullback {
+
+/// Empty types, such as the measures or the families, that a run-time index chooses among.
+template <class... Types>
+struct type_list {
+  static constexpr int size = sizeof...(Types);
+
+  template <class Visitor>
+  static constexpr void for_each(Visitor&& visitor) {
+    (visitor(Types{}), ...);
+  }
+
+  /// Calls the visitor with the type at `index`.
+  KULLBACK_EITHER_SIDE
+  template <class Visitor>
+  KULLBACK_HD static void visit(int index, Visitor&& visitor) {
+    int position = 0;
+    (void)((position++ == index && (visitor(Types{}), true)) || ...);
+  }
+};
+
+}  // namespace kullback

@@ -23,9 +23,13 @@ std::span<const measure_info> measures() {
 }
 
 int find_measure(std::string_view name) {
-  for (int index = 0; index < measure::list::size; ++index) {
-    if (measures()[index].name == name) return index;
-  }
+  int index = 0;
+  int found = -1;
+  measure::list::for_each([&]<class Measure>(Measure) {
+    if (name == Measure::name || (!name.empty() && name == Measure::alias)) found = index;
+    ++index;
+  });
+  if (found >= 0) return found;
   std::string known;
   for (const measure_info& info : measures()) {
     known += fmt::format("{}{}", known.empty() ? "" : ", ", info.name);
@@ -39,10 +43,22 @@ double units_per_nat(std::optional<double> base) {
   return 1 / std::log(*base);
 }
 
+void check_pseudocount(double pseudocount) {
+  if (!(pseudocount >= 0) || std::isinf(pseudocount)) {
+    fail("pseudocount must be finite and 0 or more, not {}", pseudocount);
+  }
+}
+
 std::string unit_of(std::string_view measure, std::optional<double> base) {
-  find_measure(measure);
-  if (units_per_nat(base) == 1) return "nats";
-  return *base == 2 ? "bits" : fmt::format("base-{} units", *base);
+  std::string unit = "nats";
+  if (base && units_per_nat(base) != 1) {
+    unit = *base == 2 ? "bits" : fmt::format("base-{} units", *base);
+  }
+  measure::list::visit(find_measure(measure), [&]<class Measure>(Measure) {
+    if (!Measure::has_unit) unit.clear();
+    if (Measure::has_unit && Measure::rooted) unit = fmt::format("sqrt({})", unit);
+  });
+  return unit;
 }
 
 }  // namespace kullback

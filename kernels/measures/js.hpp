@@ -3,14 +3,41 @@
 #include <string_view>
 
 #include "kernels/measures/cell_rule.hpp"
+#include "kernels/measures/defaults.hpp"
 
 namespace kullback::measure {
 
 /// (KL(p || m) + KL(q || m)) / 2 with m = (p + q) / 2.
-struct js {
+struct js : defaults {
   static constexpr std::string_view name = "js";
   static constexpr std::string_view summary = "Jensen-Shannon divergence, at most log 2";
   static constexpr bool symmetric = true;
+  static constexpr double largest_sum = math::ln2;
+
+  /// (p - q) s g(v), with s = (p - q) / (p + q) and v = 1 - s^2. The function g falls from
+  /// log(2) / 2 to 1 / 4, so nothing cancels. It is fitted as smooth(v) + singular(v) v log2(v).
+  template <class V>
+  KULLBACK_HD static V term(V p, V q) {
+    using namespace math;
+    const V gap = p - q;
+    const V s = quotient(gap, floored(p + q));
+    const V v = mul_add(-s, s, V(1));
+    V smooth, singular;
+    if constexpr (is_single<V>) {
+      smooth = polynomial(v, ln2 / 2, 0.047921396236989794, -0.0006771319577065297,
+                          -0.0936838567599953, -0.05013394750258658);
+      singular = polynomial(v, 0.08660391036646899, 0.10392240636751235, 0.07126301407325152,
+                            0.010865490091575588);
+    } else {
+      smooth = polynomial(v, ln2 / 2, 0.04828679065289497, 0.02058650524676468,
+                          0.011607360204305896, 0.000592896875971978, -0.04060172829765777,
+                          -0.08545168395230203, -0.0468375786175765, -0.004756152392336551);
+      singular = polynomial(v, 0.08664339721425708, 0.10830381858268757, 0.11907681238413016,
+                            0.12408850566806935, 0.11261824638876047, 0.06581201160027018,
+                            0.0157488855915001, 0.0007671831471180831);
+    }
+    return gap * s * mul_add(singular * v, rough_log2(v), smooth);
+  }
 
   // The terms leave out log 2 per unit of mass, so model mass outside the cells needs no term.
   static constexpr cell_rule cells = cell_rule::occupied;

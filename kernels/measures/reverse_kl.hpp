@@ -7,10 +7,17 @@
 namespace kullback::measure {
 
 /// KL(q || p).
-struct reverse_kl {
+struct reverse_kl : defaults {
   static constexpr std::string_view name = "reverse_kl";
   static constexpr std::string_view summary = "kl with p and q swapped";
   static constexpr bool symmetric = false;
+  static constexpr bool takes_log_of_p = true;
+
+  template <class V>
+  KULLBACK_HD static V term(V p, V q) {
+    return kl::term(q, p);
+  }
+  KULLBACK_HD static double chunk_weight(double /*p*/, double q) { return q; }
 
   static constexpr cell_rule cells = cell_rule::partition;
   template <class V>

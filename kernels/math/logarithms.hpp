@@ -1,0 +1,96 @@
+#pragma once
+
+#include "kernels/math/scalar.hpp"
+
+// Logarithms cut to what the measures need. tools/fit_coefficients.py prints the coefficients.
+
+namespace kullback::math {
+
+template <class V>
+inline constexpr bool is_single = sizeof(lane_of<V>) == 4;
+template <class V>
+inline constexpr int fraction_bits = is_single<V> ? 23 : 52;
+/// What adding 1 to the exponent adds to a number's bits.
+template <class V>
+inline constexpr bits_of<lane_of<V>> exponent_unit = bits_of<lane_of<V>>(1) << fraction_bits<V>;
+
+/// a / b within 1 ULP, and exact where it can be, for b between 2^-126 and 2^126.
+template <class V>
+KULLBACK_HD V quotient(V a, V b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (is_single<V>) {
+    float inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
+    const float estimate = a * inverse;
+    return fma(fma(-estimate, b, a), inverse, estimate);
+  }
+#endif
+  return a / b;
+}
+
+/// log(a / b) = 2 s + rest, in parts from which a caller can subtract without cancelling.
+template <class V>
+struct log_ratio_parts {
+  V scaled_b;  ///< b times the power of two that brings it within a factor of 1.5 of a.
+  V gap;       ///< a - scaled_b, which is exact.
+  V s;         ///< gap / (a + scaled_b).
+  V rest;      ///< The log of that power of two, plus 2 atanh(s) - 2 s.
+};
+
+/// For a and b between 2^-100 and 2^20, or 2^-900 and 2^20 in double.
+template <class V>
+KULLBACK_HD log_ratio_parts<V> split_log_ratio(V a, V b) {
+  using bits = bits_of<V>;
+  constexpr auto unit = exponent_unit<V>;
+  const bits shift = (to_bits(a) - to_bits(b) + bits(unit / 2)) & bits(-unit);
+  const V scaled_b = from_bits(to_bits(b) + shift);
+  const V gap = a - scaled_b;
+  const V s = quotient(gap, a + scaled_b);
+  const V z = s * s;
+  V series;
+  if constexpr (is_single<V>) {
+    series = polynomial(z, 0.6666671451413151, 0.3997875436164328, 0.2996308529117983);
+  } else {
+    series = polynomial(z, 0.6666666666666694, 0.39999999999326696, 0.2857142883862495,
+                        0.22222182502001636, 0.1818462346477454, 0.15283410592524957,
+                        0.15120925026452195);
+  }
+  return {scaled_b, gap, s, mul_add(to_real(shift), V(ln2 / unit), s * z * series)};
+}
+
+/// log(a / b) within 4 ULP, on the range of `split_log_ratio`.
+template <class V>
+KULLBACK_HD V log_ratio(V a, V b) {
+  const log_ratio_parts<V> parts = split_log_ratio(a, b);
+  return mul_add(V(2), parts.s, parts.rest);
+}
+
+/// log2(x) without a division, for x in [2^-100, 1]; finite at 0. The error is absolute: 2 ULP
+/// plus 2.1e-6 in float, or plus 1.1e-13 in double.
+template <class V>
+KULLBACK_HD V rough_log2(V x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (is_single<V>) return __log2f(max(x, 0x1p-100f));
+#endif
+  using bits = bits_of<V>;
+  const bits one = to_bits(V(1));
+  const V exponent = to_real((to_bits(x) - one) >> fraction_bits<V>);
+  const V t = from_bits((to_bits(x) & bits(exponent_unit<V> - 1)) | one) - V(1.5);
+  if constexpr (is_single<V>) {
+    return exponent + polynomial(t, 0.5849630291244099, 0.961821251272884, -0.3206513312426326,
+                                 0.14171779052249794, -0.07038699589085275, 0.04392980795537211,
+                                 -0.025663728810480086);
+  } else {
+    // Even and odd powers apart, to halve the chain of dependent operations.
+    const V u = t * t;
+    const V even = polynomial(u, 0.5849625007212554, -0.320598898025766, -0.0712441953505204,
+                              -0.021109525287997873, -0.007034410192860431, -0.0025189672588221,
+                              -0.0008488443314152083, -0.0005298833318431793);
+    const V odd = polynomial(u, 0.9617966939249518, 0.1424883992754223, 0.03799689758399743,
+                             0.012062711640689377, 0.004167309769157095, 0.0015330851938467414,
+                             0.0005051973863652167, 0.0003480175295599065);
+    return exponent + mul_add(odd, t, even);
+  }
+}
+
+}  // namespace kullback::math

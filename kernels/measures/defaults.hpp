@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string_view>
+
+#include "kernels/math/logarithms.hpp"
+
+namespace kullback::measure {
+
+/// Terms treat a positive mass below this as this, which keeps them clear of subnormals.
+template <class V>
+inline constexpr double mass_floor = math::is_single<V> ? 0x1p-100 : 0x1p-900;
+
+template <class V>
+KULLBACK_HD V floored(V mass) {
+  using math::max;
+  return max(mass, V(mass_floor<V>));
+}
+
+/// A measure derives from this, restates what differs, and adds `name`, `summary`, `symmetric` and
+///
+///     template <class V> KULLBACK_HD static V term(V p, V q);
+///
+/// which is one bin's part of the sum, for masses in [0, 1]. It is never negative or NaN, and is 0
+/// for two empty bins, so rows may be padded with zeros. `V` is float, double or a `pack`.
+///
+/// A measure with a chain rule also has `static double chunk_weight(double p, double q)`. Over
+/// chunks of a row with masses p and q, its sum is that of
+/// term(p, q) + chunk_weight(p, q) * (the sum within the chunk, normalised on its own).
+struct defaults {
+  static constexpr std::string_view alias = {};
+  static constexpr bool has_unit = true;
+  static constexpr bool rooted = false;  ///< The result is the square root of the sum.
+  static constexpr double largest_sum = math::infinity;
+  /// Whether the term holds -p log q, or -q log p. Such a term is infinite at an empty bin, and
+  /// falls short by p log(mass_floor / q) where q is positive but below the floor.
+  static constexpr bool takes_log_of_q = false;
+  static constexpr bool takes_log_of_p = false;
+};
+
+template <class Measure>
+concept has_chain_rule = requires {
+  Measure::chunk_weight(1.0, 1.0);
+};
+
+/// Turns a sum of terms into a result.
+struct finisher {
+  double largest_sum;
+  double unit;
+  bool rooted;
+
+  template <class V>
+  KULLBACK_HD V operator()(V sum) const {
+    using namespace math;
+    const V scaled = select(sum > V(0), min(sum, V(largest_sum)), V(0)) * V(unit);
+    return rooted ? sqrt(scaled) : scaled;
+  }
+};
+
+template <class Measure>
+KULLBACK_HD constexpr finisher finisher_of(double units_per_nat) {
+  return {Measure::largest_sum, Measure::has_unit ? units_per_nat : 1, Measure::rooted};
+}
+
+}  // namespace kullback::measure

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kernels/measures/js.hpp"
+
+namespace kullback::measure {
+
+/// The square root of `js`, taken after the change of base.
+struct js_distance : defaults {
+  static constexpr std::string_view name = "js_distance";
+  static constexpr std::string_view summary = "square root of js, a metric";
+  static constexpr bool symmetric = true;
+  static constexpr bool rooted = true;
+  static constexpr double largest_sum = js::largest_sum;
+
+  template <class V>
+  KULLBACK_HD static V term(V p, V q) {
+    return js::term(p, q);
+  }
+};
+
+}  // namespace kullback::measure

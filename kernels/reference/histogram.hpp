@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "kernels/bad_input.hpp"
+
+namespace kullback::reference {
+
+using real = long double;
+
+/// Kahan's sum, for terms of one sign.
+class careful_sum {
+ public:
+  void add(real term) {
+    const real corrected = term - excess_;
+    const real next = sum_ + corrected;
+    excess_ = std::isfinite(next) ? (next - sum_) - corrected : 0;
+    sum_ = next;
+  }
+  real value() const { return sum_; }
+
+ private:
+  real sum_ = 0;
+  real excess_ = 0;
+};
+
+/// One bin of a normalised row. Only logits can give a mass too small for `real`.
+struct bin {
+  real mass;
+  real log_of_lost_mass = -std::numeric_limits<real>::infinity();
+
+  bool empty() const { return mass == 0 && std::isinf(log_of_lost_mass); }
+  real log() const { return mass > 0 ? std::log(mass) : log_of_lost_mass; }
+};
+
+/// A row that has passed `check_row`, normalised as it is read. It borrows the row.
+template <class T>
+class histogram {
+ public:
+  histogram(vector_view<const T> values, row_format format) : values_(values), format_(format) {
+    for (std::int64_t index = 0; format.logits && index < size(); ++index) {
+      const real logit = values[index];
+      peak_ = std::max(peak_, logit);
+      if (std::isfinite(logit)) logit_scale_ = std::max(logit_scale_, std::abs(logit));
+    }
+    careful_sum total;
+    for (std::int64_t index = 0; index < size(); ++index) total.add(weight(index));
+    total_ = total.value();
+  }
+
+  std::int64_t size() const { return values_.size; }
+  /// The largest finite |logit|, or 1 if that is more.
+  real logit_scale() const { return logit_scale_; }
+
+  bin operator[](std::int64_t index) const {
+    constexpr real lost_below = -5000;
+    if (format_.logits && values_[index] - peak_ < lost_below) {
+      return {0, values_[index] - peak_ - std::log(total_)};
+    }
+    return {weight(index) / total_};
+  }
+
+ private:
+  real weight(std::int64_t index) const {
+    const real value = values_[index];
+    return format_.logits ? std::exp(value - peak_) : value + format_.pseudocount;
+  }
+
+  vector_view<const T> values_;
+  row_format format_;
+  real peak_ = -std::numeric_limits<real>::infinity();
+  real logit_scale_ = 1;
+  real total_ = 0;
+};
+
+}  // namespace kullback::reference

@@ -35,8 +35,8 @@ KULLBACK_API void entropy(context& context, matrix_view<const float> p, vector_v
 KULLBACK_API void entropy(context& context, matrix_view<const double> p, vector_view<double> out,
                           const entropy_options& options = {});
 
-/// Each bin's share of D(p || q), for one pair of rows in host memory. The shares sum to the
-/// measure, or to its square for `js_distance` and `hellinger`.
+/// Each bin's term in D(p || q), such as p log(p / q), for one pair of rows in host memory. They
+/// sum to the measure, or to its square for `js_distance` and `hellinger`.
 KULLBACK_API void contributions(vector_view<const double> p, vector_view<const double> q,
                                 vector_view<double> out, const divergence_options& options = {});
 

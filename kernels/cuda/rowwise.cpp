@@ -2,8 +2,6 @@
 
 namespace kullback::cuda {
 
-std::unique_ptr<rowwise_kernels> make_rowwise_kernels(std::shared_ptr<device>) {
-  return std::make_unique<rowwise_kernels>();
-}
+std::unique_ptr<rowwise_kernels> make_rowwise_kernels(std::shared_ptr<device>) { return nullptr; }
 
 }  // namespace kullback::cuda

@@ -39,8 +39,8 @@ real hellinger(bin p, bin q) {
 real total_variation(bin p, bin q) { return std::abs(p.mass - q.mass) / 2; }
 
 constexpr formula formulas[] = {
-    {.name = "kl", .term = kl},
-    {.name = "reverse_kl", .term = reverse_kl},
+    {.name = "kl", .term = kl, .gap_in_term = 1},
+    {.name = "reverse_kl", .term = reverse_kl, .gap_in_term = -1},
     {.name = "jeffreys", .term = jeffreys},
     {.name = "js", .term = js},
     {.name = "js_distance", .term = js, .rooted = true},
@@ -50,6 +50,10 @@ constexpr formula formulas[] = {
 };
 
 }  // namespace
+
+real formula::share(bin p, bin q, double units_per_nat) const {
+  return (term(p, q) - gap_in_term * (q.mass - p.mass)) * (has_unit ? units_per_nat : 1);
+}
 
 bounded formula::finish(real sum, double units_per_nat, tolerance allowed) const {
   if (std::isinf(sum)) return {sum, 0};

@@ -31,7 +31,10 @@ struct formula {
   bool has_unit = true;
   bool rooted = false;        ///< The result is the root of the sum, and the bound is on the sum.
   bool linear_bound = false;  ///< The bound is r D + e.
+  int gap_in_term = 0;        ///< How many times `term` adds q - p to the definition's own.
 
+  /// One bin's term of the definition.
+  real share(bin p, bin q, double units_per_nat) const;
   bounded finish(real sum, double units_per_nat, tolerance allowed) const;
 
   template <class T>

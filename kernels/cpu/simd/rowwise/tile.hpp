@@ -1,0 +1,250 @@
+#pragma once
+
+#include <functional>
+
+#include "kernels/cpu/simd/rowwise/strips.hpp"
+
+namespace kullback::cpu::KULLBACK_ISA::rowwise {
+
+using measure::row_total;
+
+/// Thrown for a row that is no histogram. The caller finds the cause.
+struct bad_row {};
+
+/// One argument's part of a tile: strips of weights, and for each row the scale that turns them
+/// into masses. Contiguous weights are used where they lie; anything else is copied.
+template <class T>
+class tile {
+  using shape_type = tile_shape<T>;
+
+ public:
+  explicit tile(row_format format) : format_(format) {}
+
+  /// Reads and checks rows, and normalises each on its own. A row may be empty.
+  void read(matrix_view<const T> rows) {
+    stage(rows);
+    if (format_.logits) find_peaks();
+    const bool negative = !make_weights();
+    pack<T> least = math::infinity;
+    const shape_type shape = shape_;
+    shape.reduce(
+        sum_, std::plus(), [&](int strip) __attribute__((always_inline)) {
+          return lane_sums(weights(strip), shape.length(), least);
+        });
+    if (negative || any(least < 0)) throw bad_row();
+    bool ordinary = true;
+    pack<T> largest_sum = 0;
+    for (int row = 0; row < shape.rows; row += lanes<T>) {
+      const pack<T> sum = pack<T>::load(sum_ + row);
+      ordinary &= all(measure::is_ordinary(sum, format_));
+      largest_sum = max(largest_sum, sum);
+      measure::scale_of(sum).store(scale_ + row);
+    }
+    if (!ordinary) settle_extreme_rows();
+    const pack<T> largest = hn::MaxOfLanes(typename pack<T>::tag(), largest_sum.raw);
+    may_reach_floor_ = !ordinary || any(least <= measure::floor_weight(largest));
+  }
+
+  /// Reads a chunk of a row that has been checked, and normalises it by the whole row's total.
+  void read(matrix_view<const T> chunk, row_total whole) {
+    stage(chunk);
+    pack<T>(whole.shift).store(peak_);
+    pack<T>(whole.sum).store(sum_);
+    measure::scale_of(pack<T>(whole.sum)).store(scale_);
+    make_weights();
+    if (!format_.logits && (whole.shift != 0 || !measure::is_ordinary(sum_[0], format_))) {
+      write_extreme_masses(0, whole);
+    }
+    may_reach_floor_ = true;
+  }
+
+  /// If some mass is positive but under the floor, rewrites the tile as `guarded_mass`es.
+  void guard() {
+    if (may_reach_floor_ && reaches_floor()) write_guarded_masses();
+  }
+
+  /// The same, whether or not it is needed.
+  void write_guarded_masses() {
+    if (guarded_) return;
+    rewrite([this](int strip) {
+      return [sum = shape_.spread(sum_, strip), scale = scale(strip)](pack<T> weight) {
+        return measure::guarded_mass(weight, sum, scale);
+      };
+    });
+    std::fill_n(scale_, shape_type::most_rows, T(1));
+    guarded_ = true;
+  }
+
+  shape_type shape() const { return shape_; }
+  matrix_view<const T> source() const { return source_; }
+  row_format format() const { return format_; }
+  bool guarded() const { return guarded_; }
+  bool has_empty_row() const { return has_empty_row_; }
+  const T* weights(int strip) const { return data_ + strip * pitch_; }
+  KULLBACK_HD pack<T> scale(int strip) const { return shape_.spread(scale_, strip); }
+  row_total total(int row) const {
+    if ((extreme_rows_ >> row & 1) != 0) return extreme_totals_[row];
+    return {sum_[row], format_.logits ? peak_[row] : 0.0};
+  }
+
+ private:
+  void stage(matrix_view<const T> rows) {
+    source_ = rows;
+    shape_ = {static_cast<int>(rows.rows), static_cast<int>(rows.columns)};
+    extreme_rows_ = 0;
+    guarded_ = has_empty_row_ = false;
+    if (!shape_.interleaved() && rows.column_stride == 1) {
+      data_ = rows.data;
+      pitch_ = rows.row_stride;
+      return;
+    }
+    data_ = copy_;
+    pitch_ = shape_.length();
+    if (shape_.interleaved()) {
+      interleave();
+    } else {
+      gather_rows();
+    }
+  }
+
+  // Lane k is source[k * stride] for k < count, and repeats an earlier lane from there on.
+  static KULLBACK_HD pack<T> gather(const T* source, std::int64_t stride, int count) {
+    using index = math::bits_of<T>;
+    if (count == 1) return *source;
+    if (count == lanes<T> && stride == 1) return pack<T>::load(source);
+    if (std::abs(stride) < std::numeric_limits<index>::max() / lanes<T> / 8) [[likely]] {
+      alignas(64) index offsets[lanes<T>];
+      for (int k = 0; k < lanes<T>; ++k) offsets[k] = std::min(k, count - 1) * index(stride);
+      return hn::GatherIndex(typename pack<T>::tag(), source, pack<index>::load(offsets).raw);
+    }
+    T values[lanes<T>];
+    for (int k = 0; k < lanes<T>; ++k) values[k] = source[std::min(k, count - 1) * stride];
+    return pack<T>::load(values);
+  }
+
+  void interleave() {
+    const matrix_view<const T> rows = source_;
+    T* target = copy_;
+    for (int first = 0; first < rows.rows; first += lanes<T>) {
+      const int count = std::min<int>(lanes<T>, rows.rows - first);
+      for (int bin = 0; bin < rows.columns; ++bin, target += lanes<T>) {
+        gather(&rows(first, bin), rows.row_stride, count).store(target);
+      }
+    }
+  }
+
+  // A vector's width of every row at a time, so that column-major rows share their cache lines.
+  void gather_rows() {
+    const matrix_view<const T> rows = source_;
+    const int bins = shape_.bins;
+    for (int next = 0; next < bins; next += lanes<T>) {
+      const int bin = std::min(next, bins - lanes<T>);
+      for (int row = 0; row < rows.rows; ++row) {
+        gather(&rows(row, bin), rows.column_stride, lanes<T>).store(copy_ + row * bins + bin);
+      }
+    }
+  }
+
+  // Replaces each vector x of each strip by change_for(strip)(x).
+  template <class ChangeFor>
+  KULLBACK_HD void rewrite(ChangeFor change_for) {
+    const int length = shape_.length();
+    for (int strip = 0; strip < shape_.strips(); ++strip) {
+      transform(weights(strip), copy_ + strip * length, length, change_for(strip));
+    }
+    data_ = copy_;
+    pitch_ = length;
+  }
+
+  void find_peaks() {
+    const auto larger = [](pack<T> a, pack<T> b) { return max(a, b); };
+    shape_.reduce(peak_, larger, [&](int strip) {
+      pack<T> peak = -math::infinity;
+      scan(weights(strip), shape_.length(), [&](pack<T> x) { peak = max(peak, x); });
+      return peak;
+    });
+  }
+
+  // Returns false if the pseudocount hid a negative value.
+  bool make_weights() {
+    pack<T> least = 0;
+    if (format_.logits) {
+      rewrite([this](int strip) {
+        return [peak = shape_.spread(peak_, strip)](pack<T> logit) __attribute__((always_inline)) {
+          return measure::weight_of_logit(logit, peak);
+        };
+      });
+    } else if (format_.pseudocount != 0) {
+      const pack<T> added = measure::pseudocount_as<T>(format_);
+      rewrite([&](int) {
+        return [&](pack<T> value) {
+          least = min(least, value);
+          return value + added;
+        };
+      });
+    }
+    return !any(least < 0);
+  }
+
+  bool reaches_floor() const {
+    auto found = pack<T>(0) < 0;
+    for (int strip = 0; strip < shape_.strips(); ++strip) {
+      const pack<T> limit = measure::floor_weight(shape_.spread(sum_, strip));
+      scan(weights(strip), shape_.length(),
+           [&](pack<T> weight) { found = found || (weight > 0 && weight <= limit); });
+    }
+    return any(found);
+  }
+
+  __attribute__((noinline)) void settle_extreme_rows() {
+    for (int row = 0; row < shape_.rows; ++row) {
+      if (measure::is_ordinary(sum_[row], format_)) continue;
+      if (sum_[row] == 0) {
+        has_empty_row_ = true;
+        scale_[row] = 0;
+        continue;
+      }
+      if (format_.logits) throw bad_row();
+      const auto total_at = [&](double shift) {
+        measure::compensated_sum<double> sum;
+        for (int bin = 0; bin < shape_.bins; ++bin) {
+          sum.add(measure::shifted_weight(source_(row, bin), format_.pseudocount, shift));
+        }
+        return row_total{sum.value, shift};
+      };
+      const row_total total = total_at(measure::shift_for(total_at(0).sum));
+      if (std::isnan(total.sum)) throw bad_row();
+      write_extreme_masses(row, total);
+    }
+  }
+
+  __attribute__((noinline)) void write_extreme_masses(int row, row_total total) {
+    if (data_ != copy_) rewrite([](int) { return std::identity(); });
+    for (int bin = 0; bin < shape_.bins; ++bin) {
+      copy_[shape_.strip_of(row) * pitch_ + shape_.place_of(row, bin)] =
+          measure::extreme_mass(source_(row, bin), format_.pseudocount, total);
+    }
+    sum_[row] = scale_[row] = 1;
+    extreme_rows_ |= std::uint64_t{1} << row;
+    extreme_totals_[row] = total;
+  }
+
+  // The arrays are left uninitialised, so that a call on one short row stays cheap.
+  alignas(64) T copy_[shape_type::most_values];
+  alignas(64) T sum_[shape_type::most_rows];
+  alignas(64) T scale_[shape_type::most_rows];
+  alignas(64) T peak_[shape_type::most_rows];
+  row_total extreme_totals_[shape_type::most_rows];
+
+  row_format format_;
+  matrix_view<const T> source_;
+  shape_type shape_{};
+  const T* data_ = nullptr;
+  std::int64_t pitch_ = 0;
+  std::uint64_t extreme_rows_ = 0;  // One bit per row.
+  bool may_reach_floor_ = false;
+  bool guarded_ = false;
+  bool has_empty_row_ = false;
+};
+
+}  // namespace kullback::cpu::KULLBACK_ISA::rowwise

@@ -1,0 +1,1 @@
+kullback_add_backend_test(rowwise accuracy_test.cpp contract_test.cpp known_values_test.cpp)

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kullback/data.hpp"
+#include "kullback/sweep.hpp"
+#include "kullback/view.hpp"
+
+/// Charts as SVG documents, each under 1 MB whatever its input. Arguments that do not belong
+/// together throw `invalid_input`.
+namespace kullback::plot {
+
+/// What a chart's divergences are. The unit is that of `unit_of`.
+struct quantity {
+  std::string measure;
+  std::string unit;
+};
+
+/// The divergence curve over one varying parameter, or a heat map over two, with the best marked.
+/// Further parameters are minimised over. `divergences` holds one value for each candidate.
+std::string sweep_chart(const grid& grid, bool paired, std::span<const double> divergences,
+                        const sweep_result& result, const quantity& quantity);
+
+/// The data's bars under the PMFs or densities of the first five models.
+std::string overlay_chart(const data_set& data, std::span<const model> models,
+                          std::string_view x_label = "value");
+
+struct comparison {
+  std::span<const double> p, q;              ///< Non-negative weights, as many in each.
+  std::span<const double> contributions;     ///< From `kullback::contributions`.
+  std::span<const std::string> labels = {};  ///< One for each bin, or none.
+  /// Of many bins, neighbours are pooled if this is set; otherwise the largest shares are shown.
+  bool ordered = labels.empty();
+  std::string_view p_name = "p", q_name = "q";
+  double divergence = 0;
+};
+
+/// The two histograms, and each bin's contribution below them.
+std::string comparison_chart(const comparison& comparison, const quantity& quantity);
+
+/// A labelled heat map of all pairs, built from blocks of rows so that the matrix need not be held.
+class matrix_chart {
+ public:
+  matrix_chart(std::int64_t rows, std::int64_t columns);
+  void add(std::int64_t first_row, matrix_view<const float> block);
+  void add(std::int64_t first_row, matrix_view<const double> block);
+  /// Rows or columns without names are numbered from 0.
+  std::string draw(std::span<const std::string> row_names,
+                   std::span<const std::string> column_names, const quantity& quantity) const;
+
+ private:
+  /// A block of neighbouring pairs, which shows the mean of its finite values.
+  struct cell {
+    double sum = 0;
+    std::int64_t finite = 0, infinite = 0;
+  };
+  template <class T>
+  void add_block(std::int64_t first_row, matrix_view<const T> block);
+
+  std::int64_t rows_, columns_;
+  std::int64_t cell_rows_, cell_columns_;
+  std::vector<cell> cells_;
+};
+
+}  // namespace kullback::plot

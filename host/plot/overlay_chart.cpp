@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/plot/bars.hpp"
+#include "host/plot/panel.hpp"
+
+namespace kullback::plot {
+namespace {
+
+// The dashes tell the models apart in print as well.
+constexpr std::array<pen, 5> pens{{{colour::vermilion, 2.2},
+                                   {colour::blue, 2, "8 4"},
+                                   {colour::green, 2, "2 3"},
+                                   {colour::black, 1.5, "10 3 2 3"},
+                                   {colour::purple, 2, "4 4"}}};
+constexpr int most_points = 600;
+
+bool is_discrete(const model& model) {
+  return std::any_of(families().begin(), families().end(), [&](const family_info& family) {
+    return family.name == model.family && family.discrete;
+  });
+}
+
+/// Where to evaluate the models: across the bars and a little beyond.
+std::vector<double> abscissae(const data_bars& data, bool discrete) {
+  const double lower = data.bars.front().lower, upper = data.bars.back().upper;
+  const double beyond = 0.05 * upper - 0.05 * lower;
+  std::vector<double> x;
+  if (discrete) {
+    const double first = std::max(0.0, std::floor(lower - beyond));
+    const double last = data.open_outcome.value_or(std::ceil(upper + beyond));
+    const double step = std::max(1.0, std::ceil((last - first) / most_points));
+    for (int index = 0; index <= (last - first) / step; ++index) x.push_back(first + index * step);
+  } else {
+    for (int index = 0; index <= most_points; ++index) {
+      x.push_back(std::lerp(lower - beyond, upper + beyond, double{1} * index / most_points));
+    }
+  }
+  require(!x.empty(), "the data lies outside the model's support");
+  return x;
+}
+
+}  // namespace
+
+std::string overlay_chart(const data_set& data, std::span<const model> models,
+                          std::string_view x_label) {
+  require(!models.empty(), "there is no model to draw");
+  const bool discrete = is_discrete(models.front());
+  data_bars shown = make_bars(data, discrete);
+  if (models.size() > pens.size()) {
+    remark(shown.remarks, fmt::format("The first {} of {} models.", pens.size(), models.size()));
+    models = models.first(pens.size());
+  }
+  double tallest = 0;
+  for (const bar& bar : shown.bars) tallest = std::max(tallest, bar.height);
+
+  const std::vector<double> x = abscissae(shown, discrete);
+  std::vector<std::vector<double>> curves;
+  legend legend;
+  legend.add({legend_entry::mark::area, {colour::grey}, "data"});
+  double highest = tallest;
+  for (const model& model : models) {
+    legend.add({legend_entry::mark::line, pens[curves.size()], describe(model, 4)});
+    std::vector<double>& curve = curves.emplace_back(pdf(model, x));
+    if (shown.open_outcome) curve.back() = 1 - cdf(model, std::array{x.back() - 1})[0];
+    // A density may rise without bound.
+    for (const double value : curve) highest = std::max(highest, std::min(value, 2 * tallest));
+  }
+
+  constexpr double bottom = 380, legend_top = bottom + 50;
+  const std::string title = models.size() == 1
+                                ? fmt::format("The data against {}", models.front().family)
+                                : fmt::format("The data against {} models", models.size());
+  canvas canvas(legend_top + legend.height(), title, shown.remarks);
+  const double half = discrete ? 0.5 : 0;
+  const scale across(std::min(x.front() - half, shown.bars.front().lower), x.back() + half);
+  const scale up = scale(0, highest).padded(0.05);
+  const panel panel{
+      {axis_margin(up), 60, canvas::width - 28, bottom}, discrete ? across.whole() : across, up};
+  panel.draw_y_axis(canvas, discrete ? "probability" : "probability density");
+  std::string bars;
+  for (const bar& bar : shown.bars) {
+    const double left = panel.x_pixel(bar.lower), right = panel.x_pixel(bar.upper);
+    const double gap = right - left > 6 ? 1 : 0;
+    bars += outline({left + gap, panel.y_pixel(bar.height), right - gap, bottom});
+  }
+  canvas.fill(bars, colour::grey);
+  panel.draw_x_axis(canvas, x_label);
+  for (std::size_t index = curves.size(); index-- > 0;) {  // The best goes on top.
+    std::vector<point> points;
+    for (std::size_t at = 0; at < x.size(); ++at)
+      points.push_back(panel.at(x[at], curves[index][at]));
+    canvas.line(points, pens[index]);
+    if (!discrete || points.size() > 70) continue;
+    for (const point& at : points) canvas.dot(at, 3.5, pens[index].colour);
+  }
+  legend.draw(canvas, legend_top);
+  return canvas.finish();
+}
+
+}  // namespace kullback::plot

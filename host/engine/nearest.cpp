@@ -1,0 +1,195 @@
+#include "kullback/nearest.hpp"
+
+#include <algorithm>
+
+#include "host/engine/context_state.hpp"
+#include "host/engine/pair_checks.hpp"
+#include "host/engine/verifying.hpp"
+#include "kernels/reference/pairs.hpp"
+
+namespace kullback {
+namespace {
+
+// About what filtering one bin of one pair takes on one core.
+constexpr double seconds_per_term = 1e-11;
+// What `auto` supposes an index will be asked.
+constexpr std::int64_t queries_of_an_index = 10'000;
+
+template <class T>
+using optional_rows = std::optional<matrix_view<const T>>;
+
+/// `rows` is the size of the database, if there is one.
+template <class T>
+void check_search(matrix_view<const T> queries, std::optional<std::int64_t> rows,
+                  neighbours<T> out) {
+  const std::int64_t k = out.values.columns;
+  if (k < 1) fail("k must be 1 or more, not {}", k);
+  if (rows && k > *rows) fail("k is {}, but the database has only {} rows", k, *rows);
+  if (!rows && queries.rows > 0 && k >= queries.rows) {
+    fail("k is {}, but each query has only {} other rows", k, queries.rows - 1);
+  }
+  check_result_shape("values", out.values, queries.rows, k);
+  check_result_shape("indices", out.indices, queries.rows, k);
+}
+
+/// Returns the device that holds any of the arguments.
+template <class T>
+int check_arguments(matrix_view<const T> queries, optional_rows<T> database, neighbours<T> out) {
+  check_histograms("queries", queries);
+  if (database) {
+    check_histograms("database", *database);
+    check_same_bins("queries", queries.columns, "database", database->columns);
+  }
+  check_search(queries, database ? std::optional(database->rows) : std::nullopt, out);
+  return device_holding(
+      {queries.device, database.value_or(queries).device, out.values.device, out.indices.device});
+}
+
+template <class T>
+backend& choose_backend(context& context, matrix_view<const T> database, std::int64_t queries,
+                        int resides_on) {
+  const double bins = database.columns;
+  return context.internals().choose(
+      {.cpu_seconds = bins * database.rows * queries * seconds_per_term,
+       .bytes_moved = bins * (database.rows + queries) * sizeof(T),
+       .resides_on = resides_on});
+}
+
+template <class T>
+void search_once(context& context, matrix_view<const T> queries, optional_rows<T> database,
+                 neighbours<T> out, const nearest_options& options) {
+  const pair_rules rules = rules_of(options);
+  const int device = check_arguments(queries, database, out);
+  typed_pair_kernels<T>& kernels =
+      choose_backend(context, database.value_or(queries), queries.rows, device)
+          .pairs->template of<T>();
+  if (!database) return kernels.prepare("queries", queries, rules, queries.rows)->search({}, out);
+
+  std::unique_ptr<prepared_database<T>> prepared;
+  try {
+    prepared = kernels.prepare("database", *database, rules, queries.rows);
+  } catch (const invalid_input&) {
+    // A fault in the first argument is the one to report.
+    kernels.prepare("queries", queries, rules, 0);
+    throw;
+  }
+  prepared->search(queries, out);
+}
+
+template <class T>
+verification verify(matrix_view<const T> queries, optional_rows<T> database, neighbours<T> results,
+                    const nearest_options& options) {
+  const pair_rules rules = rules_of(options);
+  check_on_host("verify_nearest", {check_arguments(queries, database, results)});
+  const auto asked = reference::histograms_of("queries", queries, rules);
+  const auto rows = database ? reference::histograms_of("database", *database, rules) : asked;
+  const reference::formula& measure = reference::formula_of(rules.measure);
+  const std::int64_t k = results.values.columns;
+  const std::int64_t affordable = 1 + affordable_pairs(queries.columns) / (std::ssize(rows) + 1);
+
+  verification report{.total = queries.rows * k};
+  for (const std::int64_t query : sample_indices(queries.rows, affordable)) {
+    std::vector<reference::bounded> exact;
+    exact.reserve(rows.size());
+    for (const auto& row : rows) exact.push_back(measure(asked[query], row, rules.units_per_nat));
+    std::vector<bool> available(rows.size(), true);
+    std::vector<reference::bounded> ranked = exact;
+    if (!database) {
+      available[query] = false;
+      ranked.erase(ranked.begin() + query);
+    }
+    std::ranges::partial_sort(ranked, ranked.begin() + k, {}, &reference::bounded::value);
+
+    // A value must be right both for its place in the ranking and for the row that it names.
+    for (std::int64_t place = 0; place < k; ++place) {
+      const std::int64_t entry = query * k + place;
+      const std::int64_t row = results.indices(query, place);
+      const bool valid = row >= 0 && row < std::ssize(rows) && available[row];
+      const double found = valid ? results.values(query, place) : std::nan("");
+      record(report, entry, found, ranked[place].value, ranked[place].bound);
+      if (!valid) continue;
+      available[row] = false;
+      record(report, entry, found, exact[row].value, exact[row].bound);
+      --report.checked;
+    }
+  }
+  return report;
+}
+
+}  // namespace
+
+template <class T>
+struct nearest_index<T>::state {
+  context::state& owner;
+  std::string_view device;
+  std::int64_t rows;
+  std::int64_t bins;
+  std::unique_ptr<prepared_database<T>> prepared;
+};
+
+template <class T>
+nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
+                                const nearest_options& options) {
+  const pair_rules rules = rules_of(options);
+  check_histograms("database", database);
+  backend& chosen =
+      choose_backend(context, database, queries_of_an_index, device_holding({database.device}));
+  state_ = std::make_unique<state>(
+      state{context.internals(), chosen.name, database.rows, database.columns,
+            chosen.pairs->of<T>().prepare("database", database, rules, queries_of_an_index)});
+}
+
+template <class T>
+nearest_index<T>::nearest_index(nearest_index&&) noexcept = default;
+template <class T>
+nearest_index<T>& nearest_index<T>::operator=(nearest_index&&) noexcept = default;
+template <class T>
+nearest_index<T>::~nearest_index() = default;
+
+template <class T>
+std::int64_t nearest_index<T>::rows() const {
+  return state_->rows;
+}
+
+template <class T>
+std::int64_t nearest_index<T>::bins() const {
+  return state_->bins;
+}
+
+template <class T>
+void nearest_index<T>::search(matrix_view<const T> queries, neighbours<T> out) {
+  check_histograms("queries", queries);
+  check_same_bins("queries", queries.columns, "database", bins());
+  check_search(queries, rows(), out);
+  const int device = device_holding({queries.device, out.values.device, out.indices.device});
+  if (device != host_memory && state_->device != fmt::format("cuda:{}", device)) {
+    fail("the arguments are on cuda:{}, but the index is on {}", device, state_->device);
+  }
+  state_->owner.last_device = state_->device;
+  state_->prepared->search(queries, out);
+}
+
+template class nearest_index<float>;
+template class nearest_index<double>;
+
+void nearest(context& context, matrix_view<const float> queries, optional_rows<float> database,
+             neighbours<float> out, const nearest_options& options) {
+  search_once(context, queries, database, out, options);
+}
+
+void nearest(context& context, matrix_view<const double> queries, optional_rows<double> database,
+             neighbours<double> out, const nearest_options& options) {
+  search_once(context, queries, database, out, options);
+}
+
+verification verify_nearest(matrix_view<const float> queries, optional_rows<float> database,
+                            neighbours<float> results, const nearest_options& options) {
+  return verify(queries, database, results, options);
+}
+
+verification verify_nearest(matrix_view<const double> queries, optional_rows<double> database,
+                            neighbours<double> results, const nearest_options& options) {
+  return verify(queries, database, results, options);
+}
+
+}  // namespace kullback

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "host/engine/fail.hpp"
+#include "host/engine/measure_lookup.hpp"
+#include "kernels/bad_input.hpp"
+#include "kernels/interface/pairs.hpp"
+
+// What `pairwise` and `nearest` check before a back end sees their arguments.
+
+namespace kullback {
+
+template <class Options>
+pair_rules rules_of(const Options& options) {
+  const pair_rules rules{find_measure(options.measure), units_per_nat(options.base),
+                         options.pseudocount};
+  check_pseudocount(options.pseudocount);
+  return rules;
+}
+
+template <class T>
+void check_shape(std::string_view argument, matrix_view<T> view) {
+  if (view.rows < 0 || view.columns < 0) {
+    fail("{} has a negative size, {} x {}", argument, view.rows, view.columns);
+  }
+  if (view.data == nullptr && view.rows > 0 && view.columns > 0) {
+    fail("{} is {} x {}, but its data is a null pointer", argument, view.rows, view.columns);
+  }
+}
+
+template <class T>
+void check_histograms(std::string_view argument, matrix_view<const T> rows) {
+  check_shape(argument, rows);
+  if (rows.rows > 0 && rows.columns == 0) check_row<T>(argument, 0, {}, {});
+}
+
+template <class T>
+void check_result_shape(std::string_view argument, matrix_view<T> view, std::int64_t rows,
+                        std::int64_t columns) {
+  check_shape(argument, view);
+  if (view.rows != rows || view.columns != columns) {
+    fail("{} is {} x {}, but the result is {} x {}", argument, view.rows, view.columns, rows,
+         columns);
+  }
+}
+
+inline void check_same_bins(std::string_view first, std::int64_t first_bins,
+                            std::string_view second, std::int64_t second_bins) {
+  if (first_bins != second_bins) {
+    fail("{} has {} bins, but {} has {}: their rows must be of one length", first, first_bins,
+         second, second_bins);
+  }
+}
+
+/// The GPU that holds any of these views, or `host_memory`. The others may be on the host.
+inline int device_holding(std::initializer_list<int> devices) {
+  int found = host_memory;
+  for (const int device : devices) {
+    if (device < host_memory)
+      fail("a view's device must be host_memory or a CUDA ordinal, not {}", device);
+    if (device == host_memory || device == found) continue;
+    if (found != host_memory) fail("the arguments are on both cuda:{} and cuda:{}", found, device);
+    found = device;
+  }
+  return found;
+}
+
+inline void check_on_host(std::string_view call, std::initializer_list<int> devices) {
+  if (device_holding(devices) != host_memory) fail("{} needs its arguments in host memory", call);
+}
+
+/// How many pairs of rows of this length a verification can afford: a few seconds' worth.
+inline std::int64_t affordable_pairs(std::int64_t bins) {
+  return std::max<std::int64_t>(16, 20'000'000 / std::max<std::int64_t>(bins, 16));
+}
+
+}  // namespace kullback

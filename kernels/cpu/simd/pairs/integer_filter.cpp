@@ -1,0 +1,183 @@
+#include "kernels/cpu/simd/pairs/groups.hpp"
+#include "kernels/cpu/simd/pairs/integer_panels.hpp"
+#include "kernels/cpu/simd/pairs/selection.hpp"
+
+namespace kullback::cpu::KULLBACK_ISA::pairs {
+namespace {
+
+constexpr int rows_at_once = strip_rows<float>;
+constexpr int queries_at_once = strip_vectors * lanes<float>;
+
+/// For each row of a strip, a bit for each query whose lower bound is within its limit. The bound
+/// is the offsets, less the integer product, less what rounding can have taken from that product.
+template <class Words>
+__attribute__((noinline)) void sift_strip(const integer_panels<Words>& database, std::int64_t slot,
+                                          const integer_panels<Words>& queries, std::int64_t query,
+                                          const float* limits,
+                                          std::uint16_t (&passed)[rows_at_once][4]) {
+  using V = pack<float>;
+  const rounded_panel& rows = database.panel_at(slot);
+  const std::int64_t lane = slot % lanes<float>;
+  word_pack sums[rows_at_once][strip_vectors];
+  KULLBACK_UNROLLED
+  for (int at = 0; at < rows_at_once * strip_vectors; ++at) {
+    sums[at / strip_vectors][at % strip_vectors] = rows.correction[lane + at / strip_vectors];
+  }
+  const std::int64_t panel_size = database.words_per_row() * lanes<float>;
+  const std::int32_t* row_words = database.words_at(slot);
+  const std::int32_t* query_words = queries.words_at(query);
+  const std::int32_t* const end = query_words + panel_size;
+  do {
+    word_pack asked[strip_vectors];
+    KULLBACK_UNROLLED
+    for (int panel = 0; panel < strip_vectors; ++panel) {
+      asked[panel] = word_pack::load(query_words + panel * panel_size);
+    }
+    KULLBACK_UNROLLED
+    for (int row = 0; row < rows_at_once; ++row) {
+      const word_pack word = row_words[row];
+      KULLBACK_UNROLLED
+      for (int panel = 0; panel < strip_vectors; ++panel) {
+        sums[row][panel] = Words::add_products(sums[row][panel], asked[panel], word);
+      }
+    }
+    row_words += lanes<float>;
+    query_words += lanes<float>;
+  } while (query_words != end);
+
+  KULLBACK_UNROLLED
+  for (int panel = 0; panel < strip_vectors; ++panel) {
+    const std::int64_t first = query + panel * lanes<float>;
+    const rounded_panel& asked = queries.panel_at(first);
+    const V needed = V::load(asked.offset) - V::load(limits + first);
+    const V step = V::load(asked.step), residual = V::load(asked.residual),
+            reach = V::load(asked.reach);
+    KULLBACK_UNROLLED
+    for (int row = 0; row < rows_at_once; ++row) {
+      const V slack =
+          hn::MulSub(residual.raw, V(rows.reach[lane + row]).raw, V(rows.offset[lane + row]).raw);
+      const V product = to_real(sums[row][panel]) * rows.step[lane + row];
+      passed[row][panel] = bits_of_mask(
+          mul_add(product, step, mul_add(reach, V(rows.residual[lane + row]), slack)) >= needed);
+    }
+  }
+}
+
+template <class T, class Words>
+class integer_filter final : public filter<T> {
+ public:
+  integer_filter(const context_options& options, const measure_kernels<T>& kernels,
+                 const normalised_rows<T>& database)
+      : groups_(options, database, true),
+        depth_(database.bins * kernels.centred_features),
+        rows_(groups_.slots(), depth_) {
+    std::vector<large_array<T>> features(thread_count(options));
+    groups_.for_each_panel(
+        options, database, [&](std::int64_t group, std::int64_t slot, const T* panel, int worker) {
+          T* own = features[worker].reserve(depth_ * lanes<T>);
+          rows_.write(slot, own, kernels.centre_q(panel, groups_.centre(group), own), 0);
+        });
+  }
+
+  void scan(selection<T>& best, std::int64_t part, std::int64_t parts) const override {
+    const normalised_rows<T>& queries = best.whole().queries;
+    const std::int64_t padded = rounded_up(best.count(), queries_at_once), bins = queries.bins;
+    const large_array<T> masses(padded * bins), features(depth_ * lanes<T>);
+    for (std::int64_t query = 0; query < padded; query += lanes<T>) {
+      queries.fill_panel(&masses[query * bins], nullptr, best.first() + query);
+      if (groups_.groups.size() > 1) guess_limits(best, query, &masses[query * bins]);
+    }
+
+    integer_panels<Words> asked(padded, depth_);
+    const std::int64_t panels = groups_.slots() / lanes<float>;
+    for (std::int64_t group = 0; group < std::ssize(groups_.groups); ++group) {
+      const auto [first_slot, size] = groups_.groups[group];
+      const std::int64_t begin = std::max(first_slot, panels * part / parts * lanes<float>);
+      const std::int64_t end =
+          std::min(first_slot + size, panels * (part + 1) / parts * lanes<float>);
+      if (begin >= end) continue;
+      for (std::int64_t query = 0; query < padded; query += lanes<T>) {
+        const auto summary = best.whole().kernels.centre_p(&masses[query * bins],
+                                                           groups_.centre(group), features.data());
+        asked.write(query, features.data(), summary, Words::query_bias);
+      }
+      scan_slots(best, asked, begin, end);
+    }
+  }
+
+ private:
+  /// Until a query has met its own cluster, it could not tell apart the rows of any other.
+  void guess_limits(selection<T>& best, std::int64_t first, const T* panel) const {
+    const pack<T> labels = groups_.labels_of(panel);
+    for (int lane = 0; lane < lanes<T> && first + lane < best.count(); ++lane) {
+      const auto label = static_cast<int>(lane_at(labels, lane));
+      const auto [first_slot, size] = groups_.groups[groups_.group_of_label[label]];
+      best.guess_limit(first + lane, std::span(groups_.row_in_slot).subspan(first_slot, size));
+    }
+  }
+
+  void scan_slots(selection<T>& best, const integer_panels<Words>& asked, std::int64_t begin,
+                  std::int64_t end) const {
+    const normalised_rows<T>& database = best.whole().database;
+    // A block of rows stays in the first-level cache while the queries pass.
+    const std::int64_t block = rounded_up(pieces(4096, rows_.words_per_row()), lanes<float>);
+    const std::int64_t prefetched_bins = std::min<std::int64_t>(database.bins, 1024 / sizeof(T));
+    // Survivors wait a little, while their rows are fetched.
+    constexpr int enough = 24;
+    std::pair<std::int64_t, std::int64_t> waiting[enough + rows_at_once * queries_at_once];
+    int count = 0;
+    const auto score_waiting = [&] {
+      for (int at = 0; at < count; ++at) best.score(waiting[at].first, waiting[at].second);
+      count = 0;
+    };
+    std::uint16_t passed[rows_at_once][4] = {};
+    for (std::int64_t top = begin; top < end; top += block) {
+      for (std::int64_t query = 0; query < best.count(); query += queries_at_once) {
+        for (std::int64_t slot = top; slot < std::min(top + block, end); slot += rows_at_once) {
+          sift_strip(rows_, slot, asked, query, best.limits(), passed);
+          for (int row = 0; row < rows_at_once && slot + row < end; ++row) {
+            auto bits = std::bit_cast<std::uint64_t>(passed[row]);
+            if (bits == 0) continue;
+            const std::int64_t survivor = groups_.row_in_slot[slot + row];
+            for (std::int64_t bin = 0; bin < prefetched_bins; bin += 64 / sizeof(T)) {
+              __builtin_prefetch(database.row(survivor) + bin);
+            }
+            for (; bits != 0; bits &= bits - 1) {
+              const int bit = std::countr_zero(bits);
+              waiting[count++] = {query + bit / 16 * lanes<float> + bit % 16, survivor};
+            }
+          }
+          if (count >= enough) score_waiting();
+        }
+      }
+    }
+    score_waiting();
+  }
+
+  centred_groups<T> groups_;
+  std::int64_t depth_;
+  integer_panels<Words> rows_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<filter<T>> make_integer_filter(const context_options& options,
+                                               const measure_kernels<T>& kernels,
+                                               const normalised_rows<T>& database) {
+#ifdef __AVX512F__
+  if (byte_words::supported()) {
+    return std::make_unique<integer_filter<T, byte_words>>(options, kernels, database);
+  }
+#endif
+  return std::make_unique<integer_filter<T, short_words>>(options, kernels, database);
+}
+
+template std::unique_ptr<filter<float>> make_integer_filter(const context_options&,
+                                                            const measure_kernels<float>&,
+                                                            const normalised_rows<float>&);
+template std::unique_ptr<filter<double>> make_integer_filter(const context_options&,
+                                                             const measure_kernels<double>&,
+                                                             const normalised_rows<double>&);
+
+}  // namespace kullback::cpu::KULLBACK_ISA::pairs

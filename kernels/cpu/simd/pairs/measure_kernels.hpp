@@ -1,0 +1,52 @@
+#pragma once
+
+#include "kernels/cpu/simd/pairs/patch.hpp"
+#include "kernels/pairs/centred_form.hpp"
+
+namespace kullback::cpu::KULLBACK_ISA::pairs {
+
+/// The loops that depend on the measure. Everything else is compiled once for each type.
+template <class T>
+struct measure_kernels {
+  using pair_sum = T (*)(const T* p, const T* q, std::int64_t bins);
+  using centring = row_summary<pack<T>> (*)(const T* panel, std::span<const centre_bin<T>> centre,
+                                            T* features);
+  bool symmetric;
+  log_sides logs;
+
+  /// One pair's sum, within the tighter bound: for rows with no faint mass, and for any.
+  pair_sum plain_sum;
+  pair_sum faint_sum;
+
+  /// Turns a panel into what `direct` reads.
+  void (*expand)(const T* panel, std::int64_t bins, T* expanded);
+  strip_kernel<T> direct;
+
+  /// Features for each bin, or 0 where there is no centred form.
+  int centred_features;
+  bool centred_exactly;
+  /// Turn a panel into a panel of features.
+  centring centre_p;
+  centring centre_q;
+
+  pair_sum sum_for(const normalised_rows<T>& p, const normalised_rows<T>& q) const {
+    return p.any_faint() || q.any_faint() ? faint_sum : plain_sum;
+  }
+
+  /// The rows from `first` on, as one panel for `direct`.
+  void expand_panel_of(const normalised_rows<T>& rows, std::int64_t first, T* target) const {
+    // The masses go at the end of the space that their features then fill from its start.
+    T* masses = target + (direct.vectors_per_step - 1) * rows.bins * lanes<T>;
+    rows.fill_panel(masses, nullptr, first);
+    expand(masses, rows.bins, target);
+  }
+  /// Every row as adjacent panels for `direct`.
+  large_array<T> expanded(const context_options& options, const normalised_rows<T>& rows) const;
+
+  static measure_kernels of(int measure);
+};
+
+extern template struct measure_kernels<float>;
+extern template struct measure_kernels<double>;
+
+}  // namespace kullback::cpu::KULLBACK_ISA::pairs

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "kernels/cpu/simd/pairs/measure_kernels.hpp"
+
+namespace kullback::cpu::KULLBACK_ISA::pairs {
+
+/// All pairs of two sets of rows, neither of them empty.
+template <class T>
+struct pairwise_job {
+  const context_options& options;
+  const measure_kernels<T>& kernels;
+  const normalised_rows<T>& p;
+  const normalised_rows<T>& q;
+  matrix_view<T> out;
+  measure::finisher finish;
+  bool upper_only;  ///< Entries below the diagonal may be left with any value.
+
+  /// Starts fetching a strip's part of one row of the output.
+  KULLBACK_HD void prefetch(std::int64_t row, std::int64_t column, int count) const {
+    if (out.column_stride != 1) return;
+    const T* first = &out(row, column);
+    for (int at = 0; at < count; at += 64 / sizeof(T)) __builtin_prefetch(first + at, 1, 2);
+    __builtin_prefetch(first + count - 1, 1, 2);
+  }
+
+  /// Finishes and writes the sums from `column` on, as far as the matrix goes.
+  KULLBACK_HD void write(std::int64_t row, std::int64_t column, pack<T> sums) const {
+    const pack<T> results = finish(sums);
+    if (out.column_stride == 1 && column + lanes<T> <= out.columns) [[likely]] {
+      return results.store(&out(row, column));
+    }
+    T values[lanes<T>];
+    results.store(values);
+    for (int lane = 0; lane < lanes<T> && column + lane < out.columns; ++lane) {
+      out(row, column + lane) = values[lane];
+    }
+  }
+};
+
+/// As a centred matrix product, with the entries that it cannot vouch for summed directly.
+template <class T>
+void pairwise_by_product(const pairwise_job<T>& job);
+
+}  // namespace kullback::cpu::KULLBACK_ISA::pairs

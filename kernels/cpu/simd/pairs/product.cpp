@@ -1,0 +1,218 @@
+#include "kernels/cpu/simd/pairs/groups.hpp"
+#include "kernels/cpu/simd/pairs/pairwise_job.hpp"
+
+// The rows of p are grouped, and made into features once. A task takes a block of the rows of q,
+// which are the columns, and makes their features anew for each group that it meets.
+
+namespace kullback::cpu::KULLBACK_ISA::pairs {
+namespace {
+
+template <class T>
+void product_strip(const strip_job<T>& job) {
+  pack<T> sums[strip_rows<T>][strip_vectors];
+  KULLBACK_UNROLLED
+  for (int at = 0; at < strip_rows<T> * strip_vectors; ++at)
+    sums[at / strip_vectors][at % strip_vectors] = 0;
+  const T* rows = job.rows;
+  const T* columns = job.columns;
+  // Panels that are not there repeat the first, which keeps the loop free of branches.
+  const std::int64_t offsets[strip_vectors] = {0, job.panels > 1 ? job.panel_size : 0,
+                                               job.panels > 2 ? 2 * job.panel_size : 0};
+  for (int step = job.steps; step > 0; --step, rows += lanes<T>, columns += lanes<T>) {
+    pack<T> q[strip_vectors];
+    KULLBACK_UNROLLED
+    for (int panel = 0; panel < strip_vectors; ++panel)
+      q[panel] = pack<T>::load(columns + offsets[panel]);
+    KULLBACK_UNROLLED
+    for (int row = 0; row < strip_rows<T>; ++row) {
+      const pack<T> p = rows[row];
+      KULLBACK_UNROLLED
+      for (int panel = 0; panel < strip_vectors; ++panel) {
+        sums[row][panel] = mul_add(p, q[panel], sums[row][panel]);
+      }
+    }
+  }
+  const strip_job<T> unaliased = job;
+  KULLBACK_UNROLLED
+  for (int at = 0; at < strip_rows<T> * strip_vectors; ++at) {
+    const int row = at / strip_vectors, panel = at % strip_vectors;
+    patch<T>::deliver(unaliased, row, panel, sums[row][panel]);
+  }
+}
+
+template <class T>
+class product {
+  using V = pack<T>;
+  using word = math::bits_of<T>;
+  static constexpr int height = patch<T>::height, width = patch<T>::width;
+
+  /// What a worker knows of its block of columns.
+  struct column_block {
+    large_array<T> masses;
+    large_array<T> features;
+    large_array<row_summary<V>> summaries;
+    large_array<word> empty_bins;  ///< Panels of words.
+  };
+
+ public:
+  explicit product(const pairwise_job<T>& job)
+      : job_(job),
+        // Finding clusters costs about as much as a hundred columns.
+        groups_(job.options, job.p, job.q.rows >= 64),
+        depth_(job.p.bins * job.kernels.centred_features),
+        trust_(trust_rule<T>::after_roundings(patch<T>::roundings(depth_))),
+        masks_((job.kernels.logs.p && job.p.any_empty) || (job.kernels.logs.q && job.q.any_empty)),
+        features_(groups_.slots() * depth_),
+        summaries_(groups_.slots() / lanes<T>) {
+    groups_.for_each_panel(
+        job.options, job.p, [&](std::int64_t group, std::int64_t slot, const T* panel, int) {
+          summaries_[slot / lanes<T>] =
+              job.kernels.centre_p(panel, groups_.centre(group), &features_[slot * depth_]);
+        });
+  }
+
+  void run() const {
+    // A block's features fill a third of a second-level cache. Tall tasks repay making them.
+    const int threads = thread_count(job_.options);
+    const std::int64_t columns = job_.q.rows, slots = groups_.slots();
+    const std::int64_t wanted = std::min<std::int64_t>(
+        threads == 1 ? 1 : 4 * threads, 1 + slots * columns / pieces(1 << 22, depth_));
+    const std::int64_t fitting = (400 << 10) / (depth_ * sizeof(T) * width);
+    const std::int64_t task_width =
+        width * std::clamp<std::int64_t>(std::min(fitting, columns / (wanted * width)), 1, 32);
+    const std::int64_t across = pieces(columns, task_width);
+    const std::int64_t task_height = rounded_up(
+        std::clamp<std::int64_t>(pieces(slots, pieces(wanted, across)), 256, 8192), height);
+
+    std::vector<column_block> blocks(threads);
+    parallel_for(
+        job_.options, across * pieces(slots, task_height), [&](std::int64_t task, int worker) {
+          const std::int64_t left = task % across * task_width, top = task / across * task_height;
+          run_task(blocks[worker], top, top + task_height, left,
+                   std::min(left + task_width, columns));
+        });
+  }
+
+ private:
+  void read_columns(column_block& block, std::int64_t left, std::int64_t panels) const {
+    const normalised_rows<T>& q = job_.q;
+    const std::int64_t words = masks_ ? q.words() : 0;
+    block.masses.reserve(panels * q.bins * lanes<T>);
+    block.features.reserve(panels * depth_ * lanes<T>);
+    block.summaries.reserve(panels);
+    word* empty_bins = block.empty_bins.reserve(panels * words * lanes<T>);
+    for (std::int64_t panel = 0; panel < panels; ++panel) {
+      const std::int64_t first = left + panel * lanes<T>;
+      q.fill_panel(&block.masses[panel * q.bins * lanes<T>], nullptr, first);
+      for (std::int64_t at = 0; at < words * lanes<T>; ++at) {
+        const std::int64_t row = std::min(first + at % lanes<T>, q.rows - 1);
+        *empty_bins++ = static_cast<word>(q.empty_bins[row * words + at / lanes<T>]);
+      }
+    }
+  }
+
+  void run_task(column_block& block, std::int64_t top, std::int64_t bottom, std::int64_t left,
+                std::int64_t right) const {
+    const std::int64_t panels = pieces(right - left, lanes<T>);
+    read_columns(block, left, panels);
+    for (std::int64_t group = 0; group < std::ssize(groups_.groups); ++group) {
+      const auto [first_slot, size] = groups_.groups[group];
+      const std::int64_t begin = std::max(top, first_slot),
+                         end = std::min(bottom, first_slot + size);
+      if (begin >= end || (job_.upper_only && groups_.row_in_slot[begin] >= right)) continue;
+      for (std::int64_t panel = 0; panel < panels; ++panel) {
+        block.summaries[panel] = job_.kernels.centre_q(
+            &block.masses[panel * job_.q.bins * lanes<T>], groups_.centre(group),
+            &block.features[panel * depth_ * lanes<T>]);
+      }
+      for (std::int64_t slot = begin; slot < end; slot += height) {
+        for (std::int64_t column = left; column < right; column += width) {
+          if (job_.upper_only && column + width <= groups_.row_in_slot[slot]) continue;
+          run_patch(block, slot, static_cast<int>(std::min<std::int64_t>(height, end - slot)),
+                    column, static_cast<int>(std::min<std::int64_t>(width, right - column)),
+                    (column - left) / lanes<T>);
+        }
+      }
+    }
+  }
+
+  void run_patch(const column_block& block, std::int64_t slot, int rows, std::int64_t left,
+                 int columns, std::int64_t first_panel) const {
+    const pairwise_job<T> job = job_;
+    const std::int64_t* row_at = &groups_.row_in_slot[slot];
+    patch<T> products;
+    products.compute({product_strip<T>, 1}, &features_[slot * depth_], rows,
+                     &block.features[first_panel * depth_ * lanes<T>], columns, depth_,
+                     [&](int first) {
+                       for (int row = first; row < std::min(first + strip_rows<T>, rows); ++row) {
+                         job.prefetch(row_at[row], left, columns);
+                       }
+                     });
+    for (int row = 0; row < rows; ++row) {
+      const row_summary<V>& panel = summaries_[(slot + row) / lanes<T>];
+      const int lane = row % lanes<T>;
+      const row_summary<V> p{lane_at(panel.offset, lane), lane_at(panel.magnitude, lane),
+                             lane_at(panel.norm, lane), lane_at(panel.gap_sum, lane),
+                             lane_at(panel.log_peak, lane)};
+      for (int column = 0; column < columns; column += lanes<T>) {
+        const std::int64_t q_panel = first_panel + column / lanes<T>;
+        const row_summary<V>& q = block.summaries[q_panel];
+        V sums = (p.offset + q.offset) - V::load(&products.sums[row][column]);
+        const V least = trust_.least(p, q);
+        if (masks_)
+          sums = select(infinite_lanes(block, row_at[row], q_panel), math::infinity, sums);
+        if (!all(sums >= least)) [[unlikely]]
+          sums = repaired(row_at[row], left + column, sums, least);
+        job.write(row_at[row], left + column, sums);
+      }
+    }
+  }
+
+  KULLBACK_HD typename V::mask infinite_lanes(const column_block& block, std::int64_t row,
+                                              std::int64_t panel) const {
+    const std::int64_t words = job_.p.words();
+    pack<word> clashes = 0;
+    for (std::int64_t at = 0; at < words; ++at) {
+      clashes = clashes | job_.kernels.logs.clashes(
+                              pack<word>(job_.p.empty_bins[row * words + at]),
+                              pack<word>::load(&block.empty_bins[(panel * words + at) * lanes<T>]));
+    }
+    return {hn::RebindMask(typename V::tag(), (clashes != 0).raw)};
+  }
+
+  __attribute__((noinline)) V repaired(std::int64_t row, std::int64_t left, V sums, V least) const {
+    const auto sum = job_.kernels.sum_for(job_.p, job_.q);
+    T values[lanes<T>];
+    sums.store(values);
+    for (std::uint64_t doubted = bits_of_mask(!(sums >= least)); doubted != 0;
+         doubted &= doubted - 1) {
+      const int lane = std::countr_zero(doubted);
+      const std::int64_t column = left + lane;
+      if (column >= job_.q.rows || (job_.upper_only && column < row)) continue;
+      values[lane] = trust_.vanishes(values[lane], lane_at(least, lane))
+                         ? 0
+                         : sum(job_.p.row(row), job_.q.row(column), job_.p.bins);
+    }
+    return V::load(values);
+  }
+
+  const pairwise_job<T>& job_;
+  centred_groups<T> groups_;
+  std::int64_t depth_;
+  trust_rule<T> trust_;
+  bool masks_;  // Whether any entry can be infinite.
+  large_array<T> features_;
+  large_array<row_summary<V>> summaries_;
+};
+
+}  // namespace
+
+template <class T>
+void pairwise_by_product(const pairwise_job<T>& job) {
+  product<T>(job).run();
+}
+
+template void pairwise_by_product(const pairwise_job<float>&);
+template void pairwise_by_product(const pairwise_job<double>&);
+
+}  // namespace kullback::cpu::KULLBACK_ISA::pairs

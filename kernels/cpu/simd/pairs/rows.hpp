@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include "kernels/cpu/simd/pairs/large_array.hpp"
+#include "kernels/cpu/threads.hpp"
+#include "kernels/interface/pairs.hpp"
+#include "kernels/math/simd.hpp"
+
+namespace kullback::cpu::KULLBACK_ISA::pairs {
+
+using namespace kullback::pairs;
+using math::pack;
+namespace hn = math::hn;
+
+template <class T>
+inline constexpr int lanes = pack<T>::lanes;
+
+template <class T>
+KULLBACK_HD T lane_at(const pack<T>& vector, std::int64_t lane) {
+  T value;
+  std::memcpy(&value, reinterpret_cast<const char*>(&vector) + lane * sizeof(T), sizeof(T));
+  return value;
+}
+
+/// Bit i is set if lane i is.
+template <class T>
+KULLBACK_HD std::uint16_t bits_of_mask(math::pack_mask<T> mask) {
+  std::uint8_t bytes[8] = {};
+  hn::StoreMaskBits(typename pack<T>::tag(), mask.raw, bytes);
+  return bytes[0] | bytes[1] << 8;
+}
+
+/// Calls body(first, count, worker) on runs of `items`, each run worth about a millisecond.
+template <class Body>
+void for_each_run(const context_options& options, std::int64_t items, std::int64_t values_per_item,
+                  const Body& body) {
+  const std::int64_t run = pieces(1 << 18, values_per_item + 16);
+  parallel_for(options, pieces(items, run), [&](std::int64_t task, int worker) {
+    body(task * run, std::min(run, items - task * run), worker);
+  });
+}
+
+/// An argument's rows, checked and normalised.
+template <class T>
+class normalised_rows : public stored_rows<T> {
+ public:
+  normalised_rows(const context_options& options, std::string_view argument,
+                  matrix_view<const T> weights, double pseudocount, log_sides logs);
+
+  /// Whether any mass is stored as a log.
+  bool any_faint() const { return any_faint_; }
+
+  /// Writes a panel, which is a vector for each bin with one row in each lane. The rows are
+  /// chosen[0], chosen[1], ... or, without `chosen`, first, first + 1, ... Lanes beyond the
+  /// matrix, or with `no_row`, hold some other row.
+  void fill_panel(T* panel, const std::int64_t* chosen, std::int64_t first = 0) const;
+
+ private:
+  large_array<T> masses_;
+  std::vector<std::uint32_t> empty_bins_;
+  bool any_faint_ = false;
+};
+
+extern template class normalised_rows<float>;
+extern template class normalised_rows<double>;
+
+}  // namespace kullback::cpu::KULLBACK_ISA::pairs

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "kernels/cpu/simd/pairs/measure_kernels.hpp"
+#include "kernels/pairs/best_list.hpp"
+
+namespace kullback::cpu::KULLBACK_ISA::pairs {
+
+/// The best rows so far for a block of queries. A filter names the pairs that could be among
+/// them, and those are scored exactly. Queries are counted from the block's first.
+template <class T>
+class selection {
+ public:
+  struct search {
+    const measure_kernels<T>& kernels;
+    const normalised_rows<T>& queries;
+    const normalised_rows<T>& database;
+    measure::finisher finish;
+    std::int64_t k;
+
+    std::int64_t left_out(std::int64_t query) const {
+      return left_out_by(query, &queries == &database);
+    }
+  };
+
+  /// `lists` has room for k candidates for each of `count` queries.
+  selection(const search& whole, std::int64_t first, std::int64_t count, candidate<T>* lists)
+      : search_(whole),
+        sum_(whole.kernels.sum_for(whole.queries, whole.database)),
+        first_(first),
+        count_(count),
+        lists_(lists),
+        limits_(rounded_up(count, patch<float>::width), -math::infinity) {
+    std::fill_n(lists, count * whole.k, candidate<T>::none());
+    std::fill_n(limits_.begin(), count, math::infinity);
+  }
+
+  const search& whole() const { return search_; }
+  std::int64_t first() const { return first_; }
+  std::int64_t count() const { return count_; }
+  /// For each query, the largest lower bound that is of interest; then padding that passes none.
+  const float* limits() const { return limits_.data(); }
+
+  /// Sets a first limit from any k of these rows, without entering them in the list.
+  void guess_limit(std::int64_t query, std::span<const std::int64_t> rows) {
+    if (std::ssize(rows) <= search_.k) return;
+    T worst = 0;
+    for (const std::int64_t row : rows.first(search_.k + 1))
+      worst = std::max(worst, sum_of(query, row));
+    lower_limit(query, worst);
+  }
+
+  void score(std::int64_t query, std::int64_t row) {
+    if (row == search_.left_out(first_ + query)) return;
+    const T sum = sum_of(query, row);
+    const best_list<T> list{lists_ + query * search_.k, search_.k};
+    const candidate<T> found{search_.finish(sum), sum, row};
+    if (!list.admits(found)) return;
+    list.offer(found);
+    lower_limit(query, list.worst().sum);
+  }
+
+ private:
+  T sum_of(std::int64_t query, std::int64_t row) const {
+    const auto& [kernels, queries, database, finish, k] = search_;
+    if (is_infinite(kernels.logs, queries, first_ + query, database, row)) return math::infinity;
+    return sum_(queries.row(first_ + query), database.row(row), database.bins);
+  }
+
+  void lower_limit(std::int64_t query, T sum) {
+    limits_[query] = std::min(limits_[query], static_cast<float>(passing_limit(sum)));
+  }
+
+  const search& search_;
+  typename measure_kernels<T>::pair_sum sum_;
+  std::int64_t first_;
+  std::int64_t count_;
+  candidate<T>* lists_;
+  std::vector<float> limits_;
+};
+
+/// A database as prepared for one way of ruling rows out.
+template <class T>
+class filter {
+ public:
+  virtual ~filter() = default;
+  /// Scores every pair that could matter, in the `part`th of `parts` of the database.
+  virtual void scan(selection<T>& best, std::int64_t part, std::int64_t parts) const = 0;
+};
+
+/// Rules rows out by an integer product of the features of the measure's centred form.
+template <class T>
+std::unique_ptr<filter<T>> make_integer_filter(const context_options& options,
+                                               const measure_kernels<T>& kernels,
+                                               const normalised_rows<T>& database);
+
+}  // namespace kullback::cpu::KULLBACK_ISA::pairs

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "kernels/measures/defaults.hpp"
+#include "kullback/nearest.hpp"
+
+namespace kullback::pairs {
+
+template <class T>
+struct candidate {
+  T value;  ///< The result, by which candidates are ranked.
+  T sum;    ///< The sum of terms behind it, which lower bounds are held against.
+  std::int64_t row;
+
+  KULLBACK_HD static candidate none() { return {T(math::infinity), T(math::infinity), INT64_MAX}; }
+  KULLBACK_HD bool operator<(const candidate& other) const {
+    return value < other.value || (value == other.value && row < other.row);
+  }
+};
+
+/// A pair whose lower bound exceeds this cannot beat or tie a computed sum. It allows for the
+/// errors of the sums, and for filters that work in float.
+template <class T>
+KULLBACK_HD T passing_limit(T sum) {
+  return sum * T(1 + 2e-5) + T(math::is_single<T> ? 0x1p-60 : 0x1p-110);
+}
+
+/// The k best finite candidates of one query, in a borrowed heap with the worst on top.
+/// Its contents do not depend on the order of the offers.
+template <class T>
+struct best_list {
+  candidate<T>* entries;  ///< Begin as `none()`.
+  std::int64_t k;
+
+  KULLBACK_HD const candidate<T>& worst() const { return entries[0]; }
+  KULLBACK_HD bool admits(const candidate<T>& offered) const {
+    return offered < worst() && offered.value < T(math::infinity);
+  }
+  KULLBACK_HD void offer(candidate<T> offered) const {
+    if (admits(offered)) sink(offered, k);
+  }
+
+  /// Writes the list in rising order, which uses it up. Infinite pairs fill any places left.
+  /// They are the lowest rows that are neither in the list nor `left_out`.
+  KULLBACK_HD void write(neighbours<T> out, std::int64_t query, std::int64_t left_out) const {
+    for (std::int64_t size = k - 1; size > 0; --size) {
+      const candidate<T> last = entries[size];
+      entries[size] = entries[0];
+      sink(last, size);
+    }
+    // Each sum, never negative before, now marks whether the row of that rank is taken.
+    std::int64_t place = 0;
+    for (; place < k && entries[place].value < T(math::infinity); ++place) {
+      const std::int64_t row = entries[place].row;
+      out.values(query, place) = entries[place].value;
+      out.indices(query, place) = row;
+      if (const std::int64_t rank = row - (row > left_out); rank < k) entries[rank].sum = -1;
+    }
+    for (std::int64_t rank = 0; place < k; ++rank) {
+      if (entries[rank].sum < 0) continue;
+      out.values(query, place) = T(math::infinity);
+      out.indices(query, place++) = rank + (rank >= left_out);
+    }
+  }
+
+ private:
+  KULLBACK_HD void sink(candidate<T> moved, std::int64_t size) const {
+    std::int64_t hole = 0;
+    for (std::int64_t child = 1; child < size; child = 2 * hole + 1) {
+      child += child + 1 < size && entries[child] < entries[child + 1];
+      if (!(moved < entries[child])) break;
+      entries[hole] = entries[child];
+      hole = child;
+    }
+    entries[hole] = moved;
+  }
+};
+
+/// The row that a query leaves out of its search: its own, or one that no database has.
+KULLBACK_HD std::int64_t left_out_by(std::int64_t query, bool searches_itself) {
+  return searches_itself ? query : INT64_MAX;
+}
+
+/// Turns a sum from a `direct_form` into a lower bound.
+inline constexpr double direct_sum_share = 1 - 2e-4;
+
+}  // namespace kullback::pairs

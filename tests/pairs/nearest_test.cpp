@@ -1,0 +1,118 @@
+#include "tests/pairs/rows.hpp"
+
+namespace kullback::testing {
+namespace {
+
+template <class T>
+class Nearest : public FastBackendTest {
+ protected:
+  void expect_right(const matrix<T>& queries, const matrix<T>& database, std::int64_t k,
+                    const nearest_options& options, std::int64_t checked_queries = 1000) {
+    SCOPED_TRACE(::testing::Message() << options.measure << ", " << queries.rows << " x "
+                                      << database.rows << " x " << database.columns << ", k " << k);
+    found<T> result = search(engine, queries, &database, k, options);
+    EXPECT_TRUE(Passes(verify_nearest(thinned(queries.in(), checked_queries), database.in(),
+                                      {thinned(result.values.view(), checked_queries),
+                                       thinned(result.indices.view(), checked_queries)},
+                                      options)));
+  }
+
+  /// With k as large as the database nothing can be ruled out, so that search is a full sort.
+  void expect_start_of_full_sort(const matrix<T>& queries, const matrix<T>& database,
+                                 std::int64_t k, const nearest_options& options) {
+    found<T> some = search(engine, queries, &database, k, options);
+    found<T> all = search(engine, queries, &database, database.rows, options);
+    for (int query = 0; query < queries.rows; ++query) {
+      const auto at = [&](found<T>& result, int place) {
+        return std::pair(result.values(query, place), result.indices(query, place));
+      };
+      for (int place = 0; place < database.rows; ++place) {
+        ASSERT_TRUE(place >= k || at(some, place) == at(all, place))
+            << options.measure << ", query " << query;
+        ASSERT_TRUE(place == 0 || at(all, place - 1) < at(all, place))
+            << options.measure << ", query " << query;
+      }
+    }
+  }
+};
+TYPED_TEST_SUITE(Nearest, Precisions);
+
+TYPED_TEST(Nearest, AgreesWithTheReferenceOnHardRows) {
+  for (const population& rows : hard_populations<TypeParam>(19)) {
+    SCOPED_TRACE(rows);
+    const auto queries = rows.draw<TypeParam>(4, 1),
+               database = rows.draw<TypeParam>(slow_device() ? 70 : 150, 2);
+    for (const std::string& measure : measure_names())
+      this->expect_right(queries, database, 3, {measure});
+  }
+}
+
+TYPED_TEST(Nearest, EqualsAFullSortBitForBit) {
+  for (const population& rows : hard_populations<TypeParam>(slow_device() ? 6 : 33)) {
+    SCOPED_TRACE(rows);
+    const auto queries = rows.draw<TypeParam>(slow_device() ? 4 : 12, 3);
+    const auto database = rows.draw<TypeParam>(slow_device() ? 70 : 900, 4);
+    for (const std::string& measure : measure_names()) {
+      if (slow_device() && measure != "kl" && measure != "js") continue;
+      this->expect_start_of_full_sort(queries, database, 5, {measure});
+    }
+  }
+}
+
+TYPED_TEST(Nearest, AgreesWithTheReferenceOnEitherSideOfEveryWidth) {
+  const auto expect_right = [&](std::int64_t queries, std::int64_t count, std::int64_t bins) {
+    const population rows{bins};
+    for (const char* measure : {"kl", "total_variation"}) {
+      this->expect_right(rows.draw<TypeParam>(queries, 5), rows.draw<TypeParam>(count, 6),
+                         std::min<std::int64_t>(count, 2), {measure}, bins > 9 ? 2 : 1000);
+    }
+  };
+  for (const int queries : {1, 3, 16, 17, 47, 48, 49, 65}) expect_right(queries, 67, 5);
+  for (const int count : {1, 2, 63, 64, 65, 95, 96, 97, 127, 128, 129, 1025})
+    expect_right(5, count, 5);
+  for (const int bins : {1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 129, 513})
+    expect_right(4, 65, bins);
+}
+
+TYPED_TEST(Nearest, FindsQueriesInsideAndOutsideClusters) {
+  const population clustered{.bins = 24, .clusters = 4, .spread = 1e-3};
+  const auto database = clustered.draw<TypeParam>(slow_device() ? 400 : 5000, 7);
+  for (const population& asked : {clustered, population{24}}) {
+    for (const char* measure : {"kl", "js"}) {
+      this->expect_right(asked.draw<TypeParam>(slow_device() ? 6 : 60, 8), database, 10,
+                         {measure, 2, 1e-6}, 3);
+    }
+  }
+}
+
+TYPED_TEST(Nearest, LeavesEachRowOutOfItsOwnSearch) {
+  for (const population& rows :
+       {population{.bins = 8, .zeros = 0.6}, population{.bins = 8, .clusters = 9}}) {
+    const auto queries = rows.draw<TypeParam>(66, 9);
+    for (const auto& [measure, k] :
+         {std::pair{"js", 1}, {"kl", 7}, {"jeffreys", 65}, {"total_variation", 3}}) {
+      found<TypeParam> result = search(this->engine, queries, nullptr, k, {measure});
+      EXPECT_TRUE(Passes(verify_nearest(queries.in(), {}, result.view(), {measure}))) << measure;
+    }
+  }
+}
+
+TYPED_TEST(Nearest, IndexAnswersAsASingleSearchDoesAfterItsDatabaseIsGone) {
+  const population rows{.bins = 20, .clusters = 3, .spread = 0.1};
+  const auto database = rows.draw<TypeParam>(300, 10);
+  nearest_index<TypeParam> first(this->engine, rows.draw<TypeParam>(300, 10).in(), {"kl"});
+  nearest_index<TypeParam> index = std::move(first);
+  EXPECT_EQ(index.rows(), 300);
+  EXPECT_EQ(index.bins(), 20);
+  for (const auto& [count, k] : {std::pair{1, 4}, {9, 1}, {0, 2}, {2, 30}}) {
+    const auto queries = rows.draw<TypeParam>(count, 11);
+    // The context is shared with other calls in between.
+    const found<TypeParam> expected = search(this->engine, queries, &database, k, {"kl"});
+    found<TypeParam> result(count, k);
+    index.search(queries.in(), result.view());
+    EXPECT_TRUE(result == expected) << count << " queries";
+  }
+}
+
+}  // namespace
+}  // namespace kullback::testing

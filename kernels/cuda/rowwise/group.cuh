@@ -1,0 +1,78 @@
+#pragma once
+
+#include "kernels/measures/chain_rule.hpp"
+
+namespace kullback::cuda::rowwise {
+
+/// A power of two of neighbouring threads that share a row. All of a block's threads must make the
+/// same calls. Each reduction is a fixed tree, so a rerun gives the same bits.
+class group {
+ public:
+  __device__ explicit group(int log2_size) : log2_size_(log2_size) {}
+
+  __device__ int size() const { return 1 << log2_size_; }
+  __device__ int rank() const { return threadIdx.x & (size() - 1); }
+  __device__ int index() const { return threadIdx.x >> log2_size_; }
+  __device__ int per_block() const { return blockDim.x >> log2_size_; }
+
+  template <class T>
+  __device__ T sum(T value) {
+    return reduce(value, [](T a, T b) { return a + b; });
+  }
+  template <class T>
+  __device__ T max(T value) {
+    return reduce(value, [](T a, T b) { return fmax(a, b); });
+  }
+
+ private:
+  template <class T, class Combine>
+  __device__ static T butterfly(T value, int width, Combine combine) {
+#pragma unroll
+    for (int step = 1; step < 32; step *= 2) {
+      if (step >= width) break;
+      value = combine(value, __shfl_xor_sync(~0U, value, step));
+    }
+    return value;
+  }
+
+  template <class T, class Combine>
+  __device__ T reduce(T value, Combine combine) {
+    value = butterfly(value, size(), combine);
+    if (size() <= 32) return value;
+    // Two sets of slots, used in turn, save a barrier.
+    __shared__ T of_warp[2][32];
+    turn_ ^= 1;
+    const int warps = size() / 32;
+    if (threadIdx.x % 32 == 0) of_warp[turn_][threadIdx.x / 32] = value;
+    __syncthreads();
+    return butterfly(of_warp[turn_][index() * warps + (threadIdx.x & (warps - 1))], warps, combine);
+  }
+
+  int log2_size_;
+  int turn_ = 0;
+};
+
+/// One side's total over a row's chunks. It reads past the first-level cache, since other blocks
+/// of the same launch may have written them.
+__device__ inline measure::row_total merged(group& threads, const measure::chunk_summary* chunks,
+                                            std::int64_t count,
+                                            measure::row_total measure::chunk_summary::*side,
+                                            bool logits) {
+  const auto total_of = [&](std::int64_t chunk) {
+    const measure::row_total& total = chunks[chunk].*side;
+    return measure::row_total{__ldcg(&total.sum), __ldcg(&total.shift)};
+  };
+  double shift = -math::infinity;
+  for (std::int64_t chunk = threads.rank(); chunk < count; chunk += threads.size()) {
+    shift = fmax(shift, total_of(chunk).needed_shift());
+  }
+  shift = threads.max(shift);
+  measure::compensated_sum<double> sum;
+#pragma unroll 1
+  for (std::int64_t chunk = threads.rank(); chunk < count; chunk += threads.size()) {
+    sum.add(total_of(chunk).sum_at(shift, logits));
+  }
+  return {threads.sum(sum.value), shift};
+}
+
+}  // namespace kullback::cuda::rowwise

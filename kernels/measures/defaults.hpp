@@ -12,8 +12,12 @@ inline constexpr double mass_floor = math::is_single<V> ? 0x1p-100 : 0x1p-900;
 
 template <class V>
 KULLBACK_HD V floored(V mass) {
+#ifdef __CUDA_ARCH__
+  return fmax(mass, V(mass_floor<V>));  // One instruction, where `max` is two.
+#else
   using math::max;
   return max(mass, V(mass_floor<V>));
+#endif
 }
 
 /// A measure derives from this, restates what differs, and adds `name`, `summary`, `symmetric` and

@@ -26,7 +26,11 @@ struct row_total {
 
   /// The log of the mass of `part`, however small that is.
   KULLBACK_HD double log_share(row_total part, bool logits) const {
-    return (part.shift - shift) * (logits ? 1 : math::ln2) + (std::log(part.sum) - std::log(sum));
+    const double ratio = part.sum / sum;
+    const double log_ratio = ratio > mass_floor<double> && ratio < math::infinity
+                                 ? std::log(ratio)
+                                 : std::log(part.sum) - std::log(sum);
+    return (part.shift - shift) * (logits ? 1 : math::ln2) + log_ratio;
   }
 };
 

@@ -14,7 +14,7 @@ using RowwiseCall = BackendTest;
 TYPED_TEST(RowwiseContract, AnyStridesGiveTheSameBits) {
   using T = TypeParam;
   for (const std::int64_t bins : {3, 40, 4500}) {
-    const std::int64_t rows = bins < 100 ? 70 : 3;
+    const std::int64_t rows = bins < 100 ? 70 : slow_device() ? 3 : 19;
     auto [p, q] = random_pairs<T>({.rows = rows, .bins = bins});
     std::vector<T> memory(6 * rows * bins, NAN);
     T* const last = &memory.back();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/cpu/simd/kernels.hpp"
+#include "kernels/cpu/simd/rowwise/dense_copy.hpp"
 #include "kernels/cpu/simd/rowwise/terms.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/measures/list.hpp"
@@ -15,8 +16,10 @@ namespace {
 
 using measure::chunk_summary;
 
-// Of each input; about 100 microseconds of work.
-constexpr std::int64_t bytes_per_task = 1 << 19;
+// Of each input: about 50 microseconds of work, and a copy that fits the second-level cache.
+constexpr std::int64_t bytes_per_task = 1 << 18;
+// The longest row that is still in that cache for a second pass.
+constexpr std::int64_t most_cached_bytes = 1 << 19;
 // Longer rows are shared among threads, so that a call still answers to `progress`.
 constexpr std::int64_t most_bins_per_task = 1 << 22;
 
@@ -41,51 +44,80 @@ measure_code<T> code_for(const rowwise_job<T>& job) {
   return code;
 }
 
-// Both arguments' tiles. An entropy's one argument is read once.
+// A block of both arguments, and the tiles that go through it. An entropy's argument is read once.
 template <class T>
-struct tile_pair {
-  explicit tile_pair(const rowwise_job<T>& job)
-      : p(job.format), own_q(job.format), q(job.one_input() ? p : own_q) {}
+class block_reader {
+ public:
+  explicit block_reader(const rowwise_job<T>& job)
+      : p(job.format), own_q(job.format), q(job.one_input() ? p : own_q), job_(job) {}
 
-  void read(matrix_view<const T> p_rows, matrix_view<const T> q_rows) {
-    p.read(p_rows);
-    if (&q != &p) q.read(q_rows);
+  void open(std::int64_t row, std::int64_t rows, std::int64_t bin, std::int64_t bins) {
+    const auto block = [&](matrix_view<const T> all) {
+      return matrix_view<const T>{&all(row, bin), rows, bins, all.row_stride, all.column_stride};
+    };
+    p_block_ = p_copy_(block(job_.p));
+    q_block_ = &q == &p ? p_block_ : q_copy_(block(job_.q));
+  }
+
+  void read(std::int64_t row, int rows) {
+    p.read(p_block_.slice(row, rows));
+    if (&q != &p) q.read(q_block_.slice(row, rows));
+  }
+
+  void read(std::int64_t row, const chunk_summary& whole) {
+    p.read(p_block_.slice(row, 1), whole.p);
+    if (&q != &p) q.read(q_block_.slice(row, 1), whole.q);
+  }
+
+  // The tile that will be read next lies that many rows and bins on.
+  void sum_terms(const measure_code<T>& code, std::int64_t rows, std::int64_t bins, T* sums) {
+    code.sum_terms(p, q, {p, rows * p_block_.row_stride + bins},
+                   {q, rows * q_block_.row_stride + bins}, sums);
   }
 
   tile<T> p, own_q;
   tile<T>& q;
+
+ private:
+  const rowwise_job<T>& job_;
+  dense_copy<T> p_copy_, q_copy_;
+  matrix_view<const T> p_block_, q_block_;
 };
+
+// `sums` is padded to a whole vector.
+template <class T>
+void write_results(T* sums, int count, measure::finisher finish, T* out, std::int64_t stride) {
+  for (int row = 0; row < count; row += lanes<T>) {
+    const pack<T> results = finish(pack<T>::load(sums + row));
+    if (stride == 1 && row + lanes<T> <= count) {
+      results.store(out + row);
+    } else {
+      results.store(sums + row);
+      for (int k = row; k < std::min(count, row + lanes<T>); ++k) out[k * stride] = sums[k];
+    }
+  }
+}
 
 template <class T>
 void compare_short_rows(const context_options& options, const rowwise_job<T>& job) {
   const measure_code<T> code = code_for(job);
   const int bins = static_cast<int>(job.p.columns);
   const int tile_rows = tile_shape<T>::rows_for(bins);
-  const std::int64_t task_rows = tile_rows * (int{bytes_per_task / sizeof(T)} / (tile_rows * bins));
+  const int task_rows = tile_rows * (int{bytes_per_task / sizeof(T)} / (tile_rows * bins));
+  const std::int64_t tasks = job.out.size <= task_rows ? 1 : ceil_div(job.out.size, task_rows);
 
-  parallel_for(options, ceil_div(job.out.size, task_rows), [&](std::int64_t task, int) {
-    tile_pair<T> tiles(job);
-    const std::int64_t end = std::min(job.out.size, (task + 1) * task_rows);
-    for (std::int64_t first = task * task_rows; first < end; first += tile_rows) {
-      const int rows = static_cast<int>(std::min<std::int64_t>(tile_rows, end - first));
-      tiles.read(job.p.slice(first, rows), job.q.slice(first, rows));
-      if (tiles.p.has_empty_row() || tiles.q.has_empty_row()) throw bad_row();
-      const std::int64_t ahead = first + rows < job.out.size ? rows : 0;
+  parallel_for(options, tasks, [&](std::int64_t task, int) {
+    const std::int64_t first = task * task_rows;
+    const int count = static_cast<int>(std::min<std::int64_t>(task_rows, job.out.size - first));
+    block_reader<T> block(job);
+    block.open(first, count, 0, bins);
+    for (int row = 0; row < count; row += tile_rows) {
+      const int rows = std::min(tile_rows, count - row);
+      block.read(row, rows);
+      if (block.p.has_empty_row() || block.q.has_empty_row()) throw bad_row();
       alignas(64) T sums[tile_shape<T>::most_rows];
-      code.sum_terms(tiles.p, tiles.q, {tiles.p, ahead * job.p.row_stride},
-                     {tiles.q, ahead * job.q.row_stride}, sums);
-      for (int row = 0; row < rows;) {
-        const pack<T> results = code.finish(pack<T>::load(sums + row));
-        if (job.out.stride == 1 && row + lanes<T> <= rows) {
-          results.store(&job.out[first + row]);
-          row += lanes<T>;
-          continue;
-        }
-        results.store(sums + row);
-        for (const int last = std::min(rows, row + lanes<T>); row < last; ++row) {
-          job.out[first + row] = sums[row];
-        }
-      }
+      block.sum_terms(code, first + row + rows < job.out.size ? rows : 0, 0, sums);
+      write_results(sums, rows, code.finish, &job.out[first + row], job.out.stride);
     }
   });
 }
@@ -100,25 +132,36 @@ row_total merged(std::span<const chunk_summary> chunks, row_total chunk_summary:
   return {sum.value, shift};
 }
 
-// Some rows that are each longer than a tile. Their chunks are numbered through all of them.
+// How many long rows are read together: several if they share cache lines.
+template <class T>
+std::int64_t band_rows(const rowwise_job<T>& job) {
+  const auto by_column = [](matrix_view<const T> input) {
+    return input.row_stride != 0 && std::abs(input.row_stride) < std::abs(input.column_stride);
+  };
+  return by_column(job.p) || by_column(job.q) ? dense_copy<T>::least_rows : 1;
+}
+
+// Some rows that are each longer than a tile, cut into blocks of one band by one chunk.
 template <class T>
 class long_rows {
- public:
   static constexpr std::int64_t chunk_bins = tile_shape<T>::most_values;
-  static constexpr std::int64_t chunks_per_task = bytes_per_task / sizeof(T) / chunk_bins;
+  static constexpr std::int64_t blocks_per_task = bytes_per_task / sizeof(T) / chunk_bins;
 
+ public:
   long_rows(const rowwise_job<T>& job, std::int64_t first_row, std::int64_t rows)
       : job_(job),
         code_(code_for(job)),
         first_row_(first_row),
+        band_(band_rows(job)),
         chunks_per_row_(ceil_div(job.p.columns, chunk_bins)),
+        blocks_(ceil_div(rows, band_) * chunks_per_row_),
         chunks_(rows * chunks_per_row_),
         totals_(rows) {}
 
   // `run(tasks, body)` calls the body for each task.
   template <class Run>
   void compare(Run run) {
-    const std::int64_t tasks = ceil_div(std::ssize(chunks_), chunks_per_task);
+    const std::int64_t tasks = ceil_div(blocks_, blocks_per_task);
     run(tasks, [this](std::int64_t task, int) { pass(task, false); });
     for (std::size_t row = 0; row < totals_.size(); ++row) {
       totals_[row].p = merged(chunks_of(row), &chunk_summary::p, job_.format.logits);
@@ -135,60 +178,65 @@ class long_rows {
   }
 
  private:
-  std::span<const chunk_summary> chunks_of(std::size_t row) const {
+  std::span<chunk_summary> chunks_of(std::size_t row) {
     return std::span(chunks_).subspan(row * chunks_per_row_, chunks_per_row_);
   }
 
   void pass(std::int64_t task, bool totals_known) {
-    tile_pair<T> tiles(job_);
-    const std::int64_t end = std::min(std::ssize(chunks_), (task + 1) * chunks_per_task);
-    for (std::int64_t index = task * chunks_per_task; index < end; ++index) {
-      const std::int64_t row = index / chunks_per_row_, bin = index % chunks_per_row_ * chunk_bins;
-      const std::int64_t bins = std::min(chunk_bins, job_.p.columns - bin);
-      const auto chunk = [&](matrix_view<const T> all) {
-        return matrix_view<const T>{&all(first_row_ + row, bin), 1, bins, 0, all.column_stride};
-      };
-      chunk_summary& summary = chunks_[index];
-      if (totals_known) {
-        tiles.p.read(chunk(job_.p), totals_[row].p);
-        if (!job_.one_input()) tiles.q.read(chunk(job_.q), totals_[row].q);
-      } else {
-        tiles.read(chunk(job_.p), chunk(job_.q));
-        summary = {tiles.p.total(0), tiles.q.total(0), 0};
+    // On a second pass, a row that fits the cache is there already, so the next one is wanted.
+    const bool next_row =
+        band_ > 1 || (totals_known && job_.p.columns * sizeof(T) <= most_cached_bytes);
+    block_reader<T> block(job_);
+    const std::int64_t end = std::min(blocks_, (task + 1) * blocks_per_task);
+    for (std::int64_t index = task * blocks_per_task; index < end; ++index) {
+      const std::int64_t first = index / chunks_per_row_ * band_, chunk = index % chunks_per_row_;
+      const std::int64_t rows = std::min(band_, std::ssize(totals_) - first);
+      const std::int64_t bins = std::min(chunk_bins, job_.p.columns - chunk * chunk_bins);
+      block.open(first_row_ + first, rows, chunk * chunk_bins, bins);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        chunk_summary& summary = chunks_of(first + row)[chunk];
+        if (totals_known) {
+          block.read(row, totals_[first + row]);
+        } else {
+          block.read(row, 1);
+          summary = {block.p.total(0), block.q.total(0), 0};
+          if (!code_.chains) continue;
+        }
+        alignas(64) T sums[tile_shape<T>::most_rows];
+        block.sum_terms(code_, next_row ? 1 : 0, next_row ? 0 : bins, sums);
+        summary.sum = sums[0];
       }
-      if (!totals_known && !code_.chains) continue;
-      // On a second pass, a row that fits the cache is there already: the next one is wanted.
-      const bool cached = totals_known && job_.p.columns * sizeof(T) <= bytes_per_task;
-      alignas(64) T sums[tile_shape<T>::most_rows];
-      code_.sum_terms(tiles.p, tiles.q, {tiles.p, cached ? job_.p.row_stride : bins},
-                      {tiles.q, cached ? job_.q.row_stride : bins}, sums);
-      summary.sum = sums[0];
     }
   }
 
   const rowwise_job<T>& job_;
   measure_code<T> code_;
   std::int64_t first_row_;
+  std::int64_t band_;
   std::int64_t chunks_per_row_;
+  std::int64_t blocks_;
   std::vector<chunk_summary> chunks_;
   std::vector<chunk_summary> totals_;
 };
 
 template <class T>
 void compare_long_rows(const context_options& options, const rowwise_job<T>& job) {
-  const std::int64_t rows = job.out.size, row_bytes = job.p.columns * sizeof(T);
-  const bool too_few = row_bytes > bytes_per_task && rows < 4 * thread_count(options);
-  if (too_few || job.p.columns > most_bins_per_task) {
+  const std::int64_t rows = job.out.size, band = band_rows(job);
+  const std::int64_t band_bins = band * job.p.columns, band_bytes = band_bins * sizeof(T);
+  const bool too_few = band_bytes > bytes_per_task && rows < 4 * band * thread_count(options);
+  if (too_few || band_bins > most_bins_per_task) {
     return long_rows<T>(job, 0, rows).compare([&](std::int64_t tasks, const auto& body) {
       parallel_for(options, tasks, body);
     });
   }
-  const std::int64_t task_rows = ceil_div(bytes_per_task, row_bytes);
+  const std::int64_t task_rows = band * ceil_div(bytes_per_task, band_bytes);
   parallel_for(options, ceil_div(rows, task_rows), [&](std::int64_t task, int) {
-    for (std::int64_t row = task * task_rows; row < std::min(rows, (task + 1) * task_rows); ++row) {
-      long_rows<T>(job, row, 1).compare([](std::int64_t parts, const auto& body) {
-        for (std::int64_t part = 0; part < parts; ++part) body(part, 0);
-      });
+    const std::int64_t end = std::min(rows, (task + 1) * task_rows);
+    for (std::int64_t row = task * task_rows; row < end; row += band) {
+      long_rows<T>(job, row, std::min(band, end - row))
+          .compare([](std::int64_t parts, const auto& body) {
+            for (std::int64_t part = 0; part < parts; ++part) body(part, 0);
+          });
     }
   });
 }

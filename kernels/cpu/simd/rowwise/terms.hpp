@@ -56,8 +56,9 @@ __attribute__((noinline)) void add_floor_losses(tile<T>& other, const tile<T>& l
 /// sums[row] = the sum of that row's terms. The two tiles may be the same.
 template <class Measure, class T>
 void sum_terms(tile<T>& p, tile<T>& q, upcoming next_p, upcoming next_q, T* sums) {
-  // Without a logarithm, a mass that underflows does no harm.
-  if (Measure::takes_log_of_p || Measure::takes_log_of_q) p.guard(), q.guard();
+  // Measures without a logarithm need this too, as subnormal products stall the processor.
+  p.guard();
+  q.guard();
 
   const tile_shape<T> shape = p.shape();
   const int last = shape.length() - lanes<T>;

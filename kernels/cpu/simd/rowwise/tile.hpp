@@ -12,7 +12,8 @@ using measure::row_total;
 struct bad_row {};
 
 /// One argument's part of a tile: strips of weights, and for each row the scale that turns them
-/// into masses. Contiguous weights are used where they lie; anything else is copied.
+/// into masses. Plain weights are used where they lie. Rows must be contiguous, unless they are
+/// narrower than a vector.
 template <class T>
 class tile {
   using shape_type = tile_shape<T>;
@@ -93,54 +94,40 @@ class tile {
     shape_ = {static_cast<int>(rows.rows), static_cast<int>(rows.columns)};
     extreme_rows_ = 0;
     guarded_ = has_empty_row_ = false;
-    if (!shape_.interleaved() && rows.column_stride == 1) {
-      data_ = rows.data;
-      pitch_ = rows.row_stride;
-      return;
-    }
-    data_ = copy_;
-    pitch_ = shape_.length();
-    if (shape_.interleaved()) {
-      interleave();
-    } else {
-      gather_rows();
-    }
+    data_ = shape_.interleaved() ? copy_ : rows.data;
+    pitch_ = shape_.interleaved() ? shape_.length() : rows.row_stride;
+    if (shape_.interleaved()) interleave(rows, copy_);
   }
 
-  // Lane k is source[k * stride] for k < count, and repeats an earlier lane from there on.
-  static KULLBACK_HD pack<T> gather(const T* source, std::int64_t stride, int count) {
+  // Lanes beyond the last row repeat it.
+  static void interleave(matrix_view<const T> rows, T* target) {
     using index = math::bits_of<T>;
-    if (count == 1) return *source;
-    if (count == lanes<T> && stride == 1) return pack<T>::load(source);
-    if (std::abs(stride) < std::numeric_limits<index>::max() / lanes<T> / 8) [[likely]] {
-      alignas(64) index offsets[lanes<T>];
-      for (int k = 0; k < lanes<T>; ++k) offsets[k] = std::min(k, count - 1) * index(stride);
-      return hn::GatherIndex(typename pack<T>::tag(), source, pack<index>::load(offsets).raw);
-    }
-    T values[lanes<T>];
-    for (int k = 0; k < lanes<T>; ++k) values[k] = source[std::min(k, count - 1) * stride];
-    return pack<T>::load(values);
-  }
-
-  void interleave() {
-    const matrix_view<const T> rows = source_;
-    T* target = copy_;
+    const std::int64_t stride = rows.row_stride;
+    const bool near = std::abs(stride) < std::numeric_limits<std::int32_t>::max() / lanes<T>;
+    alignas(64) index steps[lanes<T>];
+    for (int k = 0; k < lanes<T>; ++k) steps[k] = near ? k * stride : 0;
+    const pack<index> offsets = pack<index>::load(steps);
     for (int first = 0; first < rows.rows; first += lanes<T>) {
       const int count = std::min<int>(lanes<T>, rows.rows - first);
-      for (int bin = 0; bin < rows.columns; ++bin, target += lanes<T>) {
-        gather(&rows(first, bin), rows.row_stride, count).store(target);
-      }
-    }
-  }
-
-  // A vector's width of every row at a time, so that column-major rows share their cache lines.
-  void gather_rows() {
-    const matrix_view<const T> rows = source_;
-    const int bins = shape_.bins;
-    for (int next = 0; next < bins; next += lanes<T>) {
-      const int bin = std::min(next, bins - lanes<T>);
-      for (int row = 0; row < rows.rows; ++row) {
-        gather(&rows(row, bin), rows.column_stride, lanes<T>).store(copy_ + row * bins + bin);
+      const auto copy_with = [&](auto vector_at) {
+        for (int bin = 0; bin < rows.columns; ++bin, target += lanes<T>) {
+          pack<T>(vector_at(&rows(first, bin))).store(target);
+        }
+      };
+      if (count == 1 || stride == 0) {
+        copy_with([](const T* top) { return *top; });
+      } else if (count == lanes<T> && stride == 1) {
+        copy_with([](const T* top) { return pack<T>::load(top); });
+      } else if (count == lanes<T> && near) {
+        copy_with([&](const T* top) {
+          return hn::GatherIndex(typename pack<T>::tag(), top, offsets.raw);
+        });
+      } else {
+        copy_with([&](const T* top) {
+          T values[lanes<T>];
+          for (int k = 0; k < lanes<T>; ++k) values[k] = top[std::min(k, count - 1) * stride];
+          return pack<T>::load(values);
+        });
       }
     }
   }

@@ -1,3 +1,6 @@
+// nvcc warns that a view of const values cannot be converted to itself.
+#pragma nv_diag_suppress 554
+
 #include "kernels/cuda/rowwise/row_part.cuh"
 
 namespace kullback::cuda::rowwise {

@@ -99,35 +99,22 @@ class tile {
     if (shape_.interleaved()) interleave(rows, copy_);
   }
 
-  // Lanes beyond the last row repeat it.
+  // Lanes beyond the last row repeat it. Plain moves beat gathers, which microcode has made slow.
   static void interleave(matrix_view<const T> rows, T* target) {
-    using index = math::bits_of<T>;
     const std::int64_t stride = rows.row_stride;
-    const bool near = std::abs(stride) < std::numeric_limits<std::int32_t>::max() / lanes<T>;
-    alignas(64) index steps[lanes<T>];
-    for (int k = 0; k < lanes<T>; ++k) steps[k] = near ? k * stride : 0;
-    const pack<index> offsets = pack<index>::load(steps);
     for (int first = 0; first < rows.rows; first += lanes<T>) {
       const int count = std::min<int>(lanes<T>, rows.rows - first);
-      const auto copy_with = [&](auto vector_at) {
-        for (int bin = 0; bin < rows.columns; ++bin, target += lanes<T>) {
-          pack<T>(vector_at(&rows(first, bin))).store(target);
+      for (int bin = 0; bin < rows.columns; ++bin, target += lanes<T>) {
+        const T* top = &rows(first, bin);
+        if (count < lanes<T> || stride == 0) {
+          pack<T>(top[(count - 1) * stride]).store(target);
+          for (int k = 0; k < count - 1 && stride != 0; ++k) target[k] = top[k * stride];
+        } else if (stride == 1) {
+          pack<T>::load(top).store(target);
+        } else {
+#pragma GCC unroll 16
+          for (int k = 0; k < lanes<T>; ++k, top += stride) target[k] = *top;
         }
-      };
-      if (count == 1 || stride == 0) {
-        copy_with([](const T* top) { return *top; });
-      } else if (count == lanes<T> && stride == 1) {
-        copy_with([](const T* top) { return pack<T>::load(top); });
-      } else if (count == lanes<T> && near) {
-        copy_with([&](const T* top) {
-          return hn::GatherIndex(typename pack<T>::tag(), top, offsets.raw);
-        });
-      } else {
-        copy_with([&](const T* top) {
-          T values[lanes<T>];
-          for (int k = 0; k < lanes<T>; ++k) values[k] = top[std::min(k, count - 1) * stride];
-          return pack<T>::load(values);
-        });
       }
     }
   }

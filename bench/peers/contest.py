@@ -1,0 +1,37 @@
+"""Times contenders in turn, so that all of them meet the same machine."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+
+def best_times(
+    contenders: Mapping[str, Callable[[], Any]], rounds: int = 5, seconds: float = 1.0
+) -> dict[str, tuple[float, Any]]:
+    """Each contender's least time and its result. One that has used `seconds` sits the rest out.
+
+    A turn is 10 ms of calls, or one longer call. Compile a contender before passing it.
+    """
+    best = dict.fromkeys(contenders, math.inf)
+    spent = dict.fromkeys(contenders, 0.0)
+    results = {}
+    for _ in range(rounds):
+        for name, call in contenders.items():
+            turn = 0.0
+            while spent[name] < seconds and turn < 0.01:
+                start = time.perf_counter()
+                results[name] = call()
+                elapsed = time.perf_counter() - start
+                best[name] = min(best[name], elapsed)
+                spent[name] += elapsed
+                turn += elapsed
+    return {name: (best[name], results[name]) for name in contenders}
+
+
+def report(job: str, timed: Mapping[str, tuple[float, Any]], error: Callable[[Any], float]) -> None:
+    print(job)
+    ours = timed["kullback"][0]
+    for name, (seconds, result) in timed.items():
+        figures = f"{seconds * 1e3:12.3f} ms {seconds / ours:9.2f}x   error {error(result):.1e}"
+        print(f"  {name:<18}{figures}", flush=True)

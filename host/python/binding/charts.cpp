@@ -1,0 +1,60 @@
+#include "host/plot/charts.hpp"
+
+#include "host/python/binding/model_arguments.hpp"
+#include "kullback/divergence.hpp"
+
+namespace kullback::python {
+namespace {
+
+using labels = std::vector<std::string>;
+
+std::string draw_sweep(const grid_argument& axes, bool paired, const doubles& divergences,
+                       const model_argument& best, std::int64_t best_index, double divergence,
+                       bool on_edge, const std::string& measure, const std::string& unit) {
+  const sweep_result result{to_model(best), best_index, std::ssize(span_of(divergences)),
+                            divergence, on_edge};
+  return plot::sweep_chart(to_grid(axes), paired, span_of(divergences), result, {measure, unit});
+}
+
+std::string draw_overlay(const std::vector<data_argument>& data,
+                         const std::vector<model_argument>& arguments, std::string_view x_label) {
+  std::vector<model> models;
+  models.reserve(arguments.size());
+  for (const model_argument& argument : arguments) models.push_back(to_model(argument));
+  return plot::overlay_chart(to_data_sets(data).at(0), models, x_label);
+}
+
+std::string draw_comparison(const doubles& p, const doubles& q, const labels& bins, bool ordered,
+                            std::string_view p_name, std::string_view q_name, double divergence,
+                            const std::string& measure, std::optional<double> base,
+                            double pseudocount, const std::string& unit) {
+  std::vector<double> shares(p.size());
+  contributions({p.data(), std::ssize(span_of(p))}, {q.data(), std::ssize(span_of(q))},
+                {shares.data(), std::ssize(shares)}, {measure, base, pseudocount});
+  return plot::comparison_chart(
+      {span_of(p), span_of(q), shares, bins, ordered, p_name, q_name, divergence}, {measure, unit});
+}
+
+std::string draw_matrix(const input& matrix, const labels& rows, const labels& columns,
+                        const std::string& measure, const std::string& unit) {
+  std::string svg;
+  with_precision(matrix, [&]<class T>(T) {
+    const auto values = matrix_of<const T>(matrix);
+    plot::matrix_chart chart(values.rows, values.columns);
+    chart.add(0, values);
+    svg = chart.draw(rows, columns, {measure, unit});
+  });
+  return svg;
+}
+
+}  // namespace
+
+void bind_charts(nb::module_& module) {
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  module.def("sweep_chart", draw_sweep, without_gil);
+  module.def("overlay_chart", draw_overlay, without_gil);
+  module.def("comparison_chart", draw_comparison, without_gil);
+  module.def("matrix_chart", draw_matrix, without_gil);
+}
+
+}  // namespace kullback::python

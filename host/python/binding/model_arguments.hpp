@@ -1,0 +1,27 @@
+#pragma once
+
+#include "host/python/binding/arrays.hpp"
+#include "kullback/sweep.hpp"
+
+namespace kullback::python {
+
+/// The kind of data, its observations, values, edges or x, and one row of weights per data set.
+using data_argument = std::tuple<std::string_view, doubles, std::optional<doubles>>;
+using range_argument = std::optional<std::tuple<double, double>>;
+using parameters_argument = std::vector<std::tuple<std::string_view, double>>;
+/// A family, its parameters and its truncation.
+using model_argument = std::tuple<std::string_view, parameters_argument, range_argument>;
+/// The measure, base, truncation and number of bins.
+using options_argument =
+    std::tuple<std::string, std::optional<double>, range_argument, std::optional<std::int64_t>>;
+/// Each axis's name, with its values or the text of its range.
+using grid_argument =
+    std::vector<std::tuple<std::string, std::optional<doubles>, std::optional<std::string>>>;
+
+/// The results borrow from the arguments.
+std::vector<data_set> to_data_sets(const std::vector<data_argument>& parts);
+model to_model(const model_argument& argument);
+model_options to_options(const options_argument& argument);
+grid to_grid(const grid_argument& axes);
+
+}  // namespace kullback::python

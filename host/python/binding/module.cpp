@@ -1,0 +1,55 @@
+#include "host/python/binding/binding.hpp"
+#include "host/python/binding/session.hpp"
+#include "kullback/family.hpp"
+#include "kullback/measure.hpp"
+
+namespace kullback::python {
+namespace {
+
+nb::list list_devices() {
+  nb::list found;
+  for (const device_info& device : devices()) {
+    found.append(nb::make_tuple(device.name, device.description, device.available));
+  }
+  return found;
+}
+
+nb::list list_measures() {
+  nb::list found;
+  for (const measure_info& measure : measures()) {
+    found.append(
+        nb::make_tuple(measure.name, measure.summary, measure.symmetric, measure.fits_models));
+  }
+  return found;
+}
+
+nb::list list_families() {
+  nb::list found;
+  for (const family_info& family : families()) {
+    nb::dict domains;
+    for (const parameter_info& parameter : family.parameters) {
+      domains[nb::cast(parameter.name)] = parameter.domain;
+    }
+    found.append(nb::make_tuple(family.name, family.summary, family.discrete, domains));
+  }
+  return found;
+}
+
+}  // namespace
+
+NB_MODULE(_core, module) {
+  module.attr("version") = version();
+  module.def("devices", list_devices);
+  module.def("measures", list_measures);
+  module.def("families", list_families);
+  module.def("unit_of", unit_of);
+  module.def("set_threads", session::set_default_threads);
+  bind_rowwise(module);
+  bind_pairs(module);
+  bind_models(module);
+  bind_charts(module);
+  // Streams must go before the CUDA runtime unloads itself.
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(borrowed_session::close_idle));
+}
+
+}  // namespace kullback::python

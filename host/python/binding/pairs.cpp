@@ -1,0 +1,102 @@
+#include <variant>
+
+#include "host/python/binding/arrays.hpp"
+#include "host/python/binding/session.hpp"
+#include "kullback/nearest.hpp"
+#include "kullback/pairwise.hpp"
+
+namespace kullback::python {
+namespace {
+
+template <class T>
+neighbours<T> neighbours_in(const output& values, const output& indices) {
+  return {matrix_of<T>(values), matrix_of<std::int64_t>(indices)};
+}
+
+/// The first byte of a matrix, and the one past its last.
+template <class T>
+std::pair<std::intptr_t, std::intptr_t> extent(matrix_view<T> view) {
+  std::pair<std::int64_t, std::int64_t> ends{0, 1};
+  for (const std::int64_t reach :
+       {(view.rows - 1) * view.row_stride, (view.columns - 1) * view.column_stride}) {
+    (reach < 0 ? ends.first : ends.second) += reach;
+  }
+  return {reinterpret_cast<std::intptr_t>(view.data + ends.first),
+          reinterpret_cast<std::intptr_t>(view.data + ends.second)};
+}
+
+template <class T>
+void refuse_overlap(matrix_view<T> out, matrix_view<const T> rows) {
+  if (out.rows == 0 || out.columns == 0) return;
+  if (extent(out).first < extent(rows).second && extent(rows).first < extent(out).second) {
+    throw invalid_input("pairwise: out overlaps an input, and inputs are never written to");
+  }
+}
+
+void all_pairs(const input& p, const std::optional<input>& q, const output& out,
+               const std::string& measure, std::optional<double> base, double pseudocount,
+               const placement& where) {
+  with_precision(p, [&]<class T>(T) {
+    const auto left = matrix_of<const T>(p);
+    const auto right = q ? matrix_of<const T>(*q) : left;
+    for (const auto rows : {left, right}) refuse_overlap(matrix_of<T>(out), rows);
+    borrowed_session(where)->run(where, [&](context& engine) {
+      pairwise(engine, left, right, matrix_of<T>(out), {measure, base, pseudocount});
+    });
+  });
+}
+
+void nearest_rows(const input& queries, const std::optional<input>& database, const output& values,
+                  const output& indices, const std::string& measure, std::optional<double> base,
+                  double pseudocount, const placement& where) {
+  with_precision(queries, [&]<class T>(T) {
+    std::optional<matrix_view<const T>> rows;
+    if (database) rows = matrix_of<const T>(*database);
+    borrowed_session(where)->run(where, [&](context& engine) {
+      nearest(engine, matrix_of<const T>(queries), rows, neighbours_in<T>(values, indices),
+              {measure, base, pseudocount});
+    });
+  });
+}
+
+/// An index of either precision, with the session that it lives in. One thread at a time.
+class prepared_database {
+ public:
+  prepared_database(const input& database, const std::string& measure, std::optional<double> base,
+                    double pseudocount, const placement& where)
+      : session_(std::get<0>(where)) {
+    with_precision(database, [&]<class T>(T) {
+      session_.run(where, [&](context& engine) {
+        index_.emplace<nearest_index<T>>(engine, matrix_of<const T>(database),
+                                         nearest_options{measure, base, pseudocount});
+      });
+    });
+  }
+
+  void search(const input& queries, const output& values, const output& indices,
+              const placement& where) {
+    with_precision(queries, [&]<class T>(T) {
+      session_.run(where, [&](context&) {
+        std::get<nearest_index<T>>(index_).search(matrix_of<const T>(queries),
+                                                  neighbours_in<T>(values, indices));
+      });
+    });
+  }
+
+ private:
+  session session_;
+  std::variant<std::monostate, nearest_index<float>, nearest_index<double>> index_;
+};
+
+}  // namespace
+
+void bind_pairs(nb::module_& module) {
+  module.def("pairwise", all_pairs);
+  module.def("nearest", nearest_rows);
+  nb::class_<prepared_database>(module, "PreparedDatabase")
+      .def(nb::init<const input&, const std::string&, std::optional<double>, double,
+                    const placement&>())
+      .def("search", &prepared_database::search);
+}
+
+}  // namespace kullback::python

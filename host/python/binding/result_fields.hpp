@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <map>
+
+#include "host/python/binding/arrays.hpp"
+#include "kullback/family.hpp"
+
+namespace kullback::python {
+
+/// Gathers results into a dict, field by field. One result gives plain values, with None for what
+/// does not exist. A batch gives columns, with NaN for a number that does not exist.
+template <class Result>
+class result_fields {
+ public:
+  result_fields(std::span<const Result> results, bool batch) : results_(results), batch_(batch) {}
+
+  nb::dict dict() const { return fields_; }
+
+  template <class Field>
+  void number(const char* name, Field field) {
+    using T = std::decay_t<std::invoke_result_t<Field, const Result&>>;
+    if (!batch_) {
+      fields_[name] = or_none(std::invoke(field, results_.front()));
+      return;
+    }
+    std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> column;
+    column.reserve(results_.size());
+    for (const Result& result : results_) column.push_back(std::invoke(field, result));
+    const nb::object array = to_numpy(std::move(column));
+    fields_[name] = std::is_same_v<T, bool> ? array.attr("view")("bool") : array;
+  }
+
+  template <class Field>
+  void text(const char* name, Field field) {
+    nb::list column;
+    std::string_view latest;
+    nb::object shared = nb::none();  // A run of equal texts is one Python object.
+    for (const Result& result : results_) {
+      if (const std::string_view next = std::invoke(field, result); next != latest) {
+        latest = next;
+        shared = next.empty() ? nb::none() : nb::cast(next);
+      }
+      column.append(shared);
+    }
+    fields_[name] = batch_ ? nb::module_::import_("numpy").attr("array")(column, "object") : shared;
+  }
+
+  template <class Field>
+  void parameters(const char* name, Field field) {
+    nb::dict by_name;
+    if (batch_) {
+      std::vector<std::string_view> order;
+      std::map<std::string_view, std::vector<double>> columns;
+      for (std::size_t row = 0; row < results_.size(); ++row) {
+        for (const named_value& entry : std::invoke(field, results_[row])) {
+          const auto [column, is_new] = columns.try_emplace(
+              entry.name, results_.size(), std::numeric_limits<double>::quiet_NaN());
+          if (is_new) order.push_back(entry.name);
+          column->second[row] = entry.value;
+        }
+      }
+      for (const auto key : order) by_name[nb::cast(key)] = to_numpy(std::move(columns[key]));
+    } else {
+      for (const named_value& entry : std::invoke(field, results_.front())) {
+        by_name[nb::cast(entry.name)] = or_none(entry.value);
+      }
+    }
+    fields_[name] = by_name;
+  }
+
+ private:
+  template <class T>
+  static nb::object or_none(T value) {
+    return std::isnan(static_cast<double>(value)) ? nb::none() : nb::cast(value);
+  }
+
+  std::span<const Result> results_;
+  bool batch_;
+  nb::dict fields_;
+};
+
+}  // namespace kullback::python

@@ -1,0 +1,137 @@
+#include "host/python/binding/broadcast.hpp"
+#include "host/python/binding/session.hpp"
+#include "kullback/divergence.hpp"
+
+namespace kullback::python {
+namespace {
+
+template <class T>
+matrix_view<const T> block_of(const histogram_array& histograms, std::int64_t start,
+                              std::int64_t rows, std::int64_t row_stride) {
+  const auto& [array, bin_axis] = histograms;
+  const std::size_t axis = array.ndim() + bin_axis;
+  return {elements_of<const T>(array) + start,
+          rows,
+          array.shape_ptr()[axis],
+          row_stride,
+          array.stride(axis),
+          device_of(array)};
+}
+
+/// Calls `compute(context, p, q, out)` on each block of rows. Bad input raises
+/// ValueError(message, first, step): the message's row N is the result's flat index first + N·step.
+template <class Compute>
+void for_each_block(const histogram_array& p, const histogram_array& q, const output& out,
+                    const placement& where, const Compute& compute) {
+  const broadcast_walk walk(p, q);
+  const std::int64_t p_stride = walk.row_stride(broadcast_walk::p);
+  const std::int64_t q_stride = walk.row_stride(broadcast_walk::q);
+  const std::int64_t step = walk.row_stride(broadcast_walk::result);
+  // The engine prepares a single row once.
+  const std::int64_t p_rows = p_stride == 0 && q_stride != 0 ? 1 : walk.rows();
+  const std::int64_t q_rows = q_stride == 0 && walk.rows() > 0 ? 1 : walk.rows();
+  std::int64_t first = 0;
+
+  const auto walk_blocks = [&]<class T>(context& engine, T* results) {
+    for (std::int64_t block = 0, blocks = walk.blocks(); block < blocks; ++block) {
+      const auto [p_start, q_start, result_start] = walk.start(block);
+      first = result_start;
+      compute(engine, block_of<T>(p, p_start, p_rows, p_stride),
+              block_of<T>(q, q_start, q_rows, q_stride),
+              vector_view<T>{results + first, walk.rows(), step, device_of(out)});
+      if (!engine.options().progress(1)) throw cancelled();
+    }
+  };
+  const borrowed_session session(where);
+  try {
+    with_precision(std::get<0>(p), [&]<class T>(T) {
+      session->run(where, [&](context& engine) { walk_blocks(engine, elements_of<T>(out)); });
+    });
+  } catch (const invalid_input& error) {
+    PyErr_SetObject(PyExc_ValueError, nb::make_tuple(error.what(), first, step).ptr());
+    throw nb::python_error();
+  }
+}
+
+void divergence_of_arrays(const histogram_array& p, const histogram_array& q, const output& out,
+                          std::string measure, std::optional<double> base, double pseudocount,
+                          bool logits, const placement& where) {
+  const divergence_options options{std::move(measure), base, pseudocount, logits};
+  for_each_block(p, q, out, where, [&](context& engine, auto left, auto right, auto results) {
+    divergence(engine, left, right, results, options);
+  });
+}
+
+void entropy_of_array(const histogram_array& p, const output& out, std::optional<double> base,
+                      bool logits, const placement& where) {
+  for_each_block(p, p, out, where, [&](context& engine, auto rows, auto, auto results) {
+    entropy(engine, rows, results, {base, logits});
+  });
+}
+
+/// A NumPy array through the buffer protocol, which takes a quarter of the time of DLPack.
+class numpy_buffer {
+ public:
+  numpy_buffer(nb::handle array, nb::handle ndarray_type) {
+    if (array.type().is(ndarray_type) &&
+        PyObject_GetBuffer(array.ptr(), &view_, PyBUF_ND | PyBUF_FORMAT) != 0) {
+      PyErr_Clear();
+    }
+  }
+  numpy_buffer(const numpy_buffer&) = delete;
+  numpy_buffer& operator=(const numpy_buffer&) = delete;
+  ~numpy_buffer() { PyBuffer_Release(&view_); }
+
+  /// The `struct` format of a short contiguous vector, and nothing for anything else.
+  std::string_view short_vector_format() const {
+    constexpr Py_ssize_t most_bins = 4096;
+    return view_.obj != nullptr && view_.ndim == 1 && view_.shape[0] <= most_bins ? view_.format
+                                                                                  : "";
+  }
+  template <class T>
+  matrix_view<const T> row() const {
+    return {static_cast<const T*>(view_.buf), 1, view_.shape[0]};
+  }
+
+ private:
+  Py_buffer view_{};
+};
+
+/// The divergence of two short NumPy vectors of one float type, or None for other arguments.
+struct short_pair_divergence {
+  nb::handle ndarray_type, float32, float64;
+
+  nb::object operator()(nb::handle p, nb::handle q, std::string measure, std::optional<double> base,
+                        double pseudocount, bool logits, std::string_view device) const {
+    const numpy_buffer left(p, ndarray_type);
+    const numpy_buffer right(q, ndarray_type);
+    const std::string_view format = left.short_vector_format();
+    if ((format != "d" && format != "f") || format != right.short_vector_format()) {
+      return nb::none();
+    }
+    const placement where{device, 1, {}};
+    const auto compute = [&]<class T>(T result) {
+      borrowed_session(where)->run_holding_gil(where, [&](context& engine) {
+        divergence(engine, left.row<T>(), right.row<T>(), vector_view<T>{&result, 1},
+                   {std::move(measure), base, pseudocount, logits});
+      });
+      return result;
+    };
+    return format == "d" ? float64(compute(0.0)) : float32(compute(0.0F));
+  }
+};
+
+}  // namespace
+
+void bind_rowwise(nb::module_& module) {
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  const auto type = [&](const char* name) { return nb::object(numpy.attr(name)).release(); };
+  module.def("short_pair_divergence",
+             short_pair_divergence{type("ndarray"), type("float32"), type("float64")},
+             nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+             nb::arg());
+  module.def("divergence", divergence_of_arrays);
+  module.def("entropy", entropy_of_array);
+}
+
+}  // namespace kullback::python

@@ -1,0 +1,53 @@
+"""Divergences between histograms, and sweeps and fits of distributions, on the CPU or a GPU.
+
+>>> import kullback as kb
+>>> print(f"{kb.divergence([1, 1], [1, 3], base=2):.4f} bits")
+0.2075 bits
+"""
+
+from kullback import _core
+from kullback._catalogue import Device, Family, Measure, devices, families, measures
+from kullback._chart import Chart
+from kullback._data import Bins, Counts, Density
+from kullback._fit import fit, rank
+from kullback._fit_results import Fit, FitBatch, Ranking
+from kullback._histogram_charts import plot_comparison, plot_pairwise
+from kullback._model import Model
+from kullback._options import set_threads
+from kullback._pairs import NearestIndex, Neighbours, nearest, pairwise
+from kullback._rowwise import divergence, entropy
+from kullback._sweep import sweep
+from kullback._sweep_results import Sweep, SweepBatch
+
+__version__: str = _core.version
+
+__all__ = [
+    "Bins",
+    "Chart",
+    "Counts",
+    "Density",
+    "Device",
+    "Family",
+    "Fit",
+    "FitBatch",
+    "Measure",
+    "Model",
+    "NearestIndex",
+    "Neighbours",
+    "Ranking",
+    "Sweep",
+    "SweepBatch",
+    "devices",
+    "divergence",
+    "entropy",
+    "families",
+    "fit",
+    "measures",
+    "nearest",
+    "pairwise",
+    "plot_comparison",
+    "plot_pairwise",
+    "rank",
+    "set_threads",
+    "sweep",
+]

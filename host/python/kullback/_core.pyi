@@ -1,0 +1,154 @@
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Doubles: TypeAlias = NDArray[np.float64]
+Placement: TypeAlias = tuple[str, int, int | None]
+Range: TypeAlias = tuple[float, float] | None
+Parameters: TypeAlias = Sequence[tuple[str, float]]
+DataPart: TypeAlias = tuple[str, Doubles, Doubles | None]
+ModelSpec: TypeAlias = tuple[str, Parameters, Range]
+ModelOptions: TypeAlias = tuple[str, float | None, Range, int | None]
+Axes: TypeAlias = Sequence[tuple[str, Doubles | None, str | None]]
+Fields: TypeAlias = dict[str, Any]
+
+version: str
+
+def devices() -> list[tuple[str, str, bool]]: ...
+def measures() -> list[tuple[str, str, bool, bool]]: ...
+def families() -> list[tuple[str, str, bool, dict[str, str]]]: ...
+def unit_of(measure: str, base: float | None, /) -> str: ...
+def set_threads(threads: int, /) -> int: ...
+def short_pair_divergence(
+    p: object,
+    q: object,
+    measure: str,
+    base: float | None,
+    pseudocount: float,
+    logits: bool,
+    device: str,
+    /,
+) -> np.floating[Any] | None: ...
+def divergence(
+    p: tuple[object, int],
+    q: tuple[object, int],
+    out: object,
+    measure: str,
+    base: float | None,
+    pseudocount: float,
+    logits: bool,
+    where: Placement,
+    /,
+) -> None: ...
+def entropy(
+    p: tuple[object, int], out: object, base: float | None, logits: bool, where: Placement, /
+) -> None: ...
+def pairwise(
+    p: object,
+    q: object,
+    out: object,
+    measure: str,
+    base: float | None,
+    pseudocount: float,
+    where: Placement,
+    /,
+) -> None: ...
+def nearest(
+    queries: object,
+    database: object,
+    values: object,
+    indices: object,
+    measure: str,
+    base: float | None,
+    pseudocount: float,
+    where: Placement,
+    /,
+) -> None: ...
+
+class PreparedDatabase:
+    def __init__(
+        self,
+        database: object,
+        measure: str,
+        base: float | None,
+        pseudocount: float,
+        where: Placement,
+        /,
+    ) -> None: ...
+    def search(
+        self, queries: object, values: object, indices: object, where: Placement, /
+    ) -> None: ...
+
+class Grid:
+    def __init__(self, axes: Axes, paired: bool, /) -> None: ...
+    @property
+    def count(self) -> int: ...
+    def sizes(self) -> list[int]: ...
+    def values(self, axis: int, first: int, end: int, /) -> Doubles: ...
+
+def sweep(
+    data: Sequence[DataPart],
+    batch: bool,
+    family: str,
+    grid: Grid,
+    options: ModelOptions,
+    divergences: Doubles | None,
+    where: Placement,
+    /,
+) -> Fields: ...
+def fit(
+    data: Sequence[DataPart],
+    batch: bool,
+    family: str,
+    options: ModelOptions,
+    fixed: Parameters,
+    confidence: float,
+    where: Placement,
+    /,
+) -> Fields: ...
+def rank(
+    data: Sequence[DataPart],
+    batch: bool,
+    families: Sequence[str],
+    options: ModelOptions,
+    fixed: Parameters,
+    confidence: float,
+    where: Placement,
+    /,
+) -> list[tuple[dict[str, Fields], dict[str, str]]]: ...
+def pdf(model: ModelSpec, x: Doubles, /) -> Doubles: ...
+def cdf(model: ModelSpec, x: Doubles, /) -> Doubles: ...
+def sweep_chart(
+    axes: Axes,
+    paired: bool,
+    divergences: Doubles,
+    best: ModelSpec,
+    best_index: int,
+    divergence: float,
+    on_edge: bool,
+    measure: str,
+    unit: str,
+    /,
+) -> str: ...
+def overlay_chart(
+    data: Sequence[DataPart], models: Sequence[ModelSpec], x_label: str, /
+) -> str: ...
+def comparison_chart(
+    p: Doubles,
+    q: Doubles,
+    bins: Sequence[str],
+    ordered: bool,
+    p_name: str,
+    q_name: str,
+    divergence: float,
+    measure: str,
+    base: float | None,
+    pseudocount: float,
+    unit: str,
+    /,
+) -> str: ...
+def matrix_chart(
+    matrix: object, rows: Sequence[str], columns: Sequence[str], measure: str, unit: str, /
+) -> str: ...

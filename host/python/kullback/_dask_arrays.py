@@ -1,0 +1,170 @@
+"""The histogram operations on Dask arrays, chunk by chunk."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.array.core import unify_chunks
+from dask.array.utils import meta_from_array
+
+from kullback import _histograms, _libraries, _pairs, _rowwise
+from kullback._histograms import Histograms
+from kullback._options import Scoring, Target
+from kullback._workers import task_target
+
+_MERGED_AT_ONCE = 8
+
+
+def _whole_histograms(argument: Histograms) -> Any:
+    """The argument as a Dask array whose last axis holds the bins, in one chunk."""
+    if any(math.isnan(size) for size in argument.values.shape):
+        raise ValueError(f"{argument.name} has chunks of unknown size: call .compute_chunk_sizes()")
+    return da.moveaxis(da.asarray(argument.values), argument.axis, -1).rechunk({-1: -1})
+
+
+def _check_options(score: Scoring, target: Target, arguments: int = 2) -> None:
+    """Fail now, not in the middle of a computation."""
+    target.placement()
+    sample = [Histograms(name, np.ones(1)) for name in "pq"[:arguments]]
+    _rowwise.compute(sample, score, False, Target("cpu", 1))
+
+
+def _meta(arrays: Sequence[Any], ndim: int, dtype: str) -> Any:
+    """An empty array of the chunks' kind."""
+    foreign = [each for each in arrays if not isinstance(meta_from_array(each), np.ndarray)]
+    return meta_from_array((foreign or arrays)[0], ndim=ndim, dtype=dtype)
+
+
+def _chunk(name: str, values: Any, origin: Sequence[int]) -> Histograms:
+    (chunk,) = _histograms.read(**{name: values})
+    return replace(chunk, origin=origin)
+
+
+def _target_for(chunks: Sequence[Histograms], target: Target) -> Target:
+    return task_target(target, on_gpu=any(each.library.gpu is not None for each in chunks))
+
+
+def _rowwise_block(
+    names: Sequence[str],
+    score: Scoring,
+    logits: bool,
+    target: Target,
+    *blocks: Any,
+    block_info: Any = None,
+) -> Any:
+    chunks = [
+        _chunk(name, block, [first for first, _ in block_info[at]["array-location"][:-1]])
+        for at, (name, block) in enumerate(zip(names, blocks, strict=True))
+    ]
+    return _rowwise.compute(chunks, score, logits, _target_for(chunks, target))
+
+
+def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: Target) -> Any:
+    _check_options(score, target, len(arguments))
+    arrays = [_whole_histograms(each) for each in arguments]
+    ndim = len(_rowwise.result_shape(arguments))
+    indexed = [part for each in arrays for part in (each, tuple(range(each.ndim))[::-1])]
+    chunks, arrays = unify_chunks(*indexed)
+    names = [each.name for each in arguments]
+    return da.map_blocks(
+        functools.partial(_rowwise_block, names, score, logits, target),
+        *arrays,
+        drop_axis=ndim,
+        chunks=tuple(chunks[axis] for axis in range(ndim, 0, -1)),
+        meta=_meta(arrays, ndim, _libraries.precision(arrays)),
+        token=score.measure,
+    )
+
+
+def _pairwise_block(
+    names: Sequence[str], score: Scoring, target: Target, p: Any, q: Any, block_info: Any = None
+) -> Any:
+    (p_first, _), (q_first, _) = block_info[None]["array-location"]
+    chunks = [_chunk(names[0], p[:, 0], [p_first]), _chunk(names[-1], q[0], [q_first])]
+    return _pairs.compute_pairwise(chunks, score, _target_for(chunks, target))
+
+
+def pairwise(arguments: list[Histograms], score: Scoring, target: Target) -> Any:
+    _check_options(score, target)
+    arrays = [_whole_histograms(each) for each in arguments]
+    p, q = arrays[0], arrays[-1]
+    return da.map_blocks(
+        functools.partial(_pairwise_block, [each.name for each in arguments], score, target),
+        p[:, None],
+        q[None],
+        drop_axis=2,
+        chunks=(p.chunks[0], q.chunks[0]),
+        meta=_meta(arrays, 2, _libraries.precision(arrays)),
+        token="pairwise",
+    )
+
+
+def _nearest_block(
+    names: Sequence[str], k: int, score: Scoring, target: Target, *blocks: tuple[Any, int]
+) -> tuple[Any, Any]:
+    """Search one chunk with another, or one chunk with itself."""
+    chunks = [_chunk(n, block, [first]) for n, (block, first) in zip(names, blocks, strict=False)]
+    count = min(k, chunks[-1].row_shape[0] - (len(chunks) == 1))
+    values, indices = _pairs.compute_nearest(chunks, count, score, _target_for(chunks, target))
+    return values, indices + blocks[-1][1]
+
+
+def _merged(k: int, *found: tuple[Any, Any]) -> tuple[Any, Any]:
+    # The parts come in the order of their indices, so a stable sort keeps the tie rule. CuPy
+    # answers these NumPy calls on the device.
+    values, indices = (np.concatenate(parts, axis=1) for parts in zip(*found, strict=True))
+    order = np.argsort(values, axis=1, kind="stable")[:, :k]
+    return np.take_along_axis(values, order, 1), np.take_along_axis(indices, order, 1)
+
+
+def _row_blocks(array: Any) -> list[tuple[Any, int, int]]:
+    """Each chunk that has rows, with its first row and their number."""
+    sizes = array.chunks[0]
+    blocks = zip(array.to_delayed().ravel(), accumulate(sizes, initial=0), sizes, strict=False)
+    return [block for block in blocks if block[2] > 0]
+
+
+def _tree_reduced(merge: Callable[..., Any], parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        starts = range(0, len(parts), _MERGED_AT_ONCE)
+        parts = [merge(*parts[first : first + _MERGED_AT_ONCE]) for first in starts]
+    return parts[0]
+
+
+def nearest(
+    arguments: list[Histograms], k: int, score: Scoring, target: Target
+) -> _pairs.Neighbours:
+    _check_options(score, target)
+    arrays = [da.atleast_2d(_whole_histograms(each)) for each in arguments]
+    own = len(arrays) == 1
+    k = _pairs.neighbour_count(k, arrays[-1].shape[0], own)
+    names = [arguments[0].name, arguments[-1].name]
+    search = dask.delayed(functools.partial(_nearest_block, names, k, score, target), pure=True)
+    merge = dask.delayed(functools.partial(_merged, k), pure=True)
+    database = _row_blocks(arrays[-1])
+
+    found = []
+    for queries, first, rows in database if own else _row_blocks(arrays[0]):
+        parts = []
+        for block, start, size in database:
+            if not own or start != first:
+                parts.append(search((queries, first), (block, start)))
+            elif size > 1:
+                parts.append(search((queries, first)))
+        found.append((_tree_reduced(merge, parts), rows))
+
+    def gathered(which: int, dtype: str) -> Any:
+        meta = _meta(arrays, 2, dtype)
+        parts = [da.from_delayed(best[which], (rows, k), meta=meta) for best, rows in found]
+        whole = da.concatenate(parts) if parts else da.from_array(meta.reshape(0, k))
+        return whole if arguments[0].row_shape else whole[0]
+
+    return _pairs.Neighbours(gathered(0, _libraries.precision(arrays)), gathered(1, "int64"))

@@ -1,0 +1,209 @@
+"""The kinds of data that sweeps and fits take."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kullback._host_arrays import Doubles, doubles, is_instance
+
+if TYPE_CHECKING:
+    from kullback._core import DataPart
+
+
+class _Weighted:
+    """Positions with one row of weights, or with one row for each data set of a batch."""
+
+    _names: tuple[str, str]
+    _kind: str
+
+    def __init__(self, x: ArrayLike, weights: Any, extra_positions: int = 0) -> None:
+        x_name, weights_name = self._names
+        self._x, self._weights = doubles(x, x_name), doubles(weights, weights_name)
+        self.labels: Any = weights.index if is_instance(weights, "pandas", "DataFrame") else None
+        """The row labels, if the weights came as a DataFrame."""
+        kind = type(self).__name__
+        if self._x.ndim != 1 or self._weights.ndim not in (1, 2):
+            raise ValueError(
+                f"{kind}: {x_name} needs one axis and {weights_name} one or two, "
+                f"but their shapes are {self._x.shape} and {self._weights.shape}"
+            )
+        cells = self._weights.shape[-1]
+        if self._x.size != cells + extra_positions:
+            raise ValueError(
+                f"{kind}: {weights_name} of length {cells} needs {x_name} of length "
+                f"{cells + extra_positions}, not {self._x.size}"
+            )
+
+    def __repr__(self) -> str:
+        with np.printoptions(threshold=24, edgeitems=3):
+            shown = [np.array2string(each, separator=", ") for each in (self._x, self._weights)]
+        fields = [f"{name}={text}" for name, text in zip(self._names, shown, strict=True)]
+        fields += ["open_last=True"] if self._kind == "open_counts" else []
+        return f"{type(self).__name__}({', '.join(fields)})"
+
+
+def _parse_outcomes(values: Any) -> tuple[Any, bool]:
+    """Read outcomes such as [0, 1, "2+"], and say whether the last is open."""
+    array = np.asarray(values) if isinstance(values, list | tuple) else values
+    if getattr(getattr(array, "dtype", None), "kind", None) not in ("U", "O") or array.ndim != 1:
+        return values, False
+    texts = [str(entry).strip() for entry in array]
+    try:
+        numbers = [float(text.removesuffix("+")) for text in texts]
+    except ValueError as error:
+        raise ValueError(f"Counts: values must be numbers, or end like '10+': {error}") from None
+    open_ended = [number for number, text in zip(numbers, texts, strict=True) if text[-1] == "+"]
+    if open_ended and open_ended != [max(numbers)]:
+        raise ValueError(f"Counts: only the largest value may be open, not {open_ended[0]:g}+")
+    return numbers, bool(open_ended)
+
+
+def _in_label_order(x: Any, weights: Any, names: tuple[str, str]) -> Any:
+    """Two pandas columns pair up by label."""
+    both = all(is_instance(each, "pandas", "Series") for each in (x, weights))
+    if not both or x.index.equals(weights.index):
+        return weights
+    from kullback._labels import positions_of
+
+    return weights.iloc[positions_of(x.index, weights.index, names)]
+
+
+class Counts(_Weighted):
+    """Outcomes with how often each was seen. With 2-D counts, each row is a data set.
+
+    With `open_last`, or a value such as "10+", the largest value stands for all above it too.
+
+    >>> import kullback as kb
+    >>> kb.Counts([0, 1, "2+"], [109, 65, 26])
+    Counts(values=[0., 1., 2.], counts=[109.,  65.,  26.], open_last=True)
+    """
+
+    _names = ("values", "counts")
+
+    def __init__(self, values: ArrayLike, counts: ArrayLike, open_last: bool = False) -> None:
+        numbers, marked_open = _parse_outcomes(values)
+        self._kind = "open_counts" if open_last or marked_open else "counts"
+        super().__init__(numbers, _in_label_order(values, counts, self._names))
+
+    @property
+    def values(self) -> Doubles:
+        return self._x
+
+    @property
+    def counts(self) -> Doubles:
+        return self._weights
+
+    @property
+    def open_last(self) -> bool:
+        return self._kind == "open_counts"
+
+
+class Bins(_Weighted):
+    """A histogram. Bin i runs from edges[i] to edges[i + 1], and edges may be infinite.
+
+    With 2-D counts, each row is a data set.
+
+    >>> import numpy as np
+    >>> import kullback as kb
+    >>> counts, edges = np.histogram([0.5, 1.5, 1.7], bins=[0, 1, 2])
+    >>> kb.Bins(edges, counts)
+    Bins(edges=[0., 1., 2.], counts=[1., 2.])
+    """
+
+    _names = ("edges", "counts")
+    _kind = "bins"
+
+    def __init__(self, edges: ArrayLike, counts: ArrayLike) -> None:
+        super().__init__(edges, counts, extra_positions=1)
+
+    @property
+    def edges(self) -> Doubles:
+        return self._x
+
+    @property
+    def counts(self) -> Doubles:
+        return self._weights
+
+
+class Density(_Weighted):
+    """A curve on a rising grid of x. It need not integrate to 1, and has no sample size.
+
+    With a 2-D density, each row is a data set.
+
+    >>> import kullback as kb
+    >>> kb.Density([0, 1, 2], [1, 4, 1])
+    Density(x=[0., 1., 2.], density=[1., 4., 1.])
+    """
+
+    _names = ("x", "density")
+    _kind = "density"
+
+    def __init__(self, x: ArrayLike, density: ArrayLike) -> None:
+        super().__init__(x, _in_label_order(x, density, self._names))
+
+    @property
+    def x(self) -> Doubles:
+        return self._x
+
+    @property
+    def density(self) -> Doubles:
+        return self._weights
+
+
+MaybeBatch = Counts | Bins | Density | Mapping[Any, Any]
+Data = ArrayLike | MaybeBatch
+
+
+class DataSets(NamedTuple):
+    """One data set or a batch, as the engine takes it."""
+
+    parts: list[DataPart]
+    size: int | None = None
+    """The number of data sets in a batch; None for a single one."""
+    labels: Any = None
+
+    @property
+    def is_batch(self) -> bool:
+        return self.size is not None
+
+    def slice(self, first: int, end: int) -> DataSets:
+        """A smaller batch, without labels."""
+        if len(self.parts) != 1 or (weights := self.parts[0][2]) is None or weights.ndim == 1:
+            return DataSets(self.parts[first:end], end - first)
+        kind, x, _ = self.parts[0]
+        return DataSets([(kind, x, weights[first:end])], end - first)
+
+    def single(self, row: int) -> DataSets:
+        kind, x, weights = self.slice(row, row + 1).parts[0]
+        return DataSets([(kind, x, None if weights is None else weights.ravel())])
+
+
+def _read_part(data: Any, name: str) -> DataPart:
+    if isinstance(data, _Weighted):
+        return data._kind, data._x, data._weights
+    values = doubles(data, name)
+    if values.ndim != 1:
+        raise ValueError(
+            f"{name} has shape {values.shape}, but observations have one axis. For a batch, pass "
+            "Counts, Bins or Density with one row per data set, or a dict of data sets"
+        )
+    return "observations", values, None
+
+
+def read_data(data: Any) -> DataSets:
+    if is_instance(data, "pandas.core.groupby", "SeriesGroupBy"):
+        data = dict(iter(data))
+    if not isinstance(data, Mapping):
+        part = _read_part(data, "data")
+        if part[2] is None or part[2].ndim == 1:
+            return DataSets([part])
+        return DataSets([part], len(part[2]), data.labels)
+    parts = [_read_part(value, f"data[{label!r}]") for label, value in data.items()]
+    for label, (_, _, weights) in zip(data, parts, strict=True):
+        if weights is not None and weights.ndim != 1:
+            raise ValueError(f"data[{label!r}] must be one data set, not a batch")
+    return DataSets(parts, len(parts), list(data))

@@ -1,0 +1,147 @@
+"""Fits and rankings of families."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+from numpy.typing import ArrayLike
+
+from kullback import _core, _options
+from kullback._data import Data, DataSets, MaybeBatch, read_data
+from kullback._fit_results import Fit, FitBatch, Ranking
+from kullback._options import Target, Truncation
+from kullback._results import common_fields
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from kullback._core import Fields, ModelOptions, Parameters
+    from kullback._keywords import FitKeywords, RankKeywords
+
+
+class FitJob(NamedTuple):
+    """All of a fit but its data and family."""
+
+    options: ModelOptions
+    fixed: Parameters
+    confidence: float
+
+    def run(self, data: DataSets, family: str, target: Target) -> Fields:
+        return _core.fit(data.parts, data.is_batch, family, *self, target.placement())
+
+    def fields(self, data: DataSets, family: str) -> Fields:
+        return common_fields(data, self.options) | {"family": family, "confidence": self.confidence}
+
+
+def _job(options: ModelOptions, fixed: Mapping[str, float] | None, confidence: float) -> FitJob:
+    held = _options.named_numbers(fixed, "fixed")
+    return FitJob(options, held, _options.number(confidence, "confidence"))
+
+
+@overload
+def fit(
+    data: MaybeBatch, family: str, measure: str = ..., **options: Unpack[FitKeywords]
+) -> Any: ...
+@overload
+def fit(
+    data: ArrayLike, family: str, measure: str = ..., **options: Unpack[FitKeywords]
+) -> Fit: ...
+def fit(
+    data: Data,
+    family: str,
+    measure: str = "kl",
+    *,
+    fixed: Mapping[str, float] | None = None,
+    base: float | None = None,
+    truncate: Truncation | None = None,
+    bins: int | None = None,
+    confidence: float = 0.95,
+    device: str = "auto",
+    threads: int | None = None,
+    client: Any = None,
+) -> Any:
+    """Find the parameters of least divergence, and return a `Fit`, or a `FitBatch` for a batch.
+
+    Under "kl" this is maximum likelihood. `fixed` holds parameters at given values, as `n` always
+    must be, and `confidence` is the level of the intervals. The other arguments are those of
+    `sweep`, and a `client` shares out the data sets of a batch.
+
+    >>> import kullback as kb
+    >>> kicks = kb.Counts([0, 1, 2, 3, 4], [109, 65, 22, 3, 1])
+    >>> fitted = kb.fit(kicks, "poisson")
+    >>> round(fitted.parameters["lambda"], 4), round(fitted.standard_errors["lambda"], 4)
+    (0.61, 0.0552)
+    """
+    sets, family = read_data(data), _options.text(family, "family")
+    job = _job(_options.model_options(measure, base, truncate, bins), fixed, confidence)
+    if client is None:
+        found = job.run(sets, family, Target(device, threads))
+    else:
+        from kullback import _cluster
+
+        found = _cluster.fit(client, job, sets, family, Target(device, threads))
+    if sets.is_batch:
+        return FitBatch(**job.fields(sets, family), **found)
+    result = Fit(**job.fields(sets, family), **found)
+    if not result.converged:
+        warnings.warn(f"the fit of {family} did not converge: {result.message}", RuntimeWarning, 2)
+    return result
+
+
+@overload
+def rank(
+    data: MaybeBatch,
+    families: str | Iterable[str] | None = ...,
+    measure: str = ...,
+    **options: Unpack[RankKeywords],
+) -> Any: ...
+@overload
+def rank(
+    data: ArrayLike,
+    families: str | Iterable[str] | None = ...,
+    measure: str = ...,
+    **options: Unpack[RankKeywords],
+) -> Ranking: ...
+def rank(
+    data: Data,
+    families: str | Iterable[str] | None = None,
+    measure: str = "kl",
+    *,
+    fixed: Mapping[str, float] | None = None,
+    base: float | None = None,
+    truncate: Truncation | None = None,
+    bins: int | None = None,
+    confidence: float = 0.95,
+    device: str = "auto",
+    threads: int | None = None,
+) -> Any:
+    """Fit several families, and return a `Ranking`: by AIC where there is one, else by divergence.
+
+    `families` holds names, or is "discrete" or "continuous". By default it is discrete if every
+    outcome is a non-negative integer. A fixed parameter applies to each family that has it. A
+    batch gives a list of rankings, or a dict of them if it was a dict or a groupby.
+
+    >>> import kullback as kb
+    >>> kicks = kb.Counts([0, 1, 2, 3, 4], [109, 65, 22, 3, 1])
+    >>> [each.family for each in kb.rank(kicks, ["geometric", "poisson"])]
+    ['poisson', 'geometric']
+    """
+    sets = read_data(data)
+    job = _job(_options.model_options(measure, base, truncate, bins), fixed, confidence)
+    asked = [families] if isinstance(families, str) else () if families is None else families
+    names = [_options.text(name, "a family") for name in asked]
+    if families is not None and not names:
+        raise ValueError("rank: families is empty; pass None for the default ones")
+
+    def ranking(own: DataSets, fits: dict[str, Fields], skipped: dict[str, str]) -> Ranking:
+        ranked = tuple(Fit(**job.fields(own, name), **found) for name, found in fits.items())
+        return Ranking(ranked, skipped)
+
+    found = _core.rank(sets.parts, sets.is_batch, names, *job, Target(device, threads).placement())
+    if not sets.is_batch:
+        return ranking(sets, *found[0])
+    rankings = [ranking(sets.single(row), *each) for row, each in enumerate(found)]
+    by_key = isinstance(sets.labels, list)
+    return dict(zip(sets.labels, rankings, strict=True)) if by_key else rankings

@@ -1,0 +1,199 @@
+"""The results of fits and rankings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kullback import _core
+from kullback._chart import Chart
+from kullback._host_arrays import Doubles
+from kullback._model import Model
+from kullback._results import Batch, Result, figure
+
+Number = TypeVar("Number")
+Estimate = TypeVar("Estimate")
+Text = TypeVar("Text")
+
+_STATISTICS = (
+    "divergence",
+    "sample_size",
+    "log_likelihood",
+    "aic",
+    "bic",
+    "g_statistic",
+    "degrees_of_freedom",
+    "p_value",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Fitted(Result, Generic[Estimate, Number, Text]):
+    status: Text
+    """One of "converged", "boundary", "not_converged" and, in a batch, "failed"."""
+    message: Text
+    """What the boundary means, why the fit did not converge, or why it failed."""
+    note: Text
+    """What a reader must know about the divergence, such as that it is an estimate."""
+    parameters: dict[str, Estimate]
+    """Fixed ones too. At a boundary some may be infinite."""
+    standard_errors: dict[str, Number]
+    confidence: float
+    lower: dict[str, Number]
+    """The lower ends of the confidence intervals."""
+    upper: dict[str, Number]
+    divergence: Estimate
+    sample_size: Number
+    log_likelihood: Number
+    aic: Number
+    bic: Number
+    g_statistic: Number
+    degrees_of_freedom: Number
+    p_value: Number
+    """Of the G-test: a small one says that the family does not fit."""
+    _model_family: Text
+    _model_parameters: dict[str, Number]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(_Fitted[float, float | None, str | None]):
+    """The parameters of least divergence. A figure that has no meaning here is None."""
+
+    @property
+    def converged(self) -> bool:
+        """Whether the parameters are an optimum, inside the domain or on its boundary."""
+        return self.status in ("converged", "boundary")
+
+    @property
+    def boundary(self) -> str | None:
+        """What it means that the optimum is on the domain's edge or at infinity, if it is."""
+        return self.message if self.status == "boundary" else None
+
+    @property
+    def model(self) -> Model:
+        """The fitted distribution or, at a boundary, the one that it tends to."""
+        if self._model_family is None:
+            raise ValueError(f"the fit of {self.family} has no model: {self.message}")
+        known = {name: value for name, value in self._model_parameters.items() if value is not None}
+        return Model(self._model_family, known, self.truncate)
+
+    def pdf(self, x: ArrayLike) -> Any:
+        """Return the model's density, or its PMF if it is discrete."""
+        return self.model.pdf(x)
+
+    pmf = pdf
+
+    def cdf(self, x: ArrayLike) -> Any:
+        """Return the model's P(X <= x)."""
+        return self.model.cdf(x)
+
+    def to_scipy(self) -> Any:
+        """Return the model as a frozen `scipy.stats` distribution."""
+        return self.model.to_scipy()
+
+    def plot(self, x_label: str = "value") -> Chart:
+        """Draw the model over the data's bars."""
+        return Ranking((self,), {}).plot(x_label)
+
+    def _summary(self) -> str:
+        if self.status == "failed":
+            return f"{self.family} FAILED: {self.message}"
+        estimates = ", ".join(
+            f"{name}={figure(value)}"
+            + ("" if (error := self.standard_errors.get(name)) is None else f" ± {error:.3g}")
+            for name, value in self.parameters.items()
+        )
+        parts = [f"{self.family}({estimates})", f"{self.measure} {self.divergence:.6g} {self.unit}"]
+        parts += [] if self.aic is None else [f"AIC {self.aic:.2f}"]
+        parts += [] if self.p_value is None else [f"p-value {self.p_value:.3g}"]
+        state = "at a boundary" if self.converged else "NOT CONVERGED"
+        return ", ".join(parts) + (
+            "" if self.status == "converged" else f"; {state}: {self.message}"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Fit: {self._summary()}{f'; {self.note}' if self.note else ''}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
+    """The fields of `Fit`, each with a leading axis of data sets. A missing figure is NaN."""
+
+    @property
+    def converged(self) -> NDArray[np.bool_]:
+        return np.isin(self.status, ("converged", "boundary"))
+
+    @property
+    def boundary(self) -> NDArray[np.object_]:
+        return np.where(self.status == "boundary", self.message, np.array(None))
+
+    def _single(self, entries: dict[str, Any]) -> Fit:
+        # Some boundaries report one more parameter, which the other data sets do not have.
+        if entries["status"] != "failed":
+            absent = {name for name, value in entries["parameters"].items() if value is None}
+            for field in "parameters", "standard_errors", "lower", "upper":
+                entries[field] = {k: v for k, v in entries[field].items() if k not in absent}
+        return Fit(**entries)
+
+    def _columns(self) -> dict[str, Any]:
+        errors = {f"{name}_error": values for name, values in self.standard_errors.items()}
+        others = {name: getattr(self, name) for name in (*_STATISTICS, "status", "message")}
+        return self.parameters | errors | others
+
+    def __repr__(self) -> str:
+        tally = ", ".join(f"{count} {name}" for name, count in Counter(self.status).most_common())
+        return (
+            f"<FitBatch: {self.family}, {len(self)} data sets, {self.measure} in {self.unit}; "
+            f"{tally}>"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking(Sequence[Fit]):
+    """Fits of several families, best first. Index it by position or by a family's name."""
+
+    fits: tuple[Fit, ...]
+    skipped: dict[str, str]
+    """The reason for each family that has no fit."""
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    @overload
+    def __getitem__(self, key: int | str) -> Fit: ...
+    @overload
+    def __getitem__(self, key: slice) -> Ranking: ...
+    def __getitem__(self, key: int | str | slice) -> Fit | Ranking:
+        if isinstance(key, slice):
+            return Ranking(self.fits[key], self.skipped)
+        if not isinstance(key, str):
+            return self.fits[key]
+        if key in self.skipped:
+            raise KeyError(f"{key} was skipped: {self.skipped[key]}")
+        return {each.family: each for each in self.fits}[key]
+
+    def plot(self, x_label: str = "value") -> Chart:
+        """Draw the best five models over the data's bars."""
+        if not self.fits:
+            raise ValueError("no family fits the data, so there is nothing to draw")
+        models = [each.model._spec() for each in self.fits]
+        return Chart(_core.overlay_chart(self.fits[0]._data.parts, models, str(x_label)))
+
+    def to_frame(self) -> Any:
+        """Return a pandas DataFrame with one row for each family."""
+        import pandas as pd
+
+        names = ("family", "parameters", *_STATISTICS, "status", "message")
+        rows = [[getattr(each, name) for name in names] for each in self.fits]
+        return pd.DataFrame(rows, columns=names).set_index("family")
+
+    def __repr__(self) -> str:
+        lines = [f"{place}. {each._summary()}" for place, each in enumerate(self.fits, 1)]
+        lines += [f"skipped {family}: {reason}" for family, reason in self.skipped.items()]
+        lines += dict.fromkeys(each.note for each in self.fits if each.note)
+        return "\n  ".join(["<Ranking:", *lines]) + ">"

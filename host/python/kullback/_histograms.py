@@ -1,0 +1,119 @@
+"""An argument that holds histograms, with the labels of its rows and bins."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kullback import _libraries
+from kullback._data import Bins, Counts, Density
+from kullback._host_arrays import is_instance, is_pandas, real_array
+from kullback._libraries import NUMPY, Library
+from kullback._options import integer
+
+
+@dataclass
+class Histograms:
+    name: str
+    values: Any
+    library: Library = NUMPY
+    axis: int = -1
+    """The axis of bins, counted from the end."""
+    rows: Any = None
+    """A pandas index, or None."""
+    bins: Any = None
+    """A pandas index, `Counts`, `Bins`, a list of labels, or None."""
+    origin: Sequence[int] = ()
+    """For a chunk of a larger array: where it starts along each axis but the bins."""
+    lazy: bool = False
+
+    @property
+    def bin_count(self) -> int:
+        return int(self.values.shape[self.axis])
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        shape = list(self.values.shape)
+        del shape[self.axis]
+        return tuple(shape)
+
+
+def _read_one(value: Any, name: str) -> Histograms:
+    if isinstance(value, Counts | Bins):
+        return Histograms(name, value.counts, rows=value.labels, bins=value)
+    if isinstance(value, Density):
+        raise ValueError(f"{name} is a Density, which only sweeps and fits take: pass Bins")
+    if is_pandas(value):
+        rows, bins = (None, value.index) if value.ndim == 1 else value.axes
+        return Histograms(name, real_array(value, name), rows=rows, bins=bins)
+    if is_instance(value, "dask.array", "Array"):
+        return Histograms(name, value, lazy=True)
+    return Histograms(name, *_libraries.recognise(value, name))
+
+
+def read(axis: int = -1, **arguments: Any) -> list[Histograms]:
+    """Read a call's arguments. `axis` counts in their broadcast shape; a vector is all bins."""
+    read_all = [_read_one(value, name) for name, value in arguments.items()]
+    ndim = max(1, *(each.values.ndim for each in read_all))
+    if not -ndim <= integer(axis, "axis") < ndim:
+        raise ValueError(f"axis {axis} is out of range for arrays with {ndim} axes")
+    from_end = int(axis) % ndim - ndim
+    for each in read_all:
+        if each.values.ndim == 0:
+            raise ValueError(f"{each.name} must be a histogram or an array of them, not a scalar")
+        if each.values.ndim == 1 or from_end == -1:
+            continue
+        if each.values.ndim < -from_end:
+            raise ValueError(f"{each.name} has shape {tuple(each.values.shape)}: no axis {axis}")
+        if isinstance(each.bins, Counts | Bins):
+            raise ValueError(f"{each.name} has its bins on the last axis, not on axis {axis}")
+        each.axis = from_end
+        each.rows, each.bins = each.bins, each.rows
+    return read_all
+
+
+def require_matrices(call: str, *arguments: Histograms) -> None:
+    for each in arguments:
+        if each.values.ndim != 2:
+            raise ValueError(
+                f"{call}: {each.name} must have one histogram per row, "
+                f"but its shape is {tuple(each.values.shape)}"
+            )
+
+
+def require_equal_bins(call: str, left: Histograms, right: Histograms) -> None:
+    if left.bin_count != right.bin_count:
+        raise ValueError(
+            f"{call}: the shapes do not match: {left.name} has {left.bin_count} bins, "
+            f"but {right.name} has {right.bin_count}"
+        )
+
+
+class Workspace:
+    """The library, device and precision that a call's arguments share."""
+
+    def __init__(self, arguments: Sequence[Histograms], dtype: str | None = None) -> None:
+        foreign = [each for each in arguments if each.library is not NUMPY]
+        self.library = foreign[0].library if foreign else NUMPY
+        self.dtype = dtype or _libraries.precision([each.values for each in arguments])
+        for each in foreign:
+            if each.library.gpu != self.library.gpu:
+                raise ValueError(
+                    f"{foreign[0].name} is on {device_name(self.library)}, "
+                    f"but {each.name} is on {device_name(each.library)}"
+                )
+
+    def input(self, argument: Histograms) -> Any:
+        library = argument.library
+        values = library.cast(argument.values, self.dtype)
+        if library.gpu != self.library.gpu:
+            library, values = self.library, self.library.upload(values)
+        return library.export(values, self.library.stream)
+
+    def output(self, array: Any) -> Any:
+        return self.library.export(array, self.library.stream)
+
+
+def device_name(library: Library) -> str:
+    return "the CPU" if library.gpu is None else f"cuda:{library.gpu}"

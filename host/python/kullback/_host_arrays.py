@@ -1,0 +1,110 @@
+"""Turns what users hold in host memory into NumPy arrays of real numbers."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Doubles = NDArray[np.float64]
+
+
+def is_instance(value: object, module: str, *names: str) -> bool:
+    """Test for a library's types without importing the library."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and any(isinstance(value, getattr(loaded, n, ())) for n in names)
+
+
+def is_pandas(value: object) -> bool:
+    return is_instance(value, "pandas", "Series", "DataFrame")
+
+
+def check_tensor(tensor: Any, name: str) -> None:
+    """Refuse a PyTorch tensor that is more, or less, than an array of real numbers."""
+    if tensor.requires_grad:
+        raise ValueError(
+            f"{name} requires gradients, which kullback does not compute: pass {name}.detach()"
+        )
+    if str(tensor.layout) != "torch.strided" or hasattr(tensor, "get_mask"):
+        raise ValueError(f"{name} is a sparse or masked tensor: pass a dense one")
+    if tensor.is_complex():
+        raise ValueError(f"{name} must hold real numbers, not {tensor.dtype}")
+    if tensor.is_meta:
+        raise ValueError(f"{name} is a meta tensor, which has no values")
+
+
+def _has_masked_entries(value: Any) -> bool:
+    # A long list of plain numbers needs no search: NumPy turns a masked scalar into NaN.
+    if isinstance(value, list | tuple) and value and not np.isscalar(value[0]):
+        return any(_has_masked_entries(row) for row in value)
+    return isinstance(value, np.ma.MaskedArray) and bool(np.ma.is_masked(value))
+
+
+def _from_pandas(table: Any, name: str) -> Any:
+    values = table.to_numpy()
+    if values.dtype != object:
+        return values
+    if table.ndim == 2:
+        for label, column in table.items():
+            real_array(column, f"column {label!r} of {name}")
+    return table.to_numpy(dtype=object, na_value=np.nan)
+
+
+def _unwrapped(value: Any, name: str) -> Any:
+    if "numpy.ma" in sys.modules and _has_masked_entries(value):
+        raise ValueError(
+            f"{name} has masked entries: say what they mean with .filled(0) or .compressed()"
+        )
+    if is_pandas(value):
+        return _from_pandas(value, name)
+    if is_instance(value, "torch", "Tensor"):
+        check_tensor(value, name)
+        return value.cpu().double().numpy(force=True)
+    if is_instance(value, "cupy", "ndarray"):
+        return value.get()
+    if is_instance(value, "jax.core", "Tracer"):
+        raise ValueError(f"{name} is being traced: call kullback outside jax.jit, grad and vmap")
+    if is_instance(value, "scipy.sparse", "sparray", "spmatrix"):
+        raise ValueError(f"{name} is sparse: pass {name}.toarray()")
+    if is_instance(value, "dask.dataframe", "Series", "DataFrame"):
+        raise ValueError(f"{name} is a Dask table: pass its .compute() or .to_dask_array(True)")
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        return np.from_dlpack(value)
+    return value
+
+
+def real_array(value: Any, name: str) -> NDArray[Any]:
+    """View or copy `value` as an array of booleans, integers or floats."""
+    if type(value) is not np.ndarray:
+        value = _unwrapped(value, name)
+    try:
+        array = np.asarray(value)
+    except (ValueError, RuntimeError) as error:
+        raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
+    # bfloat16 and its kin are known to NumPy only by their casts.
+    if array.dtype.kind in "biuf" or np.can_cast(array.dtype, np.float64):
+        return array
+    if array.dtype != object:
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    for entry in array.flat:
+        if not hasattr(entry, "__float__") or isinstance(entry, str | np.complexfloating):
+            raise ValueError(f"{name} must hold real numbers, but holds a {type(entry).__name__}")
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
+
+
+def doubles(value: Any, name: str) -> Doubles:
+    """View or copy `value` as aligned float64 in C order."""
+    array = np.asarray(real_array(value, name), dtype=np.float64, order="C")
+    return array if array.flags.aligned else array.copy()
+
+
+def empty(shape: tuple[int, ...], dtype: str, advice: str = "") -> NDArray[Any]:
+    try:
+        return np.empty(shape, dtype)
+    except MemoryError as error:
+        raise MemoryError(f"{error}{advice}") from None

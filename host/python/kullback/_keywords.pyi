@@ -1,0 +1,23 @@
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from kullback._options import Truncation
+
+class _ModelKeywords(TypedDict, total=False):
+    base: float | None
+    truncate: Truncation | None
+    bins: int | None
+    device: str
+    threads: int | None
+
+class SweepKeywords(_ModelKeywords, total=False):
+    paired: bool
+    keep_divergences: bool | None
+    client: Any
+
+class RankKeywords(_ModelKeywords, total=False):
+    fixed: Mapping[str, float] | None
+    confidence: float
+
+class FitKeywords(RankKeywords, total=False):
+    client: Any

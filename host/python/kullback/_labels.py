@@ -1,0 +1,144 @@
+"""Matches histograms by the labels of their bins and rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from kullback._data import Bins, Counts
+from kullback._histograms import Histograms
+from kullback._host_arrays import is_instance
+
+
+def _is_index(labels: object) -> bool:
+    return is_instance(labels, "pandas", "Index")
+
+
+def _intervals(labels: Any) -> Any:
+    """The pandas intervals that labels are drawn from, or None."""
+    intervals = getattr(labels, "categories", labels)
+    return intervals if is_instance(intervals, "pandas", "IntervalIndex") else None
+
+
+def is_range(key: object) -> bool:
+    return (
+        isinstance(key, tuple) and len(key) == 2 and all(type(end) in (int, float) for end in key)
+    )
+
+
+def bin_keys(labels: Any) -> list[Any]:
+    """One hashable key for each bin. An interval is its two edges, and a missing label is None."""
+    if isinstance(labels, Bins):
+        return list(pairwise(labels.edges.tolist()))
+    if isinstance(labels, Counts):
+        return list(labels.values.tolist())
+    if isinstance(labels, list):
+        return labels
+    flat = labels.to_flat_index()
+    keys = [None if gap else key for key, gap in zip(flat.tolist(), flat.isna(), strict=True)]
+    if _intervals(labels) is None:
+        return keys
+    intervals = _intervals(labels)
+    ends = zip(intervals.left.tolist(), intervals.right.tolist(), strict=True)
+    by_interval = dict(zip(intervals, ends, strict=True))
+    return [by_interval.get(key) for key in keys]
+
+
+def _cells(labels: Any) -> set[Any]:
+    """The ranges that bins stand for. Two histograms must agree on these."""
+    if isinstance(labels, Counts):
+        return {(float(labels.values.max()), np.inf)} if labels.open_last else set()
+    ranges = labels if isinstance(labels, Bins) else _intervals(labels)
+    return set() if ranges is None else set(bin_keys(ranges))
+
+
+def _require_same_edges(left: Histograms, right: Histograms) -> None:
+    for one, other in (left, right), (right, left):
+        if extra := _cells(one.bins) - _cells(other.bins):
+            lower, upper = min(extra)
+            raise ValueError(
+                f"the bin edges differ: {one.name} has a bin from {lower} to {upper}, "
+                f"but {other.name} does not. Bin both on the same edges"
+            )
+    sides = [getattr(_intervals(each.bins), "closed", None) for each in (left, right)]
+    if None not in sides and sides[0] != sides[1]:
+        raise ValueError(
+            f"the bin edges differ: those of {left.name} are closed on the {sides[0]}, "
+            f"and those of {right.name} on the {sides[1]}"
+        )
+
+
+def _require_unique(keys: list[Any], name: str, what: str) -> None:
+    if len(set(keys)) != len(keys):
+        repeated, _ = Counter(keys).most_common(1)[0]
+        raise ValueError(f"{name} has the {what} label {repeated!r} more than once")
+
+
+def _require_comparable(names: list[str], keys: list[list[Any]]) -> None:
+    """Refuse "1" against 1, which would quietly give two histograms with no bin in common."""
+    left, right = ({isinstance(key, str) for key in each if key is not None} for each in keys)
+    if left and right and left.isdisjoint(right):
+        raise ValueError(
+            f"{names[0]} has labels such as {keys[0][0]!r}, and {names[1]} such as {keys[1][0]!r}: "
+            "give both the same type, or pass .to_numpy() to match by position"
+        )
+
+
+def _spread(argument: Histograms, keys: list[Any], union: list[Any], fill: float) -> Histograms:
+    if keys == union:
+        return argument
+    position = {key: index for index, key in enumerate(union)}
+    old = np.moveaxis(argument.values, argument.axis, -1)
+    new = np.full(
+        (*old.shape[:-1], len(union)), fill, old.dtype if old.dtype.kind == "f" else float
+    )
+    new[..., [position[key] for key in keys]] = old
+    return replace(argument, values=new, axis=-1, bins=union)
+
+
+def match_bins(
+    left: Histograms, right: Histograms, logits: bool = False
+) -> tuple[Histograms, Histograms]:
+    """Put two labelled arguments on the union of their bins, with the left one's bins first."""
+    if left.bins is None or right.bins is None:
+        return left, right
+    if _is_index(left.bins) and _is_index(right.bins) and left.bins.equals(right.bins):
+        return left, right
+    _require_same_edges(left, right)
+    keys = [bin_keys(left.bins), bin_keys(right.bins)]
+    if keys[0] == keys[1]:
+        return left, right
+    _require_unique(keys[0], left.name, "bin")
+    _require_unique(keys[1], right.name, "bin")
+    _require_comparable([left.name, right.name], keys)
+    union = list(dict.fromkeys(keys[0] + keys[1]))
+    empty_bin = -np.inf if logits else 0.0
+    return _spread(left, keys[0], union, empty_bin), _spread(right, keys[1], union, empty_bin)
+
+
+def positions_of(wanted: Any, present: Any, names: tuple[str, str]) -> Any:
+    """Where each label of one pandas index stands in another that has the same labels."""
+    for one, other, (has, lacks) in (wanted, present, names), (present, wanted, names[::-1]):
+        if not one.is_unique:
+            _require_unique(bin_keys(one), has, "row")
+        if (absent := ~one.isin(other)).any():
+            raise ValueError(
+                f"rows are matched by label, and {has} has a row {one[absent].tolist()[0]!r} "
+                f"that {lacks} lacks. Pass .to_numpy() to match by position"
+            )
+    return present.get_indexer(wanted)
+
+
+def match_rows(left: Histograms, right: Histograms) -> Histograms:
+    """Put the right argument's rows in the left one's order. One row meets all of many."""
+    if left.rows is None or right.rows is None or left.rows.equals(right.rows):
+        return right
+    if (len(left.rows) == 1) != (len(right.rows) == 1):
+        return right
+    order = positions_of(left.rows, right.rows, (left.name, right.name))
+    values = right.values[order] if right.axis == -1 else right.values[:, order]
+    return replace(right, values=values, rows=left.rows)

@@ -1,0 +1,207 @@
+"""The array libraries whose arrays the engine reads in place, and whose kind results take."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kullback import _host_arrays
+from kullback._host_arrays import is_instance, real_array
+
+_DLPACK_HOST = (1, 3)  # Ordinary and pinned memory.
+_DLPACK_CUDA = (2, 13)  # Device and managed memory.
+_DLPACK_DEFAULT_STREAM = 1
+
+_TOO_LARGE = ". Use nearest, a memory-mapped `out`, or Dask arrays"
+
+
+class Library:
+    """NumPy, and the base of the others."""
+
+    gpu: int | None = None
+    stream: int | None = None
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        converted = array.astype(dtype, copy=False)
+        return converted if converted.flags.aligned else converted.copy()
+
+    def export(self, array: Any, stream: int | None) -> Any:
+        """Give the engine an array that is ready for work on `stream`."""
+        return array
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
+        return _host_arrays.empty(shape, dtype, _TOO_LARGE)
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return array
+
+    def finish(self, result: Any) -> Any:
+        return result[()] if result.ndim == 0 else result
+
+
+NUMPY = Library()
+
+
+class _HostNamespace(Library):
+    """An array-API library on the CPU: NumPy does the work, and the result is handed over."""
+
+    def __init__(self, array: Any) -> None:
+        self._namespace = array.__array_namespace__()
+        self._device = array.device
+
+    def finish(self, result: Any) -> Any:
+        return self._namespace.asarray(result, device=self._device)
+
+
+class _HostJax(Library):
+    def __init__(self, array: Any) -> None:
+        self._device = next(iter(array.devices()))
+
+    def finish(self, result: Any) -> Any:
+        return sys.modules["jax"].device_put(result, self._device)
+
+
+class _Namespace(Library):
+    """An array-API library whose arrays reach the engine through DLPack."""
+
+    def __init__(self, array: Any, gpu: int | None, namespace: Any) -> None:
+        self.gpu = gpu
+        self.stream = None if gpu is None else 0
+        self._namespace = namespace
+        self._device = array.device
+
+    def _scope(self) -> AbstractContextManager[Any]:
+        return nullcontext()
+
+    def _placed(self) -> dict[str, Any]:
+        return {"device": self._device}
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        with self._scope():
+            return self._namespace.asarray(array, dtype=getattr(self._namespace, dtype))
+
+    def export(self, array: Any, stream: int | None) -> Any:
+        with self._scope():
+            return array.__dlpack__(stream=_DLPACK_DEFAULT_STREAM if stream == 0 else stream)
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
+        element = getattr(self._namespace, dtype)
+        with self._scope():
+            return self._namespace.empty(shape, dtype=element, **self._placed())
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        with self._scope():
+            return self._namespace.asarray(np.array(array, order="C"), **self._placed())
+
+    def finish(self, result: Any) -> Any:
+        return result
+
+
+class _Torch(_Namespace):
+    def __init__(self, tensor: Any, gpu: int | None) -> None:
+        super().__init__(tensor, gpu, sys.modules["torch"])
+        if gpu is not None:
+            self.stream = self._namespace.cuda.current_stream(gpu).cuda_stream
+
+    def _scope(self) -> AbstractContextManager[Any]:
+        return nullcontext() if self.gpu is None else self._namespace.cuda.device(self.gpu)
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        # DLPack would drop a pending negation.
+        return array.resolve_neg().to(getattr(self._namespace, dtype))
+
+
+class _CuPy(_Namespace):
+    def __init__(self, array: Any, gpu: int) -> None:
+        super().__init__(array, gpu, sys.modules["cupy"])
+        with self._scope():
+            self.stream = self._namespace.cuda.get_current_stream().ptr
+
+    def _scope(self) -> AbstractContextManager[Any]:
+        scope: AbstractContextManager[Any] = self._namespace.cuda.Device(self.gpu)
+        return scope
+
+    def _placed(self) -> dict[str, Any]:
+        return {}
+
+
+class DeviceJax(_Namespace):
+    """JAX on a GPU. The engine fills a new array before anything else has seen it."""
+
+    def __init__(self, array: Any, gpu: int | None) -> None:
+        self._jax = sys.modules["jax"]
+        super().__init__(array, gpu, self._jax.numpy)
+
+    def _scope(self) -> AbstractContextManager[Any]:
+        scope: AbstractContextManager[Any] = self._jax.enable_x64(True)
+        return scope
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
+        # JAX may share a constant's buffer, but never an explicit copy's.
+        with self._scope():
+            return super().empty(shape, dtype).copy()
+
+    def finish(self, result: Any) -> Any:
+        dtype = self._jax.dtypes.canonicalize_dtype(result.dtype)
+        with self._scope():
+            return result.astype(dtype)
+
+
+def _gpu_of(array: Any, name: str) -> int | None:
+    try:
+        kind, ordinal = array.__dlpack_device__()
+    except (BufferError, ValueError) as error:
+        raise ValueError(f"{name} must be on the CPU or one CUDA device: {error}") from None
+    if kind not in _DLPACK_HOST + _DLPACK_CUDA:
+        raise ValueError(f"{name} must be on the CPU or a CUDA device, not on {array.device}")
+    return int(ordinal) if kind in _DLPACK_CUDA else None
+
+
+def _foreign_library(array: Any, name: str) -> Library | None:
+    """The library of an array that NumPy cannot stand in for."""
+    if is_instance(array, "torch", "Tensor"):
+        _host_arrays.check_tensor(array, name)
+        return _Torch(array, _gpu_of(array, name))
+    gpu = _gpu_of(array, name)
+    if gpu is None:
+        return None
+    if is_instance(array, "cupy", "ndarray"):
+        return _CuPy(array, gpu)
+    if is_instance(array, "jax", "Array"):
+        return DeviceJax(array, gpu)
+    if not hasattr(array, "__array_namespace__"):
+        raise ValueError(f"{name} is on a GPU, but its library cannot allocate the result there")
+    return _Namespace(array, gpu, array.__array_namespace__())
+
+
+def recognise(value: Any, name: str) -> tuple[Any, Library]:
+    """Return `value` as an array of real numbers, and its library."""
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
+        return real_array(value, name), NUMPY
+    if is_instance(value, "jax.core", "Tracer"):
+        return real_array(value, name), NUMPY
+    if (library := _foreign_library(value, name)) is not None:
+        if "complex" in str(value.dtype):
+            raise ValueError(f"{name} must hold real numbers, not {value.dtype}")
+        return value, library
+    array = real_array(value, name)
+    if is_instance(value, "jax", "Array"):
+        return array, _HostJax(value)
+    return array, _HostNamespace(value) if hasattr(value, "__array_namespace__") else NUMPY
+
+
+def dtype_name(array: Any) -> str:
+    dtype = array.dtype
+    # NumPy builds `dtype.name` slowly.
+    return dtype.type.__name__ if isinstance(dtype, np.dtype) else str(dtype).rpartition(".")[2]
+
+
+def precision(arrays: Sequence[Any]) -> str:
+    """float32 if the arrays all hold the same float type of at most 32 bits, else float64."""
+    first, *others = {dtype_name(array) for array in arrays}
+    return "float32" if not others and "float" in first and first != "float64" else "float64"

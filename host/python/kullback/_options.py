@@ -1,0 +1,113 @@
+"""Options, given the types that the engine takes. The engine checks their values."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kullback import _core
+
+if TYPE_CHECKING:
+    from kullback._core import ModelOptions, Parameters, Placement
+
+Truncation = tuple[float | None, float | None]
+
+
+def number(value: Any, name: str) -> float:
+    try:
+        if not isinstance(value, str):
+            return float(value)
+    except (TypeError, OverflowError):
+        pass
+    raise ValueError(f"{name} must be a number, not {value!r}")
+
+
+def integer(value: Any, name: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise ValueError(f"{name} must be an integer, not {value!r}") from None
+
+
+def positive_integer(value: Any, name: str) -> int:
+    if not 1 <= integer(value, name) < 2**31:
+        raise ValueError(f"{name} must be from 1 to {2**31 - 1}, not {value}")
+    return operator.index(value)
+
+
+def text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be a name, not {value!r}")
+    return value
+
+
+def logarithm_base(base: object) -> float | None:
+    return None if base is None else number(base, "base")
+
+
+def named_numbers(values: Mapping[str, float] | None, name: str) -> Parameters:
+    if values is None:
+        return ()
+    if not isinstance(values, Mapping):
+        raise ValueError(f"{name} must map parameters' names to numbers, not be {values!r}")
+    return [(text(key, "a parameter"), number(value, key)) for key, value in values.items()]
+
+
+def closed_range(truncate: Truncation | None) -> tuple[float, float] | None:
+    if truncate is None:
+        return None
+    try:
+        lower, upper = truncate
+    except (TypeError, ValueError):
+        raise ValueError(f"truncate must be (lower, upper), not {truncate!r}") from None
+    return (
+        -math.inf if lower is None else number(lower, "truncate"),
+        math.inf if upper is None else number(upper, "truncate"),
+    )
+
+
+def model_options(
+    measure: str, base: float | None, truncate: Truncation | None, bins: int | None
+) -> ModelOptions:
+    count = None if bins is None else positive_integer(bins, "bins")
+    return text(measure, "measure"), logarithm_base(base), closed_range(truncate), count
+
+
+class Scoring(NamedTuple):
+    """How two histograms are compared."""
+
+    measure: str
+    base: float | None
+    pseudocount: float
+
+
+def scoring(measure: str, base: float | None, pseudocount: float) -> Scoring:
+    name = text(measure, "measure")
+    return Scoring(name, logarithm_base(base), number(pseudocount, "pseudocount"))
+
+
+class Target(NamedTuple):
+    """The device and thread count of a call."""
+
+    device: str
+    threads: int | None
+
+    def placement(self, stream: int | None = None) -> Placement:
+        threads = 0 if self.threads is None else positive_integer(self.threads, "threads")
+        return str(self.device), threads, stream
+
+
+def set_threads(threads: int | None) -> int | None:
+    """Set the CPU threads of calls that name no count, and return the previous setting.
+
+    None follows `OMP_NUM_THREADS`, the affinity mask and the container's CPU quota.
+
+    >>> import kullback as kb
+    >>> previous = kb.set_threads(2)
+    >>> kb.set_threads(previous)
+    2
+    """
+    count = 0 if threads is None else positive_integer(threads, "threads")
+    return _core.set_threads(count) or None

@@ -1,0 +1,112 @@
+"""Sweeps over a grid of candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+from numpy.typing import ArrayLike
+
+from kullback import _core, _host_arrays, _options
+from kullback._data import Data, DataSets, MaybeBatch, read_data
+from kullback._grid import Axes, grid_shape, make_grid, read_axes
+from kullback._options import Target, Truncation
+from kullback._results import common_fields
+from kullback._sweep_results import Sweep, SweepBatch
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from kullback._core import Fields, ModelOptions
+    from kullback._keywords import SweepKeywords
+
+
+class SweepJob(NamedTuple):
+    """All of a sweep but its data and candidates."""
+
+    family: str
+    options: ModelOptions
+    paired: bool
+    keep: bool
+
+    def run(self, data: DataSets, axes: Axes, target: Target) -> Fields:
+        grid = make_grid(axes, self.paired)
+        table = None
+        if self.keep:
+            sets = () if data.size is None else (data.size,)
+            shape = sets + grid_shape(axes, grid, self.paired)
+            table = _host_arrays.empty(shape, "float64", ". Pass keep_divergences=False")
+        where = target.placement()
+        found = _core.sweep(
+            data.parts, data.is_batch, self.family, grid, self.options, table, where
+        )
+        return found | {"divergences": table, "candidates": grid.count}
+
+
+@overload
+def sweep(
+    data: MaybeBatch,
+    family: str,
+    grid: Mapping[str, ArrayLike],
+    measure: str = ...,
+    **options: Unpack[SweepKeywords],
+) -> Any: ...
+@overload
+def sweep(
+    data: ArrayLike,
+    family: str,
+    grid: Mapping[str, ArrayLike],
+    measure: str = ...,
+    **options: Unpack[SweepKeywords],
+) -> Sweep: ...
+def sweep(
+    data: Data,
+    family: str,
+    grid: Mapping[str, ArrayLike],
+    measure: str = "kl",
+    *,
+    paired: bool = False,
+    base: float | None = None,
+    truncate: Truncation | None = None,
+    bins: int | None = None,
+    keep_divergences: bool | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    client: Any = None,
+) -> Any:
+    """Score every candidate against the data, and return a `Sweep`, or a `SweepBatch` for a batch.
+
+    Args:
+        data: A vector of observations, `Counts`, `Bins` or `Density`. A batch is one of those
+            with 2-D weights, a dict of data sets, or a pandas groupby of one column.
+        family: A name from `families()`.
+        grid: Each parameter's values; the candidates are their product. A scalar fixes a
+            parameter. A range such as "4:16:0.1", "1:100/500" or "1:100/500log" is never stored.
+        measure: "kl", "reverse_kl" or "js".
+        paired: Whether the arrays are one list of candidates.
+        base: Of the logarithm. None gives nats, and 2 gives bits.
+        truncate: (lower, upper): renormalise the model over that range. None is an open end.
+        bins: Equal bins for continuous observations under "js" and "reverse_kl".
+        keep_divergences: Whether to return every divergence. By default only for one data set.
+        device: "auto", "cpu", "cuda", "cuda:N" or "reference".
+        threads: CPU threads for this call; see `set_threads`.
+        client: A `distributed.Client` whose workers share the work.
+
+    >>> import kullback as kb
+    >>> kicks = kb.Counts([0, 1, 2, 3, 4], [109, 65, 22, 3, 1])
+    >>> kb.sweep(kicks, "poisson", {"lambda": "0.1:2:0.1"})
+    <Sweep: poisson(lambda=0.6) is the best of 20, kl 0.00225343 nats>
+    """
+    sets, axes = read_data(data), read_axes(grid)
+    options = _options.model_options(measure, base, truncate, bins)
+    keep = not sets.is_batch if keep_divergences is None else bool(keep_divergences)
+    job = SweepJob(_options.text(family, "family"), options, bool(paired), keep)
+    if client is None:
+        found = job.run(sets, axes, Target(device, threads))
+    else:
+        from kullback import _cluster
+
+        found = _cluster.sweep(client, job, sets, axes, Target(device, threads))
+    result = SweepBatch if sets.is_batch else Sweep
+    shared = common_fields(sets, options)
+    return result(family=family, grid=axes, paired=job.paired, **shared, **found)

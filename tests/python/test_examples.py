@@ -1,0 +1,60 @@
+"""The programs in examples/, and the examples in docstrings and in the manual."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+
+import pytest
+
+import kullback
+from support import ROOT
+
+EXPECTED = {
+    "call_centre": [
+        "Best of 121 rates: 10.7, KL 0.104792",
+        "10.71 with a standard error of 0.327",
+        "1. poisson",
+    ],
+    "waiting_times": [
+        "normal with mu 1.000, sigma 0.577 loses 0.1207",
+        "exponential with rate 1.000 loses 0.2510",
+    ],
+    "coin_and_marbles": ["1.0000 bits", "1.2075", "0.2075", "0.1887", "1.9270", "2.0216"],
+    "two_modes": [
+        "kl: mu 0.60, sigma 3.03, divergence 0.8520",
+        "reverse_kl: mu 3.00, sigma 0.50, divergence 0.5108",
+        "js: mu 3.00, sigma 0.50, divergence 0.1639",
+    ],
+    "product_demand": ["100000 data sets"],
+}
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
+def test_programs(path, capsys):
+    runpy.run_path(str(path))
+    printed = capsys.readouterr().out
+    for line in EXPECTED[path.stem]:
+        assert line in printed
+    if path.stem == "product_demand":
+        covered, rejected = map(float, re.findall(r"(\d+\.\d)%", printed))
+        assert covered == pytest.approx(95, abs=2)
+        assert rejected == pytest.approx(5, abs=2)
+        assert "not_converged" not in printed
+
+
+def test_docstrings():
+    names = [f"kullback.{each.name}" for each in pkgutil.iter_modules(kullback.__path__)]
+    results = [doctest.testmod(importlib.import_module(name)) for name in ["kullback", *names]]
+    assert sum(result.failed for result in results) == 0
+    assert sum(result.attempted for result in results) > len(kullback.__all__)
+
+
+def test_the_manual(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
+    session = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "python.md", None, 0)
+    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session)
+    assert result.attempted > 0
+    assert result.failed == 0

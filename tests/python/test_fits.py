@@ -1,0 +1,182 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import kullback as kb
+from support import CALLS
+
+TRUTHS = {
+    "poisson": {"lambda": 3.5},
+    "binomial": {"n": 12, "p": 0.3},
+    "geometric": {"p": 0.25},
+    "negative_binomial": {"r": 2.5, "p": 0.4},
+    "zero_inflated_poisson": {"lambda": 4, "pi": 0.3},
+    "beta_binomial": {"n": 12, "alpha": 2, "beta": 3},
+    "logseries": {"p": 0.7},
+    "normal": {"mu": 2, "sigma": 3},
+    "exponential": {"rate": 0.4},
+    "gamma": {"shape": 2.5, "rate": 0.7},
+    "lognormal": {"mu": 1, "sigma": 0.6},
+    "weibull": {"shape": 1.7, "scale": 4},
+    "logistic": {"location": 2, "scale": 1.5},
+    "cauchy": {"location": 2, "scale": 1.5},
+    "loglogistic": {"shape": 3, "scale": 4},
+    "pareto": {"minimum": 1.5, "shape": 2.5},
+    "normal_mixture": {"weight": 0.3, "mu1": -1, "sigma1": 1, "mu2": 5, "sigma2": 2},
+}
+UNDERDISPERSED = kb.Counts([2, 3, 4], [3, 10, 3])
+
+
+def mass(frozen, x):
+    return frozen.pmf(x) if isinstance(frozen.dist, stats.rv_discrete) else frozen.pdf(x)
+
+
+def test_every_family_is_covered_here():
+    assert {name: list(family.parameters) for name, family in kb.families().items()} == {
+        name: list(truth) for name, truth in TRUTHS.items()
+    }
+
+
+@pytest.mark.parametrize("family", TRUTHS)
+def test_a_fit_to_scipys_samples_agrees_with_scipy(family):
+    truth = TRUTHS[family]
+    sample = kb.Model(family, truth).to_scipy().rvs(200, random_state=1)
+
+    fitted = kb.fit(sample, family, fixed={"n": 12} if "n" in truth else None)
+
+    frozen, x = fitted.to_scipy(), np.arange(-1.0, 11).reshape(3, 4)
+    assert fitted.converged
+    assert fitted.pdf(x) == pytest.approx(mass(frozen, x), rel=1e-10)
+    assert fitted.cdf(x) == pytest.approx(frozen.cdf(x), rel=1e-10)
+    assert fitted.log_likelihood == pytest.approx(np.log(mass(frozen, sample)).sum(), abs=1e-6)
+    for name, error in fitted.standard_errors.items():
+        assert error is None or abs(fitted.parameters[name] - truth[name]) < 4 * error
+
+
+def test_models_that_scipy_lacks_have_the_right_moments():
+    def frozen(family, truncate=None):
+        return kb.Model(family, TRUTHS[family], truncate).to_scipy()
+
+    assert frozen("zero_inflated_poisson").mean() == pytest.approx(0.7 * 4)
+    assert frozen("normal_mixture").expect() == pytest.approx(0.3 * -1 + 0.7 * 5)
+    assert frozen("poisson", (1, None)).mean() == pytest.approx(3.5 / -np.expm1(-3.5))
+    assert frozen("normal", (2, 8)).expect() == pytest.approx(stats.truncnorm(0, 2, 2, 3).mean())
+    by_mean = kb.Model("negative_binomial", {"r": 3, "mean": 7})
+    assert by_mean.to_scipy().mean() == pytest.approx(7)
+
+
+def test_the_call_centre():
+    fitted = kb.fit(CALLS, "poisson")
+    assert (fitted.family, fitted.status, fitted.boundary) == ("poisson", "converged", None)
+    assert fitted.parameters == pytest.approx({"lambda": 10.71})
+    assert fitted.standard_errors == pytest.approx({"lambda": 0.327261363439071})
+    assert fitted.divergence == pytest.approx(0.104787487790027, rel=1e-10)
+    assert fitted.aic == pytest.approx(522.1795933398688)
+    assert fitted.bic == pytest.approx(520.1795933398688 + np.log(100))
+    test = stats.chi2(fitted.degrees_of_freedom)
+    assert fitted.p_value == pytest.approx(test.sf(fitted.g_statistic))
+    narrow = kb.fit(CALLS, "poisson", confidence=0.5)
+    assert fitted.lower["lambda"] < narrow.lower["lambda"] < 10.71 < fitted.upper["lambda"]
+    assert repr(fitted).startswith("<Fit: poisson(lambda=10.71 ± 0.327), kl 0.104787 nats, AIC")
+
+
+def test_what_has_no_meaning_is_none():
+    x = np.linspace(-4, 4, 81)
+    by_js = kb.fit(CALLS, "poisson", "js")
+    assert by_js.parameters["lambda"] == pytest.approx(10.5733731865513)
+    for fitted in by_js, kb.fit(kb.Density(x, np.exp(-x * x)), "normal"):
+        assert {fitted.log_likelihood, fitted.aic, fitted.bic, fitted.p_value} == {None}
+        assert set(fitted.standard_errors.values()) <= {None}
+
+
+def test_at_a_boundary_the_model_is_the_limit():
+    fitted = kb.fit(UNDERDISPERSED, "negative_binomial")
+    assert fitted.parameters["r"] == np.inf
+    assert "poisson" in fitted.boundary.lower()
+    assert "at a boundary" in repr(fitted)
+    assert fitted.to_scipy().dist.name == "poisson"
+    assert fitted.pmf(2) == pytest.approx(stats.poisson.pmf(2, 3))
+
+
+def test_truncation_reaches_the_model():
+    fitted = kb.fit(CALLS, "poisson", truncate=(1, 24))
+    assert fitted.pmf(np.arange(1, 25)).sum() == pytest.approx(1)
+    assert fitted.to_scipy().support() == (1, 24)
+
+
+def test_each_row_of_a_batch_is_its_own_fit():
+    counts = np.array([[30, 12, 9, 7, 8], [0, 0, 0, 0, 0], [0, 0, 3, 10, 3], [9, 9, 5, 3, 4]])
+    batch = kb.fit(kb.Counts(range(5), counts), "negative_binomial")
+
+    assert batch.status.tolist() == ["converged", "failed", "boundary", "converged"]
+    assert batch.converged.tolist() == [True, False, True, True]
+    assert [bool(each) for each in batch.boundary] == [False, False, True, False]
+    assert np.isnan([batch.parameters["r"][1], batch.aic[1]]).all()
+    assert "FAILED" in repr(batch[1])
+    assert "4 data sets" in repr(batch)
+    for row in 0, 2, 3:
+        alone = kb.fit(kb.Counts(range(5), counts[row]), "negative_binomial")
+        assert batch[row].parameters == pytest.approx(alone.parameters)
+        assert batch[row].standard_errors == pytest.approx(alone.standard_errors)
+        assert batch[row].model.family == alone.model.family
+        assert batch.aic[row] == pytest.approx(alone.aic)
+
+
+@pytest.mark.parametrize("rows", [0, 2])
+def test_a_batch_with_no_fit_still_has_its_columns(rows):
+    data = kb.Counts(range(3), np.zeros((rows, 3)))
+    fits, sweeps = kb.fit(data, "poisson"), kb.sweep(data, "poisson", {"lambda": [1, 2]})
+    for column in fits.parameters, fits.standard_errors, sweeps.best:
+        np.testing.assert_array_equal(column["lambda"], np.full(rows, np.nan))
+
+
+def test_groups_keep_their_labels():
+    table = pd.DataFrame({"shop": ["a"] * 60 + ["b"] * 40, "calls": CALLS})
+    groups = table.groupby("shop")["calls"]
+    frame = kb.fit(groups, "poisson").to_frame()
+    assert frame["lambda"].to_dict() == pytest.approx(groups.mean().to_dict())
+    assert kb.fit({"x": CALLS, "y": UNDERDISPERSED}, "poisson").labels == ["x", "y"]
+    assert kb.rank(groups, ["geometric", "poisson"])["b"][0].sample_size == 40
+
+
+def test_a_ranking_is_a_sequence_that_names_what_it_skipped():
+    ranking = kb.rank(CALLS)
+    assert ranking[0].family == "poisson"
+    assert [each.aic for each in ranking] == sorted(each.aic for each in ranking)
+    assert ranking["geometric"].aic == pytest.approx(685.2948934491578)
+    assert len(ranking[:2]) == 2
+    assert ranking.to_frame().index[0] == "poisson"
+    assert f"skipped binomial: {ranking.skipped['binomial']}" in repr(ranking)
+    assert kb.rank(CALLS, fixed={"n": 40})["binomial"].parameters["n"] == 40
+    assert not any(kb.families()[each.family].discrete for each in kb.rank(CALLS, "continuous"))
+
+
+def test_results_and_data_survive_pickling():
+    batch = kb.fit(kb.Bins([0, 1, 2, np.inf], [[5, 3, 1], [1, 2, 3]]), "exponential")
+    fitted = kb.fit(UNDERDISPERSED, "negative_binomial")
+    for value in batch, fitted, fitted.model, kb.rank(CALLS), kb.Counts([0, "1+"], [1, 2]):
+        assert repr(pickle.loads(pickle.dumps(value))) == repr(value)
+    assert pickle.loads(pickle.dumps(fitted)).cdf(3) == fitted.cdf(3)
+    assert pickle.loads(pickle.dumps(batch))[1].plot() == batch[1].plot()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: kb.fit([4.5] * 4, "gamma"), "equal"),
+        (lambda: kb.fit([0, 0.5, 1.25], "lognormal"), "observation 0"),
+        (lambda: kb.fit([1, np.nan], "normal"), "observation 1"),
+        (lambda: kb.fit(CALLS, "binomial"), r"\bn\b"),
+        (lambda: kb.fit(CALLS, "poisson", fixed={"lambda": "1"}), "lambda must be a number"),
+        (lambda: kb.fit(CALLS, ["poisson"]), "family must be a name"),
+        (lambda: kb.rank(CALLS, []), "empty"),
+        (lambda: kb.Model("poisson", {"lambda": -1}).to_scipy(), "lambda"),
+        (lambda: kb.Model("gamma", {"shape": 1}).pdf(1), "rate"),
+    ],
+)
+def test_bad_input_names_its_cause(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -60,7 +60,7 @@ void search_once(context& context, matrix_view<const T> queries, optional_rows<T
                  neighbours<T> out, const nearest_options& options) {
   const pair_rules rules = rules_of(options);
   const int device = check_arguments(queries, database, out);
-  typed_pair_kernels<T>& kernels =
+  const typed_pair_kernels<T>& kernels =
       choose_backend(context, database.value_or(queries), queries.rows, device)
           .pairs->template of<T>();
   if (!database) return kernels.prepare("queries", queries, rules, queries.rows)->search({}, out);
@@ -136,7 +136,7 @@ nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
       choose_backend(context, database, queries_of_an_index, device_holding({database.device}));
   state_ = std::make_unique<state>(
       state{context.internals(), chosen.name, database.rows, database.columns,
-            chosen.pairs->of<T>().prepare("database", database, rules, queries_of_an_index)});
+            chosen.pairs->of<T>().prepare("database", database, rules, std::nullopt)});
 }
 
 template <class T>

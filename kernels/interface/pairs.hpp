@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -35,38 +36,32 @@ class prepared_database {
 };
 
 template <class T>
-class typed_pair_kernels {
- public:
-  virtual ~typed_pair_kernels() = default;
-  virtual void pairwise(matrix_view<const T> p, matrix_view<const T> q, matrix_view<T> out,
-                        const pair_rules& rules) = 0;
-  /// Errors call the rows `argument`. How many queries will come decides how much to prepare.
-  virtual std::unique_ptr<prepared_database<T>> prepare(std::string_view argument,
-                                                        matrix_view<const T> rows,
-                                                        const pair_rules& rules,
-                                                        std::int64_t expected_queries) = 0;
+struct typed_pair_kernels {
+  std::function<void(matrix_view<const T> p, matrix_view<const T> q, matrix_view<T> out,
+                     const pair_rules& rules)>
+      pairwise;
+  /// Errors call the rows `argument`. With `expected_queries`, the result serves one search of that
+  /// many, and may borrow the context's scratch memory until then. Without, it is an index.
+  std::function<std::unique_ptr<prepared_database<T>>(
+      std::string_view argument, matrix_view<const T> rows, const pair_rules& rules,
+      std::optional<std::int64_t> expected_queries)>
+      prepare;
 };
 
 class pair_kernels {
  public:
-  /// Builds `Kernels<float>` and `Kernels<double>` from the same arguments.
-  template <template <class> class Kernels, class... Arguments>
-  static std::unique_ptr<pair_kernels> make(const Arguments&... arguments) {
-    auto made = std::make_unique<pair_kernels>();
-    made->kernels_ = {std::make_unique<Kernels<float>>(arguments...),
-                      std::make_unique<Kernels<double>>(arguments...)};
-    return made;
-  }
+  /// Takes two generic callables, which serve float and double.
+  template <class Pairwise, class Prepare>
+  pair_kernels(const Pairwise& pairwise, const Prepare& prepare)
+      : kernels_{{pairwise, prepare}, {pairwise, prepare}} {}
 
   template <class T>
-  typed_pair_kernels<T>& of() {
-    return *std::get<owner<T>>(kernels_);
+  const typed_pair_kernels<T>& of() const {
+    return std::get<typed_pair_kernels<T>>(kernels_);
   }
 
  private:
-  template <class T>
-  using owner = std::unique_ptr<typed_pair_kernels<T>>;
-  std::tuple<owner<float>, owner<double>> kernels_;
+  std::tuple<typed_pair_kernels<float>, typed_pair_kernels<double>> kernels_;
 };
 
 }  // namespace kullback

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/measures/defaults.hpp"
+#include "kernels/pairs/centred_form.hpp"
 #include "kullback/nearest.hpp"
 
 namespace kullback::pairs {
@@ -78,6 +78,12 @@ struct best_list {
 /// The row that a query leaves out of its search: its own, or one that no database has.
 KULLBACK_HD std::int64_t left_out_by(std::int64_t query, bool searches_itself) {
   return searches_itself ? query : INT64_MAX;
+}
+
+/// Whether ruling rows out by lower bounds saves more time than preparing the bounds takes.
+inline bool repays_a_filter(std::optional<std::int64_t> expected_queries, std::int64_t rows,
+                            std::int64_t bins) {
+  return expected_queries.value_or(INT64_MAX) >= 4 && rows >= 64 && bins <= most_centred_bins;
 }
 
 /// Turns a sum from a `direct_form` into a lower bound.

@@ -182,6 +182,24 @@ struct centred_form<measure::js> {
   }
 };
 
+/// What the choice of a method depends on.
+struct measure_facts {
+  bool symmetric;
+  log_sides logs;
+  int centred_features;  ///< For each bin, or 0 where there is no centred form.
+  bool centred_exactly;
+
+  static measure_facts of(int measure) {
+    measure_facts facts{};
+    visit_sum(measure, [&](auto chosen) {
+      using Measure = decltype(chosen);
+      facts = {Measure::symmetric, log_sides::of<Measure>(), centred_form<Measure>::features,
+               centred_form<Measure>::exact};
+    });
+    return facts;
+  }
+};
+
 /// A row's offset, and the sizes that bound the errors of its products.
 template <class V>
 struct row_summary {
@@ -242,8 +260,9 @@ struct trust_rule {
     const V by_norms = p.norm * q.norm;
     const V by_peaks =
         mul_add(p.gap_sum, q.log_peak, mul_add(p.log_peak, q.gap_sum, by_norms * V(0x1p-8)));
-    return mul_add(min(by_norms, by_peaks), V(product_share),
-                   (p.magnitude + q.magnitude) * V(offset_error / allowed));
+    return mul_add(
+        min(by_norms, by_peaks), V(product_share),
+        mul_add(p.magnitude + q.magnitude, V(offset_error / allowed), V(negligible / 2)));
   }
 
   /// Clusters of identical rows would otherwise be recomputed whole.

@@ -74,16 +74,14 @@ inline std::int64_t least_group_size(std::int64_t rows) {
   return std::max<std::int64_t>(24, static_cast<std::int64_t>(std::sqrt(2.0 * rows)));
 }
 
-/// The rows to look for clusters in: none if there are too few to split.
-inline std::vector<std::int64_t> cluster_sample(std::int64_t rows) {
+/// How many rows, at `spread_position`s, to look for clusters in: none if too few to split.
+inline std::int64_t cluster_sample_size(std::int64_t rows) {
   const std::int64_t least = least_group_size(rows);
-  std::vector<std::int64_t> sample(
-      rows < 2 * least ? 0 : std::min<std::int64_t>(4 * rows / least, 512));
-  for (std::int64_t index = 0; index < std::ssize(sample); ++index) {
-    sample[index] = spread_position(index, std::ssize(sample), rows);
-  }
-  return sample;
+  return rows < 2 * least ? 0 : std::min<std::int64_t>(4 * rows / least, 512);
 }
+
+/// A matrix with fewer columns takes less time than a search for clusters among its rows.
+inline constexpr std::int64_t least_columns_for_clusters = 64;
 
 template <class T>
 using sketch = std::array<T, sketch_size>;

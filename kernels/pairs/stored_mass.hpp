@@ -23,11 +23,12 @@ KULLBACK_HD constexpr std::int64_t rounded_up(std::int64_t total, std::int64_t s
 }
 
 /// Calls the visitor with the measure at `index`, or with another that has the same sum.
+KULLBACK_EITHER_SIDE
 template <class Visitor>
-void visit_sum(int index, const Visitor& visitor) {
-  measure::list::visit(index, [&]<class Measure>(Measure) {
-    constexpr bool is_root_of_js = std::is_same_v<Measure, measure::js_distance>;
-    visitor(std::conditional_t<is_root_of_js, measure::js, Measure>{});
+KULLBACK_HD void visit_sum(int index, const Visitor& visitor) {
+  measure::list::visit(index, [&](auto listed) {
+    constexpr bool is_root_of_js = std::is_same_v<decltype(listed), measure::js_distance>;
+    visitor(std::conditional_t<is_root_of_js, measure::js, decltype(listed)>{});
   });
 }
 
@@ -112,11 +113,16 @@ struct stored_rows {
   KULLBACK_HD const T* row(std::int64_t index) const { return masses + index * bins; }
 };
 
+template <class T>
+KULLBACK_HD bool can_be_infinite(log_sides logs, const stored_rows<T>& p, const stored_rows<T>& q) {
+  return (logs.p && p.any_empty) || (logs.q && q.any_empty);
+}
+
 /// Whether D(p[i] || q[j]) is infinite.
 template <class T>
 KULLBACK_HD bool is_infinite(log_sides logs, const stored_rows<T>& p, std::int64_t i,
                              const stored_rows<T>& q, std::int64_t j) {
-  if (!(logs.p && p.any_empty) && !(logs.q && q.any_empty)) return false;
+  if (!can_be_infinite(logs, p, q)) return false;
   const std::int64_t words = p.words();
   for (std::int64_t word = 0; word < words; ++word) {
     if (logs.clashes(p.empty_bins[i * words + word], q.empty_bins[j * words + word]) != 0) {

@@ -46,37 +46,28 @@ class sorted_search final : public prepared_database<T> {
 };
 
 template <class T>
-class serial_kernels final : public typed_pair_kernels<T> {
- public:
-  explicit serial_kernels(const context_options& options) : options_(options) {}
-
-  void pairwise(matrix_view<const T> p, matrix_view<const T> q, matrix_view<T> out,
-                const pair_rules& rules) override {
-    const auto p_rows = histograms_of("p", p, rules);
-    const auto q_rows = histograms_of("q", q, rules);
-    const formula& measure = formula_of(rules.measure);
-    for (std::int64_t i = 0; i < p.rows; ++i) {
-      for (std::int64_t j = 0; j < q.rows; ++j) {
-        out(i, j) = static_cast<T>(measure(p_rows[i], q_rows[j], rules.units_per_nat).value);
-      }
-      report_progress(options_, i + 1, p.rows);
+void compare_all(const context_options& options, matrix_view<const T> p, matrix_view<const T> q,
+                 matrix_view<T> out, const pair_rules& rules) {
+  const auto p_rows = histograms_of("p", p, rules);
+  const auto q_rows = histograms_of("q", q, rules);
+  const formula& measure = formula_of(rules.measure);
+  for (std::int64_t i = 0; i < p.rows; ++i) {
+    for (std::int64_t j = 0; j < q.rows; ++j) {
+      out(i, j) = static_cast<T>(measure(p_rows[i], q_rows[j], rules.units_per_nat).value);
     }
+    report_progress(options, i + 1, p.rows);
   }
-
-  std::unique_ptr<prepared_database<T>> prepare(std::string_view argument,
-                                                matrix_view<const T> rows, const pair_rules& rules,
-                                                std::int64_t /*expected_queries*/) override {
-    return std::make_unique<sorted_search<T>>(options_, argument, rows, rules);
-  }
-
- private:
-  const context_options& options_;
-};
+}
 
 }  // namespace
 
 std::unique_ptr<pair_kernels> make_pair_kernels(const context_options& options) {
-  return pair_kernels::make<serial_kernels>(options);
+  return std::make_unique<pair_kernels>(
+      [&options](const auto&... arguments) { compare_all(options, arguments...); },
+      [&options]<class T>(std::string_view argument, matrix_view<const T> rows,
+                          const pair_rules& rules, std::optional<std::int64_t>) {
+        return std::make_unique<sorted_search<T>>(options, argument, rows, rules);
+      });
 }
 
 }  // namespace kullback::reference

@@ -13,9 +13,11 @@ void sketch_panel(const T* panel, std::int64_t bins, pack<T> (&entries)[sketch_s
 
 template <class T>
 std::vector<cluster<T>> clusters_among(const normalised_rows<T>& rows) {
-  std::vector<std::int64_t> sample = cluster_sample(rows.rows);
-  std::vector<sketch<T>> sketches(sample.size());
-  sample.resize(rounded_up(std::ssize(sample), lanes<T>), no_row);
+  const std::int64_t count = cluster_sample_size(rows.rows);
+  std::vector<sketch<T>> sketches(count);
+  std::vector<std::int64_t> sample(rounded_up(count, lanes<T>), no_row);
+  for (std::int64_t index = 0; index < count; ++index)
+    sample[index] = spread_position(index, count, rows.rows);
   const large_array<T> panel(sample.empty() ? 0 : rows.bins * lanes<T>);
   for (std::size_t first = 0; first < sketches.size(); first += lanes<T>) {
     pack<T> entries[sketch_size];

@@ -91,17 +91,14 @@ row_summary<pack<T>> centre_panel(const T* panel, std::span<const centre_bin<T>>
 template <class T>
 measure_kernels<T> measure_kernels<T>::of(int measure) {
   measure_kernels found{};
+  static_cast<measure_facts&>(found) = measure_facts::of(measure);
   visit_sum(measure, [&]<class Measure>(Measure) {
     using direct = direct_form<Measure>;
     using centred = centred_form<Measure>;
-    found.symmetric = Measure::symmetric;
-    found.logs = log_sides::of<Measure>();
     found.plain_sum = sum_pair<Measure, false, T>;
     found.faint_sum = sum_pair<Measure, log_sides::of<Measure>().any(), T>;
     found.expand = expand_panel<direct, T>;
     found.direct = {direct_strip<direct, T>, direct::features};
-    found.centred_features = centred::features;
-    found.centred_exactly = centred::exact;
     if constexpr (centred::features > 0) {
       found.centre_p = centre_panel<centred, side::p, T>;
       found.centre_q = centre_panel<centred, side::q, T>;

@@ -7,12 +7,10 @@ namespace kullback::cpu::KULLBACK_ISA::pairs {
 
 /// The loops that depend on the measure. Everything else is compiled once for each type.
 template <class T>
-struct measure_kernels {
+struct measure_kernels : measure_facts {
   using pair_sum = T (*)(const T* p, const T* q, std::int64_t bins);
   using centring = row_summary<pack<T>> (*)(const T* panel, std::span<const centre_bin<T>> centre,
                                             T* features);
-  bool symmetric;
-  log_sides logs;
 
   /// One pair's sum, within the tighter bound: for rows with no faint mass, and for any.
   pair_sum plain_sum;
@@ -22,9 +20,6 @@ struct measure_kernels {
   void (*expand)(const T* panel, std::int64_t bins, T* expanded);
   strip_kernel<T> direct;
 
-  /// Features for each bin, or 0 where there is no centred form.
-  int centred_features;
-  bool centred_exactly;
   /// Turn a panel into a panel of features.
   centring centre_p;
   centring centre_q;

@@ -5,10 +5,6 @@
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 namespace {
 
-// Below these sizes, a filter takes longer to make than it saves.
-constexpr std::int64_t least_filtered_queries = 4;
-constexpr std::int64_t least_filtered_rows = 64;
-
 template <class T>
 class no_filter final : public filter<T> {
  public:
@@ -72,13 +68,12 @@ class filtered_database final : public prepared_database<T> {
  public:
   filtered_database(const context_options& options, std::string_view argument,
                     matrix_view<const T> rows, const pair_rules& rules,
-                    std::int64_t expected_queries)
+                    std::optional<std::int64_t> expected_queries)
       : options_(options),
         rules_(rules),
         kernels_(measure_kernels<T>::of(rules.measure)),
         rows_(options, argument, rows, rules.pseudocount, kernels_.logs) {
-    if (expected_queries < least_filtered_queries || rows.rows < least_filtered_rows ||
-        rows.columns > most_centred_bins) {
+    if (!repays_a_filter(expected_queries, rows.rows, rows.columns)) {
       filter_ = std::make_unique<no_filter<T>>();
     } else if (kernels_.centred_features > 0) {
       filter_ = make_integer_filter(options, kernels_, rows_);
@@ -155,16 +150,18 @@ template <class T>
 std::unique_ptr<prepared_database<T>> prepare(const context_options& options,
                                               std::string_view argument, matrix_view<const T> rows,
                                               const pair_rules& rules,
-                                              std::int64_t expected_queries) {
+                                              std::optional<std::int64_t> expected_queries) {
   return std::make_unique<filtered_database<T>>(options, argument, rows, rules, expected_queries);
 }
 
 template std::unique_ptr<prepared_database<float>> prepare(const context_options&, std::string_view,
                                                            matrix_view<const float>,
-                                                           const pair_rules&, std::int64_t);
+                                                           const pair_rules&,
+                                                           std::optional<std::int64_t>);
 template std::unique_ptr<prepared_database<double>> prepare(const context_options&,
                                                             std::string_view,
                                                             matrix_view<const double>,
-                                                            const pair_rules&, std::int64_t);
+                                                            const pair_rules&,
+                                                            std::optional<std::int64_t>);
 
 }  // namespace kullback::cpu::KULLBACK_ISA::pairs

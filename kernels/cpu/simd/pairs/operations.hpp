@@ -12,6 +12,6 @@ template <class T>
 std::unique_ptr<prepared_database<T>> prepare(const context_options& options,
                                               std::string_view argument, matrix_view<const T> rows,
                                               const pair_rules& rules,
-                                              std::int64_t expected_queries);
+                                              std::optional<std::int64_t> expected_queries);
 
 }  // namespace kullback::cpu::KULLBACK_ISA::pairs

@@ -57,11 +57,10 @@ class product {
  public:
   explicit product(const pairwise_job<T>& job)
       : job_(job),
-        // Finding clusters costs about as much as a hundred columns.
-        groups_(job.options, job.p, job.q.rows >= 64),
+        groups_(job.options, job.p, job.q.rows >= least_columns_for_clusters),
         depth_(job.p.bins * job.kernels.centred_features),
         trust_(trust_rule<T>::after_roundings(patch<T>::roundings(depth_))),
-        masks_((job.kernels.logs.p && job.p.any_empty) || (job.kernels.logs.q && job.q.any_empty)),
+        masks_(can_be_infinite(job.kernels.logs, job.p, job.q)),
         features_(groups_.slots() * depth_),
         summaries_(groups_.slots() / lanes<T>) {
     groups_.for_each_panel(

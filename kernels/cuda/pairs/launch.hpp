@@ -1,0 +1,163 @@
+#pragma once
+
+#include "kernels/cuda/device.hpp"
+#include "kernels/pairs/best_list.hpp"
+#include "kernels/pairs/grouping.hpp"
+
+// The kernels of `pairwise` and `nearest`. Each call enqueues work; every pointer is the device's.
+
+namespace kullback::cuda::pairs {
+
+using namespace kullback::pairs;
+
+/// What normalising found, starting from all bits set.
+struct row_findings {
+  static constexpr unsigned long long unset = ~0ULL;
+  unsigned long long lowest_bad_row;
+  unsigned long long no_empty_bin;
+};
+
+/// A run of rows: adjacent ones, or those in a grouping's slots.
+struct row_range {
+  std::int64_t first;
+  std::int64_t count;
+  const std::int64_t* row_in_slot = nullptr;
+
+  KULLBACK_HD std::int64_t operator[](std::int64_t index) const {
+    return row_in_slot != nullptr ? row_in_slot[first + index] : first + index;
+  }
+  row_range part(std::int64_t from, std::int64_t most) const {
+    return {first + from, std::min(most, count - from), row_in_slot};
+  }
+};
+
+/// Some rows of p against some rows of q.
+template <class T>
+struct pair_block {
+  int measure;
+  log_sides logs;
+  stored_rows<T> p;
+  stored_rows<T> q;
+  row_range rows = {};
+  row_range columns = {};
+};
+
+/// Where a block's finished entries go.
+template <class T>
+struct block_output {
+  matrix_view<T> view;
+  bool whole;  ///< Whether the view is of the whole matrix, not of the block alone.
+  measure::finisher finish;
+  bool upper_only = false;  ///< Entries below the diagonal may be left with any value.
+
+  KULLBACK_HD void write(const pair_block<T>& block, std::int64_t i, std::int64_t j, T sum) const {
+    view(whole ? block.rows[i] : i, whole ? block.columns.first + j : j) = finish(sum);
+  }
+};
+
+/// How features are laid out for cuBLAS, a row after another. Each row is scaled to one norm.
+struct operand_layout {
+  enum kind { doubles, split_halves, rough_halves };
+  /// A float is a high and a low half. For each run of this many, p holds [low, high, high] and q
+  /// [high, low, high], so one product adds the two small corrections and then the main part.
+  static constexpr std::int64_t split_run = 256;
+
+  kind format;
+  std::int64_t depth;  ///< Features in a row, with zeros up to a multiple of 8.
+
+  KULLBACK_HD std::int64_t pitch() const { return format == split_halves ? 3 * depth : depth; }
+  std::int64_t row_bytes() const { return pitch() * (format == doubles ? 8 : 2); }
+  /// High enough that little underflows, and low enough that no half overflows.
+  KULLBACK_HD float norm() const { return format == split_halves ? 0x1p14F : 0x1p7F; }
+};
+
+/// A row of an exact operand. Its features are the stored ones times `size`.
+template <class T>
+struct alignas(16) exact_row {
+  row_summary<T> summary;
+  T size;
+};
+
+/// A row of a rough operand.
+struct alignas(8) rough_row {
+  float offset;
+  float size;
+};
+
+/// The lists of a block of queries. Each query has `parts` of them, which are merged at the end.
+template <class T>
+struct search_state {
+  candidate<T>* lists;
+  float* first_limits;
+  std::int64_t k;
+  std::int64_t parts;
+  bool searches_itself;
+  measure::finisher finish;
+};
+
+/// A block's lower bounds, from a rough product.
+struct rough_bounds {
+  const void* products;
+  std::int64_t pitch;
+  const rough_row* rows;
+  const rough_row* columns;
+  float slack;  ///< The most by which a product can fall short.
+};
+
+/// A block's lower bounds, from direct sums. Without any, every pair passes.
+template <class T>
+struct summed_bounds {
+  const T* sums;
+  std::int64_t pitch;
+};
+
+template <class T>
+struct row_launch {
+  static void normalise(const device& gpu, matrix_view<const T> weights, std::int64_t first_row,
+                        double pseudocount, bool keeps_logs, T* masses, row_findings* findings);
+  static void mark_empty_bins(const device& gpu, stored_rows<T> rows, std::uint32_t* empty_bins,
+                              row_findings* findings);
+  /// The sketches of `count` rows at `spread_position`s.
+  static void sketch_sample(const device& gpu, stored_rows<T> rows, std::int64_t count,
+                            T* sketches);
+  static void label(const device& gpu, stored_rows<T> rows, std::span<const cluster<T>> clusters,
+                    int* labels);
+  static void average(const device& gpu, stored_rows<T> rows, const std::int64_t* row_in_slot,
+                      std::span<const grouping::group> groups, centre_bin<T>* centres);
+};
+
+/// Writes the features of some rows, and for each an `exact_row` or a `rough_row`.
+template <class T>
+void launch_centring(const device& gpu, int measure, side which, stored_rows<T> all, row_range rows,
+                     const centre_bin<T>* centre, operand_layout layout, void* features,
+                     void* sizes);
+
+template <class T>
+struct matrix_launch {
+  static void pair_by_pair(const device& gpu, const pair_block<T>& block, block_output<T> out);
+  /// For a measure with no exact centred form, and adjacent rows of at most `most_centred_bins`.
+  static void direct_tiles(const device& gpu, const pair_block<T>& block, block_output<T> out);
+  /// Turns products into entries, and sums directly those that cannot be trusted.
+  static void settle(const device& gpu, const pair_block<T>& block, matrix_view<const T> products,
+                     const exact_row<T>* rows, const exact_row<T>* columns, trust_rule<T> trust,
+                     block_output<T> out);
+  static void mirror(const device& gpu, matrix_view<T> out);
+};
+
+template <class T>
+struct search_launch {
+  /// Empties the lists. With `labels`, takes a first limit from the group that each query is in.
+  static void begin(const device& gpu, const pair_block<T>& block, search_state<T> state,
+                    const int* labels, const grouping::group* group_of_label);
+  static void sift(const device& gpu, const pair_block<T>& block, search_state<T> state,
+                   rough_bounds bounds);
+  static void sift(const device& gpu, const pair_block<T>& block, search_state<T> state,
+                   summed_bounds<T> bounds);
+  static void finish(const device& gpu, row_range queries, search_state<T> state,
+                     neighbours<T> out);
+};
+
+/// The columns that a warp sifts at a time.
+inline constexpr int sifted_at_once = 256;
+
+}  // namespace kullback::cuda::pairs

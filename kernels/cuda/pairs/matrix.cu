@@ -1,0 +1,142 @@
+#include "kernels/cuda/pairs/direct_tiles.cuh"
+#include "kernels/cuda/rowwise/group.cuh"
+
+namespace kullback::cuda::pairs {
+namespace {
+
+/// Mapping: a team for each entry. The shorter side runs fastest, so the longer is read once.
+template <class T>
+__global__ void __launch_bounds__(largest_team)
+    sum_pairs(pair_block<T> block, block_output<T> out, int log2_team) {
+  rowwise::group team(log2_team);
+  const auto rows = static_cast<unsigned>(block.rows.count);
+  const auto columns = static_cast<unsigned>(block.columns.count);
+  const auto entry = static_cast<unsigned>(thread_index() >> log2_team);
+  const unsigned i = rows < columns ? entry % rows : entry / columns;
+  const unsigned j = rows < columns ? entry / rows : entry % columns;
+  const bool active = entry < rows * columns;
+  const T sum = team.sum(
+      active ? partial_sum(block, block.rows[i], block.columns[j], team.rank(), team.size()) : 0);
+  if (active && team.rank() == 0) out.write(block, i, j, sum);
+}
+
+constexpr int settled_rows = 16;
+
+/// Mapping: a thread for each column and 16 rows. A warp then sums its doubted entries in turn.
+/// Bound:   memory. Each product is read once and each entry written once.
+template <class T>
+__global__ void __launch_bounds__(block_size, 2)
+    settle_products(pair_block<T> block, matrix_view<const T> products,
+                    const exact_row<T>* __restrict__ rows, const exact_row<T>* __restrict__ columns,
+                    trust_rule<T> trust, block_output<T> out) {
+  const std::int64_t top = std::int64_t{blockIdx.y} * settled_rows;
+  const bool active = thread_index() < block.columns.count;
+  const std::int64_t j = active ? thread_index() : 0, q_row = block.columns.first + j;
+  const int height = active ? math::min<std::int64_t>(settled_rows, block.rows.count - top) : 0;
+
+  T product[settled_rows];
+#pragma unroll
+  for (int row = 0; row < settled_rows; ++row) {
+    product[row] = row < height ? __ldcs(products.data + (top + row) * products.row_stride + j) : 0;
+  }
+  unsigned infinite = 0;
+  if (can_be_infinite(block.logs, block.p, block.q)) {
+#pragma unroll 1
+    for (int row = 0; row < height; ++row) {
+      infinite |= is_infinite(block.logs, block.p, block.rows[top + row], block.q, q_row) << row;
+    }
+  }
+  const exact_row<T> q = columns[j];
+  unsigned doubted = 0;
+#pragma unroll
+  for (int row = 0; row < settled_rows; ++row) {
+    if (row >= height) break;
+    const exact_row<T> p = rows[top + row];
+    T sum = (p.summary.offset + q.summary.offset) - product[row] * p.size * q.size;
+    const T least = trust.least(p.summary, q.summary);
+    if ((infinite >> row & 1) != 0) {
+      sum = math::infinity;
+    } else if (trust.vanishes(sum, least)) {
+      sum = 0;
+    } else if (!(sum >= least)) {
+      doubted |= 1U << row;
+    }
+    out.write(block, top + row, j, sum);
+  }
+
+  take_turns(doubted, [&](int lane, int row) {
+    const std::int64_t p_row = block.rows[top + row],
+                       doubted_row = __shfl_sync(all_lanes, q_row, lane);
+    if (out.upper_only && doubted_row < p_row) return;
+    const T sum = warp_pair_sum(block, p_row, doubted_row);
+    if (lane == lane_index()) out.write(block, top + row, j, sum);
+  });
+}
+
+/// Mapping: a block for each 32 x 32 square on or below the diagonal, turned in shared memory.
+template <class T>
+__global__ void mirror_squares(matrix_view<T> out) {
+  constexpr int warps = block_size / warp_size;
+  __shared__ T square[warp_size][warp_size + 1];
+  const std::int64_t top = std::int64_t{blockIdx.y} * warp_size,
+                     left = std::int64_t{blockIdx.x} * warp_size;
+  if (left > top) return;
+  const int lane = lane_index();
+  for (int line = threadIdx.x / warp_size; line < warp_size; line += warps) {
+    if (left + line < top + lane && top + lane < out.rows)
+      square[line][lane] = out(left + line, top + lane);
+  }
+  __syncthreads();
+  for (int line = threadIdx.x / warp_size; line < warp_size; line += warps) {
+    if (left + lane < top + line && top + line < out.rows)
+      out(top + line, left + lane) = square[lane][line];
+  }
+}
+
+}  // namespace
+
+template <class T>
+void matrix_launch<T>::pair_by_pair(const device& gpu, const pair_block<T>& block,
+                                    block_output<T> out) {
+  const teams shape(block.p.bins);
+  sum_pairs<<<shape.blocks(block.rows.count * block.columns.count), shape.block(), 0,
+              gpu.stream()>>>(block, out, shape.log2_size);
+  check_launch("summing pairs");
+}
+
+template <class T>
+void matrix_launch<T>::direct_tiles(const device& gpu, const pair_block<T>& block,
+                                    block_output<T> out) {
+  const auto tiles = static_cast<unsigned>(pieces(block.rows.count, tile_edge) *
+                                           pieces(block.columns.count, tile_edge));
+  visit_sum(block.measure, [&](auto chosen) {
+    using Measure = decltype(chosen);
+    if constexpr (!centred_form<Measure>::exact) {
+      sum_tiles<Measure><<<tiles, block_size, 0, gpu.stream()>>>(block, out);
+    }
+  });
+  check_launch("summing tiles");
+}
+
+template <class T>
+void matrix_launch<T>::settle(const device& gpu, const pair_block<T>& block,
+                              matrix_view<const T> products, const exact_row<T>* rows,
+                              const exact_row<T>* columns, trust_rule<T> trust,
+                              block_output<T> out) {
+  const dim3 grid(blocks_for(block.columns.count), pieces(block.rows.count, settled_rows));
+  settle_products<<<grid, block_size, 0, gpu.stream()>>>(block, products, rows, columns, trust,
+                                                         out);
+  check_launch("settling products");
+}
+
+template <class T>
+void matrix_launch<T>::mirror(const device& gpu, matrix_view<T> out) {
+  const auto squares = static_cast<unsigned>(pieces(out.rows, warp_size));
+  mirror_squares<<<dim3(squares, squares), block_size, 0, gpu.stream()>>>(out);
+  check_launch("mirroring a matrix");
+}
+
+template struct matrix_launch<float>;
+template struct matrix_launch<double>;
+
+}  // namespace kullback::cuda::pairs

@@ -1,0 +1,188 @@
+#include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/pairs/prepared.hpp"
+
+namespace kullback::cuda::pairs {
+namespace {
+
+constexpr std::int64_t block_bytes = 64 << 20;
+constexpr std::int64_t most_queries_at_once = 8192;
+constexpr std::int64_t most_candidates = 1 << 21;
+
+/// Blocks of queries meet blocks of the database. Each block's lower bounds are made, by a product
+/// in half precision or by the tiled kernel, and then sifted into the queries' lists.
+template <class T>
+class resident_database final : public prepared_database<T> {
+ public:
+  resident_database(std::shared_ptr<workspace> kept, std::string_view argument,
+                    matrix_view<const T> rows, const pair_rules& rules,
+                    std::optional<std::int64_t> expected_queries)
+      : kept_(std::move(kept)),
+        gpu_(*kept_->gpu),
+        rules_(rules),
+        facts_(measure_facts::of(rules.measure)),
+        layout_{operand_layout::rough_halves,
+                rounded_up(facts_.centred_features * rows.columns, 8)},
+        filters_(repays_a_filter(expected_queries, rows.rows, rows.columns)) {
+    call_scope call(*kept_);
+    // A single search borrows the context's memory; an index has its own.
+    row_memory& memory = expected_queries ? kept_->q : own_memory_;
+    rows_ = normalise(*kept_, memory, argument, rows, rules);
+    if (filters_ && facts_.centred_features > 0) {
+      const centred_groups<T>& groups = groups_.emplace(gpu_, memory, rows_, true);
+      features_ = memory.features.reserve<std::byte>(groups.slots() * layout_.row_bytes());
+      sizes_ = memory.sizes.reserve<rough_row>(groups.slots() + 1);
+      for (std::int64_t group = 0; group < groups.size(); ++group) {
+        const row_range members = groups.members(group);
+        launch_centring(gpu_, rules.measure, side::q, rows_, members, groups.centre(group), layout_,
+                        features_ + members.first * layout_.row_bytes(), sizes_ + members.first);
+      }
+    }
+    call.finish();
+  }
+
+  void search(std::optional<matrix_view<const T>> given, neighbours<T> out) override {
+    call_scope call(*kept_);
+    const stored_rows<T> queries =
+        given ? normalise(*kept_, kept_->p, "queries", *given, rules_) : rows_;
+    if (queries.rows == 0) return;
+    check_location("values", out.values.data, out.values.device);
+    check_location("indices", out.indices.data, out.indices.device);
+
+    const std::int64_t k = out.values.columns;
+    const std::int64_t most =
+        std::clamp<std::int64_t>(most_candidates / k, 1, most_queries_at_once);
+    const std::int64_t height = pieces(queries.rows, pieces(queries.rows, most));
+    const std::int64_t parts = parts_for(height, k);
+    const search_state<T> state{kept_->lists.reserve<candidate<T>>(height * parts * k),
+                                kept_->first_limits.reserve<float>(height),
+                                k,
+                                parts,
+                                !given,
+                                measure::finisher_at(rules_.measure, rules_.units_per_nat)};
+    const int* labels = groups_ ? groups_->labels_of(gpu_, queries, kept_->p.labels) : nullptr;
+
+    for (std::int64_t top = 0; top < queries.rows; top += height) {
+      const pair_block<T> block{rules_.measure,
+                                facts_.logs,
+                                queries,
+                                rows_,
+                                row_range{0, queries.rows}.part(top, height),
+                                groups_ ? groups_->all() : row_range{0, rows_.rows}};
+      search_launch<T>::begin(gpu_, block, state, labels,
+                              groups_ ? groups_->group_of_label() : nullptr);
+      if (groups_) {
+        sift_products(block, state, *groups_);
+      } else {
+        sift_sums(block, state);
+      }
+      const neighbours<T> target{output_for(out.values, block.rows),
+                                 output_for(out.indices, block.rows)};
+      search_launch<T>::finish(gpu_, block.rows, state, target);
+      kept_->outputs.send(gpu_);
+    }
+    call.finish();
+  }
+
+ private:
+  /// Few queries each get several lists, so that there is a warp for every place on the device.
+  std::int64_t parts_for(std::int64_t queries, std::int64_t k) const {
+    const std::int64_t wanted = 32 * gpu_.multiprocessors() / queries;
+    return std::max<std::int64_t>(
+        1, std::min({wanted, rows_.rows / (8 * k), pieces(rows_.rows, sifted_at_once),
+                     most_candidates / (queries * k)}));
+  }
+
+  /// Calls sift(block, pitch, scratch) on blocks that cover `columns`.
+  template <class Bound, class Sift>
+  void for_each_block(pair_block<T> block, row_range columns, const Sift& sift) {
+    const std::int64_t fitting =
+        block_bytes / sizeof(Bound) / block.rows.count / sifted_at_once * sifted_at_once;
+    const std::int64_t slots = block.columns.count;
+    const std::int64_t pitch = std::min(fitting, rounded_up(rows_.rows, 8));
+    Bound* scratch = filters_ ? kept_->block.reserve<Bound>(block.rows.count * pitch) : nullptr;
+    for (std::int64_t left = 0; left < columns.count; left += pitch) {
+      block.columns = columns.part(left, pitch);
+      sift(block, pitch, scratch);
+      report_progress(
+          gpu_,
+          block.rows.first * slots + block.rows.count * (block.columns.first + block.columns.count),
+          block.p.rows * slots);
+    }
+  }
+
+  void sift_products(const pair_block<T>& whole, const search_state<T>& state,
+                     const centred_groups<T>& groups) {
+    auto* features = kept_->p.features.reserve<std::byte>(whole.rows.count * layout_.row_bytes());
+    auto* sizes = kept_->p.sizes.reserve<rough_row>(whole.rows.count);
+    for (std::int64_t group = 0; group < groups.size(); ++group) {
+      launch_centring(gpu_, rules_.measure, side::p, whole.p, whole.rows, groups.centre(group),
+                      layout_, features, sizes);
+      for_each_block<std::uint16_t>(
+          whole, groups.members(group),
+          [&](const pair_block<T>& block, std::int64_t pitch, void* products) {
+            const std::int64_t slot = block.columns.first;
+            kept_->products.multiply(gpu_, layout_, features, block.rows.count,
+                                     features_ + slot * layout_.row_bytes(), block.columns.count,
+                                     products, pitch);
+            search_launch<T>::sift(
+                gpu_, block, state,
+                rough_bounds{products, pitch, sizes, sizes_ + slot, blas::slack(layout_)});
+          });
+    }
+  }
+
+  void sift_sums(const pair_block<T>& whole, const search_state<T>& state) {
+    for_each_block<T>(
+        whole, whole.columns, [&](const pair_block<T>& block, std::int64_t pitch, T* sums) {
+          if (filters_) {
+            const measure::finisher unchanged{math::infinity, 1, false};
+            matrix_launch<T>::direct_tiles(
+                gpu_, block,
+                {{sums, block.rows.count, block.columns.count, pitch}, false, unchanged});
+          }
+          search_launch<T>::sift(gpu_, block, state, summed_bounds<T>{sums, pitch});
+        });
+  }
+
+  template <class Element>
+  matrix_view<Element> output_for(matrix_view<Element> all, row_range queries) {
+    const matrix_view<Element> part = all.slice(queries.first, queries.count);
+    return all.device == host_memory ? kept_->outputs.stage(part, part.rows) : part;
+  }
+
+  std::shared_ptr<workspace> kept_;
+  const device& gpu_;
+  pair_rules rules_;
+  measure_facts facts_;
+  operand_layout layout_;
+  bool filters_;
+  row_memory own_memory_;
+  stored_rows<T> rows_;
+  std::optional<centred_groups<T>> groups_;
+  std::byte* features_ = nullptr;
+  rough_row* sizes_ = nullptr;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<prepared_database<T>> prepare(std::shared_ptr<workspace> kept,
+                                              std::string_view argument, matrix_view<const T> rows,
+                                              const pair_rules& rules,
+                                              std::optional<std::int64_t> expected_queries) {
+  return std::make_unique<resident_database<T>>(std::move(kept), argument, rows, rules,
+                                                expected_queries);
+}
+
+template std::unique_ptr<prepared_database<float>> prepare(std::shared_ptr<workspace>,
+                                                           std::string_view,
+                                                           matrix_view<const float>,
+                                                           const pair_rules&,
+                                                           std::optional<std::int64_t>);
+template std::unique_ptr<prepared_database<double>> prepare(std::shared_ptr<workspace>,
+                                                            std::string_view,
+                                                            matrix_view<const double>,
+                                                            const pair_rules&,
+                                                            std::optional<std::int64_t>);
+
+}  // namespace kullback::cuda::pairs

@@ -1,0 +1,153 @@
+#include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/pairs/prepared.hpp"
+#include "kernels/pairs/mirror.hpp"
+
+namespace kullback::cuda::pairs {
+namespace {
+
+/// Cuts the matrix into blocks, which bound the scratch memory and travel to the host in turn.
+template <class T>
+class pairwise_call {
+ public:
+  pairwise_call(workspace& kept, const pair_block<T>& all, matrix_view<T> out,
+                measure::finisher finish, bool upper_only)
+      : kept_(kept),
+        gpu_(*kept.gpu),
+        all_(all),
+        out_(out),
+        finish_(finish),
+        upper_only_(upper_only) {
+    const std::int64_t entries = out.device == host_memory ? 1 << 22 : 1 << 24;
+    width_ = std::min<std::int64_t>(all.q.rows, entries / 256);
+    height_ = std::min<std::int64_t>(entries / width_ / 64 * 64, 1 << 19);
+  }
+
+  void run(const measure_facts& facts) {
+    const row_range rows{0, all_.p.rows};
+    if (suits_single_pairs()) {
+      for_each_block(rows, rows, [&](const pair_block<T>& block, block_output<T> out) {
+        matrix_launch<T>::pair_by_pair(gpu_, block, out);
+      });
+    } else if (facts.centred_exactly) {
+      multiply(facts.centred_features);
+    } else {
+      for_each_block(rows, rows, [&](const pair_block<T>& block, block_output<T> out) {
+        matrix_launch<T>::direct_tiles(gpu_, block, out);
+      });
+    }
+    kept_.outputs.deliver_all();
+  }
+
+ private:
+  /// Tiles would be mostly padding, or too few for the device while their rows are long.
+  bool suits_single_pairs() const {
+    const std::int64_t bins = all_.p.bins;
+    return std::min(all_.p.rows, all_.q.rows) < 8 || bins > most_centred_bins ||
+           (bins > 1024 && all_.p.rows * all_.q.rows < 1024 * gpu_.multiprocessors());
+  }
+
+  void multiply(int features) {
+    const operand_layout layout{
+        math::is_single<T> ? operand_layout::split_halves : operand_layout::doubles,
+        rounded_up(features * all_.p.bins, 8)};
+    const auto trust = trust_rule<T>::after_roundings(blas::roundings(layout));
+    const std::int64_t height = std::min(height_, all_.p.rows), pitch = rounded_up(width_, 8);
+    auto* p_features = kept_.p.features.reserve<std::byte>(all_.p.rows * layout.row_bytes());
+    auto* q_features = kept_.q.features.reserve<std::byte>(all_.q.rows * layout.row_bytes());
+    auto* p_sizes = kept_.p.sizes.reserve<exact_row<T>>(all_.p.rows);
+    auto* q_sizes = kept_.q.sizes.reserve<exact_row<T>>(all_.q.rows);
+    T* products = kept_.block.reserve<T>(height * pitch);
+
+    const centred_groups<T> groups(gpu_, kept_.p, all_.p,
+                                   all_.q.rows >= least_columns_for_clusters);
+    for (std::int64_t group = 0; group < groups.size(); ++group) {
+      const row_range members = groups.members(group);
+      launch_centring(gpu_, all_.measure, side::p, all_.p, members, groups.centre(group), layout,
+                      p_features, p_sizes);
+      launch_centring(gpu_, all_.measure, side::q, all_.q, {0, all_.q.rows}, groups.centre(group),
+                      layout, q_features, q_sizes);
+      for_each_block(
+          members, groups.on_host(members), [&](const pair_block<T>& block, block_output<T> out) {
+            const std::int64_t top = block.rows.first - members.first, left = block.columns.first;
+            kept_.products.multiply(gpu_, layout, p_features + top * layout.row_bytes(),
+                                    block.rows.count, q_features + left * layout.row_bytes(),
+                                    block.columns.count, products, pitch);
+            matrix_launch<T>::settle(gpu_, block,
+                                     {products, block.rows.count, block.columns.count, pitch},
+                                     p_sizes + top, q_sizes + left, trust, out);
+          });
+    }
+    // Deliveries read the grouping.
+    kept_.outputs.deliver_all();
+  }
+
+  template <class Launch>
+  void for_each_block(row_range rows, row_range on_host, const Launch& launch) {
+    const row_range columns{0, all_.q.rows};
+    for (std::int64_t top = 0; top < rows.count; top += height_) {
+      pair_block<T> block = all_;
+      block.rows = rows.part(top, height_);
+      // Rows rise within a group. Whole sectors of the output stay together.
+      const std::int64_t first_column = upper_only_ ? on_host[top] / 64 * 64 : 0;
+      for (std::int64_t left = first_column; left < columns.count; left += width_) {
+        block.columns = columns.part(left, width_);
+        launch(block, output_for(on_host.part(top, height_), block.columns));
+        kept_.outputs.send(gpu_);
+      }
+      rows_done_ += block.rows.count;
+      report_progress(gpu_, rows_done_, all_.p.rows);
+    }
+  }
+
+  block_output<T> output_for(row_range rows, row_range columns) {
+    if (out_.device != host_memory) return {out_, true, finish_, upper_only_};
+    const bool adjacent = rows.row_in_slot == nullptr;
+    const matrix_view<T> target{&out_(adjacent ? rows.first : 0, columns.first), out_.rows,
+                                columns.count, out_.row_stride, out_.column_stride};
+    return {
+        kept_.outputs.stage(target, rows.count, adjacent ? nullptr : rows.row_in_slot + rows.first),
+        false, finish_, upper_only_};
+  }
+
+  workspace& kept_;
+  const device& gpu_;
+  pair_block<T> all_;
+  matrix_view<T> out_;
+  measure::finisher finish_;
+  bool upper_only_;
+  std::int64_t width_;
+  std::int64_t height_;
+  std::int64_t rows_done_ = 0;
+};
+
+}  // namespace
+
+template <class T>
+void pairwise(workspace& kept, matrix_view<const T> p, matrix_view<const T> q, matrix_view<T> out,
+              const pair_rules& rules) {
+  call_scope call(kept);
+  const auto facts = measure_facts::of(rules.measure);
+  const stored_rows<T> p_rows = normalise(kept, kept.p, "p", p, rules);
+  const stored_rows<T> q_rows = same_rows(p, q) ? p_rows : normalise(kept, kept.q, "q", q, rules);
+  if (p.rows == 0 || q.rows == 0) return;
+  check_location("out", out.data, out.device);
+
+  const bool upper_only = facts.symmetric && same_rows(p, q);
+  pairwise_call<T>(kept, {rules.measure, facts.logs, p_rows, q_rows}, out,
+                   measure::finisher_at(rules.measure, rules.units_per_nat), upper_only)
+      .run(facts);
+  if (upper_only && out.device == host_memory) {
+    for (std::int64_t band = 0; band < pieces(out.rows, mirror_band_rows); ++band)
+      mirror_band(out, band);
+  } else if (upper_only) {
+    matrix_launch<T>::mirror(*kept.gpu, out);
+  }
+  call.finish();
+}
+
+template void pairwise(workspace&, matrix_view<const float>, matrix_view<const float>,
+                       matrix_view<float>, const pair_rules&);
+template void pairwise(workspace&, matrix_view<const double>, matrix_view<const double>,
+                       matrix_view<double>, const pair_rules&);
+
+}  // namespace kullback::cuda::pairs

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "kernels/cuda/pairs/workspace.hpp"
+#include "kernels/interface/pairs.hpp"
+
+namespace kullback::cuda::pairs {
+
+/// An argument's rows, checked and normalised, in `memory`.
+template <class T>
+stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view argument,
+                         matrix_view<const T> weights, const pair_rules& rules);
+
+/// Rows in groups, each with its centre, in `memory`. Groups begin at even slots.
+template <class T>
+class centred_groups {
+ public:
+  centred_groups(const device& gpu, row_memory& memory, stored_rows<T> rows, bool seeks_clusters);
+
+  std::int64_t size() const { return std::ssize(on_host_.groups); }
+  std::int64_t slots() const {
+    return on_host_.groups.back().first_slot + on_host_.groups.back().size;
+  }
+  const centre_bin<T>* centre(std::int64_t group) const { return centres_ + group * bins_; }
+  row_range all() const { return {0, slots(), row_in_slot_}; }
+  row_range members(std::int64_t group) const {
+    return {on_host_.groups[group].first_slot, on_host_.groups[group].size, row_in_slot_};
+  }
+  /// The same range, to be read on the host.
+  row_range on_host(row_range range) const {
+    return {range.first, range.count,
+            row_in_slot_ != nullptr ? on_host_.row_in_slot.data() : nullptr};
+  }
+
+  /// The cluster that each of any rows falls in, or null if there are no clusters.
+  const int* labels_of(const device& gpu, stored_rows<T> rows, buffer& labels) const;
+  const grouping::group* group_of_label() const { return group_of_label_; }
+
+ private:
+  std::int64_t bins_;
+  grouping on_host_;
+  std::span<const cluster<T>> clusters_;
+  const std::int64_t* row_in_slot_ = nullptr;  // Null while rows keep their order.
+  const grouping::group* group_of_label_ = nullptr;
+  const centre_bin<T>* centres_ = nullptr;
+};
+
+template <class T>
+void pairwise(workspace& kept, matrix_view<const T> p, matrix_view<const T> q, matrix_view<T> out,
+              const pair_rules& rules);
+
+template <class T>
+std::unique_ptr<prepared_database<T>> prepare(std::shared_ptr<workspace> kept,
+                                              std::string_view argument, matrix_view<const T> rows,
+                                              const pair_rules& rules,
+                                              std::optional<std::int64_t> expected_queries);
+
+}  // namespace kullback::cuda::pairs

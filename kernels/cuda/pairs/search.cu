@@ -1,0 +1,194 @@
+#include <cuda_fp16.h>
+
+#include "kernels/cuda/pairs/warp.cuh"
+
+// A warp owns each list, so no list is ever locked. Its first lane makes the changes.
+
+namespace kullback::cuda::pairs {
+namespace {
+
+template <class T>
+__device__ candidate<T> from_lane(candidate<T> own, int lane) {
+  return {__shfl_sync(all_lanes, own.value, lane), __shfl_sync(all_lanes, own.sum, lane),
+          __shfl_sync(all_lanes, own.row, lane)};
+}
+
+/// A list, with its worst entry in every lane's registers.
+template <class T>
+struct warp_list {
+  best_list<T> list;
+  candidate<T> worst;
+
+  __device__ warp_list(const search_state<T>& state, std::int64_t index)
+      : list{state.lists + index * state.k, state.k}, worst(list.worst()) {}
+
+  __device__ void offer(candidate<T> offered) {
+    if (!(offered < worst)) return;
+    __syncwarp();
+    if (lane_index() == 0) {
+      list.offer(offered);
+      worst = list.worst();
+    }
+    worst = from_lane(worst, 0);
+  }
+};
+
+template <class T>
+__global__ void __launch_bounds__(block_size)
+    begin_lists(pair_block<T> block, search_state<T> state, const int* labels,
+                const grouping::group* group_of_label) {
+  const std::int64_t index = warp_index(), query = index / state.parts;
+  if (query >= block.rows.count) return;
+  for (std::int64_t place = lane_index(); place < state.k; place += warp_size) {
+    state.lists[index * state.k + place] = candidate<T>::none();
+  }
+  if (index % state.parts != 0) return;
+  // Until a query has met its own cluster, it could not tell apart the rows of any other.
+  const grouping::group own =
+      labels != nullptr ? group_of_label[labels[block.rows[query]]] : grouping::group{};
+  T worst = own.size > state.k ? 0 : T(math::infinity);
+  for (std::int64_t member = 0; own.size > state.k && member <= state.k; ++member) {
+    worst = math::max(
+        worst, warp_pair_sum(block, block.rows[query], block.columns[own.first_slot + member]));
+  }
+  if (lane_index() == 0) state.first_limits[query] = static_cast<float>(passing_limit(worst));
+}
+
+/// The bounds of two neighbouring columns, from an even one on. Rows are padded to an even length.
+__device__ float2 bounds_at(const rough_bounds& source, std::int64_t query, std::int64_t column) {
+  const rough_row row = source.rows[query];
+  const float4 columns = __ldg(reinterpret_cast<const float4*>(source.columns + column));
+  const float2 products = __half22float2(
+      __ldcs(static_cast<const __half2*>(source.products) + (query * source.pitch + column) / 2));
+  return {fmaf((products.x + source.slack) * -row.size, columns.y, row.offset + columns.x),
+          fmaf((products.y + source.slack) * -row.size, columns.w, row.offset + columns.z)};
+}
+
+template <class T>
+__device__ float2 bounds_at(const summed_bounds<T>& source, std::int64_t query,
+                            std::int64_t column) {
+  if (source.sums == nullptr) return {0, 0};
+  struct alignas(2 * sizeof(T)) two {
+    T first, second;
+  };
+  const two sums = *reinterpret_cast<const two*>(source.sums + query * source.pitch + column);
+  return {static_cast<float>(sums.first * T(direct_sum_share)),
+          static_cast<float>(sums.second * T(direct_sum_share))};
+}
+
+/// Scores the pairs of a block whose lower bounds could reach a list.
+///
+/// Mapping: a warp for each part of each query. It reads 256 bounds at once, then scores the few
+///          that pass in turn.
+/// Bound:   memory. Each bound is read once.
+template <class T, class Bounds>
+__global__ void __launch_bounds__(block_size, 2)
+    sift_block(pair_block<T> block, search_state<T> state, Bounds source) {
+  constexpr int held = sifted_at_once / warp_size;
+  const auto index = static_cast<unsigned>(warp_index()),
+             parts = static_cast<unsigned>(state.parts);
+  const unsigned query = index / parts;
+  if (query >= block.rows.count) return;
+  const std::int64_t p_row = block.rows[query];
+  const auto columns = static_cast<int>(block.columns.count);
+  warp_list<T> best(state, index);
+  float limit = fminf(state.first_limits[query], static_cast<float>(passing_limit(best.worst.sum)));
+
+  for (int first = index % parts * sifted_at_once; first < columns;
+       first += parts * sifted_at_once) {
+    const auto column_of = [first](int lane, int bit) {
+      return first + bit / 2 * 2 * warp_size + 2 * lane + bit % 2;
+    };
+    float bounds[held];
+#pragma unroll
+    for (int bit = 0; bit < held; bit += 2) {
+      const int column = column_of(lane_index(), bit);
+      const float2 read = column < columns ? bounds_at(source, query, column) : float2{};
+      bounds[bit] = column < columns ? read.x : math::not_a_number;
+      bounds[bit + 1] = column + 1 < columns ? read.y : math::not_a_number;
+    }
+    const auto within_limit = [&] {
+      unsigned bits = 0;
+#pragma unroll
+      for (int bit = 0; bit < held; ++bit) bits |= (bounds[bit] <= limit) << bit;
+      return bits;
+    };
+    unsigned pending = within_limit();
+    if (can_be_infinite(block.logs, block.p, block.q)) {
+      for (unsigned rest = pending; rest != 0; rest &= rest - 1) {
+        const int bit = __ffs(rest) - 1;
+        pending ^= is_infinite(block.logs, block.p, p_row, block.q,
+                               block.columns[column_of(lane_index(), bit)])
+                   << bit;
+      }
+    }
+    take_turns(pending, [&](int lane, int bit) {
+      const std::int64_t q_row = block.columns[column_of(lane, bit)];
+      if (q_row == left_out_by(p_row, state.searches_itself)) return;
+      const T sum = warp_pair_sum(block, p_row, q_row);
+      best.offer({state.finish(sum), sum, q_row});
+      limit = fminf(limit, static_cast<float>(passing_limit(best.worst.sum)));
+      pending &= within_limit();
+    });
+  }
+}
+
+/// Mapping: a warp for each query, which merges its other lists into the first.
+template <class T>
+__global__ void finish_lists(row_range queries, search_state<T> state, neighbours<T> out) {
+  const std::int64_t query = warp_index();
+  if (query >= queries.count) return;
+  warp_list<T> best(state, query * state.parts);
+  const std::int64_t end = state.parts * state.k;
+  for (std::int64_t first = state.k; first < end; first += warp_size) {
+    const std::int64_t at = first + lane_index();
+    const candidate<T> own = at < end ? best.list.entries[at] : candidate<T>::none();
+    unsigned pending = own < best.worst;
+    take_turns(pending, [&](int lane, int) { best.offer(from_lane(own, lane)); });
+  }
+  __syncwarp();
+  if (lane_index() == 0)
+    best.list.write(out, query, left_out_by(queries[query], state.searches_itself));
+}
+
+template <class T>
+unsigned blocks_for_lists(const pair_block<T>& block, const search_state<T>& state) {
+  return blocks_for(block.rows.count * state.parts * warp_size);
+}
+
+}  // namespace
+
+template <class T>
+void search_launch<T>::begin(const device& gpu, const pair_block<T>& block, search_state<T> state,
+                             const int* labels, const grouping::group* group_of_label) {
+  begin_lists<<<blocks_for_lists(block, state), block_size, 0, gpu.stream()>>>(block, state, labels,
+                                                                               group_of_label);
+  check_launch("beginning a search");
+}
+
+template <class T>
+void search_launch<T>::sift(const device& gpu, const pair_block<T>& block, search_state<T> state,
+                            rough_bounds bounds) {
+  sift_block<<<blocks_for_lists(block, state), block_size, 0, gpu.stream()>>>(block, state, bounds);
+  check_launch("sifting products");
+}
+
+template <class T>
+void search_launch<T>::sift(const device& gpu, const pair_block<T>& block, search_state<T> state,
+                            summed_bounds<T> bounds) {
+  sift_block<<<blocks_for_lists(block, state), block_size, 0, gpu.stream()>>>(block, state, bounds);
+  check_launch("sifting sums");
+}
+
+template <class T>
+void search_launch<T>::finish(const device& gpu, row_range queries, search_state<T> state,
+                              neighbours<T> out) {
+  finish_lists<<<blocks_for(queries.count * warp_size), block_size, 0, gpu.stream()>>>(queries,
+                                                                                       state, out);
+  check_launch("finishing a search");
+}
+
+template struct search_launch<float>;
+template struct search_launch<double>;
+
+}  // namespace kullback::cuda::pairs

@@ -1,0 +1,80 @@
+#pragma once
+
+// nvcc objects to the conversion of a view to const, which is never used where it applies.
+#pragma nv_diag_suppress 554
+
+#include "kernels/cuda/pairs/launch.hpp"
+
+namespace kullback::cuda::pairs {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = ~0U;
+inline constexpr int block_size = 256;
+
+__device__ inline int lane_index() { return threadIdx.x % warp_size; }
+__device__ inline std::int64_t thread_index() {
+  return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+__device__ inline std::int64_t warp_index() { return thread_index() / warp_size; }
+
+inline unsigned blocks_for(std::int64_t threads) {
+  return static_cast<unsigned>(pieces(threads, block_size));
+}
+
+inline constexpr int largest_team = 512;
+
+/// The threads that share a row or a pair: up to a warp so that loads coalesce, and more for long
+/// rows, of which there may be too few to fill the device. It depends on the length alone, so that
+/// equal rows get equal sums in inputs of any size.
+struct teams {
+  int log2_size = 0;
+
+  explicit teams(std::int64_t bins) {
+    while (size() < warp_size ? size() < bins : size() < largest_team && 32 * size() < bins)
+      ++log2_size;
+  }
+  int size() const { return 1 << log2_size; }
+  unsigned block() const { return std::max(block_size, size()); }
+  unsigned blocks(std::int64_t items) const {
+    return static_cast<unsigned>(pieces(items * size(), block()));
+  }
+};
+
+/// One thread's part of a pair's sum: bins `rank`, `rank + team`, ...
+template <class T>
+__device__ __forceinline__ T partial_sum(const pair_block<T>& block, std::int64_t p_row,
+                                         std::int64_t q_row, int rank, int team) {
+  const T* p = block.p.row(p_row);
+  const T* q = block.q.row(q_row);
+  measure::compensated_sum<T> sum;
+  visit_sum(block.measure, [&](auto chosen) {
+#pragma unroll 2
+    for (std::int64_t bin = rank; bin < block.p.bins; bin += team) {
+      sum.add(stored_term<decltype(chosen)>(__ldg(p + bin), __ldg(q + bin)));
+    }
+  });
+  return value_of(sum);
+}
+
+/// A pair's sum, by a whole warp and for each of its lanes.
+template <class T>
+__device__ __forceinline__ T warp_pair_sum(const pair_block<T>& block, std::int64_t p_row,
+                                           std::int64_t q_row) {
+  T sum = partial_sum(block, p_row, q_row, lane_index(), warp_size);
+  for (int step = 1; step < warp_size; step *= 2) sum += __shfl_xor_sync(all_lanes, sum, step);
+  return sum;
+}
+
+/// Calls visit(lane, bit) with the whole warp, for each bit that is set in any lane's `pending`.
+/// The visitor may clear further bits.
+template <class Visit>
+__device__ __forceinline__ void take_turns(unsigned& pending, const Visit& visit) {
+  while (const unsigned waiting = __ballot_sync(all_lanes, pending != 0)) {
+    const int lane = __ffs(waiting) - 1;
+    const int bit = __ffs(__shfl_sync(all_lanes, pending, lane)) - 1;
+    if (lane == lane_index()) pending &= pending - 1;
+    visit(lane, bit);
+  }
+}
+
+}  // namespace kullback::cuda::pairs

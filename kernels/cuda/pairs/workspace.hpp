@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/cuda/pairs/blas.hpp"
+#include "kernels/cuda/pairs/downloader.hpp"
+#include "kernels/cuda/rowwise/uploader.hpp"
+#include "kernels/progress.hpp"
+
+namespace kullback::cuda::pairs {
+
+/// Device memory for one argument, in each form that it takes.
+struct row_memory {
+  buffer masses, empty_bins;
+  buffer clusters, labels, row_in_slot, groups, group_of_label, centres;
+  buffer features, sizes;
+};
+
+/// What a context keeps from call to call.
+struct workspace {
+  explicit workspace(std::shared_ptr<device> card) : gpu(std::move(card)) {}
+
+  std::shared_ptr<device> gpu;
+  blas products;
+  rowwise::uploader inputs;
+  downloader outputs;
+  row_memory p, q;
+  buffer findings, block, lists, first_limits;
+};
+
+/// One call. However it ends, nothing goes on using the caller's memory.
+class call_scope {
+ public:
+  explicit call_scope(workspace& kept) : kept_(kept), scope_(kept.gpu->ordinal()) {}
+  call_scope(const call_scope&) = delete;
+  call_scope& operator=(const call_scope&) = delete;
+  ~call_scope() {
+    if (!finished_) (void)cudaStreamSynchronize(kept_.gpu->stream());
+    kept_.inputs.rewind();
+    kept_.outputs.rewind();
+  }
+
+  void finish() {
+    kept_.outputs.deliver_all();
+    kept_.gpu->synchronize();
+    finished_ = true;
+  }
+
+ private:
+  workspace& kept_;
+  device_scope scope_;
+  bool finished_ = false;
+};
+
+/// Only a caller who listens makes the host wait for the work in hand.
+inline void report_progress(const device& gpu, std::int64_t done, std::int64_t total) {
+  if (!gpu.options().progress) return;
+  gpu.synchronize();
+  kullback::report_progress(gpu.options(), done, total);
+}
+
+}  // namespace kullback::cuda::pairs

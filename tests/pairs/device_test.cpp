@@ -1,0 +1,175 @@
+#include <cuda_runtime_api.h>
+
+#include "tests/pairs/rows.hpp"
+
+namespace kullback::testing {
+namespace {
+
+void succeed(cudaError_t status) { ASSERT_EQ(status, cudaSuccess) << cudaGetErrorString(status); }
+
+/// A copy of a matrix on the first GPU.
+template <class T>
+class resident {
+ public:
+  explicit resident(matrix<T> host) : host_(std::move(host)) {
+    void* memory = nullptr;
+    succeed(cudaMalloc(&memory, bytes()));
+    data_.reset(static_cast<T*>(memory), cudaFree);
+    succeed(cudaMemcpy(memory, host_.values.data(), bytes(), cudaMemcpyHostToDevice));
+  }
+
+  std::size_t bytes() const { return host_.values.size() * sizeof(T); }
+  matrix_view<T> view() const {
+    return {data_.get(), host_.rows, host_.columns, host_.columns, 1, 0};
+  }
+  const matrix<T>& fetch() {
+    succeed(cudaMemcpy(host_.values.data(), data_.get(), bytes(), cudaMemcpyDeviceToHost));
+    return host_;
+  }
+
+ private:
+  matrix<T> host_;
+  std::shared_ptr<T> data_;
+};
+
+/// The same memory, read backwards and by columns.
+template <class T>
+matrix_view<T> turned(matrix_view<T> all) {
+  return {all.data + all.rows * all.columns - 1, all.rows, all.columns, -1, -all.rows, all.device};
+}
+
+class PairsOnDevice : public BackendTest {
+ protected:
+  /// For sizes at which the reference would be slow. The CPU is held to it elsewhere.
+  void expect_as_on_cpu(const matrix<float>& p, const matrix<float>& q, const char* measure) {
+    context cpu("cpu");
+    const auto results = all_pairs(engine, p, q, {measure}),
+               expected = all_pairs(cpu, p, q, {measure});
+    EXPECT_TRUE(std::ranges::equal(results.values, expected.values, [](float a, float b) {
+      return std::abs(a - b) <= 2e-4 * b + 2e-6 * std::sqrt(b) + 2e-12;
+    })) << measure;
+  }
+
+  const population clustered{.bins = 11, .clusters = 2, .spread = 1e-3, .zeros = 0.1};
+};
+
+TEST_F(PairsOnDevice, ResidentViewsGiveTheBitsOfHostViews) {
+  auto p = clustered.draw<float>(70, 1), q = clustered.draw<float>(67, 2);
+  resident on_p(p), on_q(q);
+  for (const char* measure : {"kl", "js", "hellinger"}) {
+    resident square(matrix<float>{70, 70}), out(matrix<float>{70, 67});
+    pairwise(engine, on_p.view(), on_p.view(), square.view(), {measure});
+    EXPECT_TRUE(square.fetch() == all_pairs(engine, p, p, {measure})) << measure;
+
+    matrix<float> expected{70, 67};
+    pairwise(engine, turned(p.view()), q.in(), turned(expected.view()), {measure});
+    pairwise(engine, turned(on_p.view()), q.in(), turned(out.view()), {measure});
+    EXPECT_TRUE(out.fetch() == expected) << measure;
+
+    found<float> nearby(70, 3);
+    nearest(engine, p.in(), q.in(), {turned(nearby.values.view()), nearby.indices.view()},
+            {measure});
+    resident values(matrix<float>{70, 3});
+    resident indices(matrix<std::int64_t>{70, 3});
+    nearest_index<float>(engine, on_q.view(), {measure})
+        .search(on_p.view(), {turned(values.view()), indices.view()});
+    EXPECT_TRUE(values.fetch() == nearby.values && indices.fetch() == nearby.indices) << measure;
+  }
+  EXPECT_TRUE(on_p.fetch() == p && on_q.fetch() == q);
+}
+
+TEST_F(PairsOnDevice, FollowsWorkOnTheCallersStream) {
+  const auto p = population{9}.draw<float>(12, 3);
+  const resident source(p), late(matrix<float>{12, 9, std::vector<float>(108, NAN)});
+  resident out(matrix<float>{12, 12});
+  cudaStream_t stream = nullptr;
+  succeed(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  context automatic("auto", {.stream = stream});
+  succeed(cudaMemcpyAsync(late.view().data, source.view().data, source.bytes(), cudaMemcpyDefault,
+                          stream));
+  pairwise(automatic, late.view(), late.view(), out.view());
+  EXPECT_TRUE(out.fetch() == all_pairs(engine, p, p));
+  EXPECT_EQ(automatic.last_device(), "cuda:0");
+  succeed(cudaStreamDestroy(stream));
+}
+
+TEST_F(PairsOnDevice, NamesBadAndMisplacedArguments) {
+  auto p = population{4}.draw<float>(5, 4);
+  const resident good(p);
+  p(4, 3) = -2;
+  const resident bad(p);
+  matrix<float> out{5, 5};
+  matrix_view<float> misplaced = out.view();
+  misplaced.device = 0;
+  EXPECT_THAT([&] { pairwise(engine, good.view(), turned(bad.view()), out.view()); },
+              IsRefusedWith("q has a negative value, -2, at row 0, bin 0"));
+  EXPECT_THAT([&] { pairwise(engine, good.view(), good.view(), misplaced); },
+              IsRefusedWith("out is said to be on cuda:0"));
+  EXPECT_THAT([&] { verify_pairwise(good.view(), good.view(), out.in()); },
+              IsRefusedWith("host memory"));
+  found<float> result(5, 1);
+  nearest_index<float> elsewhere(reference, p.in().slice(0, 3));
+  EXPECT_THAT([&] { elsewhere.search(good.view(), result.view()); },
+              IsRefusedWith("on cuda:0, but the index is on reference"));
+}
+
+TEST_F(PairsOnDevice, SendsALargeMatrixToTheHostInBlocks) {
+  const population rows{.bins = 5, .clusters = 3, .spread = 0.5};
+  int reports = 0;
+  engine.options().progress = [&](double) { return ++reports > 0; };
+  expect_as_on_cpu(rows.draw<float>(9, 5), rows.draw<float>(33'000, 6), "js");
+  expect_as_on_cpu(population{8}.draw<float>(260, 5), population{8}.draw<float>(16'400, 6), "kl");
+  EXPECT_GE(reports, 3);
+}
+
+TEST_F(PairsOnDevice, SearchesInSeveralBlocksOfQueriesAndOfRows) {
+  const population rows{6};
+  for (const auto& [count, size] : {std::pair{8200, 3}, {5, 4000}}) {
+    const auto queries = rows.draw<double>(count, 7), database = rows.draw<double>(size, 8);
+    context cpu("cpu");
+    EXPECT_TRUE(search(engine, queries, &database, 2).indices ==
+                search(cpu, queries, &database, 2).indices);
+  }
+}
+
+TEST_F(PairsOnDevice, NamesABadRowInALaterWindow) {
+  matrix<double> p{1100, 1000, std::vector<double>(1'100'000, 1)};
+  p(1099, 7) = NAN;
+  EXPECT_THAT([&] { nearest_index<double>(engine, p.in()); },
+              IsRefusedWith("a NaN at row 1099, bin 7"));
+}
+
+TEST_F(PairsOnDevice, SurvivesEachFailedAllocationAndLaunchAndThenAllocatesNoMore) {
+  if (std::getenv("GPUSIM") == nullptr) GTEST_SKIP() << "needs a simulator's injected faults";
+  const auto rows = clustered.draw<float>(64, 9), few = clustered.draw<float>(8, 10);
+  const auto results = [&](context& chosen) {
+    return std::tuple(all_pairs(chosen, few, rows), all_pairs(chosen, few, few, {"js"}),
+                      search(chosen, few, &rows, 1, {"kl"}));
+  };
+  const auto expected = results(engine);
+  for (const char* knob : {"GPUSIM_FAIL_ALLOC", "GPUSIM_FAIL_LAUNCH"}) {
+    for (int failing = 1;; ++failing) {
+      context fresh("cuda");
+      setenv(knob, std::to_string(failing).c_str(), 1);
+      std::string message;
+      try {
+        results(fresh);
+      } catch (const device_error& error) {
+        message = error.what();
+      }
+      unsetenv(knob);
+      EXPECT_TRUE(results(fresh) == expected) << knob << " " << failing;
+      if (message.empty()) {
+        EXPECT_GT(failing, 15) << knob;
+        break;
+      }
+      EXPECT_THAT(message, ::testing::HasSubstr("failed while "));
+    }
+  }
+  setenv("GPUSIM_FAIL_ALLOC", "1", 1);
+  EXPECT_NO_THROW(results(engine));
+  unsetenv("GPUSIM_FAIL_ALLOC");
+}
+
+}  // namespace
+}  // namespace kullback::testing

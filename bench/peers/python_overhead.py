@@ -28,16 +28,17 @@ def small_calls() -> None:
         "p @ np.log(p / q)",
         "(p * np.log(p / q)).sum()",
         "kb.divergence(rows, rows)",
+        "kb.divergence(rows, rows, axis=1)",
     ]
     timers = [timeit.Timer(statement, globals=names) for statement in statements]
     rounds = [[timer.timeit(2000) / 2000 for timer in timers] for _ in range(30)]
-    print("16 bins; the last call takes the route of arrays of any size")
+    print("16 bins; the last call takes the route of every other layout and library")
     for statement, seconds in zip(statements, np.min(rounds, axis=0), strict=True):
-        print(f"  {statement:<28}{seconds * 1e6:6.2f} us")
+        print(f"  {statement:<36}{seconds * 1e6:6.2f} us")
 
 
 def start_up() -> None:
-    code = "import numpy, time; t = time.perf_counter(); import kullback; print(time.perf_counter() - t)"
+    code = "import numpy; from time import time; t = time(); import kullback; print(time() - t)"
     seconds = min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(7))
     print(f"import kullback, after NumPy: {seconds * 1e3:.1f} ms")
 

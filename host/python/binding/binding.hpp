@@ -12,6 +12,7 @@ namespace kullback::python {
 namespace nb = nanobind;
 
 void bind_rowwise(nb::module_& module);
+void bind_plain_rowwise(nb::module_& module);
 void bind_pairs(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_charts(nb::module_& module);

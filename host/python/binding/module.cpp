@@ -45,6 +45,7 @@ NB_MODULE(_core, module) {
   module.def("unit_of", unit_of);
   module.def("set_threads", session::set_default_threads);
   bind_rowwise(module);
+  bind_plain_rowwise(module);
   bind_pairs(module);
   bind_models(module);
   bind_charts(module);

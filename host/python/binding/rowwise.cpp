@@ -69,67 +69,9 @@ void entropy_of_array(const histogram_array& p, const output& out, std::optional
   });
 }
 
-/// A NumPy array through the buffer protocol, which takes a quarter of the time of DLPack.
-class numpy_buffer {
- public:
-  numpy_buffer(nb::handle array, nb::handle ndarray_type) {
-    if (array.type().is(ndarray_type) &&
-        PyObject_GetBuffer(array.ptr(), &view_, PyBUF_ND | PyBUF_FORMAT) != 0) {
-      PyErr_Clear();
-    }
-  }
-  numpy_buffer(const numpy_buffer&) = delete;
-  numpy_buffer& operator=(const numpy_buffer&) = delete;
-  ~numpy_buffer() { PyBuffer_Release(&view_); }
-
-  /// The `struct` format of a short contiguous vector, and nothing for anything else.
-  std::string_view short_vector_format() const {
-    constexpr Py_ssize_t most_bins = 4096;
-    return view_.obj != nullptr && view_.ndim == 1 && view_.shape[0] <= most_bins ? view_.format
-                                                                                  : "";
-  }
-  template <class T>
-  matrix_view<const T> row() const {
-    return {static_cast<const T*>(view_.buf), 1, view_.shape[0]};
-  }
-
- private:
-  Py_buffer view_{};
-};
-
-/// The divergence of two short NumPy vectors of one float type, or None for other arguments.
-struct short_pair_divergence {
-  nb::handle ndarray_type, float32, float64;
-
-  nb::object operator()(nb::handle p, nb::handle q, std::string measure, std::optional<double> base,
-                        double pseudocount, bool logits, std::string_view device) const {
-    const numpy_buffer left(p, ndarray_type);
-    const numpy_buffer right(q, ndarray_type);
-    const std::string_view format = left.short_vector_format();
-    if ((format != "d" && format != "f") || format != right.short_vector_format()) {
-      return nb::none();
-    }
-    const placement where{device, 1, {}};
-    const auto compute = [&]<class T>(T result) {
-      borrowed_session(where)->run_holding_gil(where, [&](context& engine) {
-        divergence(engine, left.row<T>(), right.row<T>(), vector_view<T>{&result, 1},
-                   {std::move(measure), base, pseudocount, logits});
-      });
-      return result;
-    };
-    return format == "d" ? float64(compute(0.0)) : float32(compute(0.0F));
-  }
-};
-
 }  // namespace
 
 void bind_rowwise(nb::module_& module) {
-  const nb::module_ numpy = nb::module_::import_("numpy");
-  const auto type = [&](const char* name) { return nb::object(numpy.attr(name)).release(); };
-  module.def("short_pair_divergence",
-             short_pair_divergence{type("ndarray"), type("float32"), type("float64")},
-             nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
-             nb::arg());
   module.def("divergence", divergence_of_arrays);
   module.def("entropy", entropy_of_array);
 }

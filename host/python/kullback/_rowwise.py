@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kullback import _core, _histograms, _labels, _options
-from kullback._core import short_pair_divergence
+from kullback._core import plain_divergence, plain_entropy
 from kullback._histograms import Histograms, Workspace
 from kullback._options import Scoring, Target
 from kullback._places import restated
@@ -45,7 +45,7 @@ def divergence(
     """
     if axis == -1 and threads is None:
         try:
-            value = short_pair_divergence(p, q, measure, base, pseudocount, logits, device)
+            value = plain_divergence(p, q, measure, base, pseudocount, logits, device)
         except TypeError:
             value = None  # The general path converts the option, or says what is wrong with it.
         if value is not None:
@@ -79,6 +79,9 @@ def entropy(
     array([2., 1.])
     """
     score = _options.scoring("entropy", base, 0)
+    plain = p is not None and axis == -1 and threads is None
+    if plain and (value := plain_entropy(p, score.base, bool(logits), str(device))) is not None:
+        return value
     arguments = _histograms.read(axis, p=p)
     if arguments[0].lazy:
         from kullback import _dask_arrays

@@ -1,4 +1,4 @@
-file(GLOB portable_sources CONFIGURE_DEPENDS cpu/*.cpp reference/*.cpp)
+file(GLOB portable_sources CONFIGURE_DEPENDS cpu/*.cpp reference/*.cpp reference/*/*.cpp)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
 
 add_library(kullback_portable OBJECT ${portable_sources})

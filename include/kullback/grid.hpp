@@ -28,7 +28,7 @@ class KULLBACK_API axis {
   double operator[](std::int64_t index) const;
 
  private:
-  friend struct axis_access;
+  friend struct axis_view view_of(const axis& axis);
   explicit axis(std::string name);
 
   std::string name_;

@@ -60,6 +60,11 @@ KULLBACK_HD T max(T a, T b) {
   return a < b ? b : a;
 }
 
+template <scalar T>
+KULLBACK_HD T max_of_lanes(T a) {
+  return a;
+}
+
 /// a * b + c, fused where that is fast.
 template <std::floating_point T>
 KULLBACK_HD T mul_add(T a, T b, T c) {

@@ -77,6 +77,7 @@ struct pack {
   friend KULLBACK_HD pack mul_add(pack a, pack b, pack c) {
     return hn::MulAdd(a.raw, b.raw, c.raw);
   }
+  friend KULLBACK_HD T max_of_lanes(pack a) { return hn::GetLane(hn::MaxOfLanes(tag(), a.raw)); }
   friend KULLBACK_HD T sum_of_lanes(pack a) { return hn::GetLane(hn::SumOfLanes(tag(), a.raw)); }
 };
 

@@ -1,0 +1,99 @@
+#include "host/engine/models/bound_grid.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "host/engine/fail.hpp"
+#include "kullback/sweep.hpp"
+
+namespace kullback {
+namespace {
+
+/// The least and greatest value. Both are NaN if a value is not finite.
+range extent_of(const axis_view& axis) {
+  if (!axis.is_list()) return {std::min(axis[0], axis.last), std::max(axis[0], axis.last)};
+  // Independent chains, which the compiler turns into vector instructions.
+  constexpr int chains = 4;
+  double low[chains], high[chains], poison[chains] = {};
+  std::fill_n(low, chains, axis[0]);
+  std::fill_n(high, chains, axis[0]);
+  const auto take = [&](int chain, double value) {
+    low[chain] = std::min(low[chain], value);
+    high[chain] = std::max(high[chain], value);
+    poison[chain] += value * 0;
+  };
+  std::int64_t at = 0;
+  for (; at + chains <= axis.size; at += chains) {
+#pragma GCC unroll 4
+    for (int chain = 0; chain < chains; ++chain) take(chain, axis.table[at + chain]);
+  }
+  for (; at < axis.size; ++at) take(0, axis.table[at]);
+  const double taint = poison[0] + poison[1] + poison[2] + poison[3];
+  return {*std::min_element(low, low + chains) + taint,
+          *std::max_element(high, high + chains) + taint};
+}
+
+/// The index of the first value that the parameter refuses, or the axis' size.
+std::int64_t first_refused(const family::parameter& parameter, const axis_view& axis,
+                           range extent) {
+  const bool whole = parameter.role == family::role::trials;
+  if (!whole && accepts(parameter, extent.lower) && accepts(parameter, extent.upper))
+    return axis.size;
+  const auto accepted = [&](std::int64_t index) { return accepts(parameter, axis[index]); };
+  const auto indices = std::views::iota(std::int64_t{0}, axis.size);
+  const bool monotone = !whole && !axis.is_list() && accepted(0);
+  return *(monotone ? std::ranges::partition_point(indices, accepted)
+                    : std::ranges::find_if_not(indices, accepted));
+}
+
+}  // namespace
+
+std::int64_t count_candidates(const grid& grid, bool paired) {
+  std::int64_t count = 1;
+  for (const axis& values : grid) {
+    if (!paired) {
+      if (__builtin_mul_overflow(count, values.size(), &count) || count > std::int64_t{1} << 53)
+        fail("the grid has more than 2^53 candidates");
+    } else if (count == 1) {
+      count = values.size();
+    } else if (values.size() != 1 && values.size() != count) {
+      fail("paired lists need equal lengths, but {} has {} values and an earlier one has {}",
+           values.name(), values.size(), count);
+    }
+  }
+  return count;
+}
+
+bound_grid::bound_grid(const family_entry& family, const grid& axes, bool paired)
+    : parameters_(family.count()) {
+  std::vector<std::string_view> names;
+  names.reserve(axes.size());
+  for (const axis& values : axes) names.push_back(values.name());
+  const parameter_match match = match_parameters(family, names, true);
+  alternative = match.alternative;
+  view.candidates = count_candidates(axes, paired);
+
+  for (int i = 0; i < parameters_; ++i) {
+    axis_view& values = view.axes[i] = view_of(axes[match.source[i]]);
+    for (int later = match.source[i] + 1; !paired && later < parameters_; ++later)
+      values.stride *= axes[later].size();
+    extent_[i] = extent_of(values);
+    const family::parameter& parameter = family.parameter(i, alternative);
+    if (const std::int64_t index = first_refused(parameter, values, extent_[i]);
+        index < values.size) {
+      fail("{}, but candidate {} has {} = {}", requirement(family, parameter),
+           index * values.stride, parameter.name, values[index]);
+    }
+  }
+}
+
+bool bound_grid::on_edge(std::int64_t candidate) const {
+  const family::values theta = (*this)[candidate];
+  for (int i = 0; i < parameters_; ++i) {
+    const auto [lower, upper] = extent_[i];
+    if (lower < upper && (theta[i] == lower || theta[i] == upper)) return true;
+  }
+  return false;
+}
+
+}  // namespace kullback

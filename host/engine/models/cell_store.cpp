@@ -1,0 +1,103 @@
+#include "host/engine/models/cell_store.hpp"
+
+#include "host/engine/context_state.hpp"
+#include "host/engine/fail.hpp"
+#include "host/engine/measure_lookup.hpp"
+#include "host/engine/models/binning.hpp"
+#include "host/engine/models/cell_builder.hpp"
+#include "host/engine/models/data_checks.hpp"
+#include "kernels/cpu/tabulate.hpp"
+#include "kernels/cpu/threads.hpp"
+#include "kernels/measures/list.hpp"
+
+namespace kullback {
+namespace {
+
+cell_store joined(std::vector<cell_store>& parts) {
+  if (parts.size() == 1) return std::move(parts[0]);
+  cell_store whole;
+  std::size_t sets = 0, points = 0, intervals = 0;
+  for (const cell_store& part : parts) {
+    sets += part.sets.size();
+    points += part.points.size();
+    intervals += part.intervals.size();
+  }
+  whole.sets.reserve(sets);
+  whole.points.reserve(points);
+  whole.intervals.reserve(intervals);
+  for (cell_store& part : parts) {
+    for (cell_set set : part.sets) {
+      set.first_point += std::ssize(whole.points);
+      set.first_interval += std::ssize(whole.intervals);
+      whole.sets.push_back(set);
+    }
+    whole.facts.insert(whole.facts.end(), part.facts.begin(), part.facts.end());
+    whole.points.insert(whole.points.end(), part.points.begin(), part.points.end());
+    whole.intervals.insert(whole.intervals.end(), part.intervals.begin(), part.intervals.end());
+    part = {};
+  }
+  return whole;
+}
+
+}  // namespace
+
+model_setup::model_setup(std::string_view family_name, const model_options& chosen)
+    : family(find_family(family_name)),
+      options(chosen),
+      measure(find_measure(chosen.measure)),
+      units_per_nat(kullback::units_per_nat(chosen.base)),
+      covered(model_range(family, chosen.truncate)) {
+  std::string usable;
+  bool found = false;
+  int index = 0;
+  measure::list::for_each([&]<class Measure>(Measure) {
+    if constexpr (measure::fits_models<Measure>) {
+      usable += fmt::format("{}{}", usable.empty() ? "" : ", ", Measure::name);
+      if (index == measure) {
+        rule = Measure::cells;
+        found = true;
+      }
+    }
+    ++index;
+  });
+  if (!found)
+    fail("sweeps and fits do not take the measure {}: use one of {}", chosen.measure, usable);
+  if (chosen.bins && (*chosen.bins < 1 || *chosen.bins > most_bins))
+    fail("bins must be from 1 to {}, not {}", most_bins, *chosen.bins);
+  within_support = rule == measure::cell_rule::likelihood;
+}
+
+tabulation tabulate(context& engine, std::span<const double> observations) {
+  // Sorting is serial, so the threads that `choose` counts on are given back.
+  const auto count = static_cast<double>(observations.size());
+  const double seconds = 20e-9 * count * cpu::thread_count(engine.options());
+  return engine.internals().choose({seconds, 24 * count}).models->tabulate(observations);
+}
+
+cell_store make_cells(context& engine, std::span<const data_set> batch, const model_setup& setup,
+                      std::span<std::string> errors) {
+  const auto sets = std::ssize(batch);
+  const std::int64_t per_task = std::clamp<std::int64_t>(sets / 64, 1, 256);
+  std::vector<cell_store> parts((sets + per_task - 1) / per_task);
+  cpu::parallel_for(engine.options(), std::ssize(parts), [&](std::int64_t task, int) {
+    for (std::int64_t i = task * per_task; i < std::min((task + 1) * per_task, sets); ++i) {
+      const data_set& data = batch[i];
+      try {
+        check_data(data);
+        check_outcomes(data, setup.family, setup.options.truncate, setup.within_support);
+        tabulation outcomes;
+        if (const auto* table = std::get_if<counts>(&data)) outcomes = tabulate_counts(*table);
+        if (const auto* raw = std::get_if<observations>(&data)) {
+          // In a batch, a trip to the device for each data set would cost more than it saves.
+          outcomes = sets == 1 ? tabulate(engine, raw->values) : cpu::tabulate(raw->values);
+        }
+        append_cells(parts[task], data, outcomes, setup, i);
+      } catch (const invalid_input& error) {
+        errors[i] = error.what();
+      }
+    }
+  });
+  return joined(parts);
+}
+
+}  // namespace kullback

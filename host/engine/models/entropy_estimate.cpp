@@ -1,0 +1,86 @@
+#include "host/engine/models/entropy_estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "kernels/math/saddle_point.hpp"
+
+namespace kullback {
+namespace {
+
+/// How far a value's cell reaches below and above it: halfway to each neighbour, and at an end as
+/// far outwards as inwards.
+std::pair<double, double> reach_of(std::span<const double> values, std::size_t i) {
+  const std::size_t below = std::max<std::size_t>(i, 1), above = std::min(i + 1, values.size() - 1);
+  return {(values[below] - values[below - 1]) / 2, (values[above] - values[above - 1]) / 2};
+}
+
+/// Walks the sorted sample with its ties spread out. A position is a value and a shift from it, so
+/// that spacings keep their digits at any offset.
+class spread_walk {
+ public:
+  explicit spread_walk(const tabulation& sample) : sample_(sample) { place(); }
+
+  void advance() {
+    if (++copy_ >= sample_.counts[index_]) {
+      ++index_;
+      copy_ = 0;
+    }
+    place();
+  }
+  double operator-(const spread_walk& other) const {
+    return (sample_.values[index_] - sample_.values[other.index_]) + (shift_ - other.shift_);
+  }
+
+ private:
+  void place() {
+    shift_ = 0;
+    if (const double ties = sample_.counts[index_]; ties > 1) {
+      const auto [below, above] = reach_of(sample_.values, index_);
+      shift_ = (copy_ + 0.5) / ties * (below + above) - below;
+    }
+  }
+
+  const tabulation& sample_;
+  std::size_t index_ = 0;
+  double copy_ = 0, shift_ = 0;
+};
+
+double from_spacings(const tabulation& sample, std::int64_t n) {
+  const std::int64_t m = std::llround(std::cbrt(static_cast<double>(n)));
+  spread_walk low(sample), high(sample);
+  std::int64_t lo = 0, hi = 0;
+  const double full_window = math::digamma(2. * static_cast<double>(m));
+  long double sum = 0;
+  // One logarithm serves many spacings while their product stays within range.
+  long double product = 1;
+  for (std::int64_t i = 0; i < n; ++i) {
+    for (; lo < i - m; ++lo) low.advance();
+    for (; hi < std::min(i + m, n - 1); ++hi) high.advance();
+    product *= high - low;
+    if (!(product > 1e-4000L && product < 1e4000L)) sum += std::log(std::exchange(product, 1));
+    if (hi - lo < 2 * m) sum += full_window - math::digamma(static_cast<double>(hi - lo));
+  }
+  return static_cast<double>((sum + std::log(product)) / n) - full_window +
+         math::digamma(static_cast<double>(n + 1));
+}
+
+}  // namespace
+
+double estimate_entropy(const tabulation& sample, double total, bool whole_counts) {
+  const bool can_walk =
+      whole_counts && total <= std::max(1e8, 100. * static_cast<double>(sample.values.size()));
+  if (can_walk) return from_spacings(sample, static_cast<std::int64_t>(total));
+
+  // The limit of the same estimate as ties multiply: each value's share, spread over its cell.
+  double entropy = 0;
+  for (std::size_t i = 0; i < sample.values.size(); ++i) {
+    const auto [below, above] = reach_of(sample.values, i);
+    entropy += sample.counts[i] / total *
+               (std::log(below + above) + std::log(total) - std::log(sample.counts[i]));
+  }
+  return entropy;
+}
+
+}  // namespace kullback

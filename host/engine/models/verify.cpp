@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cmath>
+
+#include "host/engine/fail.hpp"
+#include "host/engine/models/bound_grid.hpp"
+#include "host/engine/models/cell_store.hpp"
+#include "host/engine/verifying.hpp"
+#include "kullback/fit.hpp"
+
+namespace kullback {
+namespace {
+
+/// The reference takes a microsecond or more for each.
+constexpr double cell_visits_to_verify = 1e6;
+
+void record_divergence(verification& report, std::int64_t index, double found, double exact,
+                       const model_setup& setup) {
+  record(report, index, found, exact, 1e-10 * std::abs(exact) + 1e-11 * setup.units_per_nat);
+}
+
+/// Every divergence of a grid. Unlike `sweep`, it lets all of them be infinite.
+std::vector<double> divergences_of(context& engine, const data_set& data, std::string_view family,
+                                   const grid& grid, sweep_options options) {
+  std::vector<double> values(count_candidates(grid, options.paired));
+  options.divergences = values;
+  sweep(engine, std::span(&data, 1), family, grid, options);
+  return values;
+}
+
+std::vector<std::int64_t> candidates_to_check(const grid_view& grid, std::int64_t best,
+                                              std::int64_t sample) {
+  std::vector<std::int64_t> chosen = sample_indices(grid.candidates, sample);
+  chosen.push_back(best);
+  for (const axis_view& values : grid.axes) {
+    if (values.index_of(best) > 0) chosen.push_back(best - values.stride);
+    if (values.index_of(best) + 1 < values.size) chosen.push_back(best + values.stride);
+  }
+  std::sort(chosen.begin(), chosen.end());
+  chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+  return chosen;
+}
+
+}  // namespace
+
+verification verify_sweep(context& context, const data_set& data, std::string_view family,
+                          const grid& grid, const sweep_options& options,
+                          const sweep_result& result) {
+  const model_setup setup(family, options.model);
+  const bound_grid bound(setup.family, grid, options.paired);
+  const std::int64_t candidates = bound.view.candidates;
+  if (result.best_index < 0 || result.best_index >= candidates)
+    fail("the result to verify has no candidate of this grid");
+  if (!options.divergences.empty() && std::ssize(options.divergences) != candidates)
+    fail("the divergences to verify are not one for each candidate");
+  kullback::context reference("reference", {.progress = context.options().progress});
+  std::string error;
+  const cell_store store = make_cells(reference, std::span(&data, 1), setup, {&error, 1});
+  if (!error.empty()) throw invalid_input(error);
+
+  const double visits = static_cast<double>(store.points.size() + 20 * store.intervals.size());
+  const auto chosen = candidates_to_check(
+      bound.view, result.best_index, static_cast<std::int64_t>(cell_visits_to_verify / visits) + 4);
+  kullback::grid sample;
+  for (int i = 0; i < setup.family.count(); ++i) {
+    std::vector<double> values;
+    values.reserve(chosen.size());
+    for (const std::int64_t candidate : chosen) values.push_back(bound[candidate][i]);
+    sample.emplace_back(std::string(setup.family.parameter(i, bound.alternative).name),
+                        std::move(values));
+  }
+  const sweep_options paired{options.model, true};
+  const std::vector<double> exact = divergences_of(reference, data, family, sample, paired);
+
+  // Divergences that the sweep did not keep are computed again where it ran.
+  std::vector<double> found;
+  if (options.divergences.empty()) {
+    kullback::context same(context.last_device(), context.options());
+    found = divergences_of(same, data, family, sample, paired);
+  }
+  verification report{.total = candidates};
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    const std::int64_t index = chosen[i];
+    const double value = index == result.best_index ? result.divergence
+                         : found.empty()            ? options.divergences[index]
+                                                    : found[i];
+    // A candidate that beats the reported best is as wrong as the margin by which it does.
+    record_divergence(report, index, std::max(value, result.divergence), exact[i], setup);
+    if (value < result.divergence) {
+      --report.checked;
+      record_divergence(report, index, value, exact[i], setup);
+    }
+  }
+  return report;
+}
+
+verification verify_fit(const data_set& data, const fit_options& options,
+                        const fit_result& result) {
+  if (result.status == fit_status::failed) fail("a fit that failed cannot be verified");
+  grid fitted;
+  for (const auto& [name, value] : result.fitted.parameters)
+    fitted.emplace_back(std::string(name), std::vector{value});
+  context reference("reference");
+  const double exact =
+      sweep(reference, data, result.fitted.family, fitted, {options.model}).divergence;
+  verification report{.total = 1};
+  record_divergence(report, 0, result.divergence, exact,
+                    model_setup(result.fitted.family, options.model));
+  return report;
+}
+
+}  // namespace kullback

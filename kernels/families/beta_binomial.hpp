@@ -1,0 +1,65 @@
+#pragma once
+
+#include "kernels/families/cell_mass.hpp"
+#include "kernels/math/saddle_point.hpp"
+
+namespace kullback::family {
+
+struct beta_binomial {
+  static constexpr std::string_view name = "beta_binomial";
+  static constexpr std::string_view summary =
+      "successes in n trials whose chance is Beta(alpha, beta)";
+  static constexpr auto support = support_kind::counts;
+  // Its tails have no closed form and are summed, which bounds n.
+  static constexpr std::array parameters{parameter{"n", {0, 1e7, true, true}, role::trials},
+                                         parameter{"alpha", positive}, parameter{"beta", positive}};
+
+  template <class V>
+  struct candidate {
+    V n, alpha, beta;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
+    return {theta[0], theta[1], theta[2]};
+  }
+
+  /// By Bayes' rule the mass is likelihood * prior / posterior at any chance; the posterior's mean
+  /// keeps all three moderate.
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
+    const V failures = max(c.n - k.x, V(0));
+    const V a = c.alpha + k.x, b = c.beta + failures;
+    const V x = a / (a + b), y = b / (a + b);
+    const V gap = (k.x * c.beta - failures * c.alpha) / (a + b);
+    const V mass = log_binomial_term<V>({V(k.x), failures, x, y, gap}) +
+                   log_beta_term<V>({c.alpha, c.beta, x, y, -gap}) -
+                   log_beta_term<V>({a, b, x, y, V(0)});
+    return select(k.x > c.n, V(-infinity), mass);
+  }
+  template <class V>
+  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
+    const V failures = c.n - k.x;
+    const V ratio = (failures + 1) * (c.alpha + (k.x - 1)) / (c.beta + failures);
+    return log(select(failures < 0, V(0), ratio)) - k.log_x;
+  }
+  template <class V>
+  KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {
+    return summed_mass<beta_binomial, V>(lower.x, min(upper.x, max_of_lanes(c.n) + 1), c);
+  }
+
+  static constexpr auto optimum = optimum_kind::single;
+  static values start(const window& data) {
+    const double n = data.trials;
+    const double p = min(max(data.inside.mean / n, 1e-3 / n), 1 - 1e-3 / n);
+    const double dispersion = data.inside.deviation * data.inside.deviation / (n * p * (1 - p));
+    const double size = max(max(n - 1, 1.) / max(dispersion - 1, 0.01) - 1, 0.1);
+    return {{n, size * p, size * (1 - p)}};
+  }
+
+  static constexpr limit nested{
+      "binomial",
+      "alpha, beta -> inf: the data is not overdispersed, so the best fit is a binomial"};
+  static values from_nested(values theta) { return {{theta[0], infinity, infinity}}; }
+};
+
+}  // namespace kullback::family

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+#include "kernels/math/beta_tails.hpp"
+
+namespace kullback::family {
+
+struct binomial {
+  static constexpr std::string_view name = "binomial";
+  static constexpr std::string_view summary = "successes in n trials of chance p";
+  static constexpr auto support = support_kind::counts;
+  static constexpr std::array parameters{parameter{"n", non_negative, role::trials},
+                                         parameter{"p", unit}};
+
+  template <class V>
+  struct candidate {
+    V n, p, odds;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
+    return {theta[0], theta[1], theta[1] / (1 - theta[1])};
+  }
+
+  template <class V>
+  KULLBACK_HD static trials<V> split(V successes, V n, V p) {
+    return {successes, max(n - successes, V(0)), p, 1 - p, fma(-n, p, successes)};
+  }
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
+    return select(k.x > c.n, V(-infinity), log_binomial_term(split(V(k.x), c.n, c.p)));
+  }
+  template <class V>
+  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
+    return log(max(c.n - (k.x - 1), V(0)) * c.odds) - k.log_x;
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
+    const trials<V> t = split(V(k.x), c.n + 1, c.p);
+    const auto beyond = k.x > c.n;
+    const log_tails<V> of_chance = beta_tails(t, select(beyond, V(-infinity), log_beta_term(t)));
+    return {select(beyond, V(0), of_chance.above), select(beyond, V(-infinity), of_chance.below)};
+  }
+
+  static constexpr bool shares_by_first = true;
+  template <class V>
+  KULLBACK_HD static arguments<V> anchor(const moments& data, const arguments<V>& theta) {
+    // Rounding must not make p certain while some trial failed.
+    return {{theta[0], select(data.least >= theta[0], V(1),
+                              min(data.mean / max(theta[0], V(1)), V(1 - 0x1p-53)))}};
+  }
+  template <class V>
+  KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
+    trials<V> t = split(V(data.mean), theta[0], theta[1]);
+    t.b = max(t.b - data.mean_residual, V(0));
+    t.gap += data.mean_residual;
+    return deviance(t);
+  }
+
+  static constexpr auto optimum = optimum_kind::at_start;
+  static values start(const window& data) {
+    return {{data.trials, data.inside.mean / data.trials}};
+  }
+};
+
+}  // namespace kullback::family

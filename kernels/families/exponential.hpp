@@ -1,0 +1,40 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+
+namespace kullback::family {
+
+struct exponential {
+  static constexpr std::string_view name = "exponential";
+  static constexpr std::string_view summary = "waiting times between events at a constant rate";
+  static constexpr auto support = support_kind::non_negative;
+  static constexpr std::array parameters{parameter{"rate", positive}};
+
+  template <class V>
+  struct candidate {
+    V rate, log_rate;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
+    return {theta[0], log(theta[0])};
+  }
+
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
+    return c.log_rate - c.rate * at.x;
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
+    return from_above(-c.rate * at.x);
+  }
+
+  template <class V>
+  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+    return -log_pdf({data.mean, 0}, prepare(theta, data.origin));
+  }
+
+  static constexpr auto optimum = optimum_kind::at_start;
+  static values start(const window& data) { return {{1 / data.inside.mean}}; }
+};
+
+}  // namespace kullback::family

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+
+namespace kullback::family {
+
+struct geometric {
+  static constexpr std::string_view name = "geometric";
+  static constexpr std::string_view summary = "failures before the first success, of chance p";
+  static constexpr auto support = support_kind::counts;
+  static constexpr std::array parameters{parameter{"p", positive_unit}};
+
+  template <class V>
+  struct candidate {
+    V log_success, log_failure;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
+    return {log(theta[0]), log1p(-theta[0])};
+  }
+
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
+    return c.log_success + times_log(V(k.x), c.log_failure);
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
+    return from_above(k.x * c.log_failure);
+  }
+
+  template <class V>
+  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+    return -log_pdf({data.mean, 0}, prepare(theta, data.origin));
+  }
+
+  static constexpr auto optimum = optimum_kind::at_start;
+  static values start(const window& data) { return {{1 / (1 + data.inside.mean)}}; }
+};
+
+}  // namespace kullback::family

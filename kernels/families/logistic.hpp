@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+
+namespace kullback::family {
+
+struct logistic {
+  static constexpr std::string_view name = "logistic";
+  static constexpr std::string_view summary =
+      "a bell with exponential tails, whose CDF is the logistic curve";
+  static constexpr auto support = support_kind::real;
+  static constexpr std::array parameters{parameter{"location", real, role::location},
+                                         parameter{"scale", positive}};
+
+  template <class V>
+  struct candidate {
+    V location, inverse_scale, offset;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
+    return {theta[0], 1 / theta[1], -log(theta[1])};
+  }
+
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
+    const V distance = abs(at.x - c.location) * c.inverse_scale;
+    return c.offset - distance - 2 * log_add(V(0), -distance);
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
+    const V z = (at.x - c.location) * c.inverse_scale;
+    const V near = -log1p(exp(-abs(z)));
+    return swapped_where<V>(z > 0, {near - abs(z), near});
+  }
+
+  static constexpr auto optimum = optimum_kind::single;
+  static constexpr double scale_per_deviation = std::numbers::sqrt3 / std::numbers::pi;
+  static values start(const window& data) {
+    return {{data.inside.median, data.inside.deviation * scale_per_deviation}};
+  }
+};
+
+}  // namespace kullback::family

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "kernels/families/normal.hpp"
+
+namespace kullback::family {
+
+struct lognormal {
+  static constexpr std::string_view name = "lognormal";
+  static constexpr std::string_view summary = "log x is normal(mu, sigma)";
+  static constexpr auto support = support_kind::positive;
+  static constexpr std::array parameters{parameter{"mu", real}, parameter{"sigma", positive}};
+
+  template <class V>
+  struct candidate {
+    normal::candidate<V> of_log;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
+    candidate<V> c{
+        normal::prepare<V>({{theta[0] - from.log_x - from.log_residual, theta[1]}}, from)};
+    c.of_log.log_peak -= from.log_x;
+    return c;
+  }
+
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
+    return normal::log_pdf({at.log_x, 0}, c.of_log) - at.log_x;
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
+    return normal::tails({at.log_x, 0}, c.of_log);
+  }
+
+  template <class V>
+  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+    const normal::candidate<V> c = prepare(theta, data.origin).of_log;
+    return normal::mean_loss(data.log_mean - c.mu, data.log_deviation, c) + data.log_mean;
+  }
+
+  static constexpr auto optimum = optimum_kind::at_start;
+  static values start(const window& data) {
+    return {{data.inside.origin.log_x + data.inside.log_mean, data.inside.log_deviation}};
+  }
+};
+
+}  // namespace kullback::family

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+#include "kernels/math/beta_tails.hpp"
+
+namespace kullback::family {
+
+struct negative_binomial {
+  static constexpr std::string_view name = "negative_binomial";
+  static constexpr std::string_view summary = "failures before the r-th success, of chance p";
+  static constexpr auto support = support_kind::counts;
+  static constexpr std::array parameters{parameter{"r", positive}, parameter{"p", positive_unit}};
+  static constexpr alternative_parameter alternative{1, {"mean", non_negative}};
+
+  /// `balance` is r (1 - p) = mean * p in two parts, so that its gap from k p keeps its digits.
+  template <class V>
+  struct candidate {
+    V r, p, failure, balance, balance_residual;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
+    const V r = theta[0];
+    if (theta.alternative) {
+      const V mean = theta[1], p = r / (r + mean), balance = mean * p;
+      return {r, p, mean / (r + mean), balance, fma(mean, p, -balance)};
+    }
+    const V p = theta[1], failure = 1 - p, balance = r * failure;
+    return {r, p, failure, balance, fma(r, failure, -balance) + r * (1 - failure - p)};
+  }
+
+  template <class V>
+  KULLBACK_HD static trials<V> split(double failures, const candidate<V>& c) {
+    return {c.r, V(failures), c.p, c.failure,
+            fma(V(-failures), c.p, c.balance) + c.balance_residual};
+  }
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
+    return log_binomial_term(split(k.x, c)) + log_quotient(c.r, c.r + k.x);
+  }
+  template <class V>
+  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
+    return log((c.r + (k.x - 1)) * c.failure) - k.log_x;
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
+    return beta_tails(split(k.x, c));
+  }
+
+  static constexpr bool shares_by_first = true;
+  template <class V>
+  KULLBACK_HD static arguments<V> anchor(const moments& data, const arguments<V>& theta) {
+    return {{theta[0], V(data.mean)}, true};
+  }
+  template <class V>
+  KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
+    trials<V> t = split(data.mean, prepare(theta, data.origin));
+    t.gap -= data.mean_residual * t.x;
+    return deviance(t);
+  }
+
+  static constexpr auto optimum = optimum_kind::single;
+  static values start(const window& data) {
+    const double mean = max(data.inside.mean, 1e-3);
+    const double extra_variance = data.inside.deviation * data.inside.deviation - mean;
+    return {{mean * mean / max(extra_variance, mean / 100), mean}, true};
+  }
+  static values from_alternative(values theta) {
+    return {{theta[0], theta[0] / (theta[0] + theta[1])}};
+  }
+
+  static constexpr limit nested{
+      "poisson", "r -> inf: the data is not overdispersed, so the best fit is a Poisson"};
+  static values from_nested(values) { return {{infinity, 1}}; }
+};
+
+}  // namespace kullback::family

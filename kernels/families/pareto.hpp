@@ -1,0 +1,46 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+
+namespace kullback::family {
+
+struct pareto {
+  static constexpr std::string_view name = "pareto";
+  static constexpr std::string_view summary =
+      "a power law that exceeds x with chance (minimum / x)^shape";
+  static constexpr auto support = support_kind::positive;
+  static constexpr std::array parameters{parameter{"minimum", positive, role::minimum},
+                                         parameter{"shape", positive}};
+
+  template <class V>
+  struct candidate {
+    V minimum, shape, log_minimum, offset;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
+    return {theta[0], theta[1], log_quotient(theta[0], V(from.x)), log(theta[1]) - from.log_x};
+  }
+
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
+    return select(at.x < c.minimum, V(-infinity),
+                  c.offset - at.log_x - c.shape * (at.log_x - c.log_minimum));
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
+    return from_above(-c.shape * max(log_quotient(V(at.x), c.minimum), V(0)));
+  }
+
+  template <class V>
+  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+    return -log_pdf({data.least, data.log_mean}, prepare(theta, data.origin));
+  }
+
+  static constexpr auto optimum = optimum_kind::at_start;
+  static values start(const window& data) {
+    const moments& m = data.inside;
+    return {{m.least, 1 / (m.log_mean - m.origin.place(m.least).log_x)}};
+  }
+};
+
+}  // namespace kullback::family

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+#include "kernels/math/beta_tails.hpp"
+
+namespace kullback::family {
+
+struct poisson {
+  static constexpr std::string_view name = "poisson";
+  static constexpr std::string_view summary = "events in a period, at the mean rate lambda";
+  static constexpr auto support = support_kind::counts;
+  static constexpr std::array parameters{parameter{"lambda", non_negative}};
+
+  template <class V>
+  struct candidate {
+    V lambda, log_lambda;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
+    return {theta[0], log(theta[0])};
+  }
+
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
+    return log_poisson_term(V(k.x), c.lambda, k.x - c.lambda);
+  }
+  template <class V>
+  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
+    return c.log_lambda - k.log_x;
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
+    return swapped(gamma_tails(V(k.x), c.lambda, k.x - c.lambda));
+  }
+
+  template <class V>
+  KULLBACK_HD static arguments<V> anchor(const moments& data, const arguments<V>&) {
+    return {{V(data.mean)}};
+  }
+  template <class V>
+  KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
+    return deviance(V(data.mean), theta[0], data.mean - theta[0] + data.mean_residual);
+  }
+
+  static constexpr auto optimum = optimum_kind::at_start;
+  static values start(const window& data) { return {{data.inside.mean}}; }
+};
+
+}  // namespace kullback::family

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+
+namespace kullback::family {
+
+struct weibull {
+  static constexpr std::string_view name = "weibull";
+  static constexpr std::string_view summary =
+      "lifetimes that survive x with chance exp(-(x / scale)^shape)";
+  static constexpr auto support = support_kind::positive;
+  static constexpr std::array parameters{parameter{"shape", positive},
+                                         parameter{"scale", positive}};
+
+  template <class V>
+  struct candidate {
+    V shape, log_scale, offset;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
+    return {theta[0], log_quotient(theta[1], V(from.x)), log(theta[0]) - from.log_x};
+  }
+
+  template <class V>
+  KULLBACK_HD static V log_hazard(double log_x, const candidate<V>& c) {
+    return c.shape * (log_x - c.log_scale);
+  }
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
+    const V t = log_hazard(at.log_x, c);
+    return t - exp(t) + (c.offset - at.log_x);
+  }
+  template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
+    const V t = log_hazard(at.log_x, c), above = -exp(t);
+    return {select(t < -40, t, log_complement(above)), above};
+  }
+
+  /// The scale factors out of the mean of (x / scale)^shape, which leaves a sum for each shape.
+  static constexpr bool shares_by_first = true;
+  template <class V>
+  KULLBACK_HD static V shared_term(const moments& data, outcome at, V shape) {
+    return exp_to_normal(max(shape * (at.log_x - data.log_greatest), V(-600)));
+  }
+  template <class V>
+  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta, V sum) {
+    const candidate<V> c = prepare(theta, data.origin);
+    return exp(log_hazard(data.log_greatest, c) + log(sum)) - log_hazard(data.log_mean, c) +
+           (data.log_mean - c.offset);
+  }
+
+  static constexpr auto optimum = optimum_kind::single;
+  static values start(const window& data) {
+    const moments& m = data.inside;
+    // Moments of log x, with the shape held down so that one outlier cannot overflow the hazard.
+    const double shape =
+        min(std::numbers::pi / sqrt(6.) / m.log_deviation, 20 / (m.log_greatest - m.log_mean));
+    return {{shape, m.origin.x * exp(m.log_mean + std::numbers::egamma / shape)}};
+  }
+};
+
+}  // namespace kullback::family

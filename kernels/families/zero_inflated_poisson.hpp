@@ -1,0 +1,53 @@
+#pragma once
+
+#include "kernels/families/cell_mass.hpp"
+#include "kernels/families/poisson.hpp"
+
+namespace kullback::family {
+
+struct zero_inflated_poisson {
+  static constexpr std::string_view name = "zero_inflated_poisson";
+  static constexpr std::string_view summary = "0 with chance pi, otherwise a Poisson count";
+  static constexpr auto support = support_kind::counts;
+  static constexpr std::array parameters{parameter{"lambda", non_negative}, parameter{"pi", unit}};
+
+  template <class V>
+  struct candidate {
+    poisson::candidate<V> count;
+    V log_extra, log_rest, log_zero;
+  };
+  template <class V>
+  KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
+    const V log_extra = log(theta[1]), log_rest = log1p(-theta[1]);
+    return {poisson::prepare(theta, from), log_extra, log_rest,
+            log_add(log_extra, log_rest - theta[0])};
+  }
+
+  template <class V>
+  KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
+    return k.x == 0 ? c.log_zero : c.log_rest + poisson::log_pdf(k, c.count);
+  }
+  template <class V>
+  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
+    const V step = poisson::log_step(k, c.count);
+    return k.x == 1 ? step + (c.log_rest - c.count.lambda - c.log_zero) : step;
+  }
+  template <class V>
+  KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {
+    const V counted = c.log_rest + log_mass_of<poisson, V>(lower, upper, {}, c.count);
+    return lower.x <= 0 && upper.x > 0 ? log_add(c.log_extra, counted) : counted;
+  }
+
+  static constexpr auto optimum = optimum_kind::single;
+  static values start(const window& data) {
+    const double mean_above_zero = max(data.inside.mean, 1e-3) / max(1 - data.inside.zeros, 1e-3);
+    const double lambda = mean_above_zero * (1 - exp(0.95 - mean_above_zero));
+    return {{lambda, max(1 - data.inside.mean / lambda, 0.01)}};
+  }
+
+  static constexpr limit nested{
+      "poisson", "pi = 0: the data has no excess of zeros, so the best fit is a Poisson"};
+  static values from_nested(values theta) { return {{theta[0], 0}}; }
+};
+
+}  // namespace kullback::family

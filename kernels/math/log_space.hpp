@@ -1,0 +1,66 @@
+#pragma once
+
+#include "kernels/math/scalar.hpp"
+
+// Arithmetic on probabilities that are held as logarithms.
+
+namespace kullback::math {
+
+inline constexpr double log_root_two_pi = 0.918938533204672741780;
+
+/// log P(X < x) and log P(X >= x), each accurate however small its probability.
+template <class V>
+struct log_tails {
+  V below, above;
+};
+
+template <class V>
+KULLBACK_HD log_tails<V> swapped(log_tails<V> tails) {
+  return {tails.above, tails.below};
+}
+
+template <class V, class Mask>
+KULLBACK_HD log_tails<V> swapped_where(Mask swap, log_tails<V> tails) {
+  return {select(swap, tails.above, tails.below), select(swap, tails.below, tails.above)};
+}
+
+/// log(1 - exp(x)) for x <= 0.
+template <class V>
+KULLBACK_HD_OUTLINED V log_complement(V x) {
+  const auto near_one = x > -ln2;
+  V result = 0;
+  if (any(near_one)) result = log(-expm1(min(x, V(0))));
+  if (!all(near_one)) result = select(near_one, result, log1p(-exp(min(x, V(-ln2)))));
+  return result;
+}
+
+template <class V>
+KULLBACK_HD log_tails<V> from_above(V above) {
+  return {log_complement(above), above};
+}
+
+/// log(exp(a) + exp(b)), to an absolute error of 2e-16.
+template <class V>
+KULLBACK_HD V log_add(V a, V b) {
+  const V high = max(a, b);
+  const V gap = min(a, b) - high;  // NaN when both are -inf, which the comparison absorbs.
+  return high + log_of_normal(1 + exp_to_normal(select(gap > -40, gap, V(-40))));
+}
+
+/// log(a / b) for a, b >= 0, accurate when they are close and when the quotient overflows.
+template <class V>
+KULLBACK_HD_OUTLINED V log_quotient(V a, V b) {
+  const V low = min(a, b);
+  const V excess = abs(a - b) / low;
+  V size = log1p(excess);
+  if (!all(excess < infinity)) size = select(excess < infinity, size, log(max(a, b)) - log(low));
+  return select(a < b, -size, size);
+}
+
+/// factor * logarithm, with 0 * log 0 = 0.
+template <class V>
+KULLBACK_HD V times_log(V factor, V logarithm) {
+  return select(factor == 0, V(0), factor * logarithm);
+}
+
+}  // namespace kullback::math

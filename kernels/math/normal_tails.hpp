@@ -1,0 +1,29 @@
+#pragma once
+
+#include "kernels/math/log_space.hpp"
+
+namespace kullback::math {
+
+/// P(Z > z) / density(z) for a standard normal Z and z >= 0, to a relative error of 1e-15.
+template <class V>
+KULLBACK_HD V mills_ratio(V z) {
+  // A Chebyshev fit of (z + 5) times the ratio, in (z - 5) / (z + 5).
+  const V inverse = 1 / (z + 5);
+  return inverse *
+         polynomial(1 - 10 * inverse, 1.9280810471531578, -1.667866595188962, 1.241547061573868,
+                    -0.7859110755463757, 0.41364471573254236, -0.17325473409151876,
+                    0.05212550241608068, -0.007503282768653042, -0.001999962021267729,
+                    0.0013658588163496476, -0.00014883274148516504, -0.0001247342626600514,
+                    4.181331469574555e-05, 9.971148298923085e-06, -6.941700609564945e-06,
+                    -8.298689394855559e-07, 1.0879424939523628e-06, 8.978341548404004e-08,
+                    -1.7001344922544334e-07, -1.2572369954898982e-08, 2.367968496638553e-08,
+                    1.262664393784261e-09, -2.0469609328476833e-09);
+}
+
+template <class V>
+KULLBACK_HD_OUTLINED log_tails<V> normal_tails(V z) {
+  const V far = log(mills_ratio(abs(z))) - 0.5 * z * z - log_root_two_pi;
+  return swapped_where<V>(z > 0, {far, log1p(-exp(far))});
+}
+
+}  // namespace kullback::math

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "kernels/families/family.hpp"
+
+namespace kullback {
+
+/// A vector with one entry for each free parameter.
+struct direction {
+  double at[max_parameters] = {};
+
+  KULLBACK_HD double& operator[](int i) { return at[i]; }
+  KULLBACK_HD double operator[](int i) const { return at[i]; }
+  KULLBACK_HD direction moved(double distance, const direction& along) const {
+    direction result;
+    for (int i = 0; i < max_parameters; ++i) result[i] = at[i] + distance * along[i];
+    return result;
+  }
+};
+
+/// How a parameter follows from an unbounded coordinate u. Each link is logarithmic far out, so a
+/// step of 1 in u is a modest change whatever the data's scale.
+struct link {
+  enum kind : char { fixed, line, half_line, unit };
+
+  kind shape = fixed;
+  double centre = 0;  ///< The parameter at u = 0; its log-odds on the unit interval.
+  double spread = 1;  ///< The slope at u = 0, on the line.
+  double floor = 0;   ///< Where the half line starts.
+
+  KULLBACK_HD double operator()(double u) const {
+    if (shape == line) return centre + spread * std::sinh(u);
+    if (shape == half_line) return floor + centre * math::exp(u);
+    return math::min(1 / (1 + math::exp(-centre - u)), 1 - 0x1p-53);
+  }
+};
+
+struct coordinates {
+  link links[max_parameters] = {};
+  int free = 0;
+  bool alternative = false;
+
+  KULLBACK_HD family::values operator()(const direction& u) const {
+    family::values theta{{}, alternative};
+    for (int i = 0, next = 0; i < max_parameters; ++i) {
+      theta.at[i] = links[i].shape == link::fixed ? links[i].centre : links[i](u[next++]);
+    }
+    return theta;
+  }
+};
+
+}  // namespace kullback

@@ -1,0 +1,115 @@
+#include <cmath>
+#include <map>
+
+#include "kernels/models/descent.hpp"
+#include "kernels/progress.hpp"
+#include "kernels/reference/kernels.hpp"
+#include "kernels/reference/models/textbook.hpp"
+#include "kullback/measure.hpp"
+
+namespace kullback::reference {
+namespace {
+
+struct cell {
+  long double p, log_p, log_q;
+};
+
+long double divergence_of(std::string_view measure, const std::vector<cell>& cells) {
+  long double sum = 0, unseen_mass = 1;
+  for (const auto& [p, log_p, log_q] : cells) {
+    const long double q = std::exp(log_q);
+    const long double log_m = std::log((p + q) / 2);
+    unseen_mass -= q;
+    if (measure == "kl") {
+      sum += p * (log_p - log_q);
+    } else if (measure == "reverse_kl") {
+      sum += q > 0 ? q * (log_q - log_p) : 0;
+    } else if (measure == "js") {
+      sum += (p * (log_p - log_m) + (q > 0 ? q * (log_q - log_m) : 0)) / 2;
+    } else {
+      throw std::logic_error("the reference cannot hold a model to " + std::string(measure));
+    }
+  }
+  return measure == "js" ? sum + unseen_mass * std::log(2.0L) / 2 : sum;
+}
+
+double score(const scoring& scoring, const cell_table& data, const cell_set& set,
+             const family::values& theta) {
+  const family_info& family = families()[scoring.family];
+  const textbook_model model{family.name, std::span(theta.at).first(scoring.parameters),
+                             scoring.alternative};
+  const long double log_total =
+      set.truncated ? log_mass(model, set.truncation_lower.x, set.truncation_upper.x) : 0;
+  if (std::isinf(log_total)) return HUGE_VAL;
+  const bool tail_is_beyond_trials = family.parameters[0].given && theta[0] < set.tail_start;
+  const long double renormalised = tail_is_beyond_trials ? set.log_without_tail : 0;
+
+  std::vector<cell> cells;
+  for (const point& seen : data.points.subspan(set.first_point, set.points)) {
+    cells.push_back(
+        {seen.weight, seen.log_weight - renormalised, log_pdf(model, seen.at.x) - log_total});
+  }
+  for (const interval& seen : data.intervals.subspan(set.first_interval, set.intervals)) {
+    cells.push_back({seen.weight, seen.log_weight - renormalised,
+                     log_mass(model, seen.lower.x, seen.upper.x) - log_total});
+  }
+  const auto result = static_cast<double>(divergence_of(measures()[scoring.measure].name, cells));
+  return set.estimated ? result : std::max(result, 0.);
+}
+
+class reference_models final : public model_kernels {
+ public:
+  explicit reference_models(const context_options& options) : options_(options) {}
+
+  tabulation tabulate(std::span<const double> observations) override {
+    std::map<double, double> counts;
+    for (const double x : observations) ++counts[x];
+    tabulation table;
+    for (const auto& [value, count] : counts) {
+      table.values.push_back(value);
+      table.counts.push_back(count);
+    }
+    return table;
+  }
+
+  void sweep(const sweep_job& job) override {
+    const std::int64_t candidates = job.grid.candidates,
+                       items = std::ssize(job.data.sets) * candidates;
+    for (std::int64_t item = 0; item < items; ++item) {
+      const std::int64_t set = item / candidates, candidate = item % candidates;
+      const family::values theta =
+          job.grid(candidate, job.scoring.parameters, job.scoring.alternative);
+      const double divergence =
+          job.units_per_nat * score(job.scoring, job.data, job.data.sets[set], theta);
+      if (job.divergences != nullptr) job.divergences[item] = divergence;
+      job.best[set].merge({divergence, candidate});
+      report_progress(options_, item + 1, items);
+    }
+  }
+
+  void descend(const scoring& scoring, const cell_table& data,
+               std::span<descent> descents) override {
+    for (descent& search : descents) {
+      std::vector<double> scores(descent::width(search.space.free));
+      while (!search.done()) {
+        for (int i = 0; i < std::ssize(scores); ++i)
+          scores[i] = score(scoring, data, data.sets[search.set], search.ask(i));
+        search.tell(scores.data());
+        report_progress(options_, &search - descents.data(), std::ssize(descents));
+      }
+    }
+  }
+
+  bool shares_sums() const override { return false; }
+
+ private:
+  const context_options& options_;
+};
+
+}  // namespace
+
+std::unique_ptr<model_kernels> make_model_kernels(const context_options& options) {
+  return std::make_unique<reference_models>(options);
+}
+
+}  // namespace kullback::reference

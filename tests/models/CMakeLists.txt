@@ -1,0 +1,12 @@
+kullback_require(nlohmann_json nlohmann-json3-dev)
+
+kullback_add_test(grid grid_test.cpp)
+kullback_add_backend_test(sweep sweep_test.cpp sweep_errors_test.cpp families_test.cpp)
+kullback_add_backend_test(fit fit_test.cpp fit_edges_test.cpp fit_properties_test.cpp published_fits_test.cpp)
+target_link_libraries(fit_test PRIVATE nlohmann_json::nlohmann_json)
+kullback_add_test(evaluate evaluate_test.cpp)
+
+if(KULLBACK_HAS_CUDA)
+  kullback_test_program(model_faults_test faults_test.cpp)
+  kullback_register(model_faults.cuda model_faults_test cuda KULLBACK_TEST_DEVICE=cuda GPUSIM_LEAKS=1)
+endif()

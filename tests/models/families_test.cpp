@@ -1,0 +1,150 @@
+#include <random>
+
+#include "tests/models/samples.hpp"
+
+// Every family against the Boost.Math reference, across its domain.
+
+namespace kullback::testing {
+namespace {
+
+/// Paired candidates, each parameter up to `decades` from the example's on its own scale.
+grid scattered(const example& near, double decades, int count) {
+  std::mt19937_64 random(11);
+  std::uniform_real_distribution<double> shift(-decades, decades);
+  grid axes;
+  for (const auto& [name, value] : near.parameters) {
+    numbers values(count);
+    for (double& each : values) {
+      const double factor = std::pow(10., shift(random));
+      const bool share = name == "p" || name == "pi" || name == "weight";
+      const bool line = name.starts_with("mu") || name == "location";
+      each = name == "n" ? std::ceil(value * std::max(factor, 0.5) / std::max(factor / 8, 1.))
+             : share     ? value * factor / (1 - value + value * factor)
+             : line      ? value + 3 * std::log10(factor)
+                         : value * factor;
+    }
+    axes.emplace_back(std::string(name), values);
+  }
+  return axes;
+}
+
+class Families : public EveryFamily {
+ protected:
+  void compare(const data_set& data, std::optional<range> truncate = {}) {
+    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+      for (const double decades : {0.2, 2.}) {
+        const grid axes = scattered(GetParam(), decades, 11);
+        const sweep_options options{{.measure = measure, .truncate = truncate}, true};
+        EXPECT_TRUE(WithinBound(divergences(engine, data, GetParam().family, axes, options),
+                                divergences(reference, data, GetParam().family, axes, options)))
+            << measure << " within " << decades << " decades";
+      }
+    }
+  }
+
+  numbers draws(int count) const {
+    std::mt19937_64 random(5);
+    numbers values(count);
+    for (double& value : values)
+      value = GetParam().quantile(std::uniform_real_distribution<double>()(random));
+    return values;
+  }
+};
+
+TEST_P(Families, MatchTheReferenceOnObservations) { compare(observations{draws(37)}); }
+
+TEST_P(Families, MatchTheReferenceOnBinsFromNarrowToOpen) {
+  const double median = GetParam().quantile(0.5), far = GetParam().quantile(0.999);
+  const numbers edges{-inf,    median + 1, median + (GetParam().discrete() ? 2 : 1 + 1e-9),
+                      far + 2, far + 40,   inf};
+  const numbers weights{50, 3, 30, 0.5, GetParam().parameters[0].first == "n" ? 0. : 1.};
+  compare(bins{edges, weights});
+}
+
+TEST_P(Families, MatchTheReferenceWhenTruncated) {
+  numbers values = draws(29);
+  const double lower = GetParam().quantile(0.35);
+  std::erase_if(values, [&](double x) { return x < lower; });
+  compare(observations{values}, range{lower, inf});
+}
+
+INSTANTIATE_TEST_SUITE_P(Every, Families, ::testing::ValuesIn(examples()),
+                         ::testing::PrintToStringParamName());
+
+TEST(Examples, CoverEveryFamily) {
+  ASSERT_EQ(examples().size(), families().size());
+  for (std::size_t i = 0; i < families().size(); ++i)
+    EXPECT_EQ(examples()[i].family, families()[i].name);
+}
+
+class Extremes : public BackendTest {
+ protected:
+  void compare(const data_set& data, const char* family, const grid& axes,
+               const model_options& options = {}) {
+    EXPECT_TRUE(WithinBound(divergences(engine, data, family, axes, {options}),
+                            divergences(reference, data, family, axes, {options})))
+        << family << " " << options.measure;
+  }
+};
+
+TEST_F(Extremes, HugeCounts) {
+  const sample data{{3e14 - 2e7, 3e14, 3e14 + 1, 3e14 + 1.5e7}, {1, 3, 2, 1}};
+  for (const char* measure : {"kl", "js"}) {
+    compare(data, "poisson", {{"lambda", {3e14 - 3e7, 3e14 + 5, 1e300, 1e-300}}}, {measure});
+    compare(data, "binomial", {{"n", {1e15, 1e15 + 7}}, {"p", {0.3, 0.30000002}}}, {measure});
+    compare(data, "negative_binomial",
+            {{"r", {1e14 / 3, 1e14 / 3 + 1e7}}, {"p", {0.1, 0.10000001}}}, {measure});
+    compare(data, "negative_binomial", {{"r", {1e-9, 0.3, 1e13, 1e22}}, {"mean", {3e14, 2.9e14}}},
+            {measure});
+  }
+  compare(sample{{4e6, 4.1e6}, {1, 1}}, "beta_binomial",
+          {{"n", {1e7}}, {"alpha", {1e-3, 2, 4e12}}, {"beta", {3, 6e12}}});
+}
+
+TEST_F(Extremes, TailsOfHugeCounts) {
+  for (const double mean : {3e4, 4e7, 1e9}) {
+    const double sd = std::round(std::sqrt(mean));
+    const numbers edges{0,         mean - 5 * sd, mean - sd,      mean,
+                        mean + 30, mean + 2 * sd, mean + 20 * sd, inf};
+    const numbers weights{1, 5, 9, 2, 9, 3, 1};
+    compare(bins{edges, weights}, "poisson", {{"lambda", {mean, mean + sd / 3}}});
+    compare(bins{edges, weights}, "gamma", {{"shape", {mean}}, {"rate", {1}}});
+    compare(bins{edges, weights}, "binomial", {{"n", {4 * mean}}, {"p", {0.25}}});
+    compare(bins{edges, weights}, "negative_binomial", {{"r", {mean}}, {"p", {0.5}}});
+  }
+}
+
+TEST_F(Extremes, TinyShapes) {
+  const sample data{{1, 2, 3, 10}, {9, 4, 2, 1}, true};
+  compare(data, "negative_binomial", {{"r", {1e-12, 1e-6, 9e-4, 2e-3}}, {"p", {1e-4, 0.3, 0.99}}},
+          {.truncate = range{1, inf}});
+  compare(data, "logseries", {{"p", {1e-9, 0.89, 0.91, 1 - 1e-12}}});
+  const numbers edges{0, 1e-9, 0.5, 3, inf}, weights{5, 4, 2, 1};
+  compare(bins{edges, weights}, "gamma", {{"shape", {1e-10, 5e-4, 0.01}}, {"rate", {1e-3, 1}}});
+}
+
+TEST_F(Extremes, TheEndsOfClosedDomains) {
+  for (const sample& data :
+       {sample{{0}, {4}}, sample{{0, 1, 2, 3}, {4, 3, 2, 1}}, sample{{3}, {4}}}) {
+    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+      compare(data, "poisson", {{"lambda", {0, 1}}}, {measure});
+      compare(data, "binomial", {{"n", {0, 2, 3, 50}}, {"p", {0, 0.4, 1}}}, {measure});
+      compare(data, "geometric", {{"p", {1, 0.5}}}, {measure});
+      compare(data, "negative_binomial", {{"r", {2}}, {"p", {1, 0.5}}}, {measure});
+      compare(data, "zero_inflated_poisson", {{"lambda", {0, 2, 900}}, {"pi", {0, 0.5, 1}}},
+              {measure});
+    }
+  }
+}
+
+TEST_F(Extremes, TightDataAtALargeOffset) {
+  const sample data{{1e9 - 1200, 1e9 - 100, 1e9 + 0.25, 1e9 + 400, 1e9 + 1500}, {}};
+  compare(data, "normal", {{"mu", {1e9, 1e9 + 300}}, {"sigma", {1e3}}});
+  compare(data, "gamma", {{"shape", {1e12}}, {"rate", {1e3, 1e3 + 1e-3}}});
+  compare(data, "lognormal", {{"mu", {std::log(1e9)}}, {"sigma", {1e-6}}});
+  compare(data, "weibull", {{"shape", {1e6}}, {"scale", {1e9, 1e9 + 700}}});
+  compare(data, "loglogistic", {{"shape", {1e6}}, {"scale", {1e9, 1e9 + 700}}});
+}
+
+}  // namespace
+}  // namespace kullback::testing

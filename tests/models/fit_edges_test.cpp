@@ -1,0 +1,121 @@
+#include "tests/models/samples.hpp"
+
+namespace kullback::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class FitEdges : public BackendTest {
+ protected:
+  auto fitting(const sample& data, const std::string& family, const fit_options& options = {}) {
+    return [=, this] { fit(engine, data, family, options); };
+  }
+};
+
+TEST_F(FitEdges, AnUnderdispersedNegativeBinomialIsAPoisson) {
+  const fit_result result = fit(engine, sample{{2, 3, 4}, {3, 10, 3}}, "negative_binomial");
+  EXPECT_EQ(result.status, fit_status::boundary);
+  EXPECT_THAT(result.message, HasSubstr("Poisson"));
+  EXPECT_EQ(result.parameters["r"], inf);
+  EXPECT_EQ(result.parameters["mean"], 3);
+  EXPECT_EQ(result.fitted.family, "poisson");
+  EXPECT_NEAR(result.divergence, 0.6283695609404732, 1e-13);
+}
+
+TEST_F(FitEdges, AnUnderdispersedBetaBinomialIsABinomial) {
+  const fit_result result =
+      fit(engine, sample{{2, 3, 4}, {3, 10, 3}}, "beta_binomial", {.fixed = {{"n", 10}}});
+  EXPECT_EQ(result.status, fit_status::boundary);
+  EXPECT_EQ(result.parameters["alpha"], inf);
+  EXPECT_DOUBLE_EQ(result.fitted.parameters["p"], 0.3);
+}
+
+TEST_F(FitEdges, AParameterAtTheEndOfItsDomainIsABoundary) {
+  const fit_result zeros = fit(engine, sample{{0, 0, 0}, {}}, "poisson");
+  EXPECT_EQ(zeros.status, fit_status::boundary);
+  EXPECT_EQ(zeros.parameters["lambda"], 0);
+
+  const numbers edges{0, 1, 2}, halves{5, 5};
+  const fit_result point = fit(engine, bins{edges, halves}, "normal");
+  EXPECT_EQ(point.status, fit_status::boundary);
+  EXPECT_EQ(point.parameters["sigma"], 0);
+
+  const fit_result tied = fit(engine, sample{{1, 2, 9}, {1, 10, 1}}, "cauchy");
+  EXPECT_EQ(tied.status, fit_status::boundary);
+  EXPECT_EQ(tied.parameters["scale"], 0);
+
+  const fit_result flat =
+      fit(engine, sample{{0.1, 0.5, 0.8, 0.9}, {}}, "exponential", {{.truncate = range{0, 1}}});
+  EXPECT_EQ(flat.status, fit_status::boundary);
+  EXPECT_EQ(flat.parameters["rate"], 0);
+}
+
+TEST_F(FitEdges, AZeroTruncatedNegativeBinomialCanTendToALogSeries) {
+  const sample data{{1, 2, 3, 8, 40}, {60, 8, 3, 2, 1}};
+  const fit_result result = fit(engine, data, "negative_binomial", {{.truncate = range{1, inf}}});
+  const fit_result limit = fit(engine, data, "logseries");
+  EXPECT_EQ(result.status, fit_status::boundary);
+  EXPECT_EQ(result.parameters["r"], 0);
+  EXPECT_NEAR(result.parameters["p"], 1 - limit.parameters["p"], 1e-6);
+  EXPECT_NEAR(result.divergence, limit.divergence, 1e-10);
+}
+
+TEST_F(FitEdges, AParetoStartsAtTheLeastObservationOrEdge) {
+  const fit_result raw = fit(engine, sample{{4, 2, 8}, {}}, "pareto");
+  EXPECT_EQ(raw.parameters["minimum"], 2);
+  EXPECT_DOUBLE_EQ(raw.parameters["shape"], 1 / std::numbers::ln2);
+  EXPECT_NEAR(raw.standard_errors["shape"], raw.parameters["shape"] / std::sqrt(3), 1e-6);
+  EXPECT_TRUE(std::isnan(raw.standard_errors["minimum"]));
+
+  // More lies in the first bin than the later ones imply, so the optimum is on the kink at its
+  // edge.
+  const numbers edges{1, 2, 4, 8, inf}, weights{90, 5, 3, 2};
+  const fit_result binned = fit(engine, bins{edges, weights}, "pareto");
+  const fit_result pinned =
+      fit(engine, bins{edges, weights}, "pareto", {.fixed = {{"minimum", 1}}});
+  EXPECT_EQ(binned.status, fit_status::converged) << binned.message;
+  EXPECT_NEAR(binned.divergence, pinned.divergence, 1e-11);
+  EXPECT_NEAR(binned.standard_errors["shape"], pinned.standard_errors["shape"], 1e-4);
+}
+
+TEST_F(FitEdges, AMixtureDoesNotCollapseOntoAPoint) {
+  const sample data{{0, 1, 2, 3, 4, 5, 6, 7, 30}, {1, 1, 2, 25, 3, 2, 1, 1, 1}};
+  const fit_result result = fit(engine, data, "normal_mixture");
+  EXPECT_GT(std::min(result.parameters["sigma1"], result.parameters["sigma2"]), 0.3);
+  EXPECT_LE(result.parameters["mu1"], result.parameters["mu2"]);
+  EXPECT_LE(result.divergence, fit(engine, data, "normal").divergence);
+}
+
+TEST_F(FitEdges, DataOutsideTheSupportIsRefused) {
+  EXPECT_THAT(fitting({{0, 0.5, 1.25, 3}, {}}, "lognormal"),
+              IsRefusedWith("observation 0 is zero", "support"));
+  for (const char* family : {"gamma", "weibull"}) {
+    EXPECT_THAT(fitting({{0, 0, 1, 2, 6}, {}}, family), IsRefusedWith("zero", "unbounded"));
+    EXPECT_THAT(fitting({{4.5, 4.5, 4.5, 4.5}, {}}, family),
+                IsRefusedWith("equal", "no finite optimum"));
+  }
+  EXPECT_THAT(fitting({{1, -1}, {}}, "exponential", {{"js"}}),
+              IsRefusedWith("observation 1", "support"));
+  EXPECT_THAT(fitting(calls(), "binomial", {.fixed = {{"n", 12}}}),
+              IsRefusedWith("outcome 19", "n = 12"));
+  EXPECT_THAT(fitting(calls(), "pareto", {.fixed = {{"minimum", 5}}}),
+              IsRefusedWith("outcome 4", "impossible"));
+}
+
+TEST_F(FitEdges, BadOptionsAreRefused) {
+  EXPECT_THAT(fitting(calls(), "binomial"), IsRefusedWith("needs n"));
+  EXPECT_THAT(fitting(calls(), "poisson", {.fixed = {{"lambda", -1}}}),
+              IsRefusedWith("fixed at -1"));
+  EXPECT_THAT(fitting(calls(), "poisson", {.confidence = 95}), IsRefusedWith("confidence"));
+  EXPECT_THAT(fitting(calls(), "poisson", {{.truncate = range{9, 2}}}), IsRefusedWith("empty"));
+}
+
+TEST_F(FitEdges, WeightsGiveAFitButNoInference) {
+  const fit_result result = fit(engine, sample{{0, 1, 2}, {0.25, 0.5, 0.25}}, "poisson");
+  EXPECT_EQ(result.parameters["lambda"], 1);
+  EXPECT_TRUE(std::isnan(result.standard_errors["lambda"]) && std::isnan(result.aic) &&
+              std::isnan(result.degrees_of_freedom));
+}
+
+}  // namespace
+}  // namespace kullback::testing

@@ -1,0 +1,52 @@
+#include <nlohmann/json.hpp>
+
+#include "tests/models/samples.hpp"
+
+// Maximum-likelihood fits to published data, solved in 45-digit arithmetic. fits.json credits each
+// data set's source.
+
+namespace kullback::testing {
+namespace {
+
+class PublishedFits : public BackendTest {};
+
+TEST_F(PublishedFits, AreAllReproduced) {
+  const auto cases =
+      nlohmann::json::parse(std::ifstream(KULLBACK_SOURCE_DIR "/tests/golden/fits/fits.json"));
+  ASSERT_EQ(cases.size(), 52);
+  for (const auto& expected : cases) {
+    const std::string file = expected["file"], family = expected["family"];
+    SCOPED_TRACE(::testing::Message() << family << " on " << file);
+    const sample data = read_sample("tests/golden/fits/" + file);
+    fit_options options;
+    if (expected.contains("fixed")) options.fixed["n"] = expected["fixed"]["n"];
+    if (expected.contains("truncate"))
+      options.model.truncate = range{expected["truncate"][0], expected["truncate"][1]};
+
+    const fit_result result = fit(engine, data, family, options);
+    EXPECT_EQ(result.status,
+              expected.contains("boundary") ? fit_status::boundary : fit_status::converged)
+        << result.message;
+    EXPECT_NEAR(result.log_likelihood, expected["log_likelihood"], 1e-6);
+    EXPECT_NEAR(result.aic, expected["aic"], 2e-6);
+    EXPECT_NEAR(result.divergence, expected.value("divergence", result.divergence),
+                bound_at(result.divergence));
+    EXPECT_TRUE(verify_fit(data, options, result).passed());
+    for (const auto& item : expected["parameters"].items()) {
+      const std::string& name = item.key();
+      const auto& error = expected["standard_errors"][name];
+      if (error.is_null()) {
+        EXPECT_EQ(result.parameters[name],
+                  item.value().is_null() ? inf : item.value().get<double>())
+            << name;
+        EXPECT_TRUE(std::isnan(result.standard_errors[name])) << name;
+      } else {
+        EXPECT_NEAR(result.parameters[name], item.value(), 1e-4 * error.get<double>()) << name;
+        EXPECT_NEAR(result.standard_errors[name], error, 1e-3 * error.get<double>()) << name;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kullback::testing

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cmath>
+#include <fstream>
+#include <limits>
+#include <numbers>
+#include <string>
+#include <vector>
+
+#include "tests/support/backend_test.hpp"
+
+namespace kullback::testing {
+
+using numbers = std::vector<double>;
+inline constexpr double inf = std::numeric_limits<double>::infinity();
+
+/// A file of observations, or of outcomes with counts.
+struct sample {
+  numbers values, weights;
+  bool open_last = false;
+
+  operator data_set() const {
+    if (weights.empty()) return observations{values};
+    return counts{values, weights, open_last};
+  }
+};
+
+inline sample read_sample(const std::string& path) {
+  std::ifstream file(std::string(KULLBACK_SOURCE_DIR) + "/" + path);
+  sample result;
+  std::string line;
+  std::getline(file, line);
+  while (std::getline(file, line)) {
+    result.values.push_back(std::stod(line));
+    result.open_last = line.find('+') != std::string::npos;
+    if (const auto comma = line.find(','); comma != std::string::npos)
+      result.weights.push_back(std::stod(line.substr(comma + 1)));
+  }
+  return result;
+}
+
+inline sample calls() { return read_sample("examples/calls.csv"); }
+
+inline numbers values_of(const axis& values) {
+  numbers all;
+  for (std::int64_t i = 0; i < values.size(); ++i) all.push_back(values[i]);
+  return all;
+}
+
+/// The accuracy that sweeps and fits promise.
+inline double bound_at(double exact) { return 1e-10 * std::abs(exact) + 1e-11; }
+
+inline ::testing::AssertionResult WithinBound(const numbers& found, const numbers& exact) {
+  if (found.size() != exact.size()) return ::testing::AssertionFailure() << "sizes differ";
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found[i] == exact[i] ||
+        (std::isfinite(exact[i]) && std::abs(found[i] - exact[i]) <= bound_at(exact[i])))
+      continue;
+    return ::testing::AssertionFailure()
+           << "candidate " << i << ": " << found[i] << ", not " << exact[i];
+  }
+  return ::testing::AssertionSuccess();
+}
+
+/// Every divergence of a sweep, even if all are infinite.
+inline numbers divergences(context& engine, const data_set& data, std::string_view family,
+                           const grid& grid, sweep_options options = {}) {
+  numbers all(count_candidates(grid, options.paired));
+  options.divergences = all;
+  const auto results = sweep(engine, std::span(&data, 1), family, grid, options);
+  EXPECT_FALSE(std::isnan(all[0])) << results[0].error;
+  return all;
+}
+
+/// A family at typical parameters.
+struct example {
+  std::string_view family;
+  std::vector<std::pair<std::string_view, double>> parameters;
+
+  model as_model() const {
+    model result{family, {}};
+    for (const auto& [name, value] : parameters) result.parameters.push_back({name, value});
+    return result;
+  }
+  bool discrete() const {
+    for (const family_info& info : families()) {
+      if (info.name == family) return info.discrete;
+    }
+    return false;
+  }
+  fit_options options(const std::string& measure = "kl") const {
+    fit_options result{.model = {measure}};
+    if (parameters[0].first == "n") result.fixed["n"] = parameters[0].second;
+    return result;
+  }
+  /// The least x whose CDF reaches `share`.
+  double quantile(double share) const {
+    double low = -1e6, high = 1e6;
+    for (int step = 0; step < 70; ++step) {
+      const double middle = (low + high) / 2;
+      (cdf(as_model(), {&middle, 1})[0] < share ? low : high) = middle;
+    }
+    return discrete() ? std::round(high) + 0. : high;
+  }
+  friend void PrintTo(const example& self, std::ostream* out) { *out << self.family; }
+};
+
+inline std::vector<example> examples() {
+  return {{"poisson", {{"lambda", 6.5}}},
+          {"binomial", {{"n", 40}, {"p", 0.3}}},
+          {"geometric", {{"p", 0.2}}},
+          {"negative_binomial", {{"r", 2.5}, {"p", 0.3}}},
+          {"zero_inflated_poisson", {{"lambda", 4}, {"pi", 0.3}}},
+          {"beta_binomial", {{"n", 40}, {"alpha", 2}, {"beta", 5}}},
+          {"logseries", {{"p", 0.9}}},
+          {"normal", {{"mu", -3}, {"sigma", 2}}},
+          {"exponential", {{"rate", 0.4}}},
+          {"gamma", {{"shape", 2.5}, {"rate", 0.7}}},
+          {"lognormal", {{"mu", 0.8}, {"sigma", 0.6}}},
+          {"weibull", {{"shape", 1.7}, {"scale", 12}}},
+          {"logistic", {{"location", 5}, {"scale", 1.5}}},
+          {"cauchy", {{"location", 2}, {"scale", 0.5}}},
+          {"loglogistic", {{"shape", 3}, {"scale", 8}}},
+          {"pareto", {{"minimum", 2}, {"shape", 2.5}}},
+          {"normal_mixture",
+           {{"weight", 0.35}, {"mu1", -2}, {"sigma1", 0.8}, {"mu2", 3}, {"sigma2", 1.2}}}};
+}
+
+class EveryFamily : public BackendTest, public ::testing::WithParamInterface<example> {};
+
+}  // namespace kullback::testing

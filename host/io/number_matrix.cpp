@@ -1,0 +1,127 @@
+#include "host/io/number_matrix.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+namespace kullback::io {
+namespace {
+
+/// IEEE 754 binary16.
+struct half {
+  std::uint16_t bits;
+
+  explicit operator double() const {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+    if (exponent == 31) size = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
+    return bits >> 15 == 0 ? size : -size;
+  }
+};
+
+/// Calls `use` with a value of the C++ type that matches, if there is one.
+template <class Use>
+bool with_type(element_type type, const Use& use) {
+  const auto among = [&]<class... Types>(Types... values) {
+    return ((sizeof(Types) == static_cast<std::size_t>(type.size) && (use(values), true)) || ...);
+  };
+  switch (type.kind) {
+    case 'f':
+      return among(half{}, 0.0F, 0.0, 0.0L);
+    case 'i':
+      return among(std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{});
+    case 'b':
+    case 'u':
+      return among(std::uint8_t{}, std::uint16_t{}, std::uint32_t{}, std::uint64_t{});
+    default:
+      return false;
+  }
+}
+
+template <class Stored, class T>
+void convert(const char* from, std::int64_t count, bool swapped, T* to) {
+  for (std::int64_t index = 0; index < count; ++index, from += sizeof(Stored)) {
+    std::array<char, sizeof(Stored)> bytes;
+    std::memcpy(bytes.data(), from, bytes.size());
+    if (swapped) std::reverse(bytes.begin(), bytes.end());
+    to[index] = static_cast<T>(static_cast<double>(std::bit_cast<Stored>(bytes)));
+  }
+}
+
+}  // namespace
+
+bool element_type::supported() const {
+  return with_type(*this, [](auto) {});
+}
+
+number_matrix::number_matrix(number_buffer values, std::int64_t rows, std::int64_t columns)
+    : rows_(rows), columns_(columns) {
+  const auto owner = std::make_shared<const number_buffer>(std::move(values));
+  storage_ = {owner, {reinterpret_cast<const char*>(owner->data()), owner->span().size_bytes()}};
+}
+
+number_matrix::number_matrix(shared_bytes storage, element_type type, std::int64_t rows,
+                             std::int64_t columns, bool column_major)
+    : storage_(std::move(storage)),
+      type_(type),
+      rows_(rows),
+      columns_(columns),
+      column_major_(column_major) {}
+
+number_matrix number_matrix::transposed() const {
+  return {storage_, type_, columns_, rows_, !column_major_};
+}
+
+template <class T>
+matrix_view<const T> number_matrix::view(std::int64_t first, std::int64_t count,
+                                         std::vector<T>& scratch) const {
+  const auto laid_out = [&](const T* start, std::int64_t rows) -> matrix_view<const T> {
+    if (column_major_ && rows > 1) return {start, rows, columns_, 1, rows};
+    return {start, rows, columns_};
+  };
+  const char* start = storage_.bytes.data();
+  if (type_.kind == 'f' && type_.size == sizeof(T) && !type_.swapped &&
+      reinterpret_cast<std::uintptr_t>(start) % alignof(T) == 0) {
+    return laid_out(reinterpret_cast<const T*>(start), rows_).slice(first, count);
+  }
+  scratch.resize(count * columns_);
+  with_type(type_, [&]<class Stored>(Stored) {
+    const std::int64_t runs = column_major_ ? columns_ : 1;
+    const std::int64_t length = column_major_ ? count : count * columns_;
+    for (std::int64_t run = 0; run < runs; ++run) {
+      const std::int64_t offset = column_major_ ? run * rows_ + first : first * columns_;
+      convert<Stored>(start + offset * type_.size, length, type_.swapped,
+                      scratch.data() + run * length);
+    }
+  });
+  return laid_out(scratch.data(), count);
+}
+
+template matrix_view<const float> number_matrix::view(std::int64_t, std::int64_t,
+                                                      std::vector<float>&) const;
+template matrix_view<const double> number_matrix::view(std::int64_t, std::int64_t,
+                                                       std::vector<double>&) const;
+
+std::vector<double> number_matrix::row(std::int64_t index) const {
+  std::vector<double> values;
+  const vector_view<const double> stored = view(index, 1, values).row(0);
+  if (values.empty()) {
+    values.resize(columns_);
+    for (std::int64_t column = 0; column < columns_; ++column) values[column] = stored[column];
+  }
+  return values;
+}
+
+void number_matrix::release_pages() const {
+  if (!storage_.mapped) return;
+  const auto* start = static_cast<const char*>(storage_.owner.get());
+  madvise(const_cast<char*>(start), storage_.bytes.data() - start + storage_.bytes.size(),
+          MADV_DONTNEED);
+}
+
+}  // namespace kullback::io

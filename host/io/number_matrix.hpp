@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "host/io/input_file.hpp"
+#include "host/io/number_buffer.hpp"
+#include "kullback/view.hpp"
+
+namespace kullback::io {
+
+/// A type of number as NumPy describes it.
+struct element_type {
+  char kind = 'f';  ///< b, i, u or f.
+  int size = 8;
+  bool swapped = false;  ///< Its bytes are in the other order than this machine's.
+
+  bool supported() const;
+};
+
+/// Numbers of any common type, in memory or in a mapped file.
+class number_matrix {
+ public:
+  number_matrix() = default;
+  /// Row-major doubles.
+  number_matrix(number_buffer values, std::int64_t rows, std::int64_t columns);
+  number_matrix(shared_bytes storage, element_type type, std::int64_t rows, std::int64_t columns,
+                bool column_major);
+
+  std::int64_t rows() const { return rows_; }
+  std::int64_t columns() const { return columns_; }
+  bool is_float32() const { return type_.kind == 'f' && type_.size == 4; }
+  number_matrix transposed() const;
+
+  /// These rows in place if they are stored as T, and otherwise converted in `scratch`.
+  template <class T>
+  matrix_view<const T> view(std::int64_t first, std::int64_t count, std::vector<T>& scratch) const;
+  std::vector<double> row(std::int64_t index) const;
+
+  /// Lets go of the mapped pages that have been read. Views stay valid.
+  void release_pages() const;
+
+ private:
+  shared_bytes storage_;
+  element_type type_;
+  std::int64_t rows_ = 0, columns_ = 0;
+  bool column_major_ = false;
+};
+
+}  // namespace kullback::io

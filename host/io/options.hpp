@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kullback::io {
+
+struct line_range {
+  std::int64_t first, last;
+};
+
+/// What to do with a row or column that may hold totals.
+enum class totals_rule { check, keep, drop };
+
+/// How a text table is spelled. What is left unset is worked out from the file.
+struct text_options {
+  std::optional<char> delimiter = {};  ///< A space stands for any run of spaces and tabs.
+  std::optional<char> decimal = {};
+  std::optional<bool> header = {};
+  std::string encoding = {};  ///< A name that iconv knows.
+  std::vector<line_range> skipped_lines = {};
+  bool skip_missing = false;
+  totals_rule totals = totals_rule::check;
+};
+
+/// What the columns mean. Each is given by name, or by number from 1.
+struct layout_options {
+  std::string column = {}, counts = {}, weights = {}, density = {}, by = {}, names = {};
+  std::vector<std::string> edges = {};  ///< One column of edges, or the lower and the upper.
+  bool rows = false;                    ///< Each row is a histogram.
+
+  bool names_columns() const {
+    return !(column.empty() && counts.empty() && weights.empty() && density.empty() && by.empty() &&
+             edges.empty());
+  }
+};
+
+struct read_options {
+  text_options text = {};
+  layout_options layout = {};
+  /// Told of each choice that the reader made for the user.
+  std::function<void(const std::string&)> note = [](const std::string&) {};
+  /// Told now and then what share of a file has been read.
+  std::function<void(double)> progress = [](double) {};
+};
+
+}  // namespace kullback::io

@@ -1,0 +1,305 @@
+#include "host/io/row_reader.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "host/io/refuse.hpp"
+
+namespace kullback::io {
+namespace {
+
+/// Reads up to seven digits from the eight bytes at `at` without a branch on their number, which
+/// in a table of counts could not be predicted. Returns how many there were, or 8 for more.
+int read_digits(const char* at, double& value) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  word ^= 0x3030303030303030;
+  const int length =
+      std::countr_zero(((word + 0x0606060606060606) | word) & 0xF0F0F0F0F0F0F0F0) / 8;
+  word <<= (64 - 8 * length) & 63;
+  word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+  value = static_cast<std::uint32_t>(word * 10000 + (word >> 32));
+  return length;
+}
+
+}  // namespace
+
+bool is_total(double value, double sum) {
+  const bool whole = value == std::floor(value) && sum == std::floor(sum);
+  return sum != 0 && std::abs(value - sum) <= (whole ? 0 : 0.005) * std::abs(sum);
+}
+
+row_reader::row_reader(const table& table, const table_request& request)
+    : table_(table),
+      request_(request),
+      options_(table.options().text),
+      format_(table.shape().numbers),
+      slots_(table.shape().columns.size(), unwanted) {
+  data_.categories.resize(request.categories.size());
+  for (column_id column = 0; column < slots_.size(); ++column) {
+    if (!table[column].numeric) slots_[column] = text_cell;
+    if (table[column].blank) slots_[column] = must_be_empty;
+  }
+  for (const column_id column : request.categories) slots_[column] = text_cell;
+  if (request.names) slots_[*request.names] = text_cell;
+  for (std::int64_t slot = 0; slot < std::ssize(request.numbers); ++slot) {
+    slots_[request.numbers[slot].column] = slot;
+  }
+  for (column_id column = 0; column < slots_.size(); ++column) {
+    if (slots_[column] == text_cell) text_columns_.push_back(column);
+    if (slots_[column] == must_be_empty) blank_columns_.push_back(column);
+  }
+  plain_lines_ = options_.skipped_lines.empty() && std::endian::native == std::endian::little;
+}
+
+void row_reader::read(record_splitter& splitter) {
+  for (;;) {
+    if (plain_lines_ && read_plain_line(splitter)) continue;
+    if (!splitter.next(row_)) return;
+    read_record();
+  }
+}
+
+/// Reads a line in one pass if it has no quotes, padding, gaps or faults, as nearly all in a large
+/// file have not. Otherwise it takes nothing, and leaves the line to `read_record`.
+bool row_reader::read_plain_line(record_splitter& splitter) {
+  const std::size_t columns = slots_.size(), width = request_.numbers.size();
+  const char delimiter = table_.shape().delimiter;
+  const char* at = splitter.rest.data();
+  const char* const end = at + splitter.rest.size();
+  const auto ends_cell = [&](char letter) {
+    return letter == delimiter || letter == '\n' || letter == '\r';
+  };
+  row_.fields.resize(text_columns_.empty() ? 0 : text_columns_.back() + 1);
+  double* const values = data_.numbers.append(width);
+  const auto read_cell = [&](column_id column) {
+    const std::int64_t slot = slots_[column];
+    if (slot >= 0) {
+      const int digits = read_digits(at, values[slot]);
+      if (digits > 0 && digits < 8 && ends_cell(at[digits])) return at += digits, true;
+    }
+    const char* const start = at;
+    while (!ends_cell(*at)) ++at;
+    const std::string_view cell(start, at);
+    if (slot >= 0) {
+      const auto value = format_.read(cell);
+      return value && objection(request_.numbers[slot].rule, values[slot] = *value).empty();
+    }
+    if (slot == must_be_empty || cell.empty()) return slot == must_be_empty && cell.empty();
+    if (slot == text_cell) row_.fields[column] = {cell};
+    return is_bare(cell, delimiter) && says_total(cell) == total_word::no;
+  };
+
+  column_id column = 0;
+  while (end - at >= 9 && read_cell(column) && ++column < columns && *at == delimiter) ++at;
+  if (column < columns || (*at != '\n' && *at != '\r')) {
+    data_.numbers.remove_last(width);
+    return false;
+  }
+  last_row_has_text_ = !text_columns_.empty();
+  keep_row(splitter.line);
+  splitter.end_line(at);
+  return true;
+}
+
+void row_reader::read_record() {
+  check_width();
+  if (options_.totals != totals_rule::keep && is_total_row()) {
+    if (totals_dropped_++ == 0) first_total_line_ = row_.line;
+    subtotals_.assign(request_.numbers.size(), 0);
+    return;
+  }
+  bool open = false;
+  if (!read_numbers(data_.numbers.append(request_.numbers.size()), open) || !has_labels()) {
+    data_.numbers.remove_last(request_.numbers.size());
+    ++rows_with_gaps_;
+    return;
+  }
+  if (open) data_.open_rows.push_back(data_.rows);
+  last_row_has_text_ = std::any_of(text_columns_.begin(), text_columns_.end(),
+                                   [&](column_id column) { return !row_[column].empty(); });
+  keep_row(row_.line);
+}
+
+void row_reader::check_width() const {
+  if (row_.fields.size() > slots_.size()) {
+    refuse("{}, line {}, column {}: the line has {} cells, but the table has {}{}", table_.name(),
+           row_.line, slots_.size() + 1, row_.fields.size(), counted(slots_.size(), "column"),
+           table_.shape().delimiter == ','
+               ? "; a number or label with a comma in it must be in quotes"
+               : "; --delimiter says what separates them");
+  }
+  for (const column_id column : blank_columns_) {
+    if (!row_[column].empty()) refuse_cell(column, "a value in a column that is empty above");
+  }
+}
+
+bool row_reader::read_numbers(double* values, bool& open) {
+  for (const number_request& wanted : request_.numbers) {
+    const std::string_view cell = row_[wanted.column];
+    std::optional<double> value = format_.read(cell);
+    if (const auto least = !value && wanted.may_be_open ? open_outcome(cell) : std::nullopt) {
+      value = format_.read(*least);
+      open = true;
+    }
+    if (value) {
+      const std::string_view fault = objection(wanted.rule, *value);
+      if (!fault.empty()) refuse_cell(wanted.column, fmt::format("{} {}", quote(cell), fault));
+    } else if (!is_missing(cell)) {
+      std::string cause = format_.explain(cell);
+      if (!looks_numeric(cell)) {
+        cause += fmt::format("; if the line is not data, pass --skip-lines {}", row_.line);
+      }
+      refuse_cell(wanted.column, cause);
+    } else if (!wanted.may_be_missing) {
+      missing_cell(wanted.column);
+      return false;
+    }
+    *values++ = value.value_or(std::numeric_limits<double>::quiet_NaN());
+  }
+  return true;
+}
+
+bool row_reader::has_labels() const {
+  const auto gap = std::find_if(request_.categories.begin(), request_.categories.end(),
+                                [&](column_id column) { return row_[column].empty(); });
+  if (gap != request_.categories.end()) missing_cell(*gap);
+  return gap == request_.categories.end();
+}
+
+void row_reader::keep_row(std::int64_t line) {
+  row_.line = line;
+  std::string unescaped;
+  const auto label = [&](column_id column) {
+    const std::string_view cell = row_[column];
+    if (cell.empty() || !row_.fields[column].quoted) return cell;
+    return std::string_view(unescaped = row_.fields[column].unescaped());
+  };
+  for (std::size_t index = 0; index < request_.categories.size(); ++index) {
+    category_column& kept = data_.categories[index];
+    const std::string_view text = label(request_.categories[index]);
+    const label_list& known = kept.index.labels();
+    const std::int64_t count = known.size();
+    // Exports are mostly sorted, so the label is likely the one above or the next that is known.
+    std::int64_t number = kept.of_row.empty() ? 0 : kept.of_row.back();
+    if (number < count && known[number] != text) ++number;
+    if (number == count || known[number] != text) number = kept.index.add(text);
+    if (number == count) check_label(text, request_.categories[index]);
+    kept.of_row.push_back(static_cast<std::uint32_t>(number));
+  }
+  if (request_.names) {
+    check_label(row_[*request_.names], *request_.names);
+    data_.names.push_back(label(*request_.names));
+  }
+  data_.lines.add(data_.rows++, line);
+}
+
+void row_reader::check_label(std::string_view label, column_id column) const {
+  if (!text::is_utf8(label)) refuse_cell(column, not_utf8);
+}
+
+void row_reader::add_up(std::int64_t rows) {
+  const std::size_t width = request_.numbers.size();
+  sums_.resize(width);
+  subtotals_.resize(width);
+  for (; summed_rows_ < rows; ++summed_rows_) {
+    for (std::size_t slot = 0; slot < width; ++slot) {
+      sums_[slot] += data_.numbers[summed_rows_ * width + slot];
+      subtotals_[slot] += data_.numbers[summed_rows_ * width + slot];
+    }
+  }
+}
+
+/// A row that calls itself a total is left out if it adds up, or has gaps where data would be.
+bool row_reader::is_total_row() {
+  column_id place = 0;
+  while (row_[place].empty()) ++place;
+  total_word word = says_total(row_[place]);
+  for (const column_id column : text_columns_) {
+    if (says_total(row_[column]) > word) word = says_total(row_[place = column]);
+  }
+  if (word == total_word::no) return false;
+
+  add_up(data_.rows);
+  std::size_t matches = 0;
+  bool gaps = false;
+  for (std::size_t slot = 0; slot < request_.numbers.size(); ++slot) {
+    const auto value = format_.read(row_[request_.numbers[slot].column]);
+    gaps |= !value;
+    matches += value && (is_total(*value, sums_[slot]) || is_total(*value, subtotals_[slot]) ||
+                         (*value == 0 && sums_[slot] == 0));
+  }
+  const bool adds_up = matches > 0 && matches == request_.numbers.size() && data_.rows > 1;
+  if (word == total_word::perhaps && !adds_up && !gaps) return false;
+  if (options_.totals == totals_rule::drop) return true;
+  if (word == total_word::yes && (adds_up || gaps)) return true;
+  refuse_cell(place,
+              fmt::format("{} may be a total or data, as the row is {}the sum of those above: "
+                          "pass --totals drop or --totals keep",
+                          quote(row_[place]), adds_up ? "" : "not "));
+}
+
+/// A spreadsheet's sum under a column often has no label.
+void row_reader::check_last_row() {
+  const std::size_t width = request_.numbers.size();
+  if (options_.totals == totals_rule::keep || last_row_has_text_ || width == 0) return;
+  const std::int64_t last = data_.rows - 1;
+  // A few rows may add up by chance, and most tables show at once that they do not.
+  std::int64_t terms = 0;
+  double sum = 0;
+  const double claimed = data_.numbers[last * width];
+  for (std::int64_t row = 0; row < last && (row < 100 || sum <= 2 * std::abs(claimed)); ++row) {
+    sum += data_.numbers[row * width];
+    terms += data_.numbers[row * width] != 0;
+  }
+  if (terms < 5 || !is_total(claimed, sum)) return;
+  add_up(last);
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    const double value = data_.numbers[last * width + slot];
+    if (value != sums_[slot] && !is_total(value, sums_[slot])) return;
+  }
+  if (options_.totals == totals_rule::check) {
+    refuse(
+        "{}, line {}: the last row is the sum of those above, so it may be a total: pass "
+        "--totals drop or --totals keep",
+        table_.name(), data_.lines[last]);
+  }
+  if (totals_dropped_++ == 0) first_total_line_ = data_.lines[last];
+  data_.rows = last;
+  data_.numbers.remove_last(width);
+  std::erase(data_.open_rows, last);
+}
+
+table_data row_reader::finish(std::int64_t empty_quotes) {
+  const std::string& file = table_.name();
+  if (data_.rows == 0) refuse("{} has no whole row of data", file);
+  check_last_row();
+  const auto& note = table_.options().note;
+  if (totals_dropped_ == 1) {
+    note(fmt::format("{}: line {} is a total, and is left out", file, first_total_line_));
+  } else if (totals_dropped_ > 1) {
+    note(fmt::format("{}: {} totals are left out, the first at line {}", file, totals_dropped_,
+                     first_total_line_));
+  }
+  if (const std::int64_t skipped = rows_with_gaps_ + empty_quotes; skipped > 0) {
+    note(fmt::format("{}: left out {} with a missing value", file, counted(skipped, "row")));
+  }
+  return std::move(data_);
+}
+
+void row_reader::refuse_cell(column_id column, std::string_view cause) const {
+  refuse("{}, line {}, {}: {}", table_.name(), row_.line, table_.describe(column), cause);
+}
+
+void row_reader::missing_cell(column_id column) const {
+  if (options_.skip_missing) return;
+  const std::string_view cell = row_[column];
+  refuse_cell(column, fmt::format("the value is missing{}: fill it in, or pass --skip-missing to "
+                                  "leave out such rows",
+                                  cell.empty() ? "" : " (" + quote(cell) + ")"));
+}
+
+}  // namespace kullback::io

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "host/io/records.hpp"
+#include "host/io/table.hpp"
+
+namespace kullback::io {
+
+/// Whether `value` is the total that `sum` is, allowing for figures that were rounded for display.
+bool is_total(double value, double sum);
+
+/// Checks a table's rows and keeps the columns that were asked for.
+class row_reader {
+ public:
+  row_reader(const table& table, const table_request& request);
+
+  /// Reads every whole record that the splitter has.
+  void read(record_splitter& splitter);
+  table_data finish(std::int64_t empty_quotes);
+
+ private:
+  bool read_plain_line(record_splitter& splitter);
+  void read_record();
+  void check_width() const;
+  bool read_numbers(double* values, bool& open);
+  bool has_labels() const;
+  void keep_row(std::int64_t line);
+  void check_label(std::string_view label, column_id column) const;
+
+  bool is_total_row();
+  void add_up(std::int64_t rows);
+  void check_last_row();
+
+  [[noreturn]] void refuse_cell(column_id column, std::string_view cause) const;
+  void missing_cell(column_id column) const;
+
+  const table& table_;
+  const table_request& request_;
+  const text_options& options_;
+  const number_format format_;
+  table_data data_;
+  record row_;
+  std::int64_t rows_with_gaps_ = 0;
+
+  /// For each column, its place among the requested numbers; or one of these.
+  static constexpr std::int64_t text_cell = -1, unwanted = -2, must_be_empty = -3;
+  std::vector<std::int64_t> slots_;
+  std::vector<column_id> text_columns_, blank_columns_;
+  bool plain_lines_ = true;
+
+  /// Sums of the rows that were kept: of all, and of those since the latest total.
+  std::vector<double> sums_, subtotals_;
+  std::int64_t summed_rows_ = 0;
+  std::int64_t totals_dropped_ = 0, first_total_line_ = 0;
+  bool last_row_has_text_ = false;
+};
+
+}  // namespace kullback::io

@@ -1,0 +1,134 @@
+#include "host/io/wide_table.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/io/refuse.hpp"
+#include "host/io/roles.hpp"
+#include "host/io/row_reader.hpp"
+
+namespace kullback::io {
+namespace {
+
+std::optional<column_id> find_names(const table& table, const std::vector<column_id>& columns) {
+  const layout_options& layout = table.options().layout;
+  if (layout.names == "none") return {};
+  if (!layout.names.empty()) return table.find(layout.names, "--names");
+
+  const auto is_text = [&](column_id column) { return !table[column].numeric; };
+  const auto text = std::find_if(columns.begin(), columns.end(), is_text);
+  if (text != columns.end()) {
+    // Text amid the bins is more likely a damaged number than a name, and is refused as one.
+    const bool amid = text != columns.begin() && !std::all_of(text, columns.end(), is_text);
+    if (!amid && (text == columns.begin() || table.shape().sampled_rows > 1)) return *text;
+    return {};
+  }
+  if (is_index(table, 0) && !table[0].running) return 0;
+  const column_id first = columns.front();
+  const column_meaning meaning = table[first].meaning;
+  if (meaning == column_meaning::row_name) {
+    table.options().note(fmt::format("{}: {} names the rows; --names none makes it a bin",
+                                     table.name(), table.describe(first)));
+    return first;
+  }
+  if (layout.rows) return {};
+  if (meaning == column_meaning::outcome ||
+      (table[first].running && table.shape().sampled_rows > 4)) {
+    refuse(
+        "{}: {} may be a bin, or may label the rows: pass --names none, or --names {}; for one "
+        "histogram of outcomes and counts, pass --column and --counts",
+        table.name(), table.describe(first), table.argument(first));
+  }
+  return {};
+}
+
+/// Whether each row's value in `slot` is the sum of its others.
+bool column_adds_up(const table_data& data, std::size_t width, std::size_t slot) {
+  for (std::int64_t row = 0; row < data.rows; ++row) {
+    const auto values = data.numbers.span().subspan(row * width, width);
+    const double others = std::accumulate(values.begin(), values.end(), -values[slot]);
+    if (values[slot] != others && !is_total(values[slot], others)) return false;
+  }
+  return width > 2;
+}
+
+void drop_total_column(const table& table, std::vector<column_id>& bins, table_data& data) {
+  const totals_rule rule = table.options().text.totals;
+  for (std::size_t slot = 0; rule != totals_rule::keep && slot < bins.size(); ++slot) {
+    const total_word word = says_total(table[bins[slot]].name);
+    if (word == total_word::no) continue;
+    const bool adds_up = column_adds_up(data, bins.size(), slot);
+    if (word == total_word::perhaps && !adds_up) continue;
+    if (!adds_up && rule == totals_rule::check) {
+      refuse(
+          "{}: {} may be a total or a bin, as it is not the sum of the others: pass "
+          "--totals drop or --totals keep",
+          table.name(), table.describe(bins[slot]));
+    }
+    table.options().note(fmt::format("{}: {} is a total, and is left out", table.name(),
+                                     table.describe(bins[slot])));
+    std::size_t kept = 0;
+    for (std::size_t index = 0; index < data.numbers.size(); ++index) {
+      if (index % bins.size() != slot) data.numbers[kept++] = data.numbers[index];
+    }
+    data.numbers.remove_last(data.rows);
+    bins.erase(bins.begin() + static_cast<std::ptrdiff_t>(slot));
+    return;
+  }
+}
+
+/// Group, category and count look like a name and two bins, except that the names repeat.
+void refuse_long_table(const table& table, column_id names, const std::vector<column_id>& bins,
+                       const table_data& data) {
+  label_index seen;
+  for (std::int64_t row = 0; row < std::min<std::int64_t>(data.rows, 100'000); ++row) {
+    if (seen.add(data.names[row]) == row) continue;
+    refuse(
+        "{}, line {}: {} comes again: for a table of group, category and count, pass --by {} "
+        "--column {} --counts {}; if each row is a histogram, pass --rows",
+        table.name(), data.lines[row], quote(data.names[row]), table.argument(names),
+        table.argument(bins[0]), table.argument(bins[1]));
+  }
+}
+
+}  // namespace
+
+histograms read_wide_table(table& table, value_rule rule) {
+  std::vector<column_id> columns, bins, ignored;
+  for (column_id column = 0; column < table.shape().columns.size(); ++column) {
+    if (!table[column].blank && !is_index(table, column)) columns.push_back(column);
+  }
+  if (columns.empty()) refuse("{} has no column of counts", table.name());
+  table_request request{.names = find_names(table, columns)};
+  for (const column_id column : columns) {
+    if (column == request.names) continue;
+    const bool is_bin = table[column].numeric || !request.names || table.shape().sampled_rows == 1;
+    (is_bin ? bins : ignored).push_back(column);
+    if (is_bin) request.numbers.push_back({column, rule});
+  }
+  if (bins.empty()) refuse("{} has no column of counts", table.name());
+  table_data data = table.read(request);
+
+  const read_options& options = table.options();
+  if (!ignored.empty()) {
+    options.note(
+        fmt::format("{}: columns of text are not used: {}", table.name(), table.list(ignored)));
+  }
+  if (request.names && bins.size() == 2 && !options.layout.rows && options.layout.names.empty()) {
+    refuse_long_table(table, *request.names, bins, data);
+  }
+  drop_total_column(table, bins, data);
+
+  histograms made;
+  made.source = table.name();
+  made.labels_from_header = table.shape().has_header;
+  if (made.labels_from_header) {
+    for (const column_id column : bins) made.labels.push_back(table[column].name);
+  }
+  made.weights = {std::move(data.numbers), data.rows, std::ssize(bins)};
+  made.names = std::move(data.names);
+  made.lines = std::move(data.lines);
+  return made;
+}
+
+}  // namespace kullback::io

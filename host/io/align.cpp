@@ -210,9 +210,9 @@ void align_bins(histograms& p, histograms& q, const histogram_options& wanted,
   if (shared == 0) {
     options.note("the files have no label in common; --by-position matches bins in order");
   } else if (shared < labels.size()) {
-    options.note(fmt::format("of {} bins, {} lacks {} and {} lacks {}; they count 0 there",
-                             labels.size(), p.source, labels.size() - p.bins(), q.source,
-                             labels.size() - q.bins()));
+    options.note(
+        fmt::format("{} of {} bins are in both files; the others count 0 where they are missing",
+                    shared, labels.size()));
   }
   std::vector<std::int64_t> p_places(p.bins());
   std::iota(p_places.begin(), p_places.end(), 0);

@@ -9,7 +9,8 @@ namespace {
 
 struct trial {
   char delimiter;
-  std::int64_t rows = 0, split = 0, split_with_numbers = 0, lone_numbers = 0;
+  std::int64_t rows = 0, split = 0, split_with_numbers = 0, lone_numbers = 0,
+               ending_in_delimiter = 0;
   bool starts_with_lone_text = false;
 };
 
@@ -19,6 +20,8 @@ trial try_delimiter(std::string_view lines, char delimiter, const text_options& 
     const bool split = row.fields.size() > 1, numbers = has_number(row);
     if (result.rows++ == 0) result.starts_with_lone_text = !split && !numbers;
     result.split += split;
+    const std::string_view rest = lines.substr(row.start - lines.data());
+    result.ending_in_delimiter += rest.substr(0, rest.find_first_of("\r\n")).ends_with(delimiter);
     result.split_with_numbers += split && numbers;
     result.lone_numbers += !split && numbers;
   }
@@ -74,7 +77,8 @@ char find_delimiter(std::string_view lines, const text_options& options) {
     }
   }
   for (const trial& tried : trials) {
-    if (tried.delimiter != ' ' && 2 * tried.split > tried.rows) return tried.delimiter;
+    if (tried.delimiter != ' ' && 2 * std::max(tried.split, tried.ending_in_delimiter) > tried.rows)
+      return tried.delimiter;
   }
   return no_delimiter;
 }

@@ -99,6 +99,16 @@ void choose_labels(const table& table, column_roles& roles) {
   const bool may_group = !roles.group && layout.column.empty() && layout.edges.empty();
   const std::size_t parts = !roles.value + may_group;
   if (parts == 0) return;
+  if (!others.empty() && others.front() > roles.amount) {
+    // The counts come first, as from `uniq -c`. The category is still their neighbour.
+    std::reverse(others.begin(), others.end());
+  }
+  while (!others.empty() && others.back() > roles.amount && others.front() < roles.amount &&
+         !table[others.back()].numeric) {
+    table.options().note(
+        fmt::format("{}: {} is not used", table.name(), table.describe(others.back())));
+    others.pop_back();
+  }
   if (others.size() > parts || (others.empty() && !roles.value && roles.group)) {
     refuse(
         "{}: name the categories with --column and any groups with --by (there are {}), or pass "
@@ -129,9 +139,16 @@ file_content read_table(table& table, const histogram_options& wanted) {
     if (roles.numbers.size() > 1 || (roles.numbers.empty() && roles.words.size() != 1)) {
       refuse("{}: name the observations with --column, and any counts with --counts", table.name());
     }
-    const bool labelled = !roles.numbers.empty() && !roles.words.empty() && !wanted.bins;
+    const bool labelled = !roles.numbers.empty() && !wanted.bins &&
+                          std::any_of(roles.words.begin(), roles.words.end(),
+                                      [&](column_id column) { return !table[column].gaps; });
     const column_id column = roles.take(roles.numbers.empty() ? roles.words[0] : roles.numbers[0]);
     ((labelled && layout.counts.empty()) || wanted.logits ? roles.amount : roles.value) = column;
+    if (roles.amount && labelled && table.shape().has_header) {
+      table.options().note(
+          fmt::format("{}: {} is taken as counts; if it holds observations, pass --column {}",
+                      table.name(), table.describe(column), table.argument(column)));
+    }
   }
   if (!roles.amount) {
     if (!table[*roles.value].numeric) return {read_tallies(table, roles, rule, true)};

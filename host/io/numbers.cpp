@@ -33,12 +33,17 @@ bool take_suffix(std::string_view& text, std::initializer_list<std::string_view>
   return false;
 }
 
-std::optional<double> parse_plain(std::string_view text, char decimal) {
+const char* parse_front(const char* at, const char* end, char decimal, double& value) {
   const fast_float::parse_options format(fast_float::chars_format::general, decimal);
+  const auto parsed = fast_float::from_chars_advanced(at, end, value, format);
+  if (parsed.ec != std::errc()) value = NAN;
+  return parsed.ptr;
+}
+
+std::optional<double> parse_plain(std::string_view text, char decimal) {
   const char* end = text.data() + text.size();
   double value = 0;
-  const auto parsed = fast_float::from_chars_advanced(text.data(), end, value, format);
-  if (parsed.ec != std::errc() || parsed.ptr != end || std::isnan(value)) return {};
+  if (parse_front(text.data(), end, decimal, value) != end || std::isnan(value)) return {};
   return value;
 }
 
@@ -112,6 +117,12 @@ std::optional<double> number_format::read(std::string_view text) const {
   const auto with_point = parse_number(text, '.'), with_comma = parse_number(text, ',');
   if (with_point && with_comma && *with_point != *with_comma) return {};
   return with_point || !doubt_points ? with_point : with_comma;
+}
+
+const char* number_format::read_front(const char* at, const char* end, double& value) const {
+  if (certain || !doubt_points) return parse_front(at, end, decimal, value);
+  value = NAN;
+  return at;
 }
 
 std::string number_format::explain(std::string_view text) const {

@@ -34,6 +34,9 @@ struct number_format {
 
   /// Nothing if the text is not a number, or if its value depends on a mark that is not certain.
   std::optional<double> read(std::string_view text) const;
+  /// Reads the number that starts at `at` if no mark is in doubt, and returns its end. Otherwise
+  /// the value is NaN.
+  const char* read_front(const char* at, const char* end, double& value) const;
   /// Why `read` gave nothing, and the option that helps.
   std::string explain(std::string_view text) const;
 };

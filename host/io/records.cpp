@@ -85,7 +85,7 @@ bool record_splitter::split(std::vector<field>& fields) {
 }
 
 bool record_splitter::next(record& out) {
-  out.after_empty_row = false;
+  out.empty_rows_above = 0;
   while (!rest.empty()) {
     const auto holds_line = [&](line_range range) {
       return line >= range.first && line <= range.last;
@@ -97,10 +97,9 @@ bool record_splitter::next(record& out) {
     out.line = line;
     out.start = rest.data();
     if (!split(out.fields)) return false;
-    empty_quotes += out.fields.size() == 1 && out.fields[0].quoted && out[0].empty();
     while (!out.fields.empty() && out.fields.back().text.empty()) out.fields.pop_back();
     if (!out.fields.empty()) return true;
-    out.after_empty_row = true;
+    ++out.empty_rows_above;
   }
   return false;
 }

@@ -31,7 +31,7 @@ struct record {
   std::vector<field> fields;
   std::int64_t line = 0;
   const char* start = nullptr;
-  bool after_empty_row = false;
+  std::int64_t empty_rows_above = 0;
 
   std::string_view operator[](std::size_t column) const {
     return column < fields.size() ? fields[column].text : std::string_view();
@@ -53,9 +53,8 @@ class record_splitter {
     ++line;
   }
 
-  std::string_view rest;          ///< Whole lines, so it ends with a line end.
-  std::int64_t line = 1;          ///< The line at which `rest` starts.
-  std::int64_t empty_quotes = 0;  ///< Rows of just "", which is how pandas writes a lone NaN.
+  std::string_view rest;  ///< Whole lines, so it ends with a line end.
+  std::int64_t line = 1;  ///< The line at which `rest` starts.
 
  private:
   bool split(std::vector<field>& fields);

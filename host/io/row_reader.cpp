@@ -25,6 +25,10 @@ int read_digits(const char* at, double& value) {
   return length;
 }
 
+bool ends_cell(char letter, char delimiter) {
+  return letter == delimiter || letter == '\n' || letter == '\r';
+}
+
 }  // namespace
 
 bool is_total(double value, double sum) {
@@ -52,7 +56,8 @@ row_reader::row_reader(const table& table, const table_request& request)
     if (slots_[column] == text_cell) text_columns_.push_back(column);
     if (slots_[column] == must_be_empty) blank_columns_.push_back(column);
   }
-  plain_lines_ = options_.skipped_lines.empty() && std::endian::native == std::endian::little;
+  plain_lines_ = options_.skipped_lines.empty() && format_.decimal != table.shape().delimiter &&
+                 std::endian::native == std::endian::little;
 }
 
 void row_reader::read(record_splitter& splitter) {
@@ -63,39 +68,29 @@ void row_reader::read(record_splitter& splitter) {
   }
 }
 
-/// Reads a line in one pass if it has no quotes, padding, gaps or faults, as nearly all in a large
-/// file have not. Otherwise it takes nothing, and leaves the line to `read_record`.
+/// Reads a line in one pass if it has no padding, gaps or faults, as nearly all in a large file
+/// have not. Otherwise it takes nothing, and leaves the line to `read_record`.
 bool row_reader::read_plain_line(record_splitter& splitter) {
-  const std::size_t columns = slots_.size(), width = request_.numbers.size();
+  const std::size_t width = request_.numbers.size(), columns = slots_.size();
+  const std::int64_t* const slots = slots_.data();
   const char delimiter = table_.shape().delimiter;
   const char* at = splitter.rest.data();
   const char* const end = at + splitter.rest.size();
-  const auto ends_cell = [&](char letter) {
-    return letter == delimiter || letter == '\n' || letter == '\r';
-  };
-  row_.fields.resize(text_columns_.empty() ? 0 : text_columns_.back() + 1);
   double* const values = data_.numbers.append(width);
-  const auto read_cell = [&](column_id column) {
-    const std::int64_t slot = slots_[column];
-    if (slot >= 0) {
-      const int digits = read_digits(at, values[slot]);
-      if (digits > 0 && digits < 8 && ends_cell(at[digits])) return at += digits, true;
-    }
-    const char* const start = at;
-    while (!ends_cell(*at)) ++at;
-    const std::string_view cell(start, at);
-    if (slot >= 0) {
-      const auto value = format_.read(cell);
-      return value && objection(request_.numbers[slot].rule, values[slot] = *value).empty();
-    }
-    if (slot == must_be_empty || cell.empty()) return slot == must_be_empty && cell.empty();
-    if (slot == text_cell) row_.fields[column] = {cell};
-    return is_bare(cell, delimiter) && says_total(cell) == total_word::no;
-  };
-
   column_id column = 0;
-  while (end - at >= 9 && read_cell(column) && ++column < columns && *at == delimiter) ++at;
-  if (column < columns || (*at != '\n' && *at != '\r')) {
+  while (end - at > 8) {
+    const std::int64_t slot = slots[column];
+    const int digits = slot >= 0 ? read_digits(at, values[slot]) : 0;
+    if (digits > 0 && digits < 8 && ends_cell(at[digits], delimiter)) {
+      at += digits;
+    } else if ((at = read_plain_cell(column, at, end, values)) == nullptr) {
+      break;
+    }
+    if (++column == columns || *at != delimiter) break;
+    ++at;
+  }
+  if (column == columns && *at == delimiter && delimiter != no_delimiter) ++at;
+  if (column < columns || !ends_cell(*at, no_delimiter)) {
     data_.numbers.remove_last(width);
     return false;
   }
@@ -105,7 +100,35 @@ bool row_reader::read_plain_line(record_splitter& splitter) {
   return true;
 }
 
+/// Returns where the cell ends, or null if it is not plain.
+const char* row_reader::read_plain_cell(column_id column, const char* at, const char* end,
+                                        double* values) {
+  const std::int64_t slot = slots_[column];
+  if (slot >= 0) {
+    at = format_.read_front(at, end, values[slot]);
+    return objection(request_.numbers[slot].rule, values[slot]).empty() ? at : nullptr;
+  }
+  const char delimiter = table_.shape().delimiter;
+  const char* const start = at;
+  while (!ends_cell(*at, delimiter)) ++at;
+  std::string_view cell(start, at);
+  if (slot == must_be_empty || cell.empty()) {
+    return slot == must_be_empty && cell.empty() && delimiter != ' ' ? at : nullptr;
+  }
+  if (cell.size() > 2 && cell.front() == '"' && cell.find('"', 1) == cell.size() - 1) {
+    cell = cell.substr(1, cell.size() - 2);
+  }
+  if (!is_bare(cell, delimiter) || says_total(cell) != total_word::no) return nullptr;
+  if (slot == text_cell) {
+    if (row_.fields.size() <= column) row_.fields.resize(column + 1);
+    row_.fields[column] = {cell};
+  }
+  return at;
+}
+
 void row_reader::read_record() {
+  // With one column, an empty row may be a missing value.
+  if (slots_.size() == 1) empty_rows_ += row_.empty_rows_above;
   check_width();
   if (options_.totals != totals_rule::keep && is_total_row()) {
     if (totals_dropped_++ == 0) first_total_line_ = row_.line;
@@ -273,7 +296,7 @@ void row_reader::check_last_row() {
   std::erase(data_.open_rows, last);
 }
 
-table_data row_reader::finish(std::int64_t empty_quotes) {
+table_data row_reader::finish() {
   const std::string& file = table_.name();
   if (data_.rows == 0) refuse("{} has no whole row of data", file);
   check_last_row();
@@ -284,9 +307,12 @@ table_data row_reader::finish(std::int64_t empty_quotes) {
     note(fmt::format("{}: {} totals are left out, the first at line {}", file, totals_dropped_,
                      first_total_line_));
   }
-  if (const std::int64_t skipped = rows_with_gaps_ + empty_quotes; skipped > 0) {
-    note(fmt::format("{}: left out {} with a missing value", file, counted(skipped, "row")));
+  if (rows_with_gaps_ > 0) {
+    note(
+        fmt::format("{}: left out {} with a missing value", file, counted(rows_with_gaps_, "row")));
   }
+  if (empty_rows_ > 0)
+    note(fmt::format("{}: left out {}", file, counted(empty_rows_, "empty row")));
   return std::move(data_);
 }
 
@@ -297,9 +323,9 @@ void row_reader::refuse_cell(column_id column, std::string_view cause) const {
 void row_reader::missing_cell(column_id column) const {
   if (options_.skip_missing) return;
   const std::string_view cell = row_[column];
-  refuse_cell(column, fmt::format("the value is missing{}: fill it in, or pass --skip-missing to "
-                                  "leave out such rows",
-                                  cell.empty() ? "" : " (" + quote(cell) + ")"));
+  refuse_cell(column, fmt::format("the value is missing{}: fill it in, or leave out such rows with "
+                                  "--skip-missing, or this one with --skip-lines {}",
+                                  cell.empty() ? "" : " (" + quote(cell) + ")", row_.line));
 }
 
 }  // namespace kullback::io

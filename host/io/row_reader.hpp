@@ -18,10 +18,11 @@ class row_reader {
 
   /// Reads every whole record that the splitter has.
   void read(record_splitter& splitter);
-  table_data finish(std::int64_t empty_quotes);
+  table_data finish();
 
  private:
   bool read_plain_line(record_splitter& splitter);
+  const char* read_plain_cell(column_id column, const char* at, const char* end, double* values);
   void read_record();
   void check_width() const;
   bool read_numbers(double* values, bool& open);
@@ -42,7 +43,7 @@ class row_reader {
   const number_format format_;
   table_data data_;
   record row_;
-  std::int64_t rows_with_gaps_ = 0;
+  std::int64_t rows_with_gaps_ = 0, empty_rows_ = 0;
 
   /// For each column, its place among the requested numbers; or one of these.
   static constexpr std::int64_t text_cell = -1, unwanted = -2, must_be_empty = -3;

@@ -104,7 +104,7 @@ class header_finder {
   finding among_words() const {
     std::size_t top = 0;
     while (rows_[top].fields.size() < width()) ++top;
-    if (width() == 1 && rows_.size() > 2 && rows_[1].after_empty_row) top = 1;
+    if (width() == 1 && rows_.size() > 2 && rows_[1].empty_rows_above > 0) top = 1;
     const bool recurs = std::any_of(rows_.begin() + top + 1, rows_.end(), [&](const record& row) {
       return row[width() - 1] == rows_[top][width() - 1];
     });
@@ -118,21 +118,27 @@ class header_finder {
     for (std::size_t above = data; above-- > 0;) {
       const record& row = rows_[above];
       if (width() == 1) {
-        const bool damaged = is_missing(row[0]) || row[0].starts_with('#') ||
-                             row[0].find_first_of("0123456789") != std::string_view::npos;
-        if (above == 0 || row.after_empty_row || !damaged) return above;
+        if (above == 0 || row.empty_rows_above > 0 || is_under_title(above)) return above;
       } else if (filled_cells(row) > 1 ? 2 * filled_cells(row) > width() && !row[0].ends_with(':')
                                        : above + 1 == data && names_second_column(row, data)) {
         header = above;
       }
-      if (row.after_empty_row) break;
+      if (row.empty_rows_above > 0) break;
     }
     return header;
   }
 
+  /// Whether a lone word is a header under its title, rather than a bad value under a header.
+  bool is_under_title(std::size_t index) const {
+    const std::string_view title = rows_[index - 1][0], word = rows_[index][0];
+    return title.find(' ') != title.npos && title.size() > word.size() && !is_missing(word) &&
+           word.find_first_of("#0123456789") == word.npos &&
+           !word.starts_with('\xEF');  // Full-width digits.
+  }
+
   /// One name over two columns, as in ",calls", or in what R's write.table makes.
   bool names_second_column(const record& row, std::size_t data) const {
-    return width() == 2 && (row[0].empty() || !rows_[data].after_empty_row);
+    return width() == 2 && (row[0].empty() || rows_[data].empty_rows_above == 0);
   }
 
   /// A header may mix numbers with words such as "other", and so may a damaged row of data.
@@ -246,6 +252,7 @@ void describe_column(column_info& info, std::size_t column, rows_view data) {
   }
   info.numeric = numbers >= words;
   info.blank = info.name.empty() && empty == data.size();
+  info.gaps = 2 * empty >= data.size();
   info.intervals = 2 * intervals > words;
   info.running = column == 0 && counts_up(data, column);
 }

@@ -17,6 +17,7 @@ struct column_info {
   column_meaning meaning = column_meaning::unknown;
   bool numeric = false;
   bool blank = false;      ///< It has neither a name nor values.
+  bool gaps = false;       ///< Half or more of its cells are empty.
   bool running = false;    ///< It counts up by one.
   bool intervals = false;  ///< It holds labels such as "0-10".
 };

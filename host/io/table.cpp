@@ -133,7 +133,7 @@ table_data table::read(const table_request& request) {
     rows.read(splitter);
     file_.drop(lines.size() - splitter.rest.size());
     const std::size_t unfinished = file_.buffered().size();
-    if (file_.ended() && unfinished == 0) return rows.finish(splitter.empty_quotes);
+    if (file_.ended() && unfinished == 0) return rows.finish();
     if (file_.ended() || unfinished >= max_line_bytes) {
       refuse_unended(name(), splitter.line, file_.ended());
     }

@@ -64,7 +64,9 @@ column_meaning meaning_of(std::string_view name) {
 }
 
 total_word says_total(std::string_view label) {
+  // This is asked of every label in a file, and the last letter rules out most.
   if (label.ends_with(':')) label.remove_suffix(1);
+  if (label.size() < 3 || (label.size() < 7 && lower(label.back()) < 'e')) return total_word::no;
   if (is_one_of(label,
                 {"total", "totals", "grand total", "subtotal", "gesamt", "summe", "totale"})) {
     return total_word::yes;

@@ -18,6 +18,9 @@ namespace kullback::plot {
 struct quantity {
   std::string measure;
   std::string unit;
+
+  /// Such as "kl (nats)".
+  std::string label() const { return unit.empty() ? measure : measure + " (" + unit + ")"; }
 };
 
 /// The divergence curve over one varying parameter, or a heat map over two, with the best marked.

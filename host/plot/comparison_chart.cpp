@@ -107,7 +107,7 @@ std::string comparison_chart(const comparison& data, const quantity& quantity) {
   // The bins of a distance add up to its square.
   const bool squared = quantity.measure == "js_distance" || quantity.measure == "hellinger";
   upper.draw_y_axis(canvas, "share of the total");
-  lower.draw_y_axis(canvas, "part of " + (squared ? quantity.measure + "²" : axis_label(quantity)));
+  lower.draw_y_axis(canvas, "part of " + (squared ? quantity.measure + "²" : quantity.label()));
   for (std::size_t index = 0; index < slots.size(); ++index) {
     const slot& slot = slots[index];
     canvas.fill(bar(upper, index, 0.1, 0.5, slot.p), colour::blue);

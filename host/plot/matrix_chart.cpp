@@ -102,10 +102,10 @@ std::string matrix_chart::draw(std::span<const std::string> row_names,
 
   const double legend_top = area.bottom + foot.height() + 14;
   canvas canvas(legend_top + legend.height(),
-                fmt::format("{} of {} × {} pairs", axis_label(quantity), rows_, columns_), remarks);
+                fmt::format("{} of {} × {} pairs", quantity.label(), rows_, columns_), remarks);
   const auto x = even_edges(area.left, area.right, cell_columns_);
   const auto y = even_edges(area.top, area.bottom, cell_rows_);
-  map.draw(canvas, x, y, axis_label(quantity));
+  map.draw(canvas, x, y, quantity.label());
   const double cell_height = y[1] - y[0];
   for (std::int64_t row = 0; row < cell_rows_; row += std::lround(std::ceil(14 / cell_height))) {
     canvas.text({area.left - 6, y[row] + cell_height / 2}, side[row], {.anchor = "end"});

@@ -94,11 +94,6 @@ void legend::draw(canvas& canvas, double top) const {
   }
 }
 
-std::string axis_label(const quantity& quantity) {
-  if (quantity.unit.empty()) return quantity.measure;
-  return fmt::format("{} ({})", quantity.measure, quantity.unit);
-}
-
 std::string statement(const quantity& quantity, double value) {
   if (std::isinf(value)) return quantity.measure + " is infinite";
   return fmt::format("{} = {:.6g}{}{}", quantity.measure, value, quantity.unit.empty() ? "" : " ",

@@ -63,8 +63,6 @@ class legend {
   point cursor_{margin, 0};
 };
 
-/// Such as "kl (nats)".
-std::string axis_label(const quantity& quantity);
 /// Such as "kl = 0.104792 nats".
 std::string statement(const quantity& quantity, double value);
 /// Such as "poisson(lambda = 10.7)".

@@ -88,7 +88,7 @@ std::string curve(const sweep_story& story, const axis& axis, std::int64_t strid
   canvas canvas = story.start(legend);
   const scale y = scale::spanning(least).padded(0.06);
   const panel panel{{axis_margin(y), top, canvas::width - 28, bottom}, along.range, y};
-  panel.draw_y_axis(canvas, axis_label(story.measured));
+  panel.draw_y_axis(canvas, story.measured.label());
   const std::vector<double> edges = along.edges(panel.area.left, panel.area.right);
   std::vector<point> stretch;
   std::string shaded;
@@ -128,7 +128,7 @@ std::string surface(const sweep_story& story, const direction& across, const dir
   const box area{axis_margin(up.range), top, canvas::width - map.margin(), bottom};
   const panel panel{area, across.range, up.range};
   map.draw(canvas, across.edges(area.left, area.right), up.edges(bottom, top),
-           axis_label(story.measured));
+           story.measured.label());
   panel.draw_x_axis(canvas, across.name);
   panel.draw_y_axis(canvas, up.name, false);
   const parameter_values& best = story.result.best.parameters;

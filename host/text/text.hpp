@@ -31,7 +31,11 @@ inline char32_t take_character(std::string_view& rest) {
 
 inline bool is_utf8(std::string_view text) {
   while (!text.empty()) {
-    if (take_character(text) == invalid) return false;
+    if ((text.front() & 0x80) == 0) {
+      text.remove_prefix(1);
+    } else if (take_character(text) == invalid) {
+      return false;
+    }
   }
   return true;
 }

@@ -1,0 +1,16 @@
+#pragma once
+
+namespace kullback::cli {
+
+class session;
+
+void run_sweep(session& session);
+void run_fit(session& session);
+void run_compare(session& session);
+void run_entropy(session& session);
+void run_pairwise(session& session);
+void run_nearest(session& session);
+void list_families(session& session);
+void list_devices(session& session);
+
+}  // namespace kullback::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace kullback::cli {
+
+/// A line on standard error, if that is a terminal, once the work has taken a second.
+class progress {
+ public:
+  progress();
+  progress(const progress&) = delete;
+  progress& operator=(const progress&) = delete;
+  ~progress() { clear(); }
+
+  bool enabled() const { return enabled_; }
+  void begin(std::string activity);
+  /// The following updates are about this part of the activity.
+  void enter_part(double first, double size);
+  void update(double share);
+  void clear();
+
+ private:
+  using clock = std::chrono::steady_clock;
+
+  bool enabled_, visible_ = false;
+  std::string activity_;
+  double part_first_ = 0, part_size_ = 1, done_ = 0;
+  clock::time_point started_ = clock::now(), next_update_ = started_ + std::chrono::seconds(1);
+};
+
+}  // namespace kullback::cli

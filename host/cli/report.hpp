@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/cli/json_writer.hpp"
+#include "host/cli/session.hpp"
+
+/// The wording and layout that the commands share.
+namespace kullback::cli {
+
+/// Cells in aligned columns.
+class text_table {
+ public:
+  /// `alignment` has 'l' or 'r' for each column; the last goes for any further ones.
+  explicit text_table(std::string_view alignment) : alignment_(alignment) {}
+  void add(std::vector<std::string> cells);
+  std::string str() const;
+
+ private:
+  std::string alignment_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+/// A user's label, cut to fit a table.
+std::string shown(std::string_view label);
+/// Six digits, or "-" for a figure that does not exist.
+std::string figure(double value);
+/// Such as "KL 0.104792 nats".
+std::string amount(const plot::quantity& quantity, double value);
+
+/// Writes the measure, unit and device.
+void write_provenance(json_writer& json, session& session);
+
+}  // namespace kullback::cli

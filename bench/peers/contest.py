@@ -1,13 +1,18 @@
 """Times contenders in turn, so that all of them meet the same machine."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 
+# On one core, processor time is wall time less what other programs took.
+_CLOCK = time.process_time if len(os.sched_getaffinity(0)) == 1 else time.perf_counter
+
+
 def best_times(
-    contenders: Mapping[str, Callable[[], Any]], rounds: int = 5, seconds: float = 1.0
+    contenders: Mapping[str, Callable[[], Any]], rounds: int = 5, seconds: float = 1.0, clock: Callable[[], float] = _CLOCK
 ) -> dict[str, tuple[float, Any]]:
     """Each contender's least time and its result. One that has used `seconds` sits the rest out.
 
@@ -20,9 +25,9 @@ def best_times(
         for name, call in contenders.items():
             turn = 0.0
             while spent[name] < seconds and turn < 0.01:
-                start = time.perf_counter()
+                start = clock()
                 results[name] = call()
-                elapsed = time.perf_counter() - start
+                elapsed = clock() - start
                 best[name] = min(best[name], elapsed)
                 spent[name] += elapsed
                 turn += elapsed

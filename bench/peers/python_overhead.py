@@ -6,6 +6,7 @@ python bench/peers/python_overhead.py
 import os
 import subprocess
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from typing import Any
@@ -54,6 +55,7 @@ def through_dask(client: Client, title: str, call: Callable[..., Any], *arrays: 
         },
         rounds=3,
         seconds=10,
+        clock=time.perf_counter,
     )
     report(title, timed, lambda total: abs(total / timed["kullback"][1] - 1))
 

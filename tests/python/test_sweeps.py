@@ -112,7 +112,7 @@ def test_repr_and_pickle():
         (lambda: kb.sweep(CALLS, "poisson", {"mu": 1}), "mu"),
         (lambda: kb.sweep(CALLS, "poisson", {"lambda": [1, -2]}), "-2"),
         (lambda: kb.sweep(CALLS, "poisson", {"lambda": []}), "lambda"),
-        (lambda: kb.sweep(CALLS, "poisson", {"lambda": "1:x"}), "1:x"),
+        (lambda: kb.sweep(CALLS, "poisson", {"lambda": "1:x"}), "'x' where a number"),
         (lambda: kb.sweep(CALLS, "poisson", {"lambda": [[1, 2]]}), "one axis"),
         (lambda: kb.sweep(CALLS, "poisson", [1, 2]), "must map"),
         (lambda: kb.sweep(CALLS, "poisson", {"lambda": 1}, "hellinger"), "hellinger"),

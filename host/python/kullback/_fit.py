@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from numpy.typing import ArrayLike
 
-from kullback import _core, _options
+from kullback import _catalogue, _core, _options
 from kullback._data import Data, DataSets, MaybeBatch, read_data
-from kullback._fit_results import Fit, FitBatch, Ranking
+from kullback._fit_results import BY_PARAMETER, Fit, FitBatch, Ranking
 from kullback._options import Target, Truncation
-from kullback._results import common_fields
+from kullback._results import common_fields, with_columns
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -83,8 +83,9 @@ def fit(
 
         found = _cluster.fit(client, job, sets, family, Target(device, threads))
     if sets.is_batch:
-        return FitBatch(**job.fields(sets, family), **found)
-    result = Fit(**job.fields(sets, family), **found)
+        found = with_columns(found, BY_PARAMETER, _catalogue.families()[family].parameters)
+        return FitBatch(job.fields(sets, family) | found)
+    result = Fit(job.fields(sets, family) | found)
     if not result.converged:
         warnings.warn(f"the fit of {family} did not converge: {result.message}", RuntimeWarning, 2)
     return result
@@ -136,7 +137,7 @@ def rank(
         raise ValueError("rank: families is empty; pass None for the default ones")
 
     def ranking(own: DataSets, fits: dict[str, Fields], skipped: dict[str, str]) -> Ranking:
-        ranked = tuple(Fit(**job.fields(own, name), **found) for name, found in fits.items())
+        ranked = tuple(Fit(job.fields(own, name) | found) for name, found in fits.items())
         return Ranking(ranked, skipped)
 
     found = _core.rank(sets.parts, sets.is_batch, names, *job, Target(device, threads).placement())

@@ -20,6 +20,7 @@ Number = TypeVar("Number")
 Estimate = TypeVar("Estimate")
 Text = TypeVar("Text")
 
+BY_PARAMETER = ("parameters", "standard_errors", "lower", "upper")
 _STATISTICS = (
     "divergence",
     "sample_size",
@@ -32,7 +33,6 @@ _STATISTICS = (
 )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _Fitted(Result, Generic[Estimate, Number, Text]):
     status: Text
     """One of "converged", "boundary", "not_converged" and, in a batch, "failed"."""
@@ -60,7 +60,6 @@ class _Fitted(Result, Generic[Estimate, Number, Text]):
     _model_parameters: dict[str, Number]
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(_Fitted[float, float | None, str | None]):
     """The parameters of least divergence. A figure that has no meaning here is None."""
 
@@ -120,7 +119,6 @@ class Fit(_Fitted[float, float | None, str | None]):
         return f"<Fit: {self._summary()}{f'; {self.note}' if self.note else ''}>"
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
     """The fields of `Fit`, each with a leading axis of data sets. A missing figure is NaN."""
 
@@ -136,9 +134,9 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
         # Some boundaries report one more parameter, which the other data sets do not have.
         if entries["status"] != "failed":
             absent = {name for name, value in entries["parameters"].items() if value is None}
-            for field in "parameters", "standard_errors", "lower", "upper":
+            for field in BY_PARAMETER:
                 entries[field] = {k: v for k, v in entries[field].items() if k not in absent}
-        return Fit(**entries)
+        return Fit(entries)
 
     def _columns(self) -> dict[str, Any]:
         errors = {f"{name}_error": values for name, values in self.standard_errors.items()}
@@ -146,11 +144,9 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
         return self.parameters | errors | others
 
     def __repr__(self) -> str:
-        tally = ", ".join(f"{count} {name}" for name, count in Counter(self.status).most_common())
-        return (
-            f"<FitBatch: {self.family}, {len(self)} data sets, {self.measure} in {self.unit}; "
-            f"{tally}>"
-        )
+        tally = "".join(f", {count} {name}" for name, count in Counter(self.status).most_common())
+        quantity = f"{self.measure} in {self.unit}"
+        return f"<FitBatch: {self.family}, {quantity}; {len(self)} data sets{tally}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

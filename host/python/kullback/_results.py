@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
@@ -19,8 +18,9 @@ if TYPE_CHECKING:
 Single = TypeVar("Single")
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
+    """A record whose fields the annotations of its class list."""
+
     family: str
     measure: str
     base: float | None
@@ -28,6 +28,10 @@ class Result:
     device: str
     """Where it ran."""
     _data: DataSets
+
+    def __init__(self, fields: Fields) -> None:
+        # A dataclass's constructor would take a quarter of the time of a small fit.
+        self.__dict__.update(fields)
 
     @property
     def unit(self) -> str:
@@ -38,6 +42,14 @@ class Result:
 def common_fields(data: DataSets, options: ModelOptions) -> Fields:
     measure, base, truncate, _ = options
     return {"measure": measure, "base": base, "truncate": truncate, "_data": data}
+
+
+def with_columns(found: Fields, tables: Iterable[str], names: Iterable[str]) -> Fields:
+    """Give a batch its parameters' columns even if no data set has a result."""
+    missing = np.full(len(found["divergence"]), np.nan)
+    return found | {
+        table: found[table] or {name: missing.copy() for name in names} for table in tables
+    }
 
 
 def figure(value: float | None) -> str:
@@ -59,10 +71,8 @@ def _entry(column: Any, row: int) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-class Batch(Generic[Single]):
+class Batch(Result, Generic[Single]):
     """A result whose fields have one entry for each data set. Indexing gives one data set's."""
-
-    _data: DataSets
 
     def _single(self, entries: dict[str, Any]) -> Single:
         raise NotImplementedError
@@ -80,8 +90,7 @@ class Batch(Generic[Single]):
 
     def __getitem__(self, position: int) -> Single:
         row = range(len(self))[operator.index(position)]
-        names = [each.name for each in fields(self)]  # type: ignore[arg-type]
-        entries = {name: _entry(getattr(self, name), row) for name in names if name != "grid"}
+        entries = {name: _entry(value, row) for name, value in vars(self).items() if name != "grid"}
         return self._single(entries | {"_data": self._data.single(row)})
 
     def __iter__(self) -> Iterator[Single]:

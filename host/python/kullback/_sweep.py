@@ -11,7 +11,7 @@ from kullback import _core, _host_arrays, _options
 from kullback._data import Data, DataSets, MaybeBatch, read_data
 from kullback._grid import Axes, grid_shape, make_grid, read_axes
 from kullback._options import Target, Truncation
-from kullback._results import common_fields
+from kullback._results import common_fields, with_columns
 from kullback._sweep_results import Sweep, SweepBatch
 
 if TYPE_CHECKING:
@@ -107,6 +107,8 @@ def sweep(
         from kullback import _cluster
 
         found = _cluster.sweep(client, job, sets, axes, Target(device, threads))
+    if sets.is_batch:
+        found = with_columns(found, ["best"], axes)
     result = SweepBatch if sets.is_batch else Sweep
-    shared = common_fields(sets, options)
-    return result(family=family, grid=axes, paired=job.paired, **shared, **found)
+    asked = {"family": family, "grid": axes, "paired": job.paired}
+    return result(asked | common_fields(sets, options) | found)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from kullback._model import Model
 from kullback._results import Batch, Result, assignments, figure
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _Swept(Result):
     grid: Axes
     """Each parameter's values, or the text of its range."""
@@ -26,7 +24,6 @@ class _Swept(Result):
     """Every candidate's, with an axis for each parameter that is not a scalar; or None."""
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Sweep(_Swept):
     """The best of a grid of candidates."""
 
@@ -61,7 +58,6 @@ class Sweep(_Swept):
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SweepBatch(_Swept, Batch[Sweep]):
     """The fields of `Sweep`, each with a leading axis of data sets."""
 
@@ -78,7 +74,7 @@ class SweepBatch(_Swept, Batch[Sweep]):
             raise ValueError(error)
         if entries["divergences"] is not None:
             entries["divergences"] = np.asarray(entries["divergences"])
-        return Sweep(grid=self.grid, **entries)
+        return Sweep(entries | {"grid": self.grid})
 
     def _columns(self) -> dict[str, Any]:
         names = ("best_index", "divergence", "on_edge", "error")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -40,7 +40,12 @@ def _run(client: Any, shared: Any, tasks: Sequence[Callable[[Any], Fields]]) -> 
     """Call each task with `shared`, which is sent once."""
     # Unlike scattered data, a task's result can be made again when its worker dies.
     held = client.submit(partial(_given, shared), pure=False)
-    futures = [client.submit(task, held, pure=False) for task in tasks]
+    # Left to itself, the scheduler queues them all on the worker that has `held`.
+    slots = [[worker] for worker, threads in client.nthreads().items() for _ in range(threads)]
+    futures = [
+        client.submit(task, held, pure=False, workers=slot or None, allow_other_workers=bool(slot))
+        for task, slot in zip(tasks, cycle(slots or [[]]))
+    ]
     try:
         return [future.result() for future in futures]
     finally:

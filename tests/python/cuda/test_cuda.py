@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pytest
 
@@ -95,4 +93,4 @@ def test_each_dask_worker_takes_its_own_gpu():
             swept = kb.sweep([1, 2, 6], "poisson", {"lambda": "1:9:1"}, client=client)
             print(swept.device, swept.best)
     """
-    assert run_code(code, env=os.environ) == "cuda:0, cuda:1 {'lambda': 3.0}\n"
+    assert run_code(code) == "cuda:0, cuda:1 {'lambda': 3.0}\n"

@@ -1,162 +1,171 @@
-"""All pairs and top 10 against other libraries: the time of each, and how right it is.
+"""All pairs and top 10 against other libraries: the time of each, and how wrong it is.
 
-    python bench/peers/pairs.py [--threads N] [--only TEXT]
+    taskset -c 0 python bench/peers/pairs.py [--only TEXT] [--errors]
 
-Contenders take turns on the same fresh counts, and each normalises them and allocates its result.
-The error is the largest relative one in a corner of the matrix; the recall is that of 20 queries.
+Every library takes as many threads as `taskset` gives it cores. Each contender normalises the rows
+and allocates its result. The error of a matrix is the largest relative one in a corner of it; that
+of a search is the share of true neighbours missed. `--errors` prints the table of docs/pairs.md.
 """
 
 import argparse
 import os
-import time
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-if TYPE_CHECKING:
-    import numpy.typing as npt
+import jax
+import numpy as np
+import numpy.typing as npt
+import scipy.spatial.distance
+import simsimd
+import threadpoolctl
 
-    Array = npt.NDArray[Any]
-    Contender = Callable[[Array, Array], Any]
+import kullback
+from contest import best_times, report
+
+Array = npt.NDArray[Any]
+# A contender, and by how much to thin the rows of p if it is too slow to take them all.
+Entry = tuple[Callable[[Array, Array], Any], int]
 
 K = 10
+RANDOM = np.random.default_rng()
 
 
-def draw(rows: int, others: int, bins: int, clusters: int, dtype: str) -> "tuple[Array, Array]":
-    """Dirichlet(1) rows or, with clusters, copies of a few such rows that differ by 1e-4."""
-    import numpy as np
-
-    random = np.random.default_rng()
-    values = random.exponential(size=(clusters or rows + others, bins))
+def draw(rows: int, bins: int, dtype: str, clusters: int = 0, difference: float = 1e-4) -> Array:
+    """Dirichlet(1) rows or, with clusters, noisy copies of a few such rows."""
+    values = RANDOM.exponential(size=(clusters or rows, bins))
     if clusters:
-        values = values[random.integers(clusters, size=rows + others)]
-        values *= 1 + 1e-4 * random.standard_normal(values.shape)
-    return values[:rows].astype(dtype), values[rows:].astype(dtype)
+        values = values[RANDOM.integers(clusters, size=rows)]
+        values *= np.exp(difference * RANDOM.standard_normal(values.shape))
+    return values.astype(dtype)
 
 
-def normalised(rows: "Array") -> "Array":
-    result: Array = rows * (1 / rows.sum(1))[:, None]
-    return result
+def normalised(rows: Array) -> Array:
+    return rows * (1 / rows.sum(1))[:, None]
 
 
-def matrix_peers(measure: str, dtype: str) -> "Iterator[tuple[str, Contender, int]]":
-    """Each peer, and by how much to thin the rows of p for one too slow to take them all."""
-    import jax
-    import numpy as np
-    import scipy.spatial.distance
-    import simsimd
-
-    def product(p: "Array", q: "Array") -> "Array":
-        p, q = normalised(p), normalised(q)
-        out: Array = p @ np.log(q, out=q).T
-        np.subtract(np.einsum("ij,ij->i", p, np.log(p))[:, None], out, out=out)
-        return out
-
-    @jax.jit
-    def in_jax(p: Any, q: Any) -> Any:
-        def entropy(rows: Any) -> Any:
-            return -(rows * jax.numpy.log(rows)).sum(-1)
-
-        p, q = normalised(p), normalised(q)
-        mixed = jax.lax.map(lambda row: entropy((row + q) / 2), p)
-        return mixed - (entropy(p)[:, None] + entropy(q)) / 2
-
-    if measure == "kl":
-        yield "openblas", product, 1
-        return
-    jax.config.update("jax_enable_x64", True)
-    yield "jax", lambda p, q: np.asarray(in_jax(p, q)), 8
-    yield "simsimd", lambda p, q: np.asarray(simsimd.cdist(normalised(p), normalised(q), "jensenshannon", threads=threads(), out_dtype=dtype)) ** 2, 4 if dtype == "float32" else 64
-    yield "scipy", lambda p, q: scipy.spatial.distance.cdist(p, q, "jensenshannon") ** 2, 128
+def kl_by_product(p: Array, q: Array) -> Array:
+    p, q = normalised(p), normalised(q)
+    out = p @ np.log(q, out=q).T
+    return np.subtract(np.einsum("ij,ij->i", p, np.log(p))[:, None], out, out=out)
 
 
-def search_peers(measure: str) -> "Iterator[tuple[str, Contender, int]]":
+@jax.jit
+def js_by_jax(p: Any, q: Any) -> Any:
+    def entropy(rows: Any) -> Any:
+        return -(rows * jax.numpy.log(rows)).sum(-1)
+
+    p, q = normalised(p), normalised(q)
+    mixed = jax.lax.map(lambda row: entropy((row + q) / 2), p)
+    return mixed - (entropy(p)[:, None] + entropy(q)) / 2
+
+
+def js_by_simsimd(p: Array, q: Array) -> Array:
+    threads = len(os.sched_getaffinity(0))
+    distances = simsimd.cdist(
+        normalised(p), normalised(q), "jensenshannon", threads=threads, out_dtype=p.dtype.name
+    )
+    return np.asarray(distances) ** 2
+
+
+def nearest_by_faiss(queries: Array, database: Array) -> Array:
+    # The old OpenBLAS inside faiss takes a new processor for one with SSE3, unless told otherwise.
+    if "OPENBLAS_CORETYPE" not in os.environ:
+        libraries = threadpoolctl.ThreadpoolController().select(internal_api="openblas").info()
+        os.environ["OPENBLAS_CORETYPE"] = libraries[0]["architecture"]
     import faiss
-    import numpy as np
-    import simsimd
 
-    def inner_product(queries: "Array", database: "Array") -> Any:
-        logs = normalised(database)
-        return faiss.knn(normalised(queries), np.log(logs, out=logs), K, faiss.METRIC_INNER_PRODUCT)[1]
-
-    def every_distance(queries: "Array", database: "Array") -> Any:
-        distances = simsimd.cdist(normalised(queries), normalised(database), "jensenshannon", threads=threads(), out_dtype="float32")
-        return np.argpartition(np.asarray(distances), K, axis=1)[:, :K]
-
-    yield ("faiss", inner_product, 1) if measure == "kl" else ("simsimd", every_distance, 1)
-
-
-def threads() -> int:
-    return len(os.sched_getaffinity(0))
+    logs = normalised(database)
+    return faiss.knn(normalised(queries), np.log(logs, out=logs), K, faiss.METRIC_INNER_PRODUCT)[1]
 
 
 def race(
-    field: "list[tuple[str, Contender, int]]", p: "Array", q: "Array", judge: "Callable[[Any], str]"
+    title: str, field: dict[str, Entry], p: Array, q: Array, error: Callable[[Array], float]
 ) -> None:
-    best = {name: float("inf") for name, _, _ in field}
-    verdicts = {}
-    for turn in range(5):
-        for name, compute, thinning in field:
-            if turn > 1 and best[name] > 2:
-                continue
-            start = time.perf_counter()
-            result = compute(p[: len(p) // thinning], q)
-            best[name] = min(best[name], (time.perf_counter() - start) * thinning)
-            verdicts[name] = judge(result)
-            del result
-    for name, _, thinning in field:
-        scaled = f" (timed on 1/{thinning} of the rows)" if thinning > 1 else ""
-        ratio = best[name] / best["kullback"]
-        print(f"  {name:9}{1e3 * best[name]:9.1f} ms {ratio:7.2f}x   {verdicts[name]}{scaled}", flush=True)
-
-
-def compare_matrices(measure: str, dtype: str, clusters: int) -> None:
-    import kullback
-    import numpy as np
-
-    p, q = draw(4096, 4096, 256, clusters, dtype)
-    exact = kullback.pairwise(p[:32].astype(float), q[:128].astype(float), measure, device="reference")
-    race(
-        [("kullback", lambda p, q: kullback.pairwise(p, q, measure, device="cpu"), 1), *matrix_peers(measure, dtype)],
-        p, q, lambda out: f"error {np.abs(out[:32, :128] / exact - 1).max():.0e}",
+    calls = {
+        name: partial(call, p[: len(p) // thinning], q) for name, (call, thinning) in field.items()
+    }
+    timed = best_times(calls, rounds=7, seconds=5)
+    report(
+        title,
+        {name: (seconds * field[name][1], result) for name, (seconds, result) in timed.items()},
+        error,
     )
 
 
-def compare_searches(measure: str, dtype: str, clusters: int) -> None:
-    import kullback
-    import numpy as np
+def compare_matrices(title: str, measure: str, dtype: str, clusters: int) -> None:
+    p, q = np.split(draw(8192, 256, dtype, clusters), 2)
+    field: dict[str, Entry] = {
+        "kullback": (partial(kullback.pairwise, measure=measure, device="cpu"), 1)
+    }
+    if measure == "kl":
+        field["openblas"] = kl_by_product, 1
+    else:
+        field["jax"] = lambda p, q: np.asarray(js_by_jax(p, q)), 8
+        field["simsimd"] = js_by_simsimd, 4 if dtype == "float32" else 32
+        field["scipy"] = lambda p, q: scipy.spatial.distance.cdist(p, q, "jensenshannon") ** 2, 128
+    exact = kullback.pairwise(
+        p[:32].astype(float), q[:128].astype(float), measure, device="reference"
+    )
+    race(title, field, p, q, lambda out: np.abs(out[:32, :128] / exact - 1).max())
 
-    queries, database = draw(1000, 100_000, 128, clusters, dtype)
-    matrix = kullback.pairwise(queries[:20].astype(float), database.astype(float), measure, device="cpu")
+
+def compare_searches(title: str, measure: str, dtype: str, clusters: int) -> None:
+    queries, database = np.split(draw(101_000, 128, dtype, clusters), [1000])
+    field: dict[str, Entry] = {
+        "kullback": (lambda p, q: kullback.nearest(p, q, K, measure, device="cpu")[1], 1)
+    }
+    if measure == "kl":
+        field["faiss"] = nearest_by_faiss, 1
+    else:
+        field["simsimd"] = lambda p, q: np.argpartition(js_by_simsimd(p, q), K, axis=1)[:, :K], 4
+    matrix = kullback.pairwise(
+        queries[:20].astype(float), database.astype(float), measure, device="cpu"
+    )
     exact = np.argsort(matrix, axis=1)[:, :K]
     race(
-        [("kullback", lambda p, q: kullback.nearest(p, q, K, measure, device="cpu")[1], 1), *search_peers(measure)],
-        queries, database,
-        lambda found: f"recall {np.mean([np.isin(a, b) for a, b in zip(exact, found, strict=False)]):.2f}",
+        title, field, queries, database, lambda found: 1 - np.mean(list(map(np.isin, exact, found)))
     )
 
 
-CASES = [
-    *(("pairwise", "kl", dtype, clusters) for dtype in ("float32", "float64") for clusters in (0, 2, 40)),
-    *(("pairwise", "js", dtype, 0) for dtype in ("float32", "float64")),
-    *(("nearest", "kl", "float32", clusters) for clusters in (0, 40)),
-    ("nearest", "js", "float32", 0),
-]
+def print_errors() -> None:
+    print("| type | rows | `kl` | share of its bound | plain product | `js` | share of its bound |")
+    print("| --- " * 7 + "|")
+    for dtype, r, e in (("float32", 1e-4, 1e-6), ("float64", 1e-10, 4e-15)):
+        for clusters, difference in ((0, 0), (4, 1e-1), (4, 1e-2), (4, 1e-4), (4, 1e-6)):
+            p, q = np.split(draw(800, 256, dtype, clusters, difference), 2)
+            cells = [dtype, f"4 clusters, {difference:g}" if clusters else "unrelated"]
+            for measure in ("kl", "js"):
+                exact = kullback.pairwise(
+                    p[:100].astype(float), q.astype(float), measure, device="reference"
+                )
+                error = np.abs(kullback.pairwise(p, q, measure)[:100] - exact)
+                bound = r * exact + e * np.sqrt(exact) + e * e
+                cells += [f"{(error / exact).max():.0e}", f"{(error / bound).max():.3f}"]
+                if measure == "kl":
+                    cells.append(f"{np.abs(kl_by_product(p, q)[:100] / exact - 1).max():.0e}")
+            print("|", " | ".join(cells), "|")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--only", default="", help="run the cases whose title holds this")
+    parser.add_argument("--errors", action="store_true")
     chosen = parser.parse_args()
-    # Libraries count their threads as they load, which is why they are imported late.
-    os.environ["OMP_NUM_THREADS"] = str(chosen.threads)
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: chosen.threads])
-    for operation, measure, dtype, clusters in CASES:
-        title = f"{operation} {measure} {dtype}, {clusters or 'no'} clusters"
-        if chosen.only in title:
-            print(title)
-            compare = compare_matrices if operation == "pairwise" else compare_searches
-            compare(measure, dtype, clusters)
+    if chosen.errors:
+        return print_errors()
+    jax.config.update("jax_enable_x64", True)
+    for operation, compare, measure, dtypes, cluster_counts in (
+        ("pairwise", compare_matrices, "kl", ("float32", "float64"), (0, 2, 40)),
+        ("pairwise", compare_matrices, "js", ("float32", "float64"), (0,)),
+        ("nearest", compare_searches, "kl", ("float32",), (0, 40)),
+        ("nearest", compare_searches, "js", ("float32",), (0,)),
+    ):
+        for dtype in dtypes:
+            for clusters in cluster_counts:
+                title = f"{operation} {measure} {dtype}, {clusters or 'no'} clusters"
+                if chosen.only in title:
+                    compare(title, measure, dtype, clusters)
 
 
 if __name__ == "__main__":

@@ -86,6 +86,8 @@ inline bool repays_a_filter(std::optional<std::int64_t> expected_queries, std::i
   return expected_queries.value_or(INT64_MAX) >= 4 && rows >= 64 && bins <= most_centred_bins;
 }
 
+inline constexpr measure::finisher plain_sum{math::infinity, 1, false};
+
 /// Turns a sum from a `direct_form` into a lower bound.
 inline constexpr double direct_sum_share = 1 - 2e-4;
 

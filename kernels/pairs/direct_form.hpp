@@ -53,55 +53,84 @@ struct direct_form<measure::hellinger> {
 };
 
 /// A JS term is (sqrt p - sqrt q)^2 times a factor between log(2) / 2 and 1 / 2 that depends only
-/// on min(p, q) / max(p, q). The factor is smooth in the 4th root of that ratio (the 8th in
-/// double), which is a product of numbers known per row. So a term takes no log and no division.
+/// on r = min(p, q) / max(p, q). Roots and logs of r come from those of each mass, so a term takes
+/// no log and no division. tools/fit_js_factor.py prints the coefficients.
 template <>
 struct direct_form<measure::js> {
   static constexpr int features = 3;
-  enum { root, power, inverse_power };
+  // Float keeps the fourth root and its inverse; double, the log and the square root's inverse.
+  enum { root, inverse, fourth_root, logarithm = fourth_root };
 
   template <class V>
   KULLBACK_HD static void expand(V mass, V (&expanded)[features]) {
     using namespace math;
     expanded[root] = flushed_root(mass);
-    const V fourth_root = sqrt(expanded[root]);
-    expanded[power] =
-        is_single<V> ? max(fourth_root, V(0x1p-30)) : max(sqrt(fourth_root), V(0x1p-60));
-    expanded[inverse_power] = quotient(V(1), expanded[power]);
+    if constexpr (is_single<V>) {
+      expanded[fourth_root] = max(sqrt(expanded[root]), V(0x1p-30));
+      expanded[inverse] = quotient(V(1), expanded[fourth_root]);
+    } else {
+      expanded[logarithm] = log_ratio(measure::floored(mass), V(1));
+      expanded[inverse] = V(1) / max(expanded[root], V(0x1p-100));
+    }
   }
 
   KULLBACK_EITHER_SIDE
   template <int N, class V, class Rows>
   KULLBACK_HD static void add(V (&sums)[N], const Rows& p, const V (&q)[features]) {
     using namespace math;
-    V x[N], factor[N];
+    // As many rows at a time as registers hold.
+    constexpr int count = is_single<V> || N < 4 ? N : 4;
     KULLBACK_UNROLLED
-    for (int row = 0; row < N; ++row) {
-      x[row] = min(mul_add(p(row, power), q[inverse_power], V(-0.5)),
-                   mul_add(p(row, inverse_power), q[power], V(-0.5)));
-    }
-    // From tools/fit_js_factor.py. The relative errors are 3.2e-5 and 1.8e-11.
-    if constexpr (is_single<V>) {
-      polynomials(factor, x, 0.44336328408575115, 0.23108668994905268, -0.17104906594149452,
-                  -0.3117701856129511, 0.4031709731315464, 0.004088837214023469,
-                  -0.16094903498571111);
-    } else {
-      polynomials(factor, x, 0.3813148830567874, 0.23408062529461368, 0.4361816252915931,
-                  -0.26073228841971907, -1.4939656272570676, -0.6307915835268837,
-                  1.5416108636719081, 1.4578535083745858, 1.3556826508053432, 2.2855200440710535,
-                  -1.7160737816829799, -8.407273522930021, -8.343148204936886, -6.137179504297539,
-                  -11.885558620145114, 20.040948188094937, 173.1186274923117, 173.64234075031897,
-                  -452.7560744696663, -762.4177439056417, 516.64931530618, 1226.5672671505104,
-                  -221.98112441563637, -750.8115310224396);
-    }
-    KULLBACK_UNROLLED
-    for (int row = 0; row < N; ++row) {
-      const V gap = p(row, root) - q[root];
-      sums[row] = mul_add(gap * gap, factor[row], sums[row]);
+    for (int first = 0; first < N; first += count) {
+      V factor[count];
+      find_factors(factor, p, first, q);
+      KULLBACK_UNROLLED
+      for (int row = 0; row < count; ++row) {
+        const V gap = p(first + row, root) - q[root];
+        sums[first + row] = mul_add(gap * gap, factor[row], sums[first + row]);
+      }
     }
   }
 
  private:
+  /// In float, a polynomial in r^(1/4) - 1/2, within 3.2e-5. In double, a polynomial in sqrt(r)
+  /// less r log(r) times another, within 2.7e-11.
+  KULLBACK_EITHER_SIDE
+  template <int N, class V, class Rows>
+  KULLBACK_HD static void find_factors(V (&factor)[N], const Rows& p, int first,
+                                       const V (&q)[features]) {
+    using namespace math;
+    V x[N];
+    if constexpr (is_single<V>) {
+      KULLBACK_UNROLLED
+      for (int row = 0; row < N; ++row) {
+        x[row] = min(mul_add(p(first + row, fourth_root), q[inverse], V(-0.5)),
+                     mul_add(p(first + row, inverse), q[fourth_root], V(-0.5)));
+      }
+      polynomials(factor, x, 0.44336327600820435, 0.23108678706313499, -0.1710483764971891,
+                  -0.3117717664573749, 0.4031629389893417, 0.004093972691210755,
+                  -0.16092642049115177);
+    } else {
+      KULLBACK_UNROLLED
+      for (int row = 0; row < N; ++row) {
+        x[row] = min(p(first + row, root) * q[inverse], p(first + row, inverse) * q[root]);
+      }
+      V singular[N];
+      polynomials(factor, x, 0.8864082205462207, 1.0851396852704052, 0.9668650980594009,
+                  -0.4189531623744545, -2.5774172430804128, -0.5470080857012846,
+                  0.07138006625936962, -0.006135394671180611);
+      polynomials(singular, x, -0.5000097496566871, -1.0008772194002933, -1.5003009362116708,
+                  -1.739040724851196, -0.9016017578486188);
+      KULLBACK_UNROLLED
+      for (int row = 0; row < N; ++row) {
+        const V high =
+            mul_add(abs(p(first + row, logarithm) - q[logarithm]), singular[row], factor[row]);
+        factor[row] =
+            mul_add(mul_add(high, x[row], V(0.6931472254281262)), x[row], V(0.34657359027012835));
+      }
+    }
+  }
+
   /// `math::polynomial` at N points in step, so that no step waits for the one before it.
   template <int N, class V, class... Rest>
   KULLBACK_HD static void polynomials(V (&values)[N], const V (&x)[N], double c0, Rest... rest) {

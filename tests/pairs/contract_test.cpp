@@ -152,6 +152,16 @@ TEST_F(Pairs, NamesTheFirstBadValue) {
       all_pairs(engine, hollow, good, {.pseudocount = 1}).in().slice(12, 1), {.pseudocount = 1})));
 }
 
+TEST_F(Pairs, ChecksAndScalesEveryPartOfAVeryLongRow) {
+  constexpr std::int64_t bins = 140'000;
+  matrix<double> p{2, bins, std::vector<double>(2 * bins, 1e-300)};
+  p(1, 0) = p(1, 600) = 1e308;
+  const matrix<double> out = all_pairs(engine, p, p);
+  EXPECT_TRUE(Passes(verify_pairwise(p.in(), p.in(), out.in())));
+  p(1, bins - 700) = -1;
+  EXPECT_THAT([&] { all_pairs(engine, p, p); }, IsRefusedWith("row 1, bin 139300"));
+}
+
 TEST_F(Pairs, RefusesBadShapesAndOptions) {
   const auto p = population{4}.draw<float>(3, 8), wide = population{5}.draw<float>(3, 8);
   const matrix<float> no_bins{3, 0};

@@ -40,20 +40,18 @@ TYPED_TEST_SUITE(Nearest, Precisions);
 TYPED_TEST(Nearest, AgreesWithTheReferenceOnHardRows) {
   for (const population& rows : hard_populations<TypeParam>(19)) {
     SCOPED_TRACE(rows);
-    const auto queries = rows.draw<TypeParam>(4, 1),
-               database = rows.draw<TypeParam>(slow_device() ? 70 : 150, 2);
+    const auto queries = rows.draw<TypeParam>(4, 1), database = rows.draw<TypeParam>(150, 2);
     for (const std::string& measure : measure_names())
       this->expect_right(queries, database, 3, {measure});
   }
 }
 
 TYPED_TEST(Nearest, EqualsAFullSortBitForBit) {
-  for (const population& rows : hard_populations<TypeParam>(slow_device() ? 6 : 33)) {
+  for (const population& rows : hard_populations<TypeParam>(33)) {
     SCOPED_TRACE(rows);
     const auto queries = rows.draw<TypeParam>(slow_device() ? 4 : 12, 3);
-    const auto database = rows.draw<TypeParam>(slow_device() ? 70 : 900, 4);
+    const auto database = rows.draw<TypeParam>(slow_device() ? 90 : 500, 4);
     for (const std::string& measure : measure_names()) {
-      if (slow_device() && measure != "kl" && measure != "js") continue;
       this->expect_start_of_full_sort(queries, database, 5, {measure});
     }
   }
@@ -76,12 +74,26 @@ TYPED_TEST(Nearest, AgreesWithTheReferenceOnEitherSideOfEveryWidth) {
 
 TYPED_TEST(Nearest, FindsQueriesInsideAndOutsideClusters) {
   const population clustered{.bins = 24, .clusters = 4, .spread = 1e-3};
-  const auto database = clustered.draw<TypeParam>(slow_device() ? 400 : 5000, 7);
+  const auto database = clustered.draw<TypeParam>(slow_device() ? 1200 : 5000, 7);
   for (const population& asked : {clustered, population{24}}) {
     for (const char* measure : {"kl", "js"}) {
-      this->expect_right(asked.draw<TypeParam>(slow_device() ? 6 : 60, 8), database, 10,
+      this->expect_right(asked.draw<TypeParam>(slow_device() ? 12 : 60, 8), database, 10,
                          {measure, 2, 1e-6}, 3);
     }
+  }
+}
+
+TYPED_TEST(Nearest, SearchesALargeDatabaseOfPeakedRows) {
+  const population rows{.bins = 12, .decades = 60};
+  this->expect_start_of_full_sort(rows.draw<TypeParam>(4, 12),
+                                  rows.draw<TypeParam>(slow_device() ? 2000 : 20'000, 13), 10,
+                                  {"kl"});
+}
+
+TYPED_TEST(Nearest, AgreesWithTheReferenceOnLongRows) {
+  for (const auto& [count, bins] : {std::pair{64, 1100}, {3, 50'000}}) {
+    const population rows{.bins = bins, .decades = 60, .scale = 1e10};
+    this->expect_right(rows.draw<TypeParam>(4, 14), rows.draw<TypeParam>(count, 15), 2, {"kl"}, 1);
   }
 }
 

@@ -59,10 +59,13 @@ TYPED_TEST(Pairwise, HoldsTheBoundOnEitherSideOfEveryWidth) {
 }
 
 TYPED_TEST(Pairwise, HoldsTheBoundOnVeryLongRows) {
-  const population rows{.bins = slow_device() ? 20'000 : 270'000, .clusters = 2, .spread = 0.1};
-  const auto p = rows.draw<TypeParam>(slow_device() ? 2 : 8, 5);
-  const matrix<TypeParam> out = all_pairs(this->engine, p, p);
-  EXPECT_TRUE(Passes(verify_pairwise(p.in().slice(1, 1), p.in(), out.in().slice(1, 1))));
+  for (const std::int64_t bins : {9000, 270'000}) {
+    const population rows{.bins = bins, .clusters = 2, .spread = 0.1};
+    // Enough rows for tiles, where that is not too slow.
+    const auto p = rows.draw<TypeParam>(bins < 10'000 ? 65 : slow_device() ? 2 : 8, 5);
+    const matrix<TypeParam> out = all_pairs(this->engine, p, p);
+    EXPECT_TRUE(Passes(verify_pairwise(p.in().slice(1, 1), p.in(), out.in().slice(1, 1)))) << bins;
+  }
 }
 
 TYPED_TEST(Pairwise, HoldsTheBoundWhereClustersHaveTheirOwnCentres) {
@@ -70,8 +73,7 @@ TYPED_TEST(Pairwise, HoldsTheBoundWhereClustersHaveTheirOwnCentres) {
        {population{.bins = 20, .clusters = 3, .spread = 1e-4, .zeros = 0.03},
         population{.bins = 20, .clusters = 2}, population{4}}) {
     SCOPED_TRACE(rows);
-    const auto p = rows.draw<TypeParam>(slow_device() ? 150 : 700, 6),
-               q = rows.draw<TypeParam>(70, 7);
+    const auto p = rows.draw<TypeParam>(700, 6), q = rows.draw<TypeParam>(70, 7);
     for (const char* measure : {"kl", "reverse_kl", "jeffreys", "cross_entropy", "hellinger"}) {
       this->expect_right(p, q, {measure}, 20);
     }

@@ -6,6 +6,17 @@
 namespace kullback::cuda::pairs {
 namespace {
 
+/// In 16-byte loads, where the compiler would fetch each field that is used on its own.
+template <class T>
+__device__ centre_bin<T> read_whole(const centre_bin<T>* source) {
+  std::array<int4, sizeof(centre_bin<T>) / sizeof(int4)> parts;
+  for (unsigned at = 0; at < parts.size(); ++at)
+    parts[at] = __ldg(reinterpret_cast<const int4*>(source) + at);
+  centre_bin<T> whole;
+  memcpy(&whole, &parts, sizeof(whole));
+  return whole;
+}
+
 template <class T>
 struct centring {
   int measure;
@@ -42,7 +53,7 @@ struct centring {
     const T* row = all.row(rows[index]);
 #pragma unroll 1
     for (std::int64_t bin = team.rank(); bin < all.bins; bin += team.size()) {
-      const auto centred = Form::template at<Side>(row[bin], centre[bin]);
+      const auto centred = Form::template at<Side>(row[bin], read_whole(centre + bin));
       if (scale == 0) {
         sums.add(centred);
         continue;

@@ -104,17 +104,19 @@ struct rough_bounds {
   float slack;  ///< The most by which a product can fall short.
 };
 
-/// A block's lower bounds, from direct sums. Without any, every pair passes.
+/// A block's lower bounds, from direct sums.
 template <class T>
 struct summed_bounds {
   const T* sums;
   std::int64_t pitch;
+  bool exact;  ///< Whether the sums hold the tighter bound, and need not be made again.
 };
 
 template <class T>
 struct row_launch {
-  static void normalise(const device& gpu, matrix_view<const T> weights, std::int64_t first_row,
-                        double pseudocount, bool keeps_logs, T* masses, row_findings* findings);
+  static void normalise(const device& gpu, buffer& scratch, matrix_view<const T> weights,
+                        std::int64_t first_row, double pseudocount, bool keeps_logs, T* masses,
+                        row_findings* findings);
   static void mark_empty_bins(const device& gpu, stored_rows<T> rows, std::uint32_t* empty_bins,
                               row_findings* findings);
   /// The sketches of `count` rows at `spread_position`s.
@@ -134,7 +136,8 @@ void launch_centring(const device& gpu, int measure, side which, stored_rows<T> 
 
 template <class T>
 struct matrix_launch {
-  static void pair_by_pair(const device& gpu, const pair_block<T>& block, block_output<T> out);
+  static void pair_by_pair(const device& gpu, buffer& scratch, const pair_block<T>& block,
+                           block_output<T> out);
   /// For a measure with no exact centred form, and adjacent rows of at most `most_centred_bins`.
   static void direct_tiles(const device& gpu, const pair_block<T>& block, block_output<T> out);
   /// Turns products into entries, and sums directly those that cannot be trusted.
@@ -156,6 +159,11 @@ struct search_launch {
   static void finish(const device& gpu, row_range queries, search_state<T> state,
                      neighbours<T> out);
 };
+
+/// Whether rows are long and their pairs too few to fill the device with tiles or lists.
+inline bool few_long_pairs(const device& gpu, std::int64_t pairs, std::int64_t bins) {
+  return bins > 1024 && pairs < 1024 * gpu.multiprocessors();
+}
 
 /// The columns that a warp sifts at a time.
 inline constexpr int sifted_at_once = 256;

@@ -5,9 +5,11 @@ namespace kullback::cuda::pairs {
 namespace {
 
 /// Mapping: a team for each entry. The shorter side runs fastest, so the longer is read once.
+/// A few very long pairs are shared among the blocks along y, which leave their sums in `shares`;
+/// a launch with `share_count` then adds those up.
 template <class T>
 __global__ void __launch_bounds__(largest_team)
-    sum_pairs(pair_block<T> block, block_output<T> out, int log2_team) {
+    sum_pairs(pair_block<T> block, block_output<T> out, T* shares, int share_count, int log2_team) {
   rowwise::group team(log2_team);
   const auto rows = static_cast<unsigned>(block.rows.count);
   const auto columns = static_cast<unsigned>(block.columns.count);
@@ -15,9 +17,20 @@ __global__ void __launch_bounds__(largest_team)
   const unsigned i = rows < columns ? entry % rows : entry / columns;
   const unsigned j = rows < columns ? entry / rows : entry % columns;
   const bool active = entry < rows * columns;
-  const T sum = team.sum(
-      active ? partial_sum(block, block.rows[i], block.columns[j], team.rank(), team.size()) : 0);
-  if (active && team.rank() == 0) out.write(block, i, j, sum);
+  T sum = 0;
+  for (int share = team.rank(); share < share_count; share += team.size())
+    sum += shares[entry * share_count + share];
+  if (active && share_count == 0) {
+    sum = partial_sum(block, block.rows[i], block.columns[j],
+                      blockIdx.y * team.size() + team.rank(), gridDim.y * team.size());
+  }
+  sum = team.sum(sum);
+  if (!active || team.rank() != 0) return;
+  if (gridDim.y > 1) {
+    shares[entry * gridDim.y + blockIdx.y] = sum;
+  } else {
+    out.write(block, i, j, sum);
+  }
 }
 
 constexpr int settled_rows = 16;
@@ -96,12 +109,20 @@ __global__ void mirror_squares(matrix_view<T> out) {
 }  // namespace
 
 template <class T>
-void matrix_launch<T>::pair_by_pair(const device& gpu, const pair_block<T>& block,
+void matrix_launch<T>::pair_by_pair(const device& gpu, buffer& scratch, const pair_block<T>& block,
                                     block_output<T> out) {
   const teams shape(block.p.bins);
-  sum_pairs<<<shape.blocks(block.rows.count * block.columns.count), shape.block(), 0,
-              gpu.stream()>>>(block, out, shape.log2_size);
-  check_launch("summing pairs");
+  const std::int64_t entries = block.rows.count * block.columns.count;
+  const auto split = static_cast<int>(std::min<std::int64_t>(
+      blocks_per_row(block.p.bins), pieces(8 * gpu.multiprocessors(), entries)));
+  T* shares = scratch.reserve<T>(split > 1 ? entries * split : 0);
+  const auto launch = [&](int blocks_along, int share_count) {
+    sum_pairs<<<dim3(shape.blocks(entries), blocks_along), shape.block(), 0, gpu.stream()>>>(
+        block, out, shares, share_count, shape.log2_size);
+    check_launch("summing pairs");
+  };
+  launch(split, 0);
+  if (split > 1) launch(1, split);
 }
 
 template <class T>

@@ -59,7 +59,9 @@ class resident_database final : public prepared_database<T> {
                                 parts,
                                 !given,
                                 measure::finisher_at(rules_.measure, rules_.units_per_nat)};
-    const int* labels = groups_ ? groups_->labels_of(gpu_, queries, kept_->p.labels) : nullptr;
+    const bool filters = filters_ && !few_long_pairs(gpu_, queries.rows * rows_.rows, rows_.bins);
+    const centred_groups<T>* groups = filters && groups_ ? &*groups_ : nullptr;
+    const int* labels = groups ? groups->labels_of(gpu_, queries, kept_->p.labels) : nullptr;
 
     for (std::int64_t top = 0; top < queries.rows; top += height) {
       const pair_block<T> block{rules_.measure,
@@ -67,13 +69,13 @@ class resident_database final : public prepared_database<T> {
                                 queries,
                                 rows_,
                                 row_range{0, queries.rows}.part(top, height),
-                                groups_ ? groups_->all() : row_range{0, rows_.rows}};
+                                groups ? groups->all() : row_range{0, rows_.rows}};
       search_launch<T>::begin(gpu_, block, state, labels,
-                              groups_ ? groups_->group_of_label() : nullptr);
-      if (groups_) {
-        sift_products(block, state, *groups_);
+                              groups ? groups->group_of_label() : nullptr);
+      if (groups) {
+        sift_products(block, state, *groups);
       } else {
-        sift_sums(block, state);
+        sift_sums(block, state, filters);
       }
       const neighbours<T> target{output_for(out.values, block.rows),
                                  output_for(out.indices, block.rows)};
@@ -99,7 +101,7 @@ class resident_database final : public prepared_database<T> {
         block_bytes / sizeof(Bound) / block.rows.count / sifted_at_once * sifted_at_once;
     const std::int64_t slots = block.columns.count;
     const std::int64_t pitch = std::min(fitting, rounded_up(rows_.rows, 8));
-    Bound* scratch = filters_ ? kept_->block.reserve<Bound>(block.rows.count * pitch) : nullptr;
+    Bound* scratch = kept_->block.reserve<Bound>(block.rows.count * pitch);
     for (std::int64_t left = 0; left < columns.count; left += pitch) {
       block.columns = columns.part(left, pitch);
       sift(block, pitch, scratch);
@@ -131,16 +133,17 @@ class resident_database final : public prepared_database<T> {
     }
   }
 
-  void sift_sums(const pair_block<T>& whole, const search_state<T>& state) {
+  void sift_sums(const pair_block<T>& whole, const search_state<T>& state, bool in_tiles) {
     for_each_block<T>(
         whole, whole.columns, [&](const pair_block<T>& block, std::int64_t pitch, T* sums) {
-          if (filters_) {
-            const measure::finisher unchanged{math::infinity, 1, false};
-            matrix_launch<T>::direct_tiles(
-                gpu_, block,
-                {{sums, block.rows.count, block.columns.count, pitch}, false, unchanged});
+          const block_output<T> out{
+              {sums, block.rows.count, block.columns.count, pitch}, false, plain_sum};
+          if (in_tiles) {
+            matrix_launch<T>::direct_tiles(gpu_, block, out);
+          } else {
+            matrix_launch<T>::pair_by_pair(gpu_, kept_->shares, block, out);
           }
-          search_launch<T>::sift(gpu_, block, state, summed_bounds<T>{sums, pitch});
+          search_launch<T>::sift(gpu_, block, state, summed_bounds<T>{sums, pitch, !in_tiles});
         });
   }
 

@@ -26,7 +26,7 @@ class pairwise_call {
     const row_range rows{0, all_.p.rows};
     if (suits_single_pairs()) {
       for_each_block(rows, rows, [&](const pair_block<T>& block, block_output<T> out) {
-        matrix_launch<T>::pair_by_pair(gpu_, block, out);
+        matrix_launch<T>::pair_by_pair(gpu_, kept_.shares, block, out);
       });
     } else if (facts.centred_exactly) {
       multiply(facts.centred_features);
@@ -43,7 +43,7 @@ class pairwise_call {
   bool suits_single_pairs() const {
     const std::int64_t bins = all_.p.bins;
     return std::min(all_.p.rows, all_.q.rows) < 8 || bins > most_centred_bins ||
-           (bins > 1024 && all_.p.rows * all_.q.rows < 1024 * gpu_.multiprocessors());
+           few_long_pairs(gpu_, all_.p.rows * all_.q.rows, bins);
   }
 
   void multiply(int features) {

@@ -32,7 +32,8 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
       kullback::report_progress(gpu.options(), first, rows.rows);
     }
     kept.inputs.wait();
-    row_launch<T>::normalise(gpu, piece, first, rules.pseudocount, keeps_logs, masses, findings);
+    row_launch<T>::normalise(gpu, kept.shares, piece, first, rules.pseudocount, keeps_logs, masses,
+                             findings);
   }
   if (keeps_logs) {
     auto* empty_bins = memory.empty_bins.reserve<std::uint32_t>(rows.rows * rows.words());

@@ -4,32 +4,46 @@
 namespace kullback::cuda::pairs {
 namespace {
 
-/// Mapping: a team for each row, which reads it twice, the second time from cache.
+/// Mapping: a team for each row, which reads it twice, the second time from cache. A very long row
+/// is shared among the blocks along y: a first launch, with no `masses`, leaves their totals in
+/// `shares`.
 template <class T>
 __global__ void __launch_bounds__(largest_team)
     normalise_rows(matrix_view<const T> weights, std::int64_t first_row, double pseudocount,
-                   bool keeps_logs, T* masses, row_findings* findings, int log2_team) {
+                   bool keeps_logs, measure::chunk_summary* shares, T* masses,
+                   row_findings* findings, int log2_team) {
   rowwise::group team(log2_team);
   const std::int64_t row = thread_index() >> log2_team;
   const std::int64_t bins = row < weights.rows ? weights.columns : 0;
+  const int first_bin = blockIdx.y * team.size() + team.rank(), step = gridDim.y * team.size();
   const auto total_at = [&](double shift) {
     measure::compensated_sum<double> sum;
-    for (std::int64_t bin = team.rank(); bin < bins; bin += team.size()) {
+    for (std::int64_t bin = first_bin; bin < bins; bin += step) {
       sum.add(measure::shifted_weight(weights(row, bin), pseudocount, shift));
     }
     return measure::row_total{team.sum(sum.value), shift};
   };
-  measure::row_total total = total_at(0);
-  const double shift = bins > 0 ? measure::shift_for(total.sum) : 0;
-  if (__syncthreads_or(shift != 0)) total = total_at(shift);
+  measure::row_total total;
+  if (gridDim.y > 1 && masses != nullptr) {
+    total = rowwise::merged(team, shares + row * gridDim.y, gridDim.y, &measure::chunk_summary::p,
+                            false);
+  } else {
+    total = total_at(0);
+    const double shift = bins > 0 ? measure::shift_for(total.sum) : 0;
+    if (__syncthreads_or(shift != 0)) total = total_at(shift);
+  }
+  if (masses == nullptr) {
+    if (team.rank() == 0) shares[row * gridDim.y + blockIdx.y].p = total;
+    return;
+  }
   if (!(total.sum > 0)) {
-    if (bins > 0 && team.rank() == 0) atomicMin(&findings->lowest_bad_row, first_row + row);
+    if (bins > 0 && first_bin == 0) atomicMin(&findings->lowest_bad_row, first_row + row);
     return;
   }
   const double scale = measure::scale_of(total.sum);
-  for (std::int64_t bin = team.rank(); bin < bins; bin += team.size()) {
+  for (std::int64_t bin = first_bin; bin < bins; bin += step) {
     const T value = weights(row, bin);
-    T mass = static_cast<T>(measure::shifted_weight(value, pseudocount, shift) * scale);
+    T mass = static_cast<T>(measure::shifted_weight(value, pseudocount, total.shift) * scale);
     if (mass < T(measure::mass_floor<T>) && (value > 0 || pseudocount > 0)) {
       mass = stored_mass(value, pseudocount, total, keeps_logs);
     }
@@ -37,19 +51,23 @@ __global__ void __launch_bounds__(largest_team)
   }
 }
 
-/// Mapping: a warp for each row, and a lane for each bit of a word.
+/// Mapping: a thread for each word. A warp reads the bins of its words in turn, a bin to a lane.
 template <class T>
 __global__ void mark_empty(stored_rows<T> rows, std::uint32_t* empty_bins, row_findings* findings) {
-  const std::int64_t row = warp_index();
-  if (row >= rows.rows) return;
-  unsigned seen = 0;
-  for (std::int64_t word = blockIdx.y; word < rows.words(); word += gridDim.y) {
-    const std::int64_t bin = word * bins_per_word + lane_index();
-    const unsigned bits = __ballot_sync(all_lanes, bin < rows.bins && rows.row(row)[bin] == 0);
-    if (lane_index() == 0) empty_bins[row * rows.words() + word] = bits;
-    seen |= bits;
+  const std::int64_t first = thread_index() - lane_index();
+  std::int64_t row = first / rows.words(), bin = first % rows.words() * bins_per_word;
+  unsigned own = 0;
+#pragma unroll 8
+  for (int lane = 0; lane < warp_size; ++lane) {
+    const bool present = row < rows.rows && bin + lane_index() < rows.bins;
+    const unsigned bits =
+        __ballot_sync(all_lanes, present && rows.row(row)[bin + lane_index()] == 0);
+    if (lane == lane_index()) own = bits;
+    bin += bins_per_word;
+    if (bin >= rows.bins) bin = 0, ++row;
   }
-  if (seen != 0 && lane_index() == 0) findings->no_empty_bin = 0;
+  if (thread_index() < rows.rows * rows.words()) empty_bins[thread_index()] = own;
+  if (__any_sync(all_lanes, own != 0) && lane_index() == 0) findings->no_empty_bin = 0;
 }
 
 template <class T>
@@ -110,21 +128,26 @@ __global__ void __launch_bounds__(averaging_warps* warp_size)
 }  // namespace
 
 template <class T>
-void row_launch<T>::normalise(const device& gpu, matrix_view<const T> weights,
+void row_launch<T>::normalise(const device& gpu, buffer& scratch, matrix_view<const T> weights,
                               std::int64_t first_row, double pseudocount, bool keeps_logs,
                               T* masses, row_findings* findings) {
   const teams shape(weights.columns);
-  normalise_rows<<<shape.blocks(weights.rows), shape.block(), 0, gpu.stream()>>>(
-      weights, first_row, pseudocount, keeps_logs, masses, findings, shape.log2_size);
-  check_launch("normalising rows");
+  const dim3 grid(shape.blocks(weights.rows), blocks_per_row(weights.columns));
+  auto* shares = scratch.reserve<measure::chunk_summary>(grid.y > 1 ? weights.rows * grid.y : 0);
+  const auto launch = [&](T* target) {
+    normalise_rows<<<grid, shape.block(), 0, gpu.stream()>>>(
+        weights, first_row, pseudocount, keeps_logs, shares, target, findings, shape.log2_size);
+    check_launch("normalising rows");
+  };
+  if (grid.y > 1) launch(nullptr);
+  launch(masses);
 }
 
 template <class T>
 void row_launch<T>::mark_empty_bins(const device& gpu, stored_rows<T> rows,
                                     std::uint32_t* empty_bins, row_findings* findings) {
-  const dim3 grid(blocks_for(rows.rows * warp_size),
-                  std::min<std::int64_t>(pieces(rows.words(), 32), 4096));
-  mark_empty<<<grid, block_size, 0, gpu.stream()>>>(rows, empty_bins, findings);
+  mark_empty<<<blocks_for(rows.rows * rows.words()), block_size, 0, gpu.stream()>>>(
+      rows, empty_bins, findings);
   check_launch("marking empty bins");
 }
 

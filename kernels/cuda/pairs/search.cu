@@ -67,13 +67,20 @@ __device__ float2 bounds_at(const rough_bounds& source, std::int64_t query, std:
 template <class T>
 __device__ float2 bounds_at(const summed_bounds<T>& source, std::int64_t query,
                             std::int64_t column) {
-  if (source.sums == nullptr) return {0, 0};
   struct alignas(2 * sizeof(T)) two {
     T first, second;
   };
   const two sums = *reinterpret_cast<const two*>(source.sums + query * source.pitch + column);
   return {static_cast<float>(sums.first * T(direct_sum_share)),
           static_cast<float>(sums.second * T(direct_sum_share))};
+}
+
+/// A pair's sum if its bound came from one that is good enough, or else a negative number.
+__device__ float known_sum(const rough_bounds&, std::int64_t, std::int64_t) { return -1; }
+
+template <class T>
+__device__ T known_sum(const summed_bounds<T>& source, std::int64_t query, std::int64_t column) {
+  return source.exact ? source.sums[query * source.pitch + column] : -1;
 }
 
 /// Scores the pairs of a block whose lower bounds could reach a list.
@@ -125,7 +132,8 @@ __global__ void __launch_bounds__(block_size, 2)
     take_turns(pending, [&](int lane, int bit) {
       const std::int64_t q_row = block.columns[column_of(lane, bit)];
       if (q_row == left_out_by(p_row, state.searches_itself)) return;
-      const T sum = warp_pair_sum(block, p_row, q_row);
+      T sum = known_sum(source, query, column_of(lane, bit));
+      if (sum < 0) sum = warp_pair_sum(block, p_row, q_row);
       best.offer({state.finish(sum), sum, q_row});
       limit = fminf(limit, static_cast<float>(passing_limit(best.worst.sum)));
       pending &= within_limit();

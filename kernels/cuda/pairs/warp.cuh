@@ -40,6 +40,11 @@ struct teams {
   }
 };
 
+/// How many blocks can share a row of this length, each with enough to do.
+inline unsigned blocks_per_row(std::int64_t bins) {
+  return static_cast<unsigned>(std::clamp<std::int64_t>(bins / (32 * largest_team), 1, 1024));
+}
+
 /// One thread's part of a pair's sum: bins `rank`, `rank + team`, ...
 template <class T>
 __device__ __forceinline__ T partial_sum(const pair_block<T>& block, std::int64_t p_row,

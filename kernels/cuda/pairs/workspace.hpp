@@ -25,7 +25,7 @@ struct workspace {
   rowwise::uploader inputs;
   downloader outputs;
   row_memory p, q;
-  buffer findings, block, lists, first_limits;
+  buffer findings, shares, block, lists, first_limits;
 };
 
 /// One call. However it ends, nothing goes on using the caller's memory.

@@ -67,8 +67,8 @@ template <class T, class Words>
 class integer_filter final : public filter<T> {
  public:
   integer_filter(const context_options& options, const measure_kernels<T>& kernels,
-                 const normalised_rows<T>& database)
-      : groups_(options, database, true),
+                 const normalised_rows<T>& database, centred_groups<T> groups)
+      : groups_(std::move(groups)),
         depth_(database.bins * kernels.centred_features),
         rows_(groups_.slots(), depth_) {
     std::vector<large_array<T>> features(thread_count(options));
@@ -79,6 +79,8 @@ class integer_filter final : public filter<T> {
         });
   }
 
+  centred_groups<T> take_groups() && { return std::move(groups_); }
+
   void scan(selection<T>& best, std::int64_t part, std::int64_t parts) const override {
     const normalised_rows<T>& queries = best.whole().queries;
     const std::int64_t padded = rounded_up(best.count(), queries_at_once), bins = queries.bins;
@@ -86,6 +88,12 @@ class integer_filter final : public filter<T> {
     for (std::int64_t query = 0; query < padded; query += lanes<T>) {
       queries.fill_panel(&masses[query * bins], nullptr, best.first() + query);
       if (groups_.groups.size() > 1) guess_limits(best, query, &masses[query * bins]);
+    }
+
+    const bool masks = can_be_infinite(best.whole().kernels.logs, queries, best.whole().database);
+    std::vector<std::int32_t> empty_bins(masks ? padded * queries.words() : 0);
+    for (std::int64_t query = 0; masks && query < padded; query += lanes<float>) {
+      queries.fill_empty_panel(&empty_bins[query * queries.words()], best.first() + query);
     }
 
     integer_panels<Words> asked(padded, depth_);
@@ -101,7 +109,7 @@ class integer_filter final : public filter<T> {
                                                            groups_.centre(group), features.data());
         asked.write(query, features.data(), summary, Words::query_bias);
       }
-      scan_slots(best, asked, begin, end);
+      scan_slots(best, asked, empty_bins, begin, end);
     }
   }
 
@@ -116,7 +124,21 @@ class integer_filter final : public filter<T> {
     }
   }
 
-  void scan_slots(selection<T>& best, const integer_panels<Words>& asked, std::int64_t begin,
+  /// A bit, placed as `sift_strip` places it, for each query that is infinitely far from a row.
+  static std::uint64_t infinite_bits(const typename selection<T>::search& whole, std::int64_t row,
+                                     const std::int32_t* query_panels) {
+    const log_sides swapped{whole.kernels.logs.q, whole.kernels.logs.p};
+    std::uint64_t bits = 0;
+    for (int panel = 0; panel < strip_vectors; ++panel) {
+      const std::int32_t* queries = query_panels + panel * whole.queries.words() * lanes<float>;
+      bits |= std::uint64_t{bits_of_mask(whole.database.clashes(row, swapped, queries))}
+              << (16 * panel);
+    }
+    return bits;
+  }
+
+  void scan_slots(selection<T>& best, const integer_panels<Words>& asked,
+                  std::span<const std::int32_t> empty_bins, std::int64_t begin,
                   std::int64_t end) const {
     const normalised_rows<T>& database = best.whole().database;
     // A block of rows stays in the first-level cache while the queries pass.
@@ -139,6 +161,10 @@ class integer_filter final : public filter<T> {
             auto bits = std::bit_cast<std::uint64_t>(passed[row]);
             if (bits == 0) continue;
             const std::int64_t survivor = groups_.row_in_slot[slot + row];
+            if (!empty_bins.empty()) {
+              bits &= ~infinite_bits(best.whole(), survivor, &empty_bins[query * database.words()]);
+              if (bits == 0) continue;
+            }
             for (std::int64_t bin = 0; bin < prefetched_bins; bin += 64 / sizeof(T)) {
               __builtin_prefetch(database.row(survivor) + bin);
             }
@@ -159,18 +185,40 @@ class integer_filter final : public filter<T> {
   integer_panels<Words> rows_;
 };
 
+/// Whether a filter lets through so much that one of half its speed could be faster. It is tried
+/// with some of the database's own rows, on a part of the rest.
+template <class T>
+bool leaks(const filter<T>& tried, const measure_kernels<T>& kernels,
+           const normalised_rows<T>& database) {
+  constexpr std::int64_t k = 4, parts = 8;
+  constexpr std::int64_t scored_by_any_filter = 80;
+  if (database.rows < 10'000) return false;
+  const typename selection<T>::search trial{kernels, database, database, plain_sum, k};
+  std::vector<candidate<T>> lists(queries_at_once * k);
+  selection<T> best(trial, database.rows / 2, queries_at_once, lists.data());
+  tried.scan(best, 0, parts);
+  return best.scored() / queries_at_once > scored_by_any_filter + database.rows / parts / 100;
+}
+
 }  // namespace
 
 template <class T>
 std::unique_ptr<filter<T>> make_integer_filter(const context_options& options,
                                                const measure_kernels<T>& kernels,
                                                const normalised_rows<T>& database) {
+  centred_groups<T> groups(options, database, true);
 #ifdef __AVX512F__
-  if (byte_words::supported()) {
-    return std::make_unique<integer_filter<T, byte_words>>(options, kernels, database);
+  if (has_vnni()) {
+    auto bytes = std::make_unique<integer_filter<T, byte_words>>(options, kernels, database,
+                                                                 std::move(groups));
+    if (!leaks(*bytes, kernels, database)) return bytes;
+    // Bytes are too coarse where logs span many decades, as in the output of a softmax.
+    return std::make_unique<integer_filter<T, fused_short_words>>(options, kernels, database,
+                                                                  std::move(*bytes).take_groups());
   }
 #endif
-  return std::make_unique<integer_filter<T, short_words>>(options, kernels, database);
+  return std::make_unique<integer_filter<T, short_words>>(options, kernels, database,
+                                                          std::move(groups));
 }
 
 template std::unique_ptr<filter<float>> make_integer_filter(const context_options&,

@@ -26,16 +26,24 @@ struct short_words {
 };
 
 #ifdef __AVX512F__
-/// Four bytes to a word, for processors with AVX-512 VNNI, which wants one side unsigned.
+// With AVX-512 VNNI. Its intrinsics would need the whole file compiled for it, and not every
+// processor with AVX-512 has it.
+inline bool has_vnni() { return __builtin_cpu_supports("avx512vnni"); }
+
+struct fused_short_words : short_words {
+  KULLBACK_HD static word_pack add_products(word_pack sum, word_pack queries, word_pack row) {
+    asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw.raw) : "v"(queries.raw.raw), "v"(row.raw.raw));
+    return sum;
+  }
+};
+
+/// Four bytes to a word. The instruction takes one side unsigned.
 struct byte_words {
   static constexpr int per_word = 4;
   static constexpr int most = 127;
   static constexpr int query_bias = 128;
 
-  static bool supported() { return __builtin_cpu_supports("avx512vnni"); }
-
   KULLBACK_HD static word_pack add_products(word_pack sum, word_pack queries, word_pack row) {
-    // An intrinsic would need the whole file compiled for VNNI, which not all of AVX-512 has.
     asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw.raw) : "v"(queries.raw.raw), "v"(row.raw.raw));
     return sum;
   }

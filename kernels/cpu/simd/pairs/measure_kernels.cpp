@@ -46,6 +46,7 @@ void expand_panel(const T* panel, std::int64_t bins, T* expanded) {
 template <class Form, class T>
 void direct_strip(const strip_job<T>& job) {
   constexpr int step_size = Form::features * lanes<T>;
+  for (int line = 0; job.destinations != nullptr && line < job.lines; ++line) job.prefetch(line);
   for (int panel = 0; panel < job.panels; ++panel) {
     pack<T> sums[strip_rows<T>];
     KULLBACK_UNROLLED

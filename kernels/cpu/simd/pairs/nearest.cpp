@@ -41,7 +41,7 @@ class direct_filter final : public filter<T> {
       for (std::int64_t top = 0; top < best.count(); top += height) {
         const auto rows = static_cast<int>(std::min<std::int64_t>(height, best.count() - top));
         block.compute(kernels.direct, &asked[top * row_size], rows, &panels_[left * row_size],
-                      columns, bins, [](int) {});
+                      columns, bins);
         for (int row = 0; row < rows; ++row) sift(best, top + row, left, block.sums[row], columns);
       }
     }

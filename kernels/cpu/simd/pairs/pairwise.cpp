@@ -51,11 +51,8 @@ void pairwise_directly(const pairwise_job<T>& job) {
       if (job.upper_only && left + width <= top) continue;
       const auto columns = static_cast<int>(std::min<std::int64_t>(width, end - left));
       block.compute(job.kernels.direct, &p_panels[top * row_size], rows, q_panels + left * row_size,
-                    columns, bins, [&](int first) {
-                      for (int row = first; row < std::min(first + strip_rows<T>, rows); ++row) {
-                        job.prefetch(top + row, left, columns);
-                      }
-                    });
+                    columns, bins,
+                    job.destinations([top](int row) { return top + row; }, rows, left).data());
       for (int row = 0; row < rows; ++row) {
         for (int column = 0; column < columns; column += lanes<T>) {
           job.write(top + row, left + column, pack<T>::load(&block.sums[row][column]));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "kernels/cpu/simd/pairs/measure_kernels.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
@@ -15,12 +17,14 @@ struct pairwise_job {
   measure::finisher finish;
   bool upper_only;  ///< Entries below the diagonal may be left with any value.
 
-  /// Starts fetching a strip's part of one row of the output.
-  KULLBACK_HD void prefetch(std::int64_t row, std::int64_t column, int count) const {
-    if (out.column_stride != 1) return;
-    const T* first = &out(row, column);
-    for (int at = 0; at < count; at += 64 / sizeof(T)) __builtin_prefetch(first + at, 1, 2);
-    __builtin_prefetch(first + count - 1, 1, 2);
+  /// Where each row of a patch will be written. Rows past `count` repeat the last.
+  template <class RowAt>
+  std::array<const T*, patch<T>::height> destinations(const RowAt& row_at, int count,
+                                                      std::int64_t column) const {
+    std::array<const T*, patch<T>::height> starts;
+    for (int row = 0; row < patch<T>::height; ++row)
+      starts[row] = &out(row_at(std::min(row, count - 1)), column);
+    return starts;
   }
 
   /// Finishes and writes the sums from `column` on, as far as the matrix goes.

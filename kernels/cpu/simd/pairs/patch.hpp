@@ -22,6 +22,15 @@ struct strip_job {
   int steps;
   T* sums;
   bool adds;  ///< Whether to add to the sums or replace them.
+  /// If not null, where each row's results will go. Those lines are fetched during the sums.
+  const T* const* destinations;
+
+  static constexpr int lines_per_row = strip_vectors * sizeof(pack<T>) / 64 + 1;
+  static constexpr int lines = strip_rows<T> * lines_per_row;
+  KULLBACK_HD void prefetch(unsigned line) const {
+    __builtin_prefetch(destinations[line / lines_per_row] + line % lines_per_row * (64 / sizeof(T)),
+                       1, 2);
+  }
 };
 
 template <class T>
@@ -52,11 +61,9 @@ struct patch {
     (job.adds ? sum + pack<T>::load(target) : sum).store(target);
   }
 
-  /// Sums `row_count` x `column_count` pairs from adjacent panels. Calls before_strip(first_row)
-  /// once for each strip, well before its sums are ready.
-  template <class BeforeStrip>
+  /// Sums `row_count` x `column_count` pairs from adjacent panels.
   void compute(strip_kernel<T> kernel, const T* rows, int row_count, const T* columns,
-               int column_count, std::int64_t steps, const BeforeStrip& before_strip) {
+               int column_count, std::int64_t steps, const T* const* destinations = nullptr) {
     const std::int64_t step_size = kernel.vectors_per_step * lanes<T>;
     const std::int64_t panel_size = steps * step_size;
     const auto panels = static_cast<int>(pieces(column_count, lanes<T>));
@@ -65,11 +72,11 @@ struct patch {
     for (std::int64_t run = 0; run < runs; ++run) {
       const std::int64_t step = run * steps_per_run;
       for (int row = 0; row < row_count; row += strip_rows<T>) {
-        if (run == 0) before_strip(row);
         kernel.run({rows + row / lanes<T> * panel_size + step * step_size + row % lanes<T>,
                     columns + step * step_size, panel_size, panels,
                     static_cast<int>(std::min<std::int64_t>(steps_per_run, steps - step)),
-                    sums[row], run % runs_per_total != 0});
+                    sums[row], run % runs_per_total != 0,
+                    destinations != nullptr && run + 1 == runs ? destinations + row : nullptr});
       }
       if (totals.empty() || ((run + 1) % runs_per_total != 0 && run + 1 < runs)) continue;
       for (int row = 0; row < row_count; ++row) {

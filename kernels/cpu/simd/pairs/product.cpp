@@ -18,7 +18,7 @@ void product_strip(const strip_job<T>& job) {
   // Panels that are not there repeat the first, which keeps the loop free of branches.
   const std::int64_t offsets[strip_vectors] = {0, job.panels > 1 ? job.panel_size : 0,
                                                job.panels > 2 ? 2 * job.panel_size : 0};
-  for (int step = job.steps; step > 0; --step, rows += lanes<T>, columns += lanes<T>) {
+  const auto step = [&]() __attribute__((always_inline)) {
     pack<T> q[strip_vectors];
     KULLBACK_UNROLLED
     for (int panel = 0; panel < strip_vectors; ++panel)
@@ -31,7 +31,20 @@ void product_strip(const strip_job<T>& job) {
         sums[row][panel] = mul_add(p, q[panel], sums[row][panel]);
       }
     }
+    rows += lanes<T>;
+    columns += lanes<T>;
+  };
+  // A line of the output every few steps: all at once, they would stall the loads behind them.
+  constexpr int steps_per_line = 4;
+  int line = job.destinations != nullptr ? 0 : job.lines;
+  for (int left = job.steps / steps_per_line; left > 0; --left) {
+    if (line < job.lines) job.prefetch(line++);
+    KULLBACK_UNROLLED
+    for (int at = 0; at < steps_per_line; ++at) step();
   }
+  for (int left = job.steps % steps_per_line; left > 0; --left) step();
+  while (line < job.lines) job.prefetch(line++);
+
   const strip_job<T> unaliased = job;
   KULLBACK_UNROLLED
   for (int at = 0; at < strip_rows<T> * strip_vectors; ++at) {
@@ -80,8 +93,11 @@ class product {
     const std::int64_t task_width =
         width * std::clamp<std::int64_t>(std::min(fitting, columns / (wanted * width)), 1, 32);
     const std::int64_t across = pieces(columns, task_width);
+    // A task may be the first to touch its rows of the output, which delays progress reports.
+    const std::int64_t tallest =
+        std::clamp<std::int64_t>((128 << 20) / (columns * sizeof(T)), 1024, 8192);
     const std::int64_t task_height = rounded_up(
-        std::clamp<std::int64_t>(pieces(slots, pieces(wanted, across)), 256, 8192), height);
+        std::clamp<std::int64_t>(pieces(slots, pieces(wanted, across)), 256, tallest), height);
 
     std::vector<column_block> blocks(threads);
     parallel_for(
@@ -103,10 +119,7 @@ class product {
     for (std::int64_t panel = 0; panel < panels; ++panel) {
       const std::int64_t first = left + panel * lanes<T>;
       q.fill_panel(&block.masses[panel * q.bins * lanes<T>], nullptr, first);
-      for (std::int64_t at = 0; at < words * lanes<T>; ++at) {
-        const std::int64_t row = std::min(first + at % lanes<T>, q.rows - 1);
-        *empty_bins++ = static_cast<word>(q.empty_bins[row * words + at / lanes<T>]);
-      }
+      if (masks_) q.fill_empty_panel(empty_bins + panel * words * lanes<T>, first);
     }
   }
 
@@ -140,13 +153,10 @@ class product {
     const pairwise_job<T> job = job_;
     const std::int64_t* row_at = &groups_.row_in_slot[slot];
     patch<T> products;
-    products.compute({product_strip<T>, 1}, &features_[slot * depth_], rows,
-                     &block.features[first_panel * depth_ * lanes<T>], columns, depth_,
-                     [&](int first) {
-                       for (int row = first; row < std::min(first + strip_rows<T>, rows); ++row) {
-                         job.prefetch(row_at[row], left, columns);
-                       }
-                     });
+    products.compute(
+        {product_strip<T>, 1}, &features_[slot * depth_], rows,
+        &block.features[first_panel * depth_ * lanes<T>], columns, depth_,
+        job.destinations([row_at](int row) { return row_at[row]; }, rows, left).data());
     for (int row = 0; row < rows; ++row) {
       const row_summary<V>& panel = summaries_[(slot + row) / lanes<T>];
       const int lane = row % lanes<T>;
@@ -169,14 +179,9 @@ class product {
 
   KULLBACK_HD typename V::mask infinite_lanes(const column_block& block, std::int64_t row,
                                               std::int64_t panel) const {
-    const std::int64_t words = job_.p.words();
-    pack<word> clashes = 0;
-    for (std::int64_t at = 0; at < words; ++at) {
-      clashes = clashes | job_.kernels.logs.clashes(
-                              pack<word>(job_.p.empty_bins[row * words + at]),
-                              pack<word>::load(&block.empty_bins[(panel * words + at) * lanes<T>]));
-    }
-    return {hn::RebindMask(typename V::tag(), (clashes != 0).raw)};
+    const auto clashing = job_.p.clashes(row, job_.kernels.logs,
+                                         &block.empty_bins[panel * job_.p.words() * lanes<T>]);
+    return {hn::RebindMask(typename V::tag(), clashing.raw)};
   }
 
   __attribute__((noinline)) V repaired(std::int64_t row, std::int64_t left, V sums, V least) const {

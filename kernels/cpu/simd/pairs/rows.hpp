@@ -59,6 +59,29 @@ class normalised_rows : public stored_rows<T> {
   /// matrix, or with `no_row`, hold some other row.
   void fill_panel(T* panel, const std::int64_t* chosen, std::int64_t first = 0) const;
 
+  /// Writes the empty bins of the rows from `first` on: a vector for each word, a row in each lane.
+  template <class Word>
+  void fill_empty_panel(Word* panel, std::int64_t first) const {
+    const std::int64_t words = this->words();
+    for (std::int64_t at = 0; at < words * lanes<Word>; ++at) {
+      const std::int64_t row = std::min(first + at % lanes<Word>, this->rows - 1);
+      panel[at] = static_cast<Word>(empty_bins_[row * words + at / lanes<Word>]);
+    }
+  }
+
+  /// The lanes of such a panel, as q, against which this row, as p, is infinite.
+  template <class Word>
+  KULLBACK_HD math::pack_mask<Word> clashes(std::int64_t row, log_sides logs,
+                                            const Word* panel) const {
+    const std::int64_t words = this->words();
+    pack<Word> found = 0;
+    for (std::int64_t at = 0; at < words; ++at) {
+      found = found | logs.clashes(pack<Word>(empty_bins_[row * words + at]),
+                                   pack<Word>::load(panel + at * lanes<Word>));
+    }
+    return found != 0;
+  }
+
  private:
   large_array<T> masses_;
   std::vector<std::uint32_t> empty_bins_;

@@ -37,6 +37,7 @@ class selection {
   const search& whole() const { return search_; }
   std::int64_t first() const { return first_; }
   std::int64_t count() const { return count_; }
+  std::int64_t scored() const { return scored_; }
   /// For each query, the largest lower bound that is of interest; then padding that passes none.
   const float* limits() const { return limits_.data(); }
 
@@ -51,6 +52,7 @@ class selection {
 
   void score(std::int64_t query, std::int64_t row) {
     if (row == search_.left_out(first_ + query)) return;
+    ++scored_;
     const T sum = sum_of(query, row);
     const best_list<T> list{lists_ + query * search_.k, search_.k};
     const candidate<T> found{search_.finish(sum), sum, row};
@@ -76,6 +78,7 @@ class selection {
   std::int64_t count_;
   candidate<T>* lists_;
   std::vector<float> limits_;
+  std::int64_t scored_ = 0;
 };
 
 /// A database as prepared for one way of ruling rows out.

@@ -153,7 +153,8 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true")
     chosen = parser.parse_args()
     if chosen.errors:
-        return print_errors()
+        print_errors()
+        return
     jax.config.update("jax_enable_x64", True)
     for operation, compare, measure, dtypes, cluster_counts in (
         ("pairwise", compare_matrices, "kl", ("float32", "float64"), (0, 2, 40)),

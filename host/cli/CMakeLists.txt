@@ -2,10 +2,13 @@ kullback_require(CLI11 libcli11-dev 2 CONFIG)
 kullback_require(nlohmann_json nlohmann-json3-dev 3.4 CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(kullback_cli ${sources})
-target_link_libraries(kullback_cli PRIVATE
-  kullback kullback_io kullback_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
+list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+add_library(kullback_commands STATIC ${sources})
+target_link_libraries(kullback_commands
+  PUBLIC kullback kullback_io kullback_plot PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+add_executable(kullback_cli main.cpp)
+target_link_libraries(kullback_cli PRIVATE kullback_commands)
 file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(kullback_cli PROPERTIES
   OUTPUT_NAME kullback INSTALL_RPATH "$ORIGIN/${to_library}")

@@ -22,12 +22,16 @@ std::string rounded(double value, int decimals) {
 }
 
 std::string p_value(const fit_result& fit) {
+  if (fit.p_value < 1e-300) return "<1e-300";
   return std::isnan(fit.p_value) ? "-" : fmt::format("{:.3g}", fit.p_value);
 }
 
-std::string caveat(const fit_result& fit) {
-  if (fit.status == fit_status::converged) return {};
-  return (fit.status == fit_status::boundary ? "at a boundary: " : "NOT CONVERGED: ") + fit.message;
+/// The parameters, and a mark if they are not an ordinary optimum.
+std::string summary(const fit_result& fit) {
+  std::string text = describe(fit.parameters, digits_for(fit));
+  if (fit.status == fit_status::boundary) text += " (boundary)";
+  if (fit.status == fit_status::not_converged) text += " (NOT CONVERGED)";
+  return text;
 }
 
 void print_estimates(session& session, const fit_result& fit) {
@@ -56,10 +60,8 @@ void print_ranking(session& session, const ranking& ranked) {
   };
   add({"family", session.quantity().label(), "AIC", "ΔAIC", "p-value", "parameters"});
   for (const fit_result& fit : ranked.fits) {
-    const std::string remark = caveat(fit);
     add({std::string(fit.family), figure(fit.divergence), rounded(fit.aic, 2),
-         rounded(fit.aic - ranked.fits.front().aic, 2), p_value(fit),
-         describe(fit.parameters, digits_for(fit)) + (remark.empty() ? "" : "; " + remark)});
+         rounded(fit.aic - ranked.fits.front().aic, 2), p_value(fit), summary(fit)});
   }
   session.print("\n" + table.str());
 }
@@ -77,7 +79,8 @@ text_table print_single(session& session, const ranking& ranked) {
   } else {
     session.print(fmt::format("The best {} is {}.", best.family, what));
   }
-  if (best.status == fit_status::boundary) session.print(fmt::format("It is {}.", caveat(best)));
+  if (best.status == fit_status::boundary)
+    session.print(fmt::format("It is at a boundary, {}.", best.message));
   print_estimates(session, best);
   if (ranked.fits.size() > 1) print_ranking(session, ranked);
 
@@ -89,11 +92,18 @@ text_table print_single(session& session, const ranking& ranked) {
   if (!std::isnan(best.p_value)) {
     facts.add(
         {"test of fit",
-         fmt::format("G = {:.4g} on {} of freedom, p = {}", best.g_statistic,
+         fmt::format("G = {:.4g} on {} of freedom, p-value {}", best.g_statistic,
                      io::counted(std::llround(best.degrees_of_freedom), "degree"), p_value(best))});
   }
+  for (const fit_result& fit : std::span(ranked.fits).subspan(1)) {
+    if (fit.message.empty()) continue;
+    facts.add({fit.status == fit_status::boundary ? "boundary" : "not converged",
+               fmt::format("{}: {}", fit.family, fit.message)});
+  }
   for (const skipped_family& skipped : ranked.skipped) {
-    facts.add({"skipped", fmt::format("{}: {}", skipped.family, skipped.reason)});
+    facts.add({"skipped", skipped.reason.starts_with(skipped.family)
+                              ? skipped.reason
+                              : fmt::format("{}: {}", skipped.family, skipped.reason)});
   }
   return facts;
 }
@@ -109,10 +119,8 @@ void print_groups(session& session, const model_job& job, std::span<const rankin
     if (ranked.fits.empty())
       table.add({name, "-", "-", "-", "no fit: " + ranked.skipped.at(0).reason});
     for (const fit_result& fit : ranked.fits) {
-      const std::string remark = caveat(fit);
       table.add(
-          {name, std::string(fit.family), figure(fit.divergence), p_value(fit),
-           describe(fit.parameters, digits_for(fit)) + (remark.empty() ? "" : "; " + remark)});
+          {name, std::string(fit.family), figure(fit.divergence), p_value(fit), summary(fit)});
       if (!session.args().all) break;
     }
   }

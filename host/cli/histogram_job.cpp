@@ -20,9 +20,7 @@ void normalise(std::vector<double>& row, const divergence_options& options) {
 
 std::string name_of(const io::histograms& file, std::int64_t row) {
   if (file.rows() == 1 && file.names.empty()) return file.source;
-  return fmt::format("{} of {}",
-                     file.names.empty() ? "row " + file.row_name(row) : io::quote(file.names[row]),
-                     file.source);
+  return fmt::format("{} of {}", row_title(file, row), file.source);
 }
 
 std::string short_name(const io::histograms& file, std::int64_t row, bool with_file) {
@@ -32,6 +30,10 @@ std::string short_name(const io::histograms& file, std::int64_t row, bool with_f
 }
 
 }  // namespace
+
+std::string row_title(const io::histograms& file, std::int64_t row) {
+  return file.names.empty() ? "row " + file.row_name(row) : shown(file.names[row]);
+}
 
 histogram_job::histogram_job(session& session)
     : session_(session),
@@ -96,6 +98,7 @@ void histogram_job::explain_infinite(std::int64_t p_row, std::int64_t q_row) {
   if (!std::isinf(worst.contribution)) return;
   std::string occupied = name_of(p(), p_row), empty = name_of(q(), q_row);
   if (worst.q > 0) std::swap(occupied, empty);
+  session_.print("\n");
   session_.remark(fmt::format("{} is infinite because the bin {} is empty in {} but not in {}.",
                               options().measure, io::quote(p().bin_name(worst.bin)), empty,
                               occupied));
@@ -105,16 +108,20 @@ void histogram_job::explain_infinite(std::int64_t p_row, std::int64_t q_row) {
 
 void histogram_job::plot_pair(std::int64_t p_row, std::int64_t q_row, double divergence) {
   const pair_detail pair = detail(p_row, q_row);
-  const std::vector<std::string> labels = p().labels.strings();
+  std::vector<std::string> labels = p().labels.strings();
   const bool ordered = std::all_of(labels.begin(), labels.end(), [](const std::string& label) {
     return io::looks_numeric(label) || io::parse_interval(label);
   });
+  if (!p().edges.empty()) {
+    for (std::string& label : labels) label = label.substr(1, label.find(',') - 1);
+  }
   const bool alike =
       p().row_name(p_row) == q().row_name(q_row) || p().names.empty() || q().names.empty();
   const std::string p_name = short_name(p(), p_row, alike), q_name = short_name(q(), q_row, alike);
-  session_.save_chart(plot::comparison_chart(
-      {pair.p, pair.q, pair.contributions, labels, ordered, p_name, q_name, divergence},
-      session_.quantity()));
+  session_.save_chart(
+      plot::comparison_chart({pair.p, pair.q, pair.contributions, labels, ordered, p_name, q_name,
+                              divergence, p().edges.empty() ? "bin" : "lower edge of the bin"},
+                             session_.quantity()));
 }
 
 const io::histograms* histogram_job::binned() const {

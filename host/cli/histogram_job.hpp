@@ -10,6 +10,9 @@
 
 namespace kullback::cli {
 
+/// A row's name, or "row 3" if it has none.
+std::string row_title(const io::histograms& file, std::int64_t row);
+
 /// What one bin adds to a divergence.
 struct bin_share {
   std::int64_t bin;

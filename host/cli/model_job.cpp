@@ -104,7 +104,8 @@ void model_job::print_facts(text_table facts) {
 }
 
 void model_job::explain(std::string_view note) {
-  if (!note.empty()) session_.remark(fmt::format("About the divergence: {}", note));
+  if (!note.empty())
+    session_.remark(session_.shows_table() ? fmt::format("Note: {}.", note) : std::string(note));
 }
 
 std::string describe(const parameter_values& parameters, int digits) {

@@ -126,8 +126,8 @@ class pairwise_command {
 
   void print_table() {
     const auto describe = [&](const pair& found) {
-      return fmt::format("{} against {}, with {}", shown(job_.p().row_name(found.row)),
-                         shown(job_.q().row_name(found.column)),
+      return fmt::format("{} against {}, with {}", row_title(job_.p(), found.row),
+                         row_title(job_.q(), found.column),
                          amount(session_.quantity(), found.value));
     };
     if (farthest_.row >= 0) {

@@ -139,8 +139,8 @@ class rowwise_command {
     } else {
       session_.print(
           fmt::format("Of {} rows, the largest is {}, with {}; the least is {}, with {}.", rows_,
-                      shown(row_name(largest_.row)), amount(quantity, largest_.value),
-                      shown(row_name(least_.row)), figure(least_.value)));
+                      row_title(named_side(), largest_.row), amount(quantity, largest_.value),
+                      row_title(named_side(), least_.row), figure(least_.value)));
       if (infinite_ > 1) session_.print(fmt::format("{} rows are infinite.", infinite_));
     }
     if (rows_ == 1 && top() == 0) return;

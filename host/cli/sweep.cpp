@@ -68,14 +68,14 @@ class sweep_command {
       if (to.form == format::csv) lists_all(to) ? write_candidates(to.out) : write_best(to.out);
     }
     job_.has_groups() ? print_groups() : print_best(results_.front());
-    const auto noted =
-        std::find_if(results_.begin(), results_.end(),
-                     [](const sweep_result& result) { return !result.note.empty(); });
-    if (noted != results_.end()) job_.explain(noted->note);
     if (session_.args().all && session_.shows_table()) print_candidates();
     text_table facts("l");
     facts.add({"family", family_});
     job_.print_facts(facts);
+    const auto noted =
+        std::find_if(results_.begin(), results_.end(),
+                     [](const sweep_result& result) { return !result.note.empty(); });
+    if (noted != results_.end()) job_.explain(noted->note);
   }
 
  private:

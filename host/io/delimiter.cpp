@@ -1,6 +1,7 @@
 #include "host/io/delimiter.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "host/io/numbers.hpp"
 
@@ -70,6 +71,9 @@ char find_delimiter(std::string_view lines, const text_options& options) {
   }
   const trial unsplit = try_delimiter(lines, no_delimiter, options);
   for (const trial& tried : trials) {
+    if (std::ispunct(tried.delimiter) != 0 && 2 * tried.ending_in_delimiter > tried.rows)
+      return tried.delimiter;
+    if (tried.rows == 0) return tried.delimiter;  // The file has nothing else.
     const std::int64_t good = tried.split_with_numbers;
     const std::int64_t title_rows = tried.delimiter == ' ' ? 2 : 10;
     if (2 * good > best && good >= tried.lone_numbers && 2 * good >= tried.rows - title_rows) {
@@ -77,8 +81,7 @@ char find_delimiter(std::string_view lines, const text_options& options) {
     }
   }
   for (const trial& tried : trials) {
-    if (tried.delimiter != ' ' && 2 * std::max(tried.split, tried.ending_in_delimiter) > tried.rows)
-      return tried.delimiter;
+    if (tried.delimiter != ' ' && 2 * tried.split > tried.rows) return tried.delimiter;
   }
   return no_delimiter;
 }

@@ -44,8 +44,8 @@ histograms read_tallies(table& table, const column_roles& roles, value_rule rule
     const std::int64_t cell = bin + (roles.group ? data.categories.back().of_row[row] * bins : 0);
     if (seen[cell] && roles.amount && !repeats_add) {
       refuse(
-          "{}, line {}, {}: {} comes again: pass --counts {} to add up its rows, or --by {} if "
-          "the numbers are observations",
+          "{0}, line {1}, {2}: {3} comes again: pass --counts {4} to add up its rows; if the "
+          "numbers are observations, pass --column {4} or --by {5}",
           made.source, data.lines[row], table.describe(*roles.value), quote(made.labels[bin]),
           table.argument(*roles.amount), table.argument(*roles.value));
     }

@@ -296,6 +296,20 @@ void row_reader::check_last_row() {
   std::erase(data_.open_rows, last);
 }
 
+/// "North" and "NORTH." are likely one label, typed twice.
+void row_reader::note_look_alikes(const label_list& labels, column_id column) const {
+  label_index keys;
+  for (std::int64_t at = 0; at < std::min<std::int64_t>(labels.size(), 10'000); ++at) {
+    std::string key = folded(labels[at]);
+    if (key.ends_with('.')) key.pop_back();
+    const std::int64_t first = keys.add(key);
+    if (first == at) continue;
+    return table_.options().note(fmt::format("{}, {}: {} and {} are taken as different labels",
+                                             table_.name(), table_.describe(column),
+                                             quote(labels[first]), quote(labels[at])));
+  }
+}
+
 table_data row_reader::finish() {
   const std::string& file = table_.name();
   if (data_.rows == 0) refuse("{} has no whole row of data", file);
@@ -313,6 +327,9 @@ table_data row_reader::finish() {
   }
   if (empty_rows_ > 0)
     note(fmt::format("{}: left out {}", file, counted(empty_rows_, "empty row")));
+  for (std::size_t index = 0; index < request_.categories.size(); ++index) {
+    note_look_alikes(data_.categories[index].index.labels(), request_.categories[index]);
+  }
   return std::move(data_);
 }
 

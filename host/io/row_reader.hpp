@@ -29,6 +29,7 @@ class row_reader {
   bool has_labels() const;
   void keep_row(std::int64_t line);
   void check_label(std::string_view label, column_id column) const;
+  void note_look_alikes(const label_list& labels, column_id column) const;
 
   bool is_total_row();
   void add_up(std::int64_t rows);

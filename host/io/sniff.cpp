@@ -1,6 +1,7 @@
 #include "host/io/sniff.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <span>
 
@@ -15,6 +16,13 @@ using rows_view = std::span<const record>;
 std::size_t filled_cells(const record& row) {
   return std::count_if(row.fields.begin(), row.fields.end(),
                        [](const field& cell) { return !cell.text.empty(); });
+}
+
+bool names_counts(const record& row) {
+  return !has_number(row) &&
+         std::any_of(row.fields.begin(), row.fields.end(), [](const field& cell) {
+           return meaning_of(cell.text) == column_meaning::count;
+         });
 }
 
 /// Whether there are at least three values and they rise by equal steps, as the names of bins do.
@@ -33,6 +41,18 @@ bool counts_up(rows_view rows, std::size_t column) {
     if (parse_number(rows[index][column]) != *first + static_cast<double>(index)) return false;
   }
   return first && (*first == 0 || *first == 1);
+}
+
+/// Whether a column holds whole numbers that rise, over more rows than chance would explain.
+bool is_rising_key(rows_view rows, std::size_t column) {
+  double before = -1;
+  for (const record& row : rows) {
+    const double value = parse_number(row[column]).value_or(-1);
+    if (value <= before || value != std::floor(value))
+      return &row - rows.data() >= 5 && &row == &rows.back();
+    before = value;
+  }
+  return rows.size() >= 5;
 }
 
 /// Which columns hold numbers, judged on the rows that have any.
@@ -121,7 +141,11 @@ class header_finder {
         if (above == 0 || row.empty_rows_above > 0 || is_under_title(above)) return above;
       } else if (filled_cells(row) > 1 ? 2 * filled_cells(row) > width() && !row[0].ends_with(':')
                                        : above + 1 == data && names_second_column(row, data)) {
+        const bool fits =
+            header && !has_number(rows_[*header]) && rows_[*header].fields.size() >= width();
+        if (fits && row.fields.size() != width()) break;  // A title that holds a delimiter.
         header = above;
+        if (names_counts(row)) break;
       }
       if (row.empty_rows_above > 0) break;
     }
@@ -251,10 +275,11 @@ void describe_column(column_info& info, std::size_t column, rows_view data) {
     }
   }
   info.numeric = numbers >= words;
-  info.blank = info.name.empty() && empty == data.size();
+  info.blank = (info.name.empty() || info.name.starts_with("Unnamed: ")) && empty == data.size();
   info.gaps = 2 * empty >= data.size();
   info.intervals = 2 * intervals > words;
   info.running = column == 0 && counts_up(data, column);
+  info.rising = column < 2 && is_rising_key(data, column);
 }
 
 number_format find_number_format(const std::string& file, const table_shape& shape, rows_view data,

@@ -19,6 +19,7 @@ struct column_info {
   bool blank = false;      ///< It has neither a name nor values.
   bool gaps = false;       ///< Half or more of its cells are empty.
   bool running = false;    ///< It counts up by one.
+  bool rising = false;     ///< It rises in whole numbers, as sorted identifiers do.
   bool intervals = false;  ///< It holds labels such as "0-10".
 };
 

@@ -32,8 +32,11 @@ std::optional<column_id> find_names(const table& table, const std::vector<column
     return first;
   }
   if (layout.rows) return {};
-  if (meaning == column_meaning::outcome ||
-      (table[first].running && table.shape().sampled_rows > 4)) {
+  const bool may_be_key = is_one_of(
+      table[first].name, {"store", "shop", "site", "sample", "product", "sku", "item", "user",
+                          "customer", "doc", "month", "week", "day", "date", "hour"});
+  if (meaning == column_meaning::outcome || may_be_key ||
+      (table[first].rising && (table.shape().has_header || table[first].running))) {
     refuse(
         "{}: {} may be a bin, or may label the rows: pass --names none, or --names {}; for one "
         "histogram of outcomes and counts, pass --column and --counts",

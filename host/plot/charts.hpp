@@ -40,6 +40,7 @@ struct comparison {
   bool ordered = labels.empty();
   std::string_view p_name = "p", q_name = "q";
   double divergence = 0;
+  std::string_view x_label = "bin";
 };
 
 /// The two histograms, and each bin's contribution below them.

@@ -120,7 +120,8 @@ std::string comparison_chart(const comparison& data, const quantity& quantity) {
     canvas.line({left, panel.y_pixel(0)}, {right, panel.y_pixel(0)}, {});
   }
   foot.draw(canvas, lower.area);
-  canvas.text({lower.area.centre().x, legend_top - 12}, "bin", {.size = 13});
+  canvas.text({lower.area.centre().x, legend_top - 12}, text::printable(data.x_label, 60),
+              {.size = 13});
   legend.draw(canvas, legend_top);
   return canvas.finish();
 }

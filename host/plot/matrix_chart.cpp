@@ -20,8 +20,13 @@ std::vector<std::string> cell_names(std::span<const std::string> names, std::int
   require(names.empty() || std::ssize(names) == size, "the names do not match the matrix");
   std::vector<std::string> shown;
   for (std::int64_t cell = 0; cell < cells; ++cell) {
-    const std::int64_t first = first_in(cell, cells, size);
-    shown.push_back(names.empty() ? std::to_string(first) : text::printable(names[first], 22));
+    shown.push_back(names.empty() ? "" : text::printable(names[first_in(cell, cells, size)], 22));
+  }
+  if (names.empty()) {
+    for (const tick& tick : scale(0, static_cast<double>(size - 1)).whole().ticks(12)) {
+      const std::int64_t index = std::llround(tick.value);
+      if (index < size) shown[index * cells / size] = tick.label;
+    }
   }
   return shown;
 }
@@ -107,7 +112,8 @@ std::string matrix_chart::draw(std::span<const std::string> row_names,
   const auto y = even_edges(area.top, area.bottom, cell_rows_);
   map.draw(canvas, x, y, quantity.label());
   const double cell_height = y[1] - y[0];
-  for (std::int64_t row = 0; row < cell_rows_; row += std::lround(std::ceil(14 / cell_height))) {
+  const std::int64_t stride = row_names.empty() ? 1 : std::lround(std::ceil(14 / cell_height));
+  for (std::int64_t row = 0; row < cell_rows_; row += stride) {
     canvas.text({area.left - 6, y[row] + cell_height / 2}, side[row], {.anchor = "end"});
   }
   if (x[1] - x[0] >= 48 && cell_height >= 16) {

@@ -42,6 +42,26 @@ std::vector<double> abscissae(const data_bars& data, bool discrete) {
   return x;
 }
 
+/// The line breaks off where it leaves the chart or the model's range.
+void draw_model(canvas& canvas, const panel& panel, std::span<const double> x,
+                std::span<const double> y, std::optional<range> truncate, const pen& pen,
+                bool dotted) {
+  const auto is_above = [&](std::size_t index) { return panel.y.position(y[index]) == 1; };
+  std::vector<point> stretch;
+  for (std::size_t index = 0; index < x.size(); ++index) {
+    if (truncate && (x[index] < truncate->lower || x[index] > truncate->upper)) continue;
+    if (index > 0 && is_above(index) && is_above(index - 1)) {
+      canvas.line(stretch, pen);
+      stretch.clear();
+    }
+    stretch.push_back(panel.at(x[index], y[index]));
+  }
+  canvas.line(stretch, pen);
+  for (const point& at : stretch) {
+    if (dotted && at.y > panel.area.top) canvas.dot(at, 3.5, pen.colour);
+  }
+}
+
 }  // namespace
 
 std::string overlay_chart(const data_set& data, std::span<const model> models,
@@ -89,12 +109,8 @@ std::string overlay_chart(const data_set& data, std::span<const model> models,
   canvas.fill(bars, colour::grey);
   panel.draw_x_axis(canvas, x_label);
   for (std::size_t index = curves.size(); index-- > 0;) {  // The best goes on top.
-    std::vector<point> points;
-    for (std::size_t at = 0; at < x.size(); ++at)
-      points.push_back(panel.at(x[at], curves[index][at]));
-    canvas.line(points, pens[index]);
-    if (!discrete || points.size() > 70) continue;
-    for (const point& at : points) canvas.dot(at, 3.5, pens[index].colour);
+    draw_model(canvas, panel, x, curves[index], models[index].truncate, pens[index],
+               discrete && x.size() <= 40);
   }
   legend.draw(canvas, legend_top);
   return canvas.finish();

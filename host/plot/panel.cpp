@@ -56,7 +56,9 @@ slot_labels::slot_labels(std::vector<std::string> names, double width) : names_(
     name = text::printable(name, 22);
     longest = std::max(longest, text_width(name));
   }
-  const double slot = width / static_cast<double>(names_.size());
+  const auto named = std::count_if(names_.begin(), names_.end(),
+                                   [](const std::string& name) { return !name.empty(); });
+  const double slot = width / static_cast<double>(std::max<std::ptrdiff_t>(1, named));
   slanted_ = longest + 4 > slot;
   if (slanted_) {
     stride_ = static_cast<std::size_t>(std::ceil(17 / slot));

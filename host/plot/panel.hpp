@@ -27,7 +27,8 @@ struct panel {
 /// The pixels that a vertical axis takes for its ticks and label.
 double axis_margin(const scale& y);
 
-/// Names under equal slots across `area`, slanted and thinned as far as they need.
+/// Names under equal slots across `area`, slanted and thinned as far as they need. Some may be
+/// empty.
 class slot_labels {
  public:
   slot_labels(std::vector<std::string> names, double width);

@@ -41,12 +41,12 @@ scale scale::spanning(std::span<const double> values) {
   std::sort(sorted.begin(), sorted.end());
   const double least = sorted.front(), most = sorted.back();
   const double middle = sorted[(sorted.size() - 1) / 2];
-  if (middle <= 0 || middle - least > 0.15 * (most - least) || most < 30 * least) {
+  if (middle <= 0 || middle - least > 0.15 * (most - least) || most < 50 * least) {
     return {least, most};
   }
   // Values at or near zero would stretch the axis without end, so they go to its foot.
   const double foot = *std::upper_bound(sorted.begin(), sorted.end(), middle * 1e-9);
-  return most < 30 * foot ? scale(least, most) : scale(foot, most, true);
+  return most < 50 * foot ? scale(least, most) : scale(foot, most, true);
 }
 
 scale scale::padded(double share) const {

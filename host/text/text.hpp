@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 /// Users' UTF-8 text, made fit for one line of a terminal or a chart.
 namespace kullback::text {
@@ -56,22 +57,27 @@ inline std::size_t width(std::string_view text) {
   return cells;
 }
 
-/// `text` without control characters or broken bytes, and cut short if it is wider than `limit`.
+/// `text` without control characters or broken bytes. If it is wider than `limit`, its middle is
+/// cut out, since long labels often differ only at one end.
 inline std::string printable(std::string_view text, std::size_t limit = std::string::npos) {
-  const bool too_wide = text.size() > limit && width(text) > limit;
+  const std::size_t whole = text.size() > limit ? width(text) : 0;
+  const std::size_t tail = limit * 2 / 5;
   std::string shown;
+  bool cut = false;
   for (std::size_t cells = 0; !text.empty();) {
     const char* start = text.data();
     const char32_t code = take_character(text);
-    cells += width(code);
-    if (too_wide && cells >= limit) return shown + "…";
-    if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
+    const std::size_t before = std::exchange(cells, cells + width(code));
+    if (whole > limit && cells >= limit - tail && before < whole - tail) {
+      if (!std::exchange(cut, true)) shown += "…";
+    } else if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
       shown += ' ';
     } else if (code == invalid || code == 0xFFFE || code == 0xFFFF) {
       shown += "\uFFFD";
     } else {
       shown.append(start, text.data());
     }
+    if (shown.size() / 16 > limit) break;  // Combining marks take no cells, but do take room.
   }
   return shown;
 }

@@ -1,0 +1,97 @@
+#include <poll.h>
+#include <pty.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "host/cli/session.hpp"
+#include "tests/cli/shell.hpp"
+
+namespace kullback::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+const std::string long_listing =
+    "kullback sweep examples/calls.csv --family poisson --grid lambda=1:20/50000 ";
+
+/// How the program behaves among files, pipes, terminals and signals.
+class Process : public ShellTest {};
+
+TEST_F(Process, AnInputIsNeverOverwritten) {
+  const std::string before = contents("examples/may.csv");
+  expect_refused("kullback entropy examples/may.csv -o examples/../examples/may.csv",
+                 {"is an input"});
+  expect_refused("kullback entropy - -o examples/may.csv < examples/may.csv", {"is an input"});
+  EXPECT_EQ(contents("examples/may.csv"), before);
+}
+
+TEST_F(Process, AFailedRunLeavesTheOldFile) {
+  save("out.csv", "old");
+  const outcome full = run("ulimit -f 100\n" + long_listing + "-o out.csv --plot out.svg");
+  EXPECT_EQ(full.status, 1);
+  EXPECT_THAT(full.err, HasSubstr("cannot write out.csv"));
+  expect_refused("echo 1,-1 | kullback entropy - -o out.csv", {"negative"});
+  EXPECT_EQ(contents("out.csv"), "old");
+  EXPECT_THAT(files(), ElementsAre("examples", "out.csv"));
+  EXPECT_EQ(run("kullback families > /dev/full").status, 1);
+}
+
+TEST_F(Process, AClosedPipeEndsQuietly) {
+  const outcome alone = run(long_listing + "--all --format csv | head -1");
+  EXPECT_EQ(alone.status, 0);
+  EXPECT_EQ(alone.out, "lambda,kl (nats)\n");
+  EXPECT_EQ(alone.err, "");
+  EXPECT_EQ(output_of(long_listing + "--all --format json -o out.csv | head -c 1; wc -l < out.csv"),
+            "{50001\n");
+}
+
+TEST_F(Process, ShowsProgressOnATerminalAndLeavesNoFileAfterCtrlC) {
+  int terminal = -1;
+  const pid_t child = forkpty(&terminal, nullptr, nullptr, nullptr);
+  ASSERT_GE(child, 0);
+  if (child == 0) {
+    std::signal(SIGINT, SIG_DFL);
+    execl(program().c_str(), "kullback", "sweep", "examples/calls.csv",
+          "--family=negative_binomial", "--grid=r=1:99/1000000", "--grid=mean=1:20/1000000",
+          "--measure=js", "--device=cpu", "--threads=1", "--plot=out.svg", nullptr);
+    _exit(127);
+  }
+  std::string shown;
+  pollfd readable{terminal, POLLIN, 0};
+  char letter = 0;
+  while (!shown.ends_with(" left") && poll(&readable, 1, 60'000) > 0 &&
+         read(terminal, &letter, 1) == 1)
+    shown += letter;
+  EXPECT_THAT(shown, ::testing::ContainsRegex("sweeping: [0-9]+%, .* left"));
+  EXPECT_EQ(files().size(), 2);
+  kill(child, SIGINT);
+  int status = 0;
+  waitpid(child, &status, 0);
+  close(terminal);
+  EXPECT_TRUE(WIFSIGNALED(status));
+  EXPECT_THAT(files(), ElementsAre("examples"));
+}
+
+TEST_F(Process, ShowsNoProgressElsewhere) {
+  const outcome result = run(
+      "(echo x; yes 3 | head -200000; sleep 1.1; yes 4 | head -200000; true) | kullback entropy -");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(result.err, "");
+}
+
+// No input makes the engine miss its bound, so the session is told directly.
+TEST_F(Process, AnErrorOverItsBoundExitsWith3) {
+  const cli::arguments arguments;
+  cli::session session(arguments);
+  session.add_verification({.checked = 1, .total = 1, .error = 2e-9, .bound = 1e-9});
+  session.add_verification({.checked = 1, .total = 1, .error = 1e-3, .bound = 1});
+  ::testing::internal::CaptureStderr();
+  EXPECT_EQ(session.finish(), 3);
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(), HasSubstr("verify FAILED: 2 of 2"));
+}
+
+}  // namespace
+}  // namespace kullback::testing

@@ -1,0 +1,12 @@
+option(KULLBACK_FUZZ "Build libFuzzer targets for the file readers (needs Clang)" OFF)
+if(NOT KULLBACK_FUZZ)
+  return()
+endif()
+
+kullback_require(FastFloat libfast-float-dev CONFIG)
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/io/*.cpp)
+add_executable(readers_fuzz readers.cpp ${sources})
+target_link_libraries(readers_fuzz PRIVATE kullback_settings ${KULLBACK_FMT} FastFloat::fast_float)
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(readers_fuzz PRIVATE ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+target_link_options(readers_fuzz PRIVATE ${sanitizers})

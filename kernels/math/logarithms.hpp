@@ -61,7 +61,7 @@ KULLBACK_HD log_ratio_parts<V> split_log_ratio(V a, V b) {
 /// log(a / b) within 4 ULP, on the range of `split_log_ratio`.
 template <class V>
 KULLBACK_HD V log_ratio(V a, V b) {
-  const log_ratio_parts<V> parts = split_log_ratio(a, b);
+  log_ratio_parts<V> parts = split_log_ratio(a, b);
   return mul_add(V(2), parts.s, parts.rest);
 }
 

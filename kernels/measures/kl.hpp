@@ -19,7 +19,8 @@ struct kl : defaults {
   KULLBACK_HD static V term(V p, V q) {
     using namespace math;
     const V a = floored(p), b = floored(q);
-    const auto [scaled_b, gap, s, rest] = split_log_ratio(a, b);
+    // Not const, which would make GCC keep the parts in memory.
+    auto [scaled_b, gap, s, rest] = split_log_ratio(a, b);
     const V finite = mul_add(a, rest, mul_add(gap, s, b - scaled_b));
     return select(q == V(0) && p > V(0), V(infinity), finite);
   }

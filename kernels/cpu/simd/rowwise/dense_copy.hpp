@@ -61,28 +61,10 @@ class dense_copy {
           __builtin_prefetch(&source(row + width - 1, bin + ahead + k), 0, 2);
           if (row == 0) __builtin_prefetch(&source(0, bin + ahead + k), 0, 2);
         }
-        unzip_rounds(square);
+        unzip<width>(square);
 #pragma GCC unroll 16
         for (int k = 0; k < width; ++k) square[k].store(&target(row + k, bin));
       }
-    }
-  }
-
-  // Parting even lanes from odd ones log2(lanes) times transposes a square.
-  template <int Done = 1>
-  static KULLBACK_HD void unzip_rounds(pack<T>* square) {
-    if constexpr (Done < lanes<T>) {
-      constexpr int half = lanes<T> / 2;
-      const typename pack<T>::tag tag;
-      pack<T> next[lanes<T>];
-#pragma GCC unroll 8
-      for (int k = 0; k < half; ++k) {
-        next[k] = hn::ConcatEven(tag, square[2 * k + 1].raw, square[2 * k].raw);
-        next[half + k] = hn::ConcatOdd(tag, square[2 * k + 1].raw, square[2 * k].raw);
-      }
-      unzip_rounds<2 * Done>(next);
-#pragma GCC unroll 16
-      for (int k = 0; k < lanes<T>; ++k) square[k] = next[k];
     }
   }
 

@@ -8,6 +8,9 @@
 // A strip is at least a vector's worth of contiguous numbers. A ragged end is read as the last
 // whole vector, with the lanes already seen masked off, so nothing is read beyond the strip.
 
+// For a lambda in a hot loop.
+#define KULLBACK_INLINE __attribute__((always_inline))
+
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
 
 using math::pack;
@@ -43,6 +46,10 @@ KULLBACK_HD void transform(const T* source, T* target, int length, Change change
 template <class T>
 KULLBACK_HD pack<T> lane_sums(const T* strip, int length, pack<T>& least) {
   pack<T> rest = pack<T>::load(strip + length - lanes<T>);
+  if (length == lanes<T>) {
+    least = min(least, rest);
+    return rest;
+  }
   pack<T> low = rest;
   rest = select(unseen_lanes<T>(length), rest, 0);
   int at = 0;
@@ -78,20 +85,39 @@ KULLBACK_HD pack<T> fold(const pack<T>* parts, Combine combine) {
   }
 }
 
+/// Turns vectors that hold rows of `Count` values into one vector for each column, by parting
+/// even lanes from odd ones log2(Count) times.
+template <int Count, int Done = 1, class T>
+KULLBACK_HD void unzip(pack<T>* vectors) {
+  if constexpr (Done < Count) {
+    const typename pack<T>::tag tag;
+    pack<T> next[Count];
+#pragma GCC unroll 8
+    for (int k = 0; k < Count / 2; ++k) {
+      next[k] = hn::ConcatEven(tag, vectors[2 * k + 1].raw, vectors[2 * k].raw);
+      next[Count / 2 + k] = hn::ConcatOdd(tag, vectors[2 * k + 1].raw, vectors[2 * k].raw);
+    }
+    unzip<Count, 2 * Done>(next);
+#pragma GCC unroll 16
+    for (int k = 0; k < Count; ++k) vectors[k] = next[k];
+  }
+}
+
 /// How a tile, which is a few rows that fit the first-level cache, is cut into strips.
 ///
 /// A strip is a row. Rows narrower than a vector would leave lanes idle, so they are interleaved:
 /// a strip is then a group of rows, one in each lane.
 template <class T>
 struct tile_shape {
-  static constexpr int most_rows = 64;
+  static constexpr int most_rows = 256;
   static constexpr int most_values = 16384 / sizeof(T);
 
   int rows;
   int bins;
 
+  /// Half of what would fit, which leaves the cache room for the next tile to arrive.
   static int rows_for(int bins) {
-    const int rows = std::min(most_rows, most_values / bins);
+    const int rows = std::min(most_rows, std::max(1, most_values / 2 / bins));
     return rows < lanes<T> ? rows : rows - rows % lanes<T>;
   }
 
@@ -106,6 +132,13 @@ struct tile_shape {
     return interleaved() ? strip * lanes<T> + place % lanes<T> : strip;
   }
   int bin_at(int place) const { return interleaved() ? place / lanes<T> : place; }
+
+  /// Calls body(*this), compiled apart for rows of exactly one vector, which then need no loops.
+  template <class Body>
+  KULLBACK_HD void specialise(Body body) const {
+    if (bins == lanes<T>) return body(tile_shape{rows, lanes<T>});
+    body(tile_shape(*this));
+  }
 
   /// In each lane of a strip, the value for that lane's row.
   KULLBACK_HD pack<T> spread(const T* per_row, int strip) const {

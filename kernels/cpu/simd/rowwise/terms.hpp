@@ -21,7 +21,7 @@ struct upcoming {
 
   KULLBACK_HD void fetch(int strip, std::size_t byte) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(start + strip * pitch + byte), 0, 2);
+    __builtin_prefetch(reinterpret_cast<const void*>(start + strip * pitch + byte), 0, 3);
   }
 };
 
@@ -31,7 +31,8 @@ __attribute__((noinline)) void add_floor_losses(tile<T>& other, const tile<T>& l
   other.write_guarded_masses();
   const tile_shape<T> shape = logged.shape();
   const row_format format = logged.format();
-  double losses[tile_shape<T>::most_rows] = {};
+  double losses[tile_shape<T>::most_rows];
+  std::fill_n(losses, shape.rows, 0);
   for (int strip = 0; strip < shape.strips(); ++strip) {
     const T* others = other.weights(strip);
     const T* masses = logged.weights(strip);
@@ -60,32 +61,34 @@ void sum_terms(tile<T>& p, tile<T>& q, upcoming next_p, upcoming next_q, T* sums
   p.guard();
   q.guard();
 
-  const tile_shape<T> shape = p.shape();
-  const int last = shape.length() - lanes<T>;
-  const auto unseen = unseen_lanes<T>(shape.length());
-  shape.reduce(
-      sums, std::plus(), [&](int strip) __attribute__((always_inline)) {
-        const T* p_weights = p.weights(strip);
-        const T* q_weights = q.weights(strip);
-        const pack<T> p_scale = p.scale(strip), q_scale = q.scale(strip);
-        const auto term_at = [&](int at) __attribute__((always_inline)) {
-          next_p.fetch(strip, at * sizeof(T));
-          next_q.fetch(strip, at * sizeof(T));
-          return Measure::term(pack<T>::load(p_weights + at) * p_scale,
-                               pack<T>::load(q_weights + at) * q_scale);
-        };
-        // Summing by blocks keeps the rounding error of a long strip small.
-        constexpr int block_length = 32 * lanes<T>;
-        pack<T> sum = 0;
-        for (int at = 0; at < last;) {
-          pack<T> block = 0;
-          for (const int end = std::min(last, at + block_length); at < end; at += lanes<T>) {
-            block += term_at(at);
-          }
-          sum += block;
+  const T* const p_data = p.weights(0);
+  const T* const q_data = q.weights(0);
+  const std::int64_t p_pitch = p.pitch(), q_pitch = q.pitch();
+  p.shape().specialise([&](tile_shape<T> shape) KULLBACK_INLINE {
+    const int last = shape.length() - lanes<T>;
+    auto unseen = unseen_lanes<T>(shape.length());
+    shape.reduce(sums, std::plus(), [&](int strip) KULLBACK_INLINE {
+      pack<T> p_scale = shape.spread(p.scales(), strip), q_scale = shape.spread(q.scales(), strip);
+      const auto term_at = [&](std::ptrdiff_t at) KULLBACK_INLINE {
+        next_p.fetch(strip, at * sizeof(T));
+        next_q.fetch(strip, at * sizeof(T));
+        return Measure::term(pack<T>::load(p_data + strip * p_pitch + at) * p_scale,
+                             pack<T>::load(q_data + strip * q_pitch + at) * q_scale);
+      };
+      if (shape.bins == lanes<T>) return term_at(0);
+      // Summing by blocks keeps the rounding error of a long strip small.
+      constexpr int block_length = 32 * lanes<T>;
+      pack<T> sum = 0;
+      for (int at = 0; at < last;) {
+        pack<T> block = 0;
+        for (const int end = std::min(last, at + block_length); at < end; at += lanes<T>) {
+          block += term_at(at);
         }
-        return sum + select(unseen, term_at(last), 0);
-      });
+        sum += block;
+      }
+      return sum + select(unseen, term_at(last), 0);
+    });
+  });
 
   if (Measure::takes_log_of_q && q.guarded()) add_floor_losses(p, q, sums);
   if (Measure::takes_log_of_p && p.guarded()) add_floor_losses(q, p, sums);

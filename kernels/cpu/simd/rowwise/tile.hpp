@@ -1,8 +1,9 @@
 #pragma once
 
+#include <bitset>
 #include <functional>
 
-#include "kernels/cpu/simd/rowwise/strips.hpp"
+#include "kernels/cpu/simd/rowwise/interleave.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
 
@@ -22,33 +23,16 @@ class tile {
   explicit tile(row_format format) : format_(format) {}
 
   /// Reads and checks rows, and normalises each on its own. A row may be empty.
-  void read(matrix_view<const T> rows) {
+  KULLBACK_HD void read(matrix_view<const T> rows) {
+    // Inline, since a view that is passed through memory stalls on being read back.
     stage(rows);
-    if (format_.logits) find_peaks();
-    const bool negative = !make_weights();
-    pack<T> least = math::infinity;
-    const shape_type shape = shape_;
-    shape.reduce(
-        sum_, std::plus(), [&](int strip) __attribute__((always_inline)) {
-          return lane_sums(weights(strip), shape.length(), least);
-        });
-    if (negative || any(least < 0)) throw bad_row();
-    bool ordinary = true;
-    pack<T> largest_sum = 0;
-    for (int row = 0; row < shape.rows; row += lanes<T>) {
-      const pack<T> sum = pack<T>::load(sum_ + row);
-      ordinary &= all(measure::is_ordinary(sum, format_));
-      largest_sum = max(largest_sum, sum);
-      measure::scale_of(sum).store(scale_ + row);
-    }
-    if (!ordinary) settle_extreme_rows();
-    const pack<T> largest = hn::MaxOfLanes(typename pack<T>::tag(), largest_sum.raw);
-    may_reach_floor_ = !ordinary || any(least <= measure::floor_weight(largest));
+    normalise();
   }
 
   /// Reads a chunk of a row that has been checked, and normalises it by the whole row's total.
   void read(matrix_view<const T> chunk, row_total whole) {
     stage(chunk);
+    if (shape_.interleaved()) interleave(source_, copy_);
     pack<T>(whole.shift).store(peak_);
     pack<T>(whole.sum).store(sum_);
     measure::scale_of(pack<T>(whole.sum)).store(scale_);
@@ -68,11 +52,10 @@ class tile {
   void write_guarded_masses() {
     if (guarded_) return;
     rewrite([this](int strip) {
-      return [sum = shape_.spread(sum_, strip), scale = scale(strip)](pack<T> weight) {
-        return measure::guarded_mass(weight, sum, scale);
-      };
+      return [sum = shape_.spread(sum_, strip), scale = shape_.spread(scale_, strip)](
+                 pack<T> weight) { return measure::guarded_mass(weight, sum, scale); };
     });
-    std::fill_n(scale_, shape_type::most_rows, T(1));
+    for (int row = 0; row < shape_.rows; row += lanes<T>) pack<T>(1).store(scale_ + row);
     guarded_ = true;
   }
 
@@ -82,41 +65,47 @@ class tile {
   bool guarded() const { return guarded_; }
   bool has_empty_row() const { return has_empty_row_; }
   const T* weights(int strip) const { return data_ + strip * pitch_; }
-  KULLBACK_HD pack<T> scale(int strip) const { return shape_.spread(scale_, strip); }
+  std::int64_t pitch() const { return pitch_; }
+  const T* scales() const { return scale_; }
   row_total total(int row) const {
-    if ((extreme_rows_ >> row & 1) != 0) return extreme_totals_[row];
+    if (extreme_rows_[row]) return extreme_totals_[row];
     return {sum_[row], format_.logits ? peak_[row] : 0.0};
   }
 
  private:
-  void stage(matrix_view<const T> rows) {
+  KULLBACK_HD void stage(matrix_view<const T> rows) {
     source_ = rows;
     shape_ = {static_cast<int>(rows.rows), static_cast<int>(rows.columns)};
-    extreme_rows_ = 0;
+    extreme_rows_.reset();
     guarded_ = has_empty_row_ = false;
     data_ = shape_.interleaved() ? copy_ : rows.data;
     pitch_ = shape_.interleaved() ? shape_.length() : rows.row_stride;
-    if (shape_.interleaved()) interleave(rows, copy_);
   }
 
-  // Lanes beyond the last row repeat it. Plain moves beat gathers, which microcode has made slow.
-  static void interleave(matrix_view<const T> rows, T* target) {
-    const std::int64_t stride = rows.row_stride;
-    for (int first = 0; first < rows.rows; first += lanes<T>) {
-      const int count = std::min<int>(lanes<T>, rows.rows - first);
-      for (int bin = 0; bin < rows.columns; ++bin, target += lanes<T>) {
-        const T* top = &rows(first, bin);
-        if (count < lanes<T> || stride == 0) {
-          pack<T>(top[(count - 1) * stride]).store(target);
-          for (int k = 0; k < count - 1 && stride != 0; ++k) target[k] = top[k * stride];
-        } else if (stride == 1) {
-          pack<T>::load(top).store(target);
-        } else {
-#pragma GCC unroll 16
-          for (int k = 0; k < lanes<T>; ++k, top += stride) target[k] = *top;
-        }
-      }
+  void normalise() {
+    if (shape_.interleaved()) interleave(source_, copy_);
+    if (format_.logits) find_peaks();
+    const bool negative = (format_.logits || format_.pseudocount != 0) && !make_weights();
+    pack<T> least = math::infinity;
+    const T* const data = data_;
+    const std::int64_t pitch = pitch_;
+    shape_.specialise([&](shape_type shape) KULLBACK_INLINE {
+      shape.reduce(sum_, std::plus(), [&](int strip) KULLBACK_INLINE {
+        return lane_sums(data + strip * pitch, shape.length(), least);
+      });
+    });
+    if (negative || any(least < 0)) throw bad_row();
+    bool ordinary = true;
+    pack<T> largest_sum = 0;
+    for (int row = 0; row < shape_.rows; row += lanes<T>) {
+      const pack<T> sum = pack<T>::load(sum_ + row);
+      ordinary &= all(measure::is_ordinary(sum, format_));
+      largest_sum = max(largest_sum, sum);
+      measure::scale_of(sum).store(scale_ + row);
     }
+    if (!ordinary) settle_extreme_rows();
+    const pack<T> largest = hn::MaxOfLanes(typename pack<T>::tag(), largest_sum.raw);
+    may_reach_floor_ = !ordinary || any(least <= measure::floor_weight(largest));
   }
 
   // Replaces each vector x of each strip by change_for(strip)(x).
@@ -144,9 +133,8 @@ class tile {
     pack<T> least = 0;
     if (format_.logits) {
       rewrite([this](int strip) {
-        return [peak = shape_.spread(peak_, strip)](pack<T> logit) __attribute__((always_inline)) {
-          return measure::weight_of_logit(logit, peak);
-        };
+        return [peak = shape_.spread(peak_, strip)](pack<T> logit)
+                   KULLBACK_INLINE { return measure::weight_of_logit(logit, peak); };
       });
     } else if (format_.pseudocount != 0) {
       const pack<T> added = measure::pseudocount_as<T>(format_);
@@ -199,7 +187,7 @@ class tile {
           measure::extreme_mass(source_(row, bin), format_.pseudocount, total);
     }
     sum_[row] = scale_[row] = 1;
-    extreme_rows_ |= std::uint64_t{1} << row;
+    extreme_rows_[row] = true;
     extreme_totals_[row] = total;
   }
 
@@ -215,7 +203,7 @@ class tile {
   shape_type shape_{};
   const T* data_ = nullptr;
   std::int64_t pitch_ = 0;
-  std::uint64_t extreme_rows_ = 0;  // One bit per row.
+  std::bitset<shape_type::most_rows> extreme_rows_;
   bool may_reach_floor_ = false;
   bool guarded_ = false;
   bool has_empty_row_ = false;

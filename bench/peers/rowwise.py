@@ -1,0 +1,184 @@
+"""Row-wise KL and JS against other libraries: the time of each, and its error on close rows.
+
+    python bench/peers/rowwise.py [--threads N] [--errors]
+
+Contenders take turns on the same fresh data, and each normalises its rows, except SimSIMD, which
+cannot and is given them normalised. `--errors` prints the table of docs/accuracy.md instead.
+"""
+
+import argparse
+import os
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+Contender = Callable[[Array, Array], Any]
+
+SHAPES = [(1 << 20, 16), (65_536, 256), (256, 65_536)]
+RANDOM = np.random.default_rng()
+
+
+def formula(measure: str, xp: Any) -> Contender:
+    """The measure as an expert would write it with NumPy, PyTorch or JAX, for rows without zeros."""
+
+    def compute(p: Any, q: Any) -> Any:
+        p, q = p * (1 / p.sum(-1))[:, None], q * (1 / q.sum(-1))[:, None]
+        if measure == "kl":
+            return (p * xp.log(p / q)).sum(-1)
+        inverse_middle = 2 / (p + q)
+        return 0.5 * (
+            p * xp.log(p * inverse_middle) + q * xp.log(q * inverse_middle)
+        ).sum(-1)
+
+    return compute
+
+
+def in_blocks(compute: Contender) -> Contender:
+    """Keeps NumPy's temporaries in the cache."""
+
+    def blocked(p: Array, q: Array) -> Array:
+        step = max(1, 16_384 // p.shape[1])
+        return np.concatenate(
+            [compute(p[i : i + step], q[i : i + step]) for i in range(0, len(p), step)]
+        )
+
+    return blocked
+
+
+def contenders(
+    measure: str, dtype: type, compiled: bool
+) -> Iterator[tuple[str, Contender]]:
+    # Imported late, since each reads the thread count as it loads.
+    import jax
+    import kullback
+    import scipy.spatial.distance
+    import scipy.stats
+    import simsimd
+    import torch
+
+    yield "kullback", lambda p, q: kullback.divergence(p, q, measure, device="cpu")
+    if measure == "kl":
+        yield "scipy", lambda p, q: scipy.stats.entropy(p, q, axis=1)
+    else:
+        yield (
+            "scipy",
+            lambda p, q: scipy.spatial.distance.jensenshannon(p, q, axis=1) ** 2,
+        )
+
+    in_torch = formula(measure, torch)
+    if compiled:
+        torch.compiler.reset()
+        in_torch = torch.compile(in_torch, dynamic=False)
+    yield (
+        "torch",
+        lambda p, q: in_torch(torch.from_numpy(p), torch.from_numpy(q)).numpy(),
+    )
+    if not compiled:
+        return
+
+    jax.config.update("jax_enable_x64", True)
+    in_jax = jax.jit(formula(measure, jax.numpy))
+    yield "jax", lambda p, q: np.asarray(in_jax(p, q))
+    yield "numpy", in_blocks(formula(measure, np))
+    if measure == "kl" and dtype is np.float32:
+        yield "simsimd", lambda p, q: np.asarray(simsimd.kullbackleibler(p, q))
+
+
+def histograms(values: Array, dtype: type) -> Array:
+    """Normalised, and aligned so that JAX need not copy them."""
+    memory = np.empty(values.size * np.dtype(dtype).itemsize + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    rows: Array = (
+        memory[start : start + len(memory) - 64].view(dtype).reshape(values.shape)
+    )
+    rows[:] = values / values.sum(1, keepdims=True)
+    return rows
+
+
+def close_rows(
+    rows: int, bins: int, difference: float, dtype: type
+) -> tuple[Array, Array]:
+    p = RANDOM.exponential(size=(rows, bins))
+    q = p * np.exp(difference * RANDOM.standard_normal((rows, bins)))
+    return histograms(p, dtype), histograms(q, dtype)
+
+
+def worst_error(measure: str, compute: Contender, p: Array, q: Array) -> float:
+    """The largest relative error, against the reference back end in float64."""
+    import kullback
+
+    exact = kullback.divergence(
+        p.astype(float), q.astype(float), measure, device="reference"
+    )
+    with np.errstate(invalid="ignore"):
+        return float(np.max(np.abs(compute(p, q) / exact - 1)))
+
+
+def print_times(measure: str, dtype: type, rows: int, bins: int) -> None:
+    p, q = close_rows(rows, bins, 1, dtype)
+    field = dict(contenders(measure, dtype, compiled=True))
+    best = dict.fromkeys(field, np.inf)
+    for turn in range(7):
+        for name, compute in field.items():
+            if name == "scipy" and turn > 1:
+                continue
+            start = time.perf_counter()
+            compute(p, q)
+            best[name] = min(best[name], time.perf_counter() - start)
+
+    # The same shape, so that nothing is compiled again; only the first rows are checked.
+    sample = max(1, 200_000 // bins)
+    p[:sample], q[:sample] = close_rows(sample, bins, 1e-4, dtype)
+    print(f"{measure} {np.dtype(dtype).name} {rows}x{bins}")
+    for name, compute in field.items():
+        with np.errstate(invalid="ignore"):
+            found = compute(p, q)[:sample]
+        error = worst_error(
+            measure, lambda *_, found=found: found, p[:sample], q[:sample]
+        )
+        ratio = best[name] / best["kullback"]
+        print(
+            f"  {name:9}{1e3 * best[name]:8.1f} ms {ratio:6.2f}x   error {error:.0e}",
+            flush=True,
+        )
+
+
+def print_errors() -> None:
+    print("| measure | type | difference | kullback | SciPy | PyTorch |")
+    print("| --- " * 6 + "|")
+    for measure in ("kl", "js"):
+        for dtype in (np.float32, np.float64):
+            field = dict(contenders(measure, dtype, compiled=False))
+            for difference in (1, 1e-2, 1e-4, 1e-6):
+                p, q = close_rows(2000, 256, difference, dtype)
+                errors = " | ".join(
+                    f"{worst_error(measure, c, p, q):.1e}" for c in field.values()
+                )
+                print(
+                    f"| `{measure}` | {np.dtype(dtype).name} | {difference:g} | {errors} |"
+                )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--errors", action="store_true")
+    arguments = parser.parse_args()
+    # JAX has no thread setting, so every contender is held to the same cores.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-arguments.threads :])
+    os.environ["OMP_NUM_THREADS"] = str(arguments.threads)
+    if arguments.errors:
+        print_errors()
+        return
+    for measure in ("kl", "js"):
+        for dtype in (np.float32, np.float64):
+            for rows, bins in SHAPES:
+                print_times(measure, dtype, rows, bins)
+
+
+if __name__ == "__main__":
+    main()

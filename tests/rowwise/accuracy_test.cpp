@@ -15,7 +15,7 @@ int rows_for(int bins) { return bins < 100 ? 19 : 2; }
 TYPED_TEST(RowwiseAccuracy, HoldsOnEitherSideOfEveryWidth) {
   for (const int width : {2, 4, 8, 16, 32, 64, 128, 256, 1024, 2048, 4096}) {
     for (const int bins : {width - 1, width, width + 1}) {
-      const recipe wanted{.rows = bins < 20    ? 67
+      const recipe wanted{.rows = bins < 20    ? 275
                                   : bins < 300 ? 9
                                                : 1,
                           .bins = bins,

@@ -30,17 +30,17 @@ class tile {
   }
 
   /// Reads a chunk of a row that has been checked, and normalises it by the whole row's total.
-  void read(matrix_view<const T> chunk, row_total whole) {
+  /// `least` is no more than what `least_weight` gave when the chunk was checked.
+  void read(matrix_view<const T> chunk, row_total whole, T least) {
     stage(chunk);
     if (shape_.interleaved()) interleave(source_, copy_);
     pack<T>(whole.shift).store(peak_);
     pack<T>(whole.sum).store(sum_);
     measure::scale_of(pack<T>(whole.sum)).store(scale_);
     make_weights();
-    if (!format_.logits && (whole.shift != 0 || !measure::is_ordinary(sum_[0], format_))) {
-      write_extreme_masses(0, whole);
-    }
-    may_reach_floor_ = true;
+    const bool ordinary = whole.shift == 0 && measure::is_ordinary(sum_[0], format_);
+    if (!format_.logits && !ordinary) write_extreme_masses(0, whole);
+    may_reach_floor_ = format_.logits || !ordinary || least <= measure::floor_weight(sum_[0]);
   }
 
   /// If some mass is positive but under the floor, rewrites the tile as `guarded_mass`es.
@@ -67,6 +67,9 @@ class tile {
   const T* weights(int strip) const { return data_ + strip * pitch_; }
   std::int64_t pitch() const { return pitch_; }
   const T* scales() const { return scale_; }
+  T least_weight() const {
+    return hn::GetLane(hn::MinOfLanes(typename pack<T>::tag(), least_.raw));
+  }
   row_total total(int row) const {
     if (extreme_rows_[row]) return extreme_totals_[row];
     return {sum_[row], format_.logits ? peak_[row] : 0.0};
@@ -95,6 +98,7 @@ class tile {
       });
     });
     if (negative || any(least < 0)) throw bad_row();
+    least_ = least;
     bool ordinary = true;
     pack<T> largest_sum = 0;
     for (int row = 0; row < shape_.rows; row += lanes<T>) {
@@ -196,6 +200,7 @@ class tile {
   alignas(64) T sum_[shape_type::most_rows];
   alignas(64) T scale_[shape_type::most_rows];
   alignas(64) T peak_[shape_type::most_rows];
+  pack<T> least_;
   row_total extreme_totals_[shape_type::most_rows];
 
   row_format format_;

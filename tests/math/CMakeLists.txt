@@ -1,0 +1,1 @@
+kullback_add_simd_test(vector_math vector_math_test.cpp)

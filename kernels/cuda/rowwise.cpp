@@ -59,8 +59,8 @@ class call {
     const bool uploads = job_.p.device == host_memory || job_.q.device == host_memory;
     // Work on the caller's stream may still be writing pinned inputs.
     if (uploads) gpu_.synchronize();
-    const bool resident = !uploads && job_.out.device != host_memory;
-    window_values_ = (resident ? device_window_bytes : host_window_bytes) / sizeof(T);
+    window_values_ =
+        streams(job_.p) || streams(job_.q) ? host_window_values : device_window_bytes / sizeof(T);
 
     lowest_bad_ = kept_.lowest_bad.reserve<unsigned long long>(2);
     if (!std::exchange(kept_.lowest_bad_is_clear, false)) {
@@ -68,7 +68,8 @@ class call {
     }
 
     const std::int64_t bins = job_.p.columns;
-    const std::int64_t window_rows = std::max<std::int64_t>(1, window_values_ / bins);
+    std::int64_t window_rows = std::max<std::int64_t>(1, window_values_ / bins);
+    if (job_.out.device == host_memory) window_rows = std::min(window_rows, host_window_values);
     for (std::int64_t first = 0; first < job_.out.size; first += window_rows) {
       const std::int64_t rows = std::min(window_rows, job_.out.size - first);
       if (bins <= tile_values<T>) {
@@ -87,6 +88,14 @@ class call {
   }
 
  private:
+  static constexpr std::int64_t host_window_values = host_window_bytes / sizeof(T);
+
+  // Whether an input must come in pieces. One row that is compared with many need not.
+  static bool streams(matrix_view<const T> input) {
+    return input.device == host_memory &&
+           (input.row_stride != 0 || input.columns > host_window_values);
+  }
+
   void fill(void* target, int byte, std::size_t bytes) const {
     check(cudaMemsetAsync(target, byte, bytes, gpu_.stream()), "clearing memory");
   }
@@ -175,9 +184,8 @@ class call {
     std::vector<T> fetched;
     if (values.device != host_memory) {
       fetched.resize(values.size);
-      constexpr std::int64_t step = host_window_bytes / sizeof(T);
-      for (std::int64_t bin = 0; bin < values.size; bin += step) {
-        const std::int64_t count = std::min(step, values.size - bin);
+      for (std::int64_t bin = 0; bin < values.size; bin += host_window_values) {
+        const std::int64_t count = std::min(host_window_values, values.size - bin);
         launch<T>::gather(gpu_, {&values[bin], count, values.stride},
                           kept_.results.reserve<T>(count));
         owed_ = {&fetched[bin], count};

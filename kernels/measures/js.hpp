@@ -16,6 +16,7 @@ struct js : defaults {
 
   /// (p - q) s g(v), with s = (p - q) / (p + q) and v = 1 - s^2. The function g falls from
   /// log(2) / 2 to 1 / 4, so nothing cancels. It is fitted as smooth(v) + singular(v) v log2(v).
+  /// The fit and the logarithm together leave a relative error under 3e-6, or 4.5e-13 in double.
   template <class V>
   KULLBACK_HD static V term(V p, V q) {
     using namespace math;

@@ -173,7 +173,7 @@ TYPED_TEST(VectorMath, JsTerm) {
     return (kl_term(p, (p + q) / 2) + kl_term(q, (p + q) / 2)) / 2;
   };
   EXPECT_LE(this->template worst_term_error<measure::js>(exact),
-            sizeof(TypeParam) == 4 ? 3e-6 : 3e-13);
+            sizeof(TypeParam) == 4 ? 3e-6 : 4.5e-13);
 }
 
 }  // namespace

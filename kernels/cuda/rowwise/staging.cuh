@@ -29,7 +29,9 @@ struct tile_layout {
         std::bit_ceil<unsigned>(ceil_div(bins, tile_values<T> / block_threads));
     // With an odd number of quads a thread, the rows that share a load fall in different banks.
     const int quads = ceil_div(bins, threads * quad<T>::size) | (threads < 8 ? 1 : 0);
-    return {std::countr_zero(threads), static_cast<int>(quads * threads * quad<T>::size)};
+    // Wider groups read without conflicts anyway; one quad more spreads a column over the banks.
+    const int pitch = (quads * threads + (threads < 8 ? 0 : 1)) * quad<T>::size;
+    return {std::countr_zero(threads), pitch};
   }
 
   constexpr int rows() const { return block_threads >> log2_group; }
@@ -63,21 +65,41 @@ __device__ __forceinline__ void copy_values(T* target, const T* source) {
   __pipeline_memcpy_async(target, source, Width * sizeof(T));
 }
 
-template <int Width, class T>
+/// The first of the values from `start` that this thread copies, turned so that each warp's load
+/// begins on a sector.
+template <class T>
+__device__ __forceinline__ unsigned first_aligned_index(const T* start) {
+  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(start) % 32 / sizeof(T));
+  return (threadIdx.x - skew) % block_threads;
+}
+
+template <class T>
 __device__ __forceinline__ void copy_rows(T* target, matrix_view<const T> source, copy_plan plan,
                                           int pitch) {
+  constexpr int width = quad<T>::size;
   const int rows = source.rows;
   const unsigned count = plan.run * (plan.by_column ? static_cast<int>(source.columns) : rows);
-#pragma unroll 1
-  for (unsigned index = threadIdx.x; index < count; index += block_threads) {
-    const int outer = __umulhi(2 * index, plan.inverse), inner = index - outer * plan.run;
-    if constexpr (Width > 1) {
-      copy_values<Width>(target + outer * pitch + inner * Width,
-                         source.data + outer * source.row_stride + inner * Width);
-    } else {
+  const auto for_each = [&](unsigned first, auto copy) {
+#pragma unroll 2
+    for (unsigned index = first; index < count; index += block_threads) {
+      const int outer = __umulhi(2 * index, plan.inverse);
+      copy(index, outer, static_cast<int>(index - outer * plan.run));
+    }
+  };
+  if (plan.by_quads) {
+    for_each(threadIdx.x, [&](unsigned, int row, int place) {
+      copy_values<width>(target + row * pitch + place * width,
+                         source.data + row * source.row_stride + place * width);
+    });
+  } else if (source.column_stride == 1 && source.row_stride == source.columns) {
+    for_each(first_aligned_index(source.data), [&](unsigned index, int row, int bin) {
+      copy_values<1>(target + row * pitch + bin, source.data + index);
+    });
+  } else {
+    for_each(threadIdx.x, [&](unsigned, int outer, int inner) {
       const int row = plan.by_column ? inner : outer, bin = plan.by_column ? outer : inner;
       if (row < rows) copy_values<1>(target + row * pitch + bin, &source(row, bin));
-    }
+    });
   }
 }
 
@@ -86,17 +108,14 @@ template <class T>
 __device__ __forceinline__ void stage(T* target, matrix_view<const T> source, copy_plan plan,
                                       tile_layout layout) {
   constexpr int width = quad<T>::size;
-  if (layout.rows() > 1) {
-    if (plan.by_quads) return copy_rows<width>(target, source, plan, layout.pitch);
-    return copy_rows<1>(target, source, plan, layout.pitch);
-  }
+  if (layout.rows() > 1) return copy_rows(target, source, plan, layout.pitch);
   const int bins = source.columns, in_quads = plan.by_quads ? bins & -width : 0;
 #pragma unroll 1
   for (int bin = threadIdx.x * width; bin < in_quads; bin += block_threads * width) {
     copy_values<width>(target + bin, source.data + bin);
   }
 #pragma unroll 1
-  for (int bin = in_quads + threadIdx.x; bin < bins; bin += block_threads) {
+  for (int bin = in_quads + first_aligned_index(source.data); bin < bins; bin += block_threads) {
     copy_values<1>(target + bin, &source(0, bin));
   }
 }

@@ -1,19 +1,28 @@
 """Row-wise KL and JS against other libraries: the time of each, and its error on close rows.
 
-    python bench/peers/rowwise.py [--threads N] [--errors]
+    taskset -c 0 python bench/peers/rowwise.py [--errors]
 
 Contenders take turns on the same fresh data, and each normalises its rows, except SimSIMD, which
 cannot and is given them normalised. `--errors` prints the table of docs/accuracy.md instead.
 """
 
 import argparse
-import os
-import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
+import jax
 import numpy as np
 import numpy.typing as npt
+import scipy.spatial.distance
+import scipy.stats
+import simsimd
+import torch
+
+import kullback
+from contest import best_times, report
+
+jax.config.update("jax_enable_x64", True)
 
 Array = npt.NDArray[Any]
 Contender = Callable[[Array, Array], Any]
@@ -30,9 +39,7 @@ def formula(measure: str, xp: Any) -> Contender:
         if measure == "kl":
             return (p * xp.log(p / q)).sum(-1)
         inverse_middle = 2 / (p + q)
-        return 0.5 * (
-            p * xp.log(p * inverse_middle) + q * xp.log(q * inverse_middle)
-        ).sum(-1)
+        return 0.5 * (p * xp.log(p * inverse_middle) + q * xp.log(q * inverse_middle)).sum(-1)
 
     return compute
 
@@ -49,17 +56,7 @@ def in_blocks(compute: Contender) -> Contender:
     return blocked
 
 
-def contenders(
-    measure: str, dtype: type, compiled: bool
-) -> Iterator[tuple[str, Contender]]:
-    # Imported late, since each reads the thread count as it loads.
-    import jax
-    import kullback
-    import scipy.spatial.distance
-    import scipy.stats
-    import simsimd
-    import torch
-
+def contenders(measure: str, dtype: type, compiled: bool) -> Iterator[tuple[str, Contender]]:
     yield "kullback", lambda p, q: kullback.divergence(p, q, measure, device="cpu")
     if measure == "kl":
         yield "scipy", lambda p, q: scipy.stats.entropy(p, q, axis=1)
@@ -80,7 +77,6 @@ def contenders(
     if not compiled:
         return
 
-    jax.config.update("jax_enable_x64", True)
     in_jax = jax.jit(formula(measure, jax.numpy))
     yield "jax", lambda p, q: np.asarray(in_jax(p, q))
     yield "numpy", in_blocks(formula(measure, np))
@@ -92,59 +88,34 @@ def histograms(values: Array, dtype: type) -> Array:
     """Normalised, and aligned so that JAX need not copy them."""
     memory = np.empty(values.size * np.dtype(dtype).itemsize + 64, np.uint8)
     start = -memory.ctypes.data % 64
-    rows: Array = (
-        memory[start : start + len(memory) - 64].view(dtype).reshape(values.shape)
-    )
+    rows: Array = memory[start : start + len(memory) - 64].view(dtype).reshape(values.shape)
     rows[:] = values / values.sum(1, keepdims=True)
     return rows
 
 
-def close_rows(
-    rows: int, bins: int, difference: float, dtype: type
-) -> tuple[Array, Array]:
+def close_rows(rows: int, bins: int, difference: float, dtype: type) -> tuple[Array, Array]:
     p = RANDOM.exponential(size=(rows, bins))
     q = p * np.exp(difference * RANDOM.standard_normal((rows, bins)))
     return histograms(p, dtype), histograms(q, dtype)
 
 
-def worst_error(measure: str, compute: Contender, p: Array, q: Array) -> float:
-    """The largest relative error, against the reference back end in float64."""
-    import kullback
-
-    exact = kullback.divergence(
-        p.astype(float), q.astype(float), measure, device="reference"
-    )
-    with np.errstate(invalid="ignore"):
-        return float(np.max(np.abs(compute(p, q) / exact - 1)))
+def error_of(measure: str, p: Array, q: Array) -> Callable[[Array], float]:
+    """The largest relative error of the first results, against the reference back end."""
+    exact = kullback.divergence(p.astype(float), q.astype(float), measure, device="reference")
+    return lambda found: float(np.max(np.abs(found[: len(exact)] / exact - 1)))
 
 
 def print_times(measure: str, dtype: type, rows: int, bins: int) -> None:
     p, q = close_rows(rows, bins, 1, dtype)
-    field = dict(contenders(measure, dtype, compiled=True))
-    best = dict.fromkeys(field, np.inf)
-    for turn in range(7):
-        for name, compute in field.items():
-            if name == "scipy" and turn > 1:
-                continue
-            start = time.perf_counter()
-            compute(p, q)
-            best[name] = min(best[name], time.perf_counter() - start)
-
-    # The same shape, so that nothing is compiled again; only the first rows are checked.
-    sample = max(1, 200_000 // bins)
-    p[:sample], q[:sample] = close_rows(sample, bins, 1e-4, dtype)
-    print(f"{measure} {np.dtype(dtype).name} {rows}x{bins}")
-    for name, compute in field.items():
-        with np.errstate(invalid="ignore"):
-            found = compute(p, q)[:sample]
-        error = worst_error(
-            measure, lambda *_, found=found: found, p[:sample], q[:sample]
-        )
-        ratio = best[name] / best["kullback"]
-        print(
-            f"  {name:9}{1e3 * best[name]:8.1f} ms {ratio:6.2f}x   error {error:.0e}",
-            flush=True,
-        )
+    checked = max(1, 200_000 // bins)
+    p[:checked], q[:checked] = close_rows(checked, bins, 1e-4, dtype)
+    calls = {name: partial(call, p, q) for name, call in contenders(measure, dtype, compiled=True)}
+    for name in ("torch", "jax"):
+        calls[name]()
+    job = f"{measure} {np.dtype(dtype).name} {rows}x{bins}"
+    report(
+        job, best_times(calls, rounds=9, seconds=0.7), error_of(measure, p[:checked], q[:checked])
+    )
 
 
 def print_errors() -> None:
@@ -155,12 +126,8 @@ def print_errors() -> None:
             field = dict(contenders(measure, dtype, compiled=False))
             for difference in (1, 1e-2, 1e-4, 1e-6):
                 p, q = close_rows(2000, 256, difference, dtype)
-                errors = " | ".join(
-                    f"{worst_error(measure, c, p, q):.1e}" for c in field.values()
-                )
-                print(
-                    f"| `{measure}` | {np.dtype(dtype).name} | {difference:g} | {errors} |"
-                )
+                errors = " | ".join(f"{worst_error(measure, c, p, q):.1e}" for c in field.values())
+                print(f"| `{measure}` | {np.dtype(dtype).name} | {difference:g} | {errors} |")
 
 
 def main() -> None:

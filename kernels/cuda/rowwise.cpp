@@ -1,9 +1,9 @@
 // Cuts a row-wise job into windows, each one launch, and moves what lies in host memory. A job in
 // device memory is usually one window, with one wait at its end to learn of bad rows.
 
-#include <string>
 #include <utility>
 
+#include "kernels/cuda/arguments.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/rowwise/launch.hpp"
 #include "kernels/cuda/rowwise/uploader.hpp"
@@ -25,18 +25,6 @@ struct workspace {
   buffer results, chunks, totals, arrivals, lowest_bad;
   bool lowest_bad_is_clear = false;
 };
-
-// A kernel that followed a pointer to other memory would ruin the process's CUDA context.
-void check_location(const char* name, const void* data, int claimed) {
-  if (claimed == host_memory) return;
-  cudaPointerAttributes found{};
-  check(cudaPointerGetAttributes(&found, data), "locating an argument");
-  if (found.type == cudaMemoryTypeUnregistered ||
-      (found.type == cudaMemoryTypeDevice && found.device != claimed)) {
-    throw invalid_input(std::string(name) + " is said to be on cuda:" + std::to_string(claimed) +
-                        ", but its memory is not");
-  }
-}
 
 template <class T>
 class call {
@@ -179,22 +167,8 @@ class call {
     for (std::int64_t index = 0; index < std::ssize(dense); ++index) out[index] = dense[index];
   }
 
-  [[noreturn]] void refuse(const char* name, matrix_view<const T> input, std::int64_t row) {
-    vector_view<const T> values = input.row(row);
-    std::vector<T> fetched;
-    if (values.device != host_memory) {
-      fetched.resize(values.size);
-      for (std::int64_t bin = 0; bin < values.size; bin += host_window_values) {
-        const std::int64_t count = std::min(host_window_values, values.size - bin);
-        launch<T>::gather(gpu_, {&values[bin], count, values.stride},
-                          kept_.results.reserve<T>(count));
-        owed_ = {&fetched[bin], count};
-        collect();
-      }
-      values = {fetched.data(), values.size};
-    }
-    check_row(name, row, values, job_.format);
-    refuse_changing_input();
+  [[noreturn]] void refuse(std::string_view name, matrix_view<const T> input, std::int64_t row) {
+    refuse_row(gpu_, kept_.results, name, input, row, job_.format);
   }
 
   const device& gpu_;

@@ -2,7 +2,7 @@
 
     taskset -c 0 python bench/peers/rowwise.py [--errors]
 
-Contenders take turns on the same fresh data, and each normalises its rows, except SimSIMD, which
+Contenders take turns on the same random data, and each normalises its rows, except SimSIMD, which
 cannot and is given them normalised. `--errors` prints the table of docs/accuracy.md instead.
 """
 
@@ -32,7 +32,7 @@ RANDOM = np.random.default_rng()
 
 
 def formula(measure: str, xp: Any) -> Contender:
-    """The measure as an expert would write it with NumPy, PyTorch or JAX, for rows without zeros."""
+    """The measure at its fastest in NumPy, PyTorch or JAX, for rows without zeros."""
 
     def compute(p: Any, q: Any) -> Any:
         p, q = p * (1 / p.sum(-1))[:, None], q * (1 / q.sum(-1))[:, None]
@@ -126,19 +126,16 @@ def print_errors() -> None:
             field = dict(contenders(measure, dtype, compiled=False))
             for difference in (1, 1e-2, 1e-4, 1e-6):
                 p, q = close_rows(2000, 256, difference, dtype)
-                errors = " | ".join(f"{worst_error(measure, c, p, q):.1e}" for c in field.values())
+                error = error_of(measure, p, q)
+                errors = " | ".join(f"{error(call(p, q)):.1e}" for call in field.values())
                 print(f"| `{measure}` | {np.dtype(dtype).name} | {difference:g} | {errors} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--errors", action="store_true")
-    arguments = parser.parse_args()
-    # JAX has no thread setting, so every contender is held to the same cores.
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-arguments.threads :])
-    os.environ["OMP_NUM_THREADS"] = str(arguments.threads)
-    if arguments.errors:
+    np.seterr(invalid="ignore")  # SciPy takes the root of a negative JS.
+    if parser.parse_args().errors:
         print_errors()
         return
     for measure in ("kl", "js"):

@@ -8,8 +8,6 @@
 
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
 
-/// The longest row that is still in that cache for a second pass.
-inline constexpr std::int64_t most_cached_bytes = 1 << 19;
 /// Longer rows are shared among threads, so that a call still answers to `progress`.
 inline constexpr std::int64_t most_bins_per_task = 1 << 22;
 
@@ -50,58 +48,101 @@ class long_rows {
         totals_(rows),
         least_weights_(code_.chains ? 0 : chunks_.size()) {}
 
-  // `run(tasks, body)` calls the body for each task.
-  template <class Run>
-  void compare(Run run) {
-    const std::int64_t tasks = ceil_div(blocks_, blocks_per_task);
-    run(tasks, [this](std::int64_t task, int) { pass(task, false); });
-    for (std::size_t row = 0; row < totals_.size(); ++row) {
-      totals_[row].p = merged(chunks_of(row), &chunk_summary::p, job_.format.logits);
-      totals_[row].q = merged(chunks_of(row), &chunk_summary::q, job_.format.logits);
+  /// With each pass shared among threads.
+  void compare_in_parallel(const context_options& options) {
+    const auto pass = [&](auto step) {
+      parallel_for(options, ceil_div(blocks_, blocks_per_task), [&](std::int64_t task, int) {
+        block_reader<T> reader(job_);
+        const std::int64_t end = std::min(blocks_, (task + 1) * blocks_per_task);
+        for (std::int64_t block = task * blocks_per_task; block < end; ++block) step(reader, block);
+      });
+    };
+    pass([this](block_reader<T>& reader, std::int64_t block) { first_pass(reader, block); });
+    for (std::int64_t row = 0; row < std::ssize(totals_); ++row) merge_totals(row);
+    if (!code_.chains) {
+      pass([this](block_reader<T>& reader, std::int64_t block) {
+        second_pass(reader, block, false);
+      });
     }
-    if (!code_.chains) run(tasks, [this](std::int64_t task, int) { pass(task, true); });
-    for (std::size_t row = 0; row < totals_.size(); ++row) {
+    write_results();
+  }
+
+  /// On this thread. One band's second pass alternates with the next band's first, so that the
+  /// arithmetic of the one hides the other's reading.
+  void compare_in_turn() {
+    block_reader<T> reader(job_);
+    for (std::int64_t block = 0; block < blocks_ + chunks_per_row_; ++block) {
+      if (const std::int64_t earlier = block - chunks_per_row_; earlier >= 0) {
+        if (earlier % chunks_per_row_ == 0) {
+          const auto [first, rows] = band_of(earlier);
+          for (std::int64_t row = first; row < first + rows; ++row) merge_totals(row);
+        }
+        if (!code_.chains) second_pass(reader, earlier, block < blocks_);
+      }
+      if (block < blocks_) first_pass(reader, block);
+    }
+    write_results();
+  }
+
+ private:
+  std::span<chunk_summary> chunks_of(std::int64_t row) {
+    return std::span(chunks_).subspan(row * chunks_per_row_, chunks_per_row_);
+  }
+
+  // Its first row, and how many.
+  std::pair<std::int64_t, std::int64_t> band_of(std::int64_t block) const {
+    const std::int64_t first = block / chunks_per_row_ * band_;
+    return {first, std::min(band_, std::ssize(totals_) - first)};
+  }
+
+  // Calls visit(row within the block, the chunk's place in `chunks_`).
+  template <class Visit>
+  void for_each_chunk(block_reader<T>& reader, std::int64_t block, Visit visit) {
+    const auto [first, rows] = band_of(block);
+    const std::int64_t chunk = block % chunks_per_row_, bin = chunk * chunk_bins;
+    reader.open(first_row_ + first, rows, bin, std::min(chunk_bins, job_.p.columns - bin));
+    for (std::int64_t row = 0; row < rows; ++row)
+      visit(row, (first + row) * chunks_per_row_ + chunk);
+  }
+
+  double sum_terms(block_reader<T>& reader, bool row_below_is_next) {
+    const bool below = row_below_is_next || band_ > 1;
+    alignas(64) T sums[tile_shape<T>::most_rows];
+    reader.sum_terms(code_, below ? 1 : 0, below ? 0 : reader.p.shape().bins, sums);
+    return sums[0];
+  }
+
+  void first_pass(block_reader<T>& reader, std::int64_t block) {
+    for_each_chunk(reader, block, [&](std::int64_t row, std::int64_t place) {
+      reader.read(row, 1);
+      chunks_[place] = {reader.p.total(0), reader.q.total(0), 0};
+      if (code_.chains) {
+        chunks_[place].sum = sum_terms(reader, false);
+      } else {
+        least_weights_[place] = {reader.p.least_weight(), reader.q.least_weight()};
+      }
+    });
+  }
+
+  void merge_totals(std::int64_t row) {
+    totals_[row].p = merged(chunks_of(row), &chunk_summary::p, job_.format.logits);
+    totals_[row].q = merged(chunks_of(row), &chunk_summary::q, job_.format.logits);
+  }
+
+  void second_pass(block_reader<T>& reader, std::int64_t block, bool row_below_is_next) {
+    for_each_chunk(reader, block, [&](std::int64_t row, std::int64_t place) {
+      reader.read(row, totals_[place / chunks_per_row_], least_weights_[place]);
+      chunks_[place].sum = sum_terms(reader, row_below_is_next);
+    });
+  }
+
+  void write_results() {
+    for (std::int64_t row = 0; row < std::ssize(totals_); ++row) {
       measure::compensated_sum<double> sum;
       for (const chunk_summary& chunk : chunks_of(row)) {
         add_term(sum, code_.part_of_row(chunk, totals_[row].p, totals_[row].q, job_.format.logits));
       }
       job_.out[first_row_ + row] = static_cast<T>(code_.finish(sum.value));
-    }
-  }
-
- private:
-  std::span<chunk_summary> chunks_of(std::size_t row) {
-    return std::span(chunks_).subspan(row * chunks_per_row_, chunks_per_row_);
-  }
-
-  void pass(std::int64_t task, bool totals_known) {
-    // On a second pass, a row that fits the cache is there already, so the next one is wanted.
-    const bool next_row =
-        band_ > 1 || (totals_known && job_.p.columns * sizeof(T) <= most_cached_bytes);
-    block_reader<T> block(job_);
-    const std::int64_t end = std::min(blocks_, (task + 1) * blocks_per_task);
-    for (std::int64_t index = task * blocks_per_task; index < end; ++index) {
-      const std::int64_t first = index / chunks_per_row_ * band_, chunk = index % chunks_per_row_;
-      const std::int64_t rows = std::min(band_, std::ssize(totals_) - first);
-      const std::int64_t bins = std::min(chunk_bins, job_.p.columns - chunk * chunk_bins);
-      block.open(first_row_ + first, rows, chunk * chunk_bins, bins);
-      for (std::int64_t row = 0; row < rows; ++row) {
-        chunk_summary& summary = chunks_of(first + row)[chunk];
-        const std::int64_t number = &summary - chunks_.data();
-        if (totals_known) {
-          block.read(row, totals_[first + row], least_weights_[number]);
-        } else {
-          block.read(row, 1);
-          summary = {block.p.total(0), block.q.total(0), 0};
-          if (!code_.chains) {
-            least_weights_[number] = {block.p.least_weight(), block.q.least_weight()};
-            continue;
-          }
-        }
-        alignas(64) T sums[tile_shape<T>::most_rows];
-        block.sum_terms(code_, next_row ? 1 : 0, next_row ? 0 : bins, sums);
-        summary.sum = sums[0];
-      }
     }
   }
 
@@ -120,21 +161,16 @@ template <class T>
 void compare_long_rows(const context_options& options, const rowwise_job<T>& job) {
   const std::int64_t rows = job.out.size, band = band_rows(job);
   const std::int64_t band_bins = band * job.p.columns, band_bytes = band_bins * sizeof(T);
-  const bool too_few = band_bytes > bytes_per_task && rows < 4 * band * thread_count(options);
-  if (too_few || band_bins > most_bins_per_task) {
-    return long_rows<T>(job, 0, rows).compare([&](std::int64_t tasks, const auto& body) {
-      parallel_for(options, tasks, body);
-    });
+  // Four tasks a thread even out the load.
+  const std::int64_t fair_bands = rows / (4 * band * thread_count(options));
+  if ((fair_bands == 0 && band_bytes > bytes_per_task) || band_bins > most_bins_per_task) {
+    return long_rows<T>(job, 0, rows).compare_in_parallel(options);
   }
-  const std::int64_t task_rows = band * ceil_div(bytes_per_task, band_bytes);
+  const std::int64_t task_rows = band * std::clamp(fair_bands, ceil_div(bytes_per_task, band_bytes),
+                                                   most_bins_per_task / band_bins);
   parallel_for(options, ceil_div(rows, task_rows), [&](std::int64_t task, int) {
-    const std::int64_t end = std::min(rows, (task + 1) * task_rows);
-    for (std::int64_t row = task * task_rows; row < end; row += band) {
-      long_rows<T>(job, row, std::min(band, end - row))
-          .compare([](std::int64_t parts, const auto& body) {
-            for (std::int64_t part = 0; part < parts; ++part) body(part, 0);
-          });
-    }
+    const std::int64_t first = task * task_rows;
+    long_rows<T>(job, first, std::min(task_rows, rows - first)).compare_in_turn();
   });
 }
 

@@ -17,7 +17,8 @@ struct vector_view {
   int device = host_memory;
 
   constexpr T& operator[](std::int64_t index) const { return data[index * stride]; }
-  constexpr operator vector_view<const T>() const requires(!std::is_const_v<T>) {
+  template <class Const, class = std::enable_if_t<std::is_same_v<Const, const T>>>
+  constexpr operator vector_view<Const>() const {
     return {data, size, stride, device};
   }
 };
@@ -41,7 +42,8 @@ struct matrix_view {
   constexpr matrix_view slice(std::int64_t first_row, std::int64_t count) const {
     return {data + first_row * row_stride, count, columns, row_stride, column_stride, device};
   }
-  constexpr operator matrix_view<const T>() const requires(!std::is_const_v<T>) {
+  template <class Const, class = std::enable_if_t<std::is_same_v<Const, const T>>>
+  constexpr operator matrix_view<Const>() const {
     return {data, rows, columns, row_stride, column_stride, device};
   }
 };

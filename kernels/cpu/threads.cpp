@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <fstream>
@@ -17,8 +18,19 @@
 namespace kullback::cpu {
 namespace {
 
+// Linux flags a process that was forked and has not called exec: PF_FORKNOEXEC in its stat file.
+bool loaded_after_fork() {
+  std::string stat;
+  std::getline(std::ifstream("/proc/self/stat"), stat);
+  unsigned flags = 0;
+  const std::size_t name_end = stat.rfind(')');
+  return name_end != std::string::npos &&
+         std::sscanf(&stat[name_end], ") %*c %*d %*d %*d %*d %*d %u", &flags) == 1 &&
+         (flags & 0x40) != 0;
+}
+
 // GNU OpenMP waits for ever on threads that a fork left behind, so a forked child stays serial.
-std::atomic<bool> forked = false;
+std::atomic<bool> forked = loaded_after_fork();
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
 // OpenMP reads the affinity mask, but not a container's quota.

@@ -40,7 +40,7 @@ struct beta_binomial {
   KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
     const V failures = c.n - k.x;
     const V ratio = (failures + 1) * (c.alpha + (k.x - 1)) / (c.beta + failures);
-    return log(select(failures < 0, V(0), ratio)) - k.log_x;
+    return quick_log(select(failures < 0, V(0), ratio)) - k.log_x;
   }
   template <class V>
   KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {

@@ -31,7 +31,7 @@ struct binomial {
   }
   template <class V>
   KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
-    return log(max(c.n - (k.x - 1), V(0)) * c.odds) - k.log_x;
+    return quick_log(max(c.n - (k.x - 1), V(0)) * c.odds) - k.log_x;
   }
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {

@@ -23,7 +23,7 @@ struct cauchy {
   template <class V>
   KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
     const V z = abs(at.x - c.location) * c.inverse_scale;
-    V fall = log_of_normal(mul_add(z, z, V(1)));
+    V fall = quick_log(mul_add(z, z, V(1)));
     if (any(z > 1e100)) fall = select(z > 1e100, 2 * log(z), fall);
     return c.offset - fall;
   }
@@ -31,7 +31,7 @@ struct cauchy {
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     const V z = (at.x - c.location) * c.inverse_scale;
     const V far = atan(1 / abs(z)) * std::numbers::inv_pi;
-    return swapped_where<V>(z > 0, {log(far), log1p(-far)});
+    return swapped_where<V>(z > 0, {quick_log(far), quick_log(1 - far)});
   }
 
   // With both parameters free the likelihood has one maximum (Copas 1975).

@@ -99,7 +99,7 @@ class mass_walk {
       if constexpr (is_discrete(Family::support)) {
         if (upper.x - lower.x <= 24) return summed_mass<Family, V>(lower.x, upper.x, model);
       }
-      const log_tails<V> start = lower.x == edge_ ? tails_ : tails_at(lower, model);
+      const log_tails<V> start = lower.x == edge_ ? tails_ : tails_afresh(lower, model);
       edge_ = upper.x;
       tails_ = tails_at(upper, model);
 
@@ -116,11 +116,16 @@ class mass_walk {
   }
 
  private:
-  KULLBACK_HD_OUTLINED static log_tails<V> tails_at(outcome edge, candidate_of<Family, V> model) {
+  KULLBACK_HD_MEDIUM static log_tails<V> tails_at(outcome edge, candidate_of<Family, V> model) {
     constexpr double first = lower_end(Family::support);
     if (edge.x <= first) return {V(-infinity), V(0)};
     if (edge.x == infinity) return {V(0), V(-infinity)};
     return Family::tails(edge, model);
+  }
+
+  KULLBACK_HD_OUTLINED static log_tails<V> tails_afresh(outcome edge,
+                                                        candidate_of<Family, V> model) {
+    return tails_at(edge, model);
   }
 
   double edge_ = not_a_number;

@@ -29,7 +29,7 @@ struct logistic {
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     const V z = (at.x - c.location) * c.inverse_scale;
-    const V near = -log1p(exp(-abs(z)));
+    const V near = -log_add(V(0), -abs(z));
     return swapped_where<V>(z > 0, {near - abs(z), near});
   }
 

@@ -39,7 +39,7 @@ struct negative_binomial {
   }
   template <class V>
   KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
-    return log((c.r + (k.x - 1)) * c.failure) - k.log_x;
+    return quick_log((c.r + (k.x - 1)) * c.failure) - k.log_x;
   }
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {

@@ -8,7 +8,8 @@ namespace kullback::math {
 
 inline constexpr double log_root_two_pi = 0.918938533204672741780;
 
-/// log P(X < x) and log P(X >= x), each accurate however small its probability.
+/// log P(X < x) and log P(X >= x), each accurate however small its probability. One that is
+/// near 0 has only an absolute accuracy.
 template <class V>
 struct log_tails {
   V below, above;
@@ -24,14 +25,10 @@ KULLBACK_HD log_tails<V> swapped_where(Mask swap, log_tails<V> tails) {
   return {select(swap, tails.above, tails.below), select(swap, tails.below, tails.above)};
 }
 
-/// log(1 - exp(x)) for x <= 0.
+/// log(1 - exp(x)) for x <= 0, to an absolute error of 1e-15 near 0.
 template <class V>
-KULLBACK_HD_OUTLINED V log_complement(V x) {
-  const auto near_one = x > -ln2;
-  V result = 0;
-  if (any(near_one)) result = log(-expm1(min(x, V(0))));
-  if (!all(near_one)) result = select(near_one, result, log1p(-exp(min(x, V(-ln2)))));
-  return result;
+KULLBACK_HD_MEDIUM V log_complement(V x) {
+  return quick_log(abs(expm1_of_moderate(min(max(x, V(-60)), V(0)))));
 }
 
 template <class V>
@@ -39,12 +36,12 @@ KULLBACK_HD log_tails<V> from_above(V above) {
   return {log_complement(above), above};
 }
 
-/// log(exp(a) + exp(b)), to an absolute error of 2e-16.
+/// log(exp(a) + exp(b)), to an absolute error of 5e-16.
 template <class V>
 KULLBACK_HD V log_add(V a, V b) {
   const V high = max(a, b);
   const V gap = min(a, b) - high;  // NaN when both are -inf, which the comparison absorbs.
-  return high + log_of_normal(1 + exp_to_normal(select(gap > -40, gap, V(-40))));
+  return high + quick_log(1 + exp_to_normal(select(gap > -40, gap, V(-40))));
 }
 
 /// log(a / b) for a, b >= 0, accurate when they are close and when the quotient overflows.

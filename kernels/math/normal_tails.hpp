@@ -21,9 +21,9 @@ KULLBACK_HD V mills_ratio(V z) {
 }
 
 template <class V>
-KULLBACK_HD_OUTLINED log_tails<V> normal_tails(V z) {
-  const V far = log(mills_ratio(abs(z))) - 0.5 * z * z - log_root_two_pi;
-  return swapped_where<V>(z > 0, {far, log1p(-exp(far))});
+KULLBACK_HD_MEDIUM log_tails<V> normal_tails(V z) {
+  const V far = quick_log(mills_ratio(abs(z))) - 0.5 * z * z - log_root_two_pi;
+  return swapped_where<V>(z > 0, {far, log_complement(far)});
 }
 
 }  // namespace kullback::math

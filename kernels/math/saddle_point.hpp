@@ -13,7 +13,7 @@ KULLBACK_HD_OUTLINED V factorial_remainder(V x) {
   const auto small = x < 8;  // Stirling's series needs 8 or more, so these are shifted up.
   const V shifted = select(small, x + 8, x);
   const V inverse = 1 / shifted;
-  const V log_shifted = log_of_normal(shifted);
+  const V log_shifted = quick_log(shifted);
   const V series = polynomial(inverse * inverse, 1. / 12, -1. / 360, 1. / 1260, -1. / 1680,
                               1. / 1188, -691. / 360360, 1. / 156, -3617. / 122400);
   const V remainder = log_root_two_pi + 0.5 * log_shifted + series * inverse;
@@ -21,7 +21,7 @@ KULLBACK_HD_OUTLINED V factorial_remainder(V x) {
 
   V product = 1;
   for (int j = 1; j < 8; ++j) product *= (x + j) * inverse;
-  const V back = x * log_of_normal(shifted / max(x, V(1e-300))) - log_of_normal(product) - 8;
+  const V back = x * quick_log(shifted / max(x, V(1e-300))) - quick_log(product) - 8;
   return select(x == 0, V(0), select(small, remainder + back, remainder));
 }
 
@@ -41,7 +41,7 @@ KULLBACK_HD_OUTLINED V deviance(V x, V mean, V gap) {
   if (all(close)) return result;
 
   const V ratio = x / mean;
-  V far = x * log_of_normal(ratio) - gap;
+  V far = x * quick_log(ratio) - gap;
   if (const auto ordinary = ratio > 1e-300 && ratio < 1e300; !all(ordinary)) {
     far = select(ordinary, far,
                  select(x == 0 || mean == infinity, mean, x * log_quotient(x, mean) - gap));

@@ -14,11 +14,14 @@
 #ifdef __CUDACC__
 #define KULLBACK_HD __host__ __device__ __forceinline__
 #define KULLBACK_HD_OUTLINED __host__ __device__ __noinline__
+// For a body of a few logarithms: a GPU calls cheaply, while a CPU would spill every vector.
+#define KULLBACK_HD_MEDIUM KULLBACK_HD_OUTLINED
 // For a template whose argument may be callable on only the host or only the device.
 #define KULLBACK_EITHER_SIDE _Pragma("nv_exec_check_disable")
 #else
 #define KULLBACK_HD inline __attribute__((always_inline))
 #define KULLBACK_HD_OUTLINED __attribute__((noinline))
+#define KULLBACK_HD_MEDIUM KULLBACK_HD
 #define KULLBACK_EITHER_SIDE
 #endif
 
@@ -100,10 +103,21 @@ template <std::floating_point T>
 KULLBACK_HD T log_of_normal(T x) {
   return std::log(x);
 }
-/// `exp` for an argument whose result is known to be finite and normal.
+/// `log` where an absolute error of 4e-16 near x = 1 does no harm.
+template <std::floating_point T>
+KULLBACK_HD T quick_log(T x) {
+  return std::log(x);
+}
+/// `exp` for an argument in [-700, 700], or [-80, 80] in float.
 template <std::floating_point T>
 KULLBACK_HD T exp_to_normal(T x) {
   return std::exp(x);
+}
+
+/// `expm1` for an argument in [-60, 60].
+template <std::floating_point T>
+KULLBACK_HD T expm1_of_moderate(T x) {
+  return std::expm1(x);
 }
 
 /// c0 + c1 x + c2 x^2 + ...

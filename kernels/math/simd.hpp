@@ -4,7 +4,10 @@
 // After highway.h, which it needs.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "kernels/math/scalar.hpp"
+#include "kernels/math/exponential.hpp"
+#ifdef __AVX512F__
+#include "kernels/math/avx512_tables.hpp"
+#endif
 
 // The operations of scalar.hpp on the widest vector of the instruction set being compiled.
 
@@ -129,13 +132,24 @@ KULLBACK_HD pack<T> log_of_normal(pack<T> x) {
 }
 template <class T>
 KULLBACK_HD pack<T> exp_to_normal(pack<T> x) {
-  return hn::Exp(typename pack<T>::tag(), x.raw);
+#ifdef __AVX512F__
+  if constexpr (sizeof(T) == 8) return hn::Vec512<T>{avx512::exp(x.raw.raw)};
+#endif
+  return exp_of_negative(x);
 }
 
 /// For x in [0, inf]; within 4 ULP.
 template <class T>
 KULLBACK_HD pack<T> log(pack<T> x) {
   return select(x == 0, -infinity, select(x < infinity, log_of_normal(x), x));
+}
+
+template <class T>
+KULLBACK_HD pack<T> quick_log(pack<T> x) {
+#ifdef __AVX512F__
+  if constexpr (sizeof(T) == 8) return hn::Vec512<T>{avx512::log(x.raw.raw)};
+#endif
+  return log(x);
 }
 
 /// For x in [-1, inf]; within 4 ULP.
@@ -153,13 +167,25 @@ KULLBACK_HD pack<T> exp(pack<T> x) {
   constexpr T underflow = sizeof(T) == 4 ? -104 : -746;
   // Lanes that vanish skip the scaling, whose underflow would stall the processor.
   const auto vanishes = x < underflow;
-  return select(vanishes, 0, exp_to_normal(select(vanishes, 0, select(x > overflow, overflow, x))));
+  x = select(vanishes, 0, select(x > overflow, overflow, x));
+#ifdef __AVX512F__
+  if constexpr (sizeof(T) == 8) return select(vanishes, 0, exp_to_normal(x));
+#endif
+  return select(vanishes, 0, pack<T>(hn::Exp(typename pack<T>::tag(), x.raw)));
+}
+
+template <class T>
+KULLBACK_HD pack<T> expm1_of_moderate(pack<T> x) {
+#ifdef __AVX512F__
+  if constexpr (sizeof(T) == 8) return hn::Vec512<T>{avx512::expm1(x.raw.raw)};
+#endif
+  return hn::Expm1(typename pack<T>::tag(), x.raw);
 }
 
 /// For x in [-inf, inf]; within 4 ULP.
 template <class T>
 KULLBACK_HD pack<T> expm1(pack<T> x) {
-  const pack<T> near = hn::Expm1(typename pack<T>::tag(), min(max(x, -60), 60).raw);
+  const pack<T> near = expm1_of_moderate(min(max(x, -60), 60));
   return any(x > 60) ? select(x > 60, exp(x), near) : near;
 }
 

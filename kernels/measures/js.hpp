@@ -47,7 +47,7 @@ struct js : defaults {
     using namespace math;
     log_q = max(log_q, V(negligible_log_mass));
     const V q = exp_to_normal(log_q);
-    const V log_sum = log_of_normal(p + q);
+    const V log_sum = quick_log(p + q);
     return mul_add(p, log_p - log_sum, q * (log_q - log_sum));
   }
   template <class V>

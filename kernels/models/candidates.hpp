@@ -22,7 +22,8 @@ struct axis_view {
   template <class V>
   KULLBACK_HD V stepped(V index) const {
     using namespace math;
-    return select(index == double(size - 1), V(last), (first + index * step) / divisor);
+    const V scaled = first + index * step;
+    return select(index == double(size - 1), V(last), divisor == 1 ? scaled : scaled / divisor);
   }
   KULLBACK_HD double operator[](std::int64_t index) const {
     if (is_list()) return table[index];

@@ -53,7 +53,7 @@ class descent {
     if (pair < 0) {
       const int i = pair + space.free;
       const double reach = state == phase::probing       ? 1
-                           : state == phase::probing_far ? 12
+                           : state == phase::probing_far ? 20
                                                          : reach_[i];
       return space(at.moved(sign * reach, axes[i]));
     }

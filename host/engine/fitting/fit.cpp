@@ -146,6 +146,11 @@ std::vector<fit_result> fit(context& context, std::span<const data_set> batch,
     fit_group(context, batch.subspan(first, end - first), setup, options,
               std::span(results).subspan(first, end - first));
   }
+  for (fit_result& result : results) {
+    if (result.status != fit_status::failed) continue;
+    result.parameters = result.standard_errors = result.lower = result.upper =
+        setup.family.unknown(setup.report_alternative);
+  }
   return results;
 }
 

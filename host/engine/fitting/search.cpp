@@ -108,6 +108,18 @@ void minimum_search::try_kinks() {
   if (position < 0 || setup_.fixed[position]) return;
   for (const descent* smooth : best_) add_kink_starts(on_kinks_, store_, *smooth, position);
   descend(on_kinks_);
+  if (setup_.rule == measure::cell_rule::likelihood) return;
+
+  // q log q falls steeply from q = 0, so a further minimum lies just below each edge.
+  for (const descent& pinned : on_kinks_) {
+    const family::values theta = pinned.space(pinned.position);
+    coordinates space = pinned.space;
+    for (int i = 0; i < setup_.family.count(); ++i) space.links[i].centre = theta[i];
+    space.links[position] = {link::half_line, theta[position] * 0.999};
+    ++space.free;
+    beside_kinks_.emplace_back(pinned.set, space, 0);
+  }
+  descend(beside_kinks_);
 }
 
 bool minimum_search::admissible(const descent& found) const {

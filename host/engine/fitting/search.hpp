@@ -31,7 +31,7 @@ class minimum_search {
   std::int64_t sets_;
   std::vector<double> centres_;
   std::vector<std::int64_t> searched_;  // For each set: itself, or its thinned copy.
-  std::vector<descent> descents_, polished_, on_kinks_;
+  std::vector<descent> descents_, polished_, on_kinks_, beside_kinks_;
   std::vector<std::int64_t> first_descent_;
   std::vector<const descent*> best_;
 };

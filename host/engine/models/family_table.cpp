@@ -1,5 +1,7 @@
 #include "host/engine/models/family_table.hpp"
 
+#include <algorithm>
+
 #include "host/engine/fail.hpp"
 #include "kernels/families/cell_mass.hpp"
 #include "kernels/families/list.hpp"
@@ -107,6 +109,12 @@ parameter_values family_entry::named(const family::values& theta) const {
   for (int i = 0; i < count(); ++i)
     result.push_back({parameter(i, theta.alternative).name, theta[i]});
   return result;
+}
+
+parameter_values family_entry::unknown(bool use_alternative) const {
+  family::values theta{{}, use_alternative};
+  std::fill_n(theta.at, max_parameters, math::not_a_number);
+  return named(theta);
 }
 
 double parameter_values::operator[](std::string_view name) const {

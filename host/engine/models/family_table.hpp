@@ -41,6 +41,8 @@ struct family_entry {
                : parameters[position];
   }
   parameter_values named(const family::values& theta) const;
+  /// Each name with NaN, for a data set that has no result.
+  parameter_values unknown(bool use_alternative) const;
 };
 
 /// Throws `invalid_input` for an unknown name.

@@ -106,8 +106,10 @@ std::vector<sweep_result> sweep(context& context, std::span<const data_set> batc
          options.divergences.size(), candidates, batch.size());
   }
 
-  std::vector<sweep_result> results(batch.size(),
-                                    {.candidates = candidates, .divergence = math::not_a_number});
+  std::vector<sweep_result> results(
+      batch.size(), {.best = {setup.family.name, setup.family.unknown(bound.alternative)},
+                     .candidates = candidates,
+                     .divergence = math::not_a_number});
   for (std::size_t first = 0; first < batch.size(); first += sets_per_group) {
     const auto group = batch.subspan(first, std::min(sets_per_group, batch.size() - first));
     std::vector<std::string> errors(group.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,8 @@ class KULLBACK_API axis {
  public:
   /// A list. A single value fixes the parameter.
   axis(std::string name, std::vector<double> values);
+  /// A list that is not copied, and so must outlive the axis.
+  static axis borrowed(std::string name, std::span<const double> values);
   /// first, first + step, ... up to last, on the nearest doubles to those decimals.
   static axis stepped(std::string name, double first, double last, double step);
   /// `count` evenly spaced values from first to last.
@@ -34,6 +37,7 @@ class KULLBACK_API axis {
   std::string name_;
   std::int64_t size_ = 0;
   std::vector<double> table_;
+  std::span<const double> borrowed_;
   double first_ = 0, step_ = 0, divisor_ = 1, last_ = 0;
 };
 

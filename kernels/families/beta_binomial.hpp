@@ -37,10 +37,10 @@ struct beta_binomial {
     return select(k.x > c.n, V(-infinity), mass);
   }
   template <class V>
-  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
-    const V failures = c.n - k.x;
-    const V ratio = (failures + 1) * (c.alpha + (k.x - 1)) / (c.beta + failures);
-    return quick_log(select(failures < 0, V(0), ratio)) - k.log_x;
+  KULLBACK_HD static probability<V> step(double k, const candidate<V>& c) {
+    const V failures = c.n - k;
+    return with_log(
+        select(failures < 0, V(0), (failures + 1) * (c.alpha + (k - 1)) / (c.beta + failures)));
   }
   template <class V>
   KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {

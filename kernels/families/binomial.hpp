@@ -30,8 +30,8 @@ struct binomial {
     return select(k.x > c.n, V(-infinity), log_binomial_term(split(V(k.x), c.n, c.p)));
   }
   template <class V>
-  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
-    return quick_log(max(c.n - (k.x - 1), V(0)) * c.odds) - k.log_x;
+  KULLBACK_HD static probability<V> step(double k, const candidate<V>& c) {
+    return with_log(max(c.n - (k - 1), V(0)) * c.odds);
   }
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {

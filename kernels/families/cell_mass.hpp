@@ -16,37 +16,57 @@ concept has_own_mass = requires(candidate_of<Family, double> c) {
 };
 template <class Family>
 concept has_step = requires(candidate_of<Family, double> c) {
-  Family::log_step(outcome{}, c);
+  Family::step(1., c);
+};
+template <class Family>
+concept has_survival = requires(candidate_of<Family, double> c) {
+  Family::log_survival(outcome{}, c);
 };
 
 /// Walks the outcomes of a model in rising order. From one count to the next it takes the
 /// family's ratio, which costs a tenth of a mass, and starts afresh before rounding can add up.
+/// Every mass is divided by exp(`log_total`).
 template <class Family, class V>
 class pdf_walk {
  public:
-  KULLBACK_HD V log_pdf(outcome at, const candidate_of<Family, V>& model) {
+  KULLBACK_HD explicit pdf_walk(V log_total = 0) : log_total_(log_total) {}
+
+  /// A caller that reads only the logarithm says so, and saves the work on the value.
+  template <bool with_value = false>
+  KULLBACK_HD probability<V> pdf(outcome at, const candidate_of<Family, V>& model) {
     if constexpr (has_step<Family>) {
-      if (at.x == next_ && --steps_left_ > 0) {
-        latest_ += Family::log_step(at, model);
-        const auto finite = abs(latest_) < infinity;
-        if (!all(finite)) latest_ = select(finite, latest_, afresh(at, model));
-      } else {
-        latest_ = afresh(at, model);
-        steps_left_ = 128;
-      }
+      const bool follows = at.x == next_ && --steps_left_ > 0;
       next_ = at.x + 1;
-      return latest_;
+      if (follows) return latest_ = stepped<with_value>(at, model);
+      steps_left_ = 128;
+      return latest_ = from_log(afresh(at, model) - log_total_);
     } else {
-      return Family::log_pdf(at, model);
+      return from_log(Family::log_pdf(at, model) - log_total_);
     }
   }
 
  private:
+  template <bool with_value>
+  KULLBACK_HD probability<V> stepped(outcome at, const candidate_of<Family, V>& model) const {
+    const probability<V> ratio = Family::step(at.x, model);
+    V log_mass = latest_.log + (ratio.log - at.log_x);
+    const V mass = latest_.value * (ratio.value * (1 / at.x));
+    const auto ordinary = with_value
+                              ? latest_.log > negligible_log && abs(log_mass) < -negligible_log
+                              : abs(log_mass) < infinity;
+    if (all(ordinary)) return {mass, log_mass};
+
+    const auto finite = abs(log_mass) < infinity;
+    if (!all(finite)) log_mass = select(finite, log_mass, afresh(at, model) - log_total_);
+    return {select(ordinary, mass, from_log(log_mass).value), log_mass};
+  }
+
   KULLBACK_HD_OUTLINED static V afresh(outcome at, candidate_of<Family, V> model) {
     return Family::log_pdf(at, model);
   }
 
-  V latest_ = 0;
+  V log_total_;
+  probability<V> latest_{V(0), V(0)};
   double next_ = -1;
   int steps_left_ = 0;
 };
@@ -56,7 +76,7 @@ KULLBACK_HD_OUTLINED V summed_mass(double lower, double upper, candidate_of<Fami
   pdf_walk<Family, V> walk;
   V peak = -std::numeric_limits<double>::max(), sum = 0;  // The mass is sum * exp(peak).
   for (double k = max(lower, lower_end(Family::support)); k < upper; ++k) {
-    const V term = walk.log_pdf({k, log(k)}, model);
+    const V term = walk.pdf({k, log(k)}, model).log;
     const V ratio = exp(-abs(term - peak));
     sum = select(term > peak, mul_add(sum, ratio, V(1)), sum + ratio);
     peak = max(peak, term);
@@ -74,12 +94,11 @@ KULLBACK_HD_OUTLINED V narrow_mass(double lower, double upper, origin from,
   const double centre = lower + (is_discrete(Family::support) ? width - 1 : width) / 2;
   const double square = (3 - 7 * grain) / 20;
   const double side_weight = (1 - grain) / (24 * square);
-  pdf_walk<Family, V> walk;
-  const V middle = walk.log_pdf(from.place(centre), model);
+  const V middle = pdf_walk<Family, V>().pdf(from.place(centre), model).log;
   V sum = 1 - 2 * side_weight, variation = 0;
   for (double side = -1; side < 2; side += 2) {
     const V change =
-        pdf_walk<Family, V>().log_pdf(from.place(centre + side * width * sqrt(square)), model) -
+        pdf_walk<Family, V>().pdf(from.place(centre + side * width * sqrt(square)), model).log -
         middle;
     sum += side_weight * exp(change);
     variation += abs(change);
@@ -120,7 +139,11 @@ class mass_walk {
     constexpr double first = lower_end(Family::support);
     if (edge.x <= first) return {V(-infinity), V(0)};
     if (edge.x == infinity) return {V(0), V(-infinity)};
-    return Family::tails(edge, model);
+    if constexpr (has_tails<Family>) {
+      return Family::tails(edge, model);
+    } else {
+      return from_above(Family::log_survival(edge, model));
+    }
   }
 
   KULLBACK_HD_OUTLINED static log_tails<V> tails_afresh(outcome edge,
@@ -137,5 +160,36 @@ KULLBACK_HD_OUTLINED V log_mass_of(outcome lower, outcome upper, origin from,
                                    candidate_of<Family, V> model) {
   return mass_walk<Family, V>().log_mass(lower, upper, from, model);
 }
+
+/// The same walk in half the work, where the log of the upper tail keeps its digits near 0 too.
+template <class Family, class V>
+class survival_walk {
+ public:
+  KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from,
+                         const candidate_of<Family, V>& model) {
+    const V start = lower.x == edge_ ? above_ : survival_at(lower, model);
+    edge_ = upper.x;
+    above_ = survival_at(upper, model);
+    const V mass = start + log_complement(above_ - start);
+    const auto distinct = above_ < mul_add(start, V(1 + 0x1p-9), V(-1e-290));
+    return all(distinct)
+               ? mass
+               : select(distinct, mass, log_mass_of<Family, V>(lower, upper, from, model));
+  }
+
+ private:
+  KULLBACK_HD static V survival_at(outcome edge, const candidate_of<Family, V>& model) {
+    return edge.x <= 0          ? V(0)
+           : edge.x == infinity ? V(-infinity)
+                                : Family::log_survival(edge, model);
+  }
+
+  double edge_ = not_a_number;
+  V above_ = 0;
+};
+
+template <class Family, class V>
+using cell_walk =
+    std::conditional_t<has_survival<Family>, survival_walk<Family, V>, mass_walk<Family, V>>;
 
 }  // namespace kullback::family

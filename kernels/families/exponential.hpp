@@ -24,8 +24,8 @@ struct exponential {
     return c.log_rate - c.rate * at.x;
   }
   template <class V>
-  KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
-    return from_above(-c.rate * at.x);
+  KULLBACK_HD static V log_survival(outcome at, const candidate<V>& c) {
+    return -c.rate * at.x;
   }
 
   template <class V>

@@ -24,8 +24,8 @@ struct geometric {
     return c.log_success + times_log(V(k.x), c.log_failure);
   }
   template <class V>
-  KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
-    return from_above(k.x * c.log_failure);
+  KULLBACK_HD static V log_survival(outcome k, const candidate<V>& c) {
+    return k.x * c.log_failure;
   }
 
   template <class V>

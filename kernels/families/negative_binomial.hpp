@@ -38,8 +38,8 @@ struct negative_binomial {
     return log_binomial_term(split(k.x, c)) + log_quotient(c.r, c.r + k.x);
   }
   template <class V>
-  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
-    return quick_log((c.r + (k.x - 1)) * c.failure) - k.log_x;
+  KULLBACK_HD static probability<V> step(double k, const candidate<V>& c) {
+    return with_log((c.r + (k - 1)) * c.failure);
   }
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {

@@ -27,8 +27,8 @@ struct pareto {
                   c.offset - at.log_x - c.shape * (at.log_x - c.log_minimum));
   }
   template <class V>
-  KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
-    return from_above(-c.shape * max(log_quotient(V(at.x), c.minimum), V(0)));
+  KULLBACK_HD static V log_survival(outcome at, const candidate<V>& c) {
+    return -c.shape * max(log_quotient(V(at.x), c.minimum), V(0));
   }
 
   template <class V>

@@ -25,8 +25,8 @@ struct poisson {
     return log_poisson_term(V(k.x), c.lambda, k.x - c.lambda);
   }
   template <class V>
-  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
-    return c.log_lambda - k.log_x;
+  KULLBACK_HD static probability<V> step(double /*k*/, const candidate<V>& c) {
+    return {c.lambda, c.log_lambda};
   }
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {

@@ -31,6 +31,11 @@ struct weibull {
     return t - exp(t) + (c.offset - at.log_x);
   }
   template <class V>
+  KULLBACK_HD static V log_survival(outcome at, const candidate<V>& c) {
+    return -exp(log_hazard(at.log_x, c));
+  }
+  /// The lower tail stays in logarithms where the hazard itself would underflow.
+  template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     const V t = log_hazard(at.log_x, c), above = -exp(t);
     return {select(t < -40, t, log_complement(above)), above};
@@ -40,7 +45,7 @@ struct weibull {
   static constexpr bool shares_by_first = true;
   template <class V>
   KULLBACK_HD static V shared_term(const moments& data, outcome at, V shape) {
-    return exp_to_normal(max(shape * (at.log_x - data.log_greatest), V(-600)));
+    return exp_to_normal(max(shape * (at.log_x - data.log_greatest), V(negligible_log)));
   }
   template <class V>
   KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta, V sum) {

@@ -28,9 +28,9 @@ struct zero_inflated_poisson {
     return k.x == 0 ? c.log_zero : c.log_rest + poisson::log_pdf(k, c.count);
   }
   template <class V>
-  KULLBACK_HD static V log_step(outcome k, const candidate<V>& c) {
-    const V step = poisson::log_step(k, c.count);
-    return k.x == 1 ? step + (c.log_rest - c.count.lambda - c.log_zero) : step;
+  KULLBACK_HD static probability<V> step(double k, const candidate<V>& c) {
+    if (k > 1) return poisson::step(k, c.count);
+    return from_log(c.count.log_lambda + (c.log_rest - c.count.lambda - c.log_zero));
   }
   template <class V>
   KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {

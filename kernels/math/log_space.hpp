@@ -1,12 +1,31 @@
 #pragma once
 
-#include "kernels/math/scalar.hpp"
+#include "kernels/math/logarithms.hpp"
 
 // Arithmetic on probabilities that are held as logarithms.
 
 namespace kullback::math {
 
 inline constexpr double log_root_two_pi = 0.918938533204672741780;
+
+/// A probability below exp of this adds nothing to a sum, and keeping above it avoids subnormals.
+inline constexpr double negligible_log = -600;
+
+/// A probability and its logarithm. Where the value is negligible only the logarithm is accurate.
+template <class V>
+struct probability {
+  V value, log;
+};
+
+template <class V>
+KULLBACK_HD probability<V> from_log(V log) {
+  return {exp_to_normal(max(log, V(negligible_log))), log};
+}
+
+template <class V>
+KULLBACK_HD probability<V> with_log(V value) {
+  return {value, quick_log(value)};
+}
 
 /// log P(X < x) and log P(X >= x), each accurate however small its probability. One that is
 /// near 0 has only an absolute accuracy.
@@ -47,11 +66,12 @@ KULLBACK_HD V log_add(V a, V b) {
 /// log(a / b) for a, b >= 0, accurate when they are close and when the quotient overflows.
 template <class V>
 KULLBACK_HD_OUTLINED V log_quotient(V a, V b) {
-  const V low = min(a, b);
-  const V excess = abs(a - b) / low;
-  V size = log1p(excess);
-  if (!all(excess < infinity)) size = select(excess < infinity, size, log(max(a, b)) - log(low));
-  return select(a < b, -size, size);
+  const V low = min(a, b), high = max(a, b);
+  const auto ordinary = low > 1e-140 && high < 1e140;
+  if (all(ordinary)) return log_ratio(a, b);
+  const V excess = (high - low) / low;
+  const V size = select(excess < infinity, log1p(excess), log(high) - log(low));
+  return select(ordinary, log_ratio(a, b), select(a < b, -size, size));
 }
 
 /// factor * logarithm, with 0 * log 0 = 0.

@@ -12,7 +12,7 @@ template <class V>
 KULLBACK_HD_OUTLINED V factorial_remainder(V x) {
   const auto small = x < 8;  // Stirling's series needs 8 or more, so these are shifted up.
   const V shifted = select(small, x + 8, x);
-  const V inverse = 1 / shifted;
+  const V inverse = quick_inverse(shifted);
   const V log_shifted = quick_log(shifted);
   const V series = polynomial(inverse * inverse, 1. / 12, -1. / 360, 1. / 1260, -1. / 1680,
                               1. / 1188, -691. / 360360, 1. / 156, -3617. / 122400);
@@ -25,28 +25,30 @@ KULLBACK_HD_OUTLINED V factorial_remainder(V x) {
   return select(x == 0, V(0), select(small, remainder + back, remainder));
 }
 
-/// x log(x / mean) - x + mean, to a relative error of 1e-14. The caller supplies gap = x - mean,
+template <class V>
+KULLBACK_HD_OUTLINED V extreme_deviance(V x, V mean, V gap) {
+  return select(x == 0 || mean == infinity, mean, x * log_quotient(x, mean) - gap);
+}
+
+/// x log(x / mean) - x + mean, to a relative error of 2e-14. The caller supplies gap = x - mean,
 /// since it can often form that more accurately than `mean` itself.
 template <class V>
-KULLBACK_HD_OUTLINED V deviance(V x, V mean, V gap) {
-  const auto close = 8 * abs(gap) < x + mean;
+KULLBACK_HD_MEDIUM V deviance(V x, V mean, V gap) {
+  const V total = x + mean;
+  const auto close = mul_add(abs(gap), V(8), V(1e-300)) < total;
   V result = 0;
   if (any(close)) {
-    const V s = gap / (x + mean);
+    const V s = gap * quick_inverse(total);
     const V s2 = s * s;
     const V series =
         polynomial(s2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15, 2. / 17);
     result = s * mul_add(x * s2, series, gap);
+    if (all(close)) return result;
   }
-  if (all(close)) return result;
-
-  const V ratio = x / mean;
-  V far = x * quick_log(ratio) - gap;
-  if (const auto ordinary = ratio > 1e-300 && ratio < 1e300; !all(ordinary)) {
-    far = select(ordinary, far,
-                 select(x == 0 || mean == infinity, mean, x * log_quotient(x, mean) - gap));
-  }
-  return select(close, result, far);
+  const V far = mul_add(x, quick_log(x * quick_inverse(mean)), -gap);
+  const auto ordinary = abs(far) < infinity;
+  return select(close, result,
+                all(ordinary) ? far : select(ordinary, far, extreme_deviance(x, mean, gap)));
 }
 
 /// a successes and b failures, of chances x and y = 1 - x. gap = a y - b x is how far a exceeds

@@ -114,6 +114,12 @@ KULLBACK_HD T exp_to_normal(T x) {
   return std::exp(x);
 }
 
+/// 1 / x within 1 ULP for a normal x below 1e300. Elsewhere it may be NaN.
+template <std::floating_point T>
+KULLBACK_HD T quick_inverse(T x) {
+  return 1 / x;
+}
+
 /// `expm1` for an argument in [-60, 60].
 template <std::floating_point T>
 KULLBACK_HD T expm1_of_moderate(T x) {

@@ -152,6 +152,19 @@ KULLBACK_HD pack<T> quick_log(pack<T> x) {
   return log(x);
 }
 
+template <class T>
+KULLBACK_HD pack<T> quick_inverse(pack<T> x) {
+#ifdef __AVX512F__
+  if constexpr (sizeof(T) == 8) {
+    // Two Newton steps from 14 bits take a quarter of the divider's time.
+    const pack<T> rough = hn::Vec512<T>{_mm512_rcp14_pd(x.raw.raw)};
+    const pack<T> error = mul_add(-x, rough, 1), better = mul_add(rough, error, rough);
+    return mul_add(better, error * error, better);
+  }
+#endif
+  return 1 / x;
+}
+
 /// For x in [-1, inf]; within 4 ULP.
 template <class T>
 KULLBACK_HD pack<T> log1p(pack<T> x) {

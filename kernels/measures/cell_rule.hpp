@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/scalar.hpp"
+#include "kernels/math/log_space.hpp"
 
 namespace kullback::measure {
 
@@ -16,8 +16,5 @@ template <class Measure>
 concept fits_models = requires {
   Measure::cells;
 };
-
-/// A log-mass below this adds nothing, and keeping above it avoids 0 * inf and subnormals.
-inline constexpr double negligible_log_mass = -600;
 
 }  // namespace kullback::measure

@@ -43,12 +43,10 @@ struct js : defaults {
   // The terms leave out log 2 per unit of mass, so model mass outside the cells needs no term.
   static constexpr cell_rule cells = cell_rule::occupied;
   template <class V>
-  KULLBACK_HD static V cell_term(V p, V log_p, V log_q) {
+  KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
     using namespace math;
-    log_q = max(log_q, V(negligible_log_mass));
-    const V q = exp_to_normal(log_q);
-    const V log_sum = quick_log(p + q);
-    return mul_add(p, log_p - log_sum, q * (log_q - log_sum));
+    const V log_sum = quick_log(p.value + q.value);
+    return mul_add(p.value, p.log - log_sum, q.value * (max(q.log, V(negligible_log)) - log_sum));
   }
   template <class V>
   KULLBACK_HD static V cell_finish(V sum) {

@@ -29,8 +29,8 @@ struct kl : defaults {
 
   static constexpr cell_rule cells = cell_rule::likelihood;
   template <class V>
-  KULLBACK_HD static V cell_term(V p, V log_p, V log_q) {
-    return p * (log_p - log_q);
+  KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
+    return p.value * (p.log - q.log);
   }
   template <class V>
   KULLBACK_HD static V cell_finish(V sum) {

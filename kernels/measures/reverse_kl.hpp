@@ -21,10 +21,9 @@ struct reverse_kl : defaults {
 
   static constexpr cell_rule cells = cell_rule::partition;
   template <class V>
-  KULLBACK_HD static V cell_term(V /*p*/, V log_p, V log_q) {
+  KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
     using namespace math;
-    log_q = max(log_q, V(negligible_log_mass));
-    return kl::cell_term(exp_to_normal(log_q), log_q, log_p);
+    return kl::cell_term<V>({q.value, max(q.log, V(negligible_log))}, p);
   }
   template <class V>
   KULLBACK_HD static V cell_finish(V sum) {

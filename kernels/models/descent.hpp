@@ -90,7 +90,7 @@ class descent {
 
  private:
   static constexpr double longest_step = 2;
-  static constexpr double farthest = 45;
+  static constexpr double farthest = 80;
   static constexpr double flat = 1e-10;  // What the accuracy of a divergence cannot tell from 0.
 
   /// Rounding errors grow with the divergence.
@@ -167,15 +167,28 @@ class descent {
     }
 
     settled_ = gain_ < 4e-12 * size() && misfit < 8 ? settled_ + 1 : 0;
-    bool far_out = false;
-    for (int i = 0; i < space.free; ++i) far_out |= math::abs(position[i]) > farthest;
-    if (settled_ > 0 && longest < 1e-5) {
+    if (has_run_off()) {
+      state = phase::converged;
+    } else if (settled_ > 0 && longest < 1e-5) {
       position = position.moved(1, step_);
       value -= gain_ / 2;
       settle();
-    } else if (settled_ > 1 || far_out) {
-      settle(far_out);
+    } else if (settled_ > 1) {
+      settle();
     }
+  }
+
+  /// Whether the divergence has kept falling so far out that it has no floor. Opens those axes.
+  KULLBACK_HD bool has_run_off() {
+    bool found = false;
+    for (int i = 0; i < space.free; ++i) {
+      double travelled = 0;
+      for (int k = 0; k < space.free; ++k) travelled += position[k] * axes[i][k];
+      if (math::abs(travelled) < farthest) continue;
+      open[i] = travelled > 0 ? 1 : -1;
+      found = true;
+    }
+    return found;
   }
 
   /// Returns the gradient along the new axes.
@@ -232,7 +245,8 @@ class descent {
     return misfit;
   }
 
-  KULLBACK_HD void settle(bool suspect = false) {
+  KULLBACK_HD void settle() {
+    bool suspect = false;
     step_ = {};
     for (int i = 0; i < space.free; ++i) suspect |= curvature[i] < 1e-3;
     state = suspect ? phase::probing : phase::converged;

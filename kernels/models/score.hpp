@@ -29,12 +29,13 @@ KULLBACK_HD cell_run run_of(const cell_table& table, const cell_set& set, std::i
 template <class Family, class Measure, class V>
 KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family, V>& model,
                          V log_total) {
-  family::pdf_walk<Family, V> walk;
+  constexpr bool with_value = Measure::cells != measure::cell_rule::likelihood;
+  family::pdf_walk<Family, V> walk(log_total);
   V sum = 0;
   for (const point* at = run.points; at != run.points_end; ++at) {
     const point cell = *at;
-    sum += Measure::cell_term(V(cell.weight), V(cell.log_weight),
-                              walk.log_pdf(cell.at, model) - log_total);
+    sum += Measure::cell_term(math::probability<V>{cell.weight, cell.log_weight},
+                              walk.template pdf<with_value>(cell.at, model));
   }
   return sum;
 }
@@ -42,13 +43,14 @@ KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family,
 template <class Family, class V>
 KULLBACK_HD V sum_intervals(int measure, const cell_run& run, family::origin from,
                             const family::candidate_of<Family, V>& model, V log_total) {
-  family::mass_walk<Family, V> walk;
+  family::cell_walk<Family, V> walk;
   V sum = 0;
   for (const interval* cell = run.intervals; cell != run.intervals_end; ++cell) {
     const V log_mass = walk.log_mass(cell->lower, cell->upper, from, model) - log_total;
     measure::list::visit(measure, [&]<class Measure>(Measure) {
       if constexpr (measure::fits_models<Measure>)
-        sum += Measure::cell_term(V(cell->weight), V(cell->log_weight), log_mass);
+        sum += Measure::cell_term(math::probability<V>{cell->weight, cell->log_weight},
+                                  math::from_log(log_mass));
     });
   }
   return sum;

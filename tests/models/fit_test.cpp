@@ -71,7 +71,6 @@ TEST_F(Fit, EscapesTheTrapsOfATwoModeTarget) {
 }
 
 TEST_F(Fit, PrefersANormalToAnExponentialForAGammaCurve) {
-  if (slow_device()) GTEST_SKIP() << "12,001 cells; the curve above covers the same code here";
   const numbers x = values_of(axis::parse("x=0:12:0.001"));
   const numbers y = pdf(example{"gamma", {{"shape", 3}, {"rate", 3}}}.as_model(), x);
   const std::string names[] = {"exponential", "normal"};

@@ -116,6 +116,20 @@ TEST_F(Sweep, CountsInAnyOrderEqualTheirObservations) {
   EXPECT_EQ(divergences(engine, raw, "geometric", p), divergences(engine, table, "geometric", p));
 }
 
+TEST_F(Sweep, TabulatesSmoothClusteredAndHeavyTailedObservations) {
+  std::mt19937_64 random(4);
+  const int count = slow_device() ? 1500 : 50'000;
+  for (const double power : {1., 9., -3.}) {
+    sample data{numbers(count), {}};
+    for (double& x : data.values)
+      x = std::pow(std::uniform_real_distribution<double>(-1, 1)(random), power);
+    std::fill_n(data.values.begin(), count / 10, 0.25);
+    const grid one{{"location", {0}}, {"scale", {1}}};
+    EXPECT_TRUE(WithinBound(divergences(engine, data, "cauchy", one),
+                            divergences(reference, data, "cauchy", one)));
+  }
+}
+
 // With a reach of 1 the estimate is the mean of log(x[hi] - x[lo]) - psi(hi - lo), plus psi(4).
 TEST_F(Sweep, EstimatesEntropyFromSpacingsWithTiesSpread) {
   const auto entropy = [&](const sample& data) {

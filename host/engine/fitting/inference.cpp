@@ -19,10 +19,15 @@ g_test test_fit(const fit_result& fit, const data_set& data, const cell_store& s
 
   std::vector<bin> cells;
   if (set.estimated) {
-    cells = equal_bins(store.points_of(set), setup.options.bins.value_or(default_bins(n)));
-    for (bin& cell : cells)
-      cell = {cell.lower + centre, cell.upper + centre, std::round(cell.count * n)};
-    return test_bins(model, cells, n);
+    const auto test_on = [&](auto binning) {
+      cells = binning(store.points_of(set), setup.options.bins.value_or(default_bins(n)));
+      for (bin& cell : cells)
+        cell = {cell.lower + centre, cell.upper + centre, std::round(cell.count * n)};
+      return test_bins(model, cells, n);
+    };
+    // Heavy tails put nearly everything in one equal bin, which leaves nothing to test.
+    const g_test test = test_on(equal_bins);
+    return test.cells - 1 > setup.estimated ? test : test_on(quantile_bins);
   }
   cells.reserve(set.cells());
   for (const point& seen : store.points_of(set))

@@ -114,7 +114,7 @@ ranking rank(context& context, const data_set& data, std::span<const std::string
   for (skipped_family& skipped : result.skipped) {
     try {
       if (!table.values.empty())
-        check_outcomes(data, find_family(skipped.family), options.model.truncate, true);
+        check_outcomes(data, table, find_family(skipped.family), options.model.truncate, true);
     } catch (const invalid_input& error) {
       skipped.reason = error.what();
     }

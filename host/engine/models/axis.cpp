@@ -63,6 +63,14 @@ axis::axis(std::string name, std::vector<double> values)
   if (size_ == 0) fail("the grid of {} is empty", name_);
 }
 
+axis axis::borrowed(std::string name, std::span<const double> values) {
+  if (values.empty()) fail("the grid of {} is empty", name);
+  axis result(std::move(name));
+  result.size_ = std::ssize(values);
+  result.borrowed_ = values;
+  return result;
+}
+
 axis axis::stepped(std::string name, double first, double last, double step) {
   if (step == 0 || !std::isfinite(step))
     fail("the grid of {} needs a finite step that is not zero, not {}", name, step);
@@ -157,8 +165,9 @@ axis axis::parse(std::string_view text) {
 double axis::operator[](std::int64_t index) const { return view_of(*this)[index]; }
 
 axis_view view_of(const axis& axis) {
-  return {axis.table_.data(), std::ssize(axis.table_), axis.size_, axis.first_,
-          axis.step_,         axis.divisor_,           axis.last_};
+  const std::span<const double> table = axis.borrowed_.empty() ? axis.table_ : axis.borrowed_;
+  return {table.data(), std::ssize(table), axis.size_, axis.first_,
+          axis.step_,   axis.divisor_,     axis.last_};
 }
 
 }  // namespace kullback

@@ -103,6 +103,18 @@ std::vector<bin> equal_bins(std::span<const point> sample, std::int64_t count) {
   return cells;
 }
 
+std::vector<bin> quantile_bins(std::span<const point> sample, std::int64_t count) {
+  std::vector<bin> cells{{sample.front().at.x, sample.back().at.x, sample.front().weight}};
+  for (std::size_t i = 1; i < sample.size(); ++i) {
+    if (cells.back().count * static_cast<double>(count) >= 1) {
+      cells.back().upper = std::midpoint(sample[i - 1].at.x, sample[i].at.x);
+      cells.push_back({cells.back().upper, sample.back().at.x, 0});
+    }
+    cells.back().count += sample[i].weight;
+  }
+  return cells;
+}
+
 range model_range(const family_entry& family, std::optional<range> truncate) {
   range kept = truncate.value_or(range{-math::infinity, math::infinity});
   if (!(kept.lower <= kept.upper))

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "host/engine/fail.hpp"
+#include "kernels/cpu/extent.hpp"
 #include "kullback/sweep.hpp"
 
 namespace kullback {
@@ -12,25 +13,7 @@ namespace {
 /// The least and greatest value. Both are NaN if a value is not finite.
 range extent_of(const axis_view& axis) {
   if (!axis.is_list()) return {std::min(axis[0], axis.last), std::max(axis[0], axis.last)};
-  // Independent chains, which the compiler turns into vector instructions.
-  constexpr int chains = 4;
-  double low[chains], high[chains], poison[chains] = {};
-  std::fill_n(low, chains, axis[0]);
-  std::fill_n(high, chains, axis[0]);
-  const auto take = [&](int chain, double value) {
-    low[chain] = std::min(low[chain], value);
-    high[chain] = std::max(high[chain], value);
-    poison[chain] += value * 0;
-  };
-  std::int64_t at = 0;
-  for (; at + chains <= axis.size; at += chains) {
-#pragma GCC unroll 4
-    for (int chain = 0; chain < chains; ++chain) take(chain, axis.table[at + chain]);
-  }
-  for (; at < axis.size; ++at) take(0, axis.table[at]);
-  const double taint = poison[0] + poison[1] + poison[2] + poison[3];
-  return {*std::min_element(low, low + chains) + taint,
-          *std::max_element(high, high + chains) + taint};
+  return cpu::extent_of({axis.table, static_cast<std::size_t>(axis.size)});
 }
 
 /// The index of the first value that the parameter refuses, or the axis' size.

@@ -43,9 +43,11 @@ void append_observations(std::vector<point>& points, const tabulation& sample, d
                          double log_weight, family::origin from, bool logs) {
   if (points.empty()) points.reserve(sample.values.size() + 1024);
   for (std::size_t i = 0; i < sample.values.size(); ++i) {
-    const double x = sample.values[i];
-    points.push_back(
-        {logs ? from.place(x) : family::outcome{x, 0}, sample.counts[i] / total, log_weight});
+    point& seen = points.emplace_back();
+    seen.at.x = sample.values[i];
+    if (logs) seen.at.log_x = math::log_quotient(seen.at.x, from.x);
+    seen.weight = sample.counts[i] / total;
+    seen.log_weight = log_weight;
   }
 }
 
@@ -98,6 +100,7 @@ void append_bins(cell_store& store, cell_set& set, std::vector<bin>& cells,
   const bool discrete = setup.family.discrete();
   const family::origin from = set.moments.origin =
       discrete ? family::origin{} : origin_within(cells, total);
+  if (discrete && store.points.empty()) store.points.reserve(cells.size());
   for (const bin& cell : cells) {
     if (cell.count == 0) continue;
     const double share = cell.count / total;

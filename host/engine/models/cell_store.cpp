@@ -84,13 +84,13 @@ cell_store make_cells(context& engine, std::span<const data_set> batch, const mo
       const data_set& data = batch[i];
       try {
         check_data(data);
-        check_outcomes(data, setup.family, setup.options.truncate, setup.within_support);
         tabulation outcomes;
         if (const auto* table = std::get_if<counts>(&data)) outcomes = tabulate_counts(*table);
         if (const auto* raw = std::get_if<observations>(&data)) {
           // In a batch, a trip to the device for each data set would cost more than it saves.
           outcomes = sets == 1 ? tabulate(engine, raw->values) : cpu::tabulate(raw->values);
         }
+        check_outcomes(data, outcomes, setup.family, setup.options.truncate, setup.within_support);
         append_cells(parts[task], data, outcomes, setup, i);
       } catch (const invalid_input& error) {
         errors[i] = error.what();

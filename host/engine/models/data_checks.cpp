@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/engine/fail.hpp"
+#include "kernels/cpu/extent.hpp"
 
 namespace kullback {
 namespace {
@@ -14,6 +15,7 @@ bool is_count(double x) {
 
 void check_finite(std::span<const double> values, std::string_view noun) {
   if (values.empty()) fail("the data is empty");
+  if (!std::isnan(cpu::extent_of(values).lower)) return;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!std::isfinite(values[i])) fail("{} {} is {}, not a finite number", noun, i, values[i]);
   }
@@ -76,8 +78,8 @@ void check_data(const data_set& data) {
   }
 }
 
-void check_outcomes(const data_set& data, const family_entry& family, std::optional<range> truncate,
-                    bool within_support) {
+void check_outcomes(const data_set& data, const tabulation& outcomes, const family_entry& family,
+                    std::optional<range> truncate, bool within_support) {
   const bool discrete = family.discrete();
   if (discrete && std::holds_alternative<density>(data))
     fail("{} is discrete and has no density: give the outcomes with their weights as counts",
@@ -90,6 +92,13 @@ void check_outcomes(const data_set& data, const family_entry& family, std::optio
   const double first = within_support ? lower_end(family.support) : -math::infinity;
   const bool excludes_zero = within_support && family.support == family::support_kind::positive;
   const range allowed = truncate.value_or(range{-math::infinity, math::infinity});
+  // The distinct outcomes show whether one is at fault; only then is the data searched for its
+  // place.
+  const std::span<const double> seen = outcomes.values;
+  if (seen.empty() || (seen.front() >= std::max(first, allowed.lower) &&
+                       seen.back() <= allowed.upper && !(excludes_zero && seen.front() == 0) &&
+                       (!discrete || std::all_of(seen.begin(), seen.end(), is_count))))
+    return;
   for_each_seen(data, [&](const char* noun, std::size_t index, double x) {
     if (discrete && !is_count(x)) {
       fail("{} {} is {}, which is {}, but {} takes whole numbers from 0 up", noun, index, x,

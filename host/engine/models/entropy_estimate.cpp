@@ -47,23 +47,40 @@ class spread_walk {
   double copy_ = 0, shift_ = 0;
 };
 
-double from_spacings(const tabulation& sample, std::int64_t n) {
+/// spacing(lo, hi) is called with indices that never fall.
+template <class Spacing>
+double from_spacings(std::int64_t n, Spacing spacing) {
   const std::int64_t m = std::llround(std::cbrt(static_cast<double>(n)));
-  spread_walk low(sample), high(sample);
-  std::int64_t lo = 0, hi = 0;
-  const double full_window = math::digamma(2. * static_cast<double>(m));
-  long double sum = 0;
   // One logarithm serves many spacings while their product stays within range.
-  long double product = 1;
+  double product = 1;
+  long double sum = 0;
   for (std::int64_t i = 0; i < n; ++i) {
-    for (; lo < i - m; ++lo) low.advance();
-    for (; hi < std::min(i + m, n - 1); ++hi) high.advance();
-    product *= high - low;
-    if (!(product > 1e-4000L && product < 1e4000L)) sum += std::log(std::exchange(product, 1));
-    if (hi - lo < 2 * m) sum += full_window - math::digamma(static_cast<double>(hi - lo));
+    const double next = spacing(std::max<std::int64_t>(i - m, 0), std::min(i + m, n - 1));
+    if (const double grown = product * next; grown > 1e-300 && grown < 1e300) {
+      product = grown;
+    } else {
+      sum += std::log(std::exchange(product, next));
+    }
   }
-  return static_cast<double>((sum + std::log(product)) / n) - full_window +
+  // Windows span 2 m steps, except the m at each end.
+  sum -= static_cast<double>(n - 2 * m) * math::digamma(static_cast<double>(2 * m));
+  for (std::int64_t steps = m; steps < 2 * m; ++steps)
+    sum -= 2 * math::digamma(static_cast<double>(steps));
+  return static_cast<double>((sum + std::log(product)) / n) +
          math::digamma(static_cast<double>(n + 1));
+}
+
+double from_spacings(const tabulation& sample, std::int64_t n) {
+  const std::vector<double>& x = sample.values;
+  if (n == std::ssize(x))
+    return from_spacings(n, [&](std::int64_t lo, std::int64_t hi) { return x[hi] - x[lo]; });
+  spread_walk low(sample), high(sample);
+  std::int64_t low_at = 0, high_at = 0;
+  return from_spacings(n, [&](std::int64_t lo, std::int64_t hi) {
+    for (; low_at < lo; ++low_at) low.advance();
+    for (; high_at < hi; ++high_at) high.advance();
+    return high - low;
+  });
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ family_entry entry_of(int index) {
                      std::span<double> out) {
     const auto model = Family::prepare(theta, from);
     family::pdf_walk<Family, double> walk;
-    for (double& value : out) value = walk.log_pdf(from.place(first++), model);
+    for (double& value : out) value = walk.pdf(from.place(first++), model).log;
   };
   entry.log_mass = [](const family::values& theta, family::origin from, double lower,
                       double upper) {

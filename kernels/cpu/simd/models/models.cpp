@@ -12,7 +12,7 @@ namespace {
 
 using scores = scorer::scores;
 constexpr int lanes = scores::lanes;
-constexpr std::int64_t block = 256;  // Candidates whose parameters are laid out at once.
+constexpr std::int64_t block = 512;  // Candidates whose parameters are laid out at once.
 constexpr std::int64_t cell_visits_per_task = 1 << 17;
 
 constexpr std::int64_t pieces(std::int64_t count, std::int64_t size) {
@@ -46,48 +46,52 @@ void lay_out(const axis_view& axis, std::int64_t first, std::int64_t count, doub
   scores(out[count - 1]).store(out + count);
 }
 
-best_candidate sweep_block(const sweep_job& job, const scorer& score, std::int64_t set,
-                           std::int64_t first, std::int64_t count) {
-  const cell_set& data = job.data.sets[set];
-  const bool shared = !job.shared_sums.empty();
-  double parameters[max_parameters][block + lanes], results[block + lanes];
-  for (int i = 0; i < job.scoring.parameters; ++i)
-    lay_out(job.grid.axes[i], first, count, parameters[i]);
-  if (shared) lay_out(job.shared_axis(set), first, count, results);
+/// The values for a block: in place where a list holds them in whole vectors, else in `storage`.
+const double* values_of(const axis_view& axis, std::int64_t first, std::int64_t count,
+                        double* storage) {
+  const std::int64_t index = axis.index_of(first);
+  if (axis.is_list() && axis.stride == 1 && count % lanes == 0 && index + count <= axis.size)
+    return axis.table + index;
+  lay_out(axis, first, count, storage);
+  return storage;
+}
 
-  scorer::candidates theta{{}, job.scoring.alternative};
-  scores least = math::infinity;
-  for (std::int64_t at = 0; at < count; at += lanes) {
-    for (int i = 0; i < job.scoring.parameters; ++i) theta.at[i] = scores::load(parameters[i] + at);
-    scores result = shared ? scores::load(results + at) : score.sum(data, theta);
-    if (!job.sums_only) result = score.finish(data, theta, result) * job.units_per_nat;
-    result.store(results + at);
-    least = min(least, result);
+void sweep_block(const sweep_job& job, const scorer& score, std::int64_t set, std::int64_t first,
+                 std::int64_t count, best_candidate& best) {
+  const cell_set& data = job.data.sets[set];
+  alignas(64) double storage[max_parameters][block + lanes], results[block + lanes];
+  candidate_block theta{.count = count};
+  for (int i = 0; i < job.scoring.parameters; ++i)
+    theta.parameters[i] = values_of(job.grid.axes[i], first, count, storage[i]);
+  if (job.shared_sums.empty()) {
+    score.sum(data, theta, results);
+  } else {
+    lay_out(job.shared_axis(set), first, count, results);
+  }
+  if (!job.sums_only) {
+    const double least = score.finish(data, theta, job.units_per_nat, results);
+    if (least < best.divergence)
+      best = {least, first + (std::find(results, results + count, least) - results)};
   }
   if (job.divergences != nullptr)
     std::copy_n(results, count, job.divergences + set * job.grid.candidates + first);
-
-  const double best = -max_of_lanes(-least);
-  std::int64_t at = 0;
-  while (at + lanes < count && !any(scores::load(results + at) == best)) at += lanes;
-  return {best, first + (std::find(results + at, results + count, best) - results)};
 }
 
 void run_to_end(descent& search, const scoring& scoring, const scorer& score,
                 const cell_set& data) {
   const int width = descent::width(search.space.free);
-  double parameters[max_parameters][lanes], results[descent::widest + lanes];
-  scorer::candidates theta{{}, scoring.alternative};
+  double storage[max_parameters][descent::widest + lanes], results[descent::widest + lanes];
+  candidate_block theta{.count = width};
+  std::copy_n(storage, max_parameters, theta.parameters);
   while (!search.done()) {
-    for (int at = 0; at < width; at += lanes) {
-      family::values asked;
-      for (int lane = 0; lane < lanes; ++lane) {
-        if (at + lane < width) asked = search.ask(at + lane);
-        for (int i = 0; i < scoring.parameters; ++i) parameters[i][lane] = asked[i];
-      }
-      for (int i = 0; i < scoring.parameters; ++i) theta.at[i] = scores::load(parameters[i]);
-      score.finish(data, theta, score.sum(data, theta)).store(results + at);
+    for (int index = 0; index < width; ++index) {
+      const family::values asked = search.ask(index);
+      for (int i = 0; i < scoring.parameters; ++i) storage[i][index] = asked[i];
     }
+    for (int i = 0; i < scoring.parameters; ++i)
+      scores(storage[i][width - 1]).store(storage[i] + width);
+    score.sum(data, theta, results);
+    score.finish(data, theta, 1, results);
     search.tell(results);
   }
 }
@@ -123,7 +127,7 @@ class cpu_models final : public model_kernels {
       for (std::int64_t set = first_set; set < std::min(first_set + sets_per_task, sets); ++set) {
         best_candidate best;
         for (std::int64_t at = first; at < end; at += block) {
-          best.merge(sweep_block(job, score, set, at, std::min(block, end - at)));
+          sweep_block(job, score, set, at, std::min(block, end - at), best);
         }
         if (job.sums_only) continue;
         std::unique_lock guard(best_lock, std::defer_lock);

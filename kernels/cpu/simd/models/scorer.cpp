@@ -13,18 +13,41 @@ namespace {
 constexpr std::int64_t cells_per_run = 2048;
 constexpr std::int64_t runs_per_task = 4;
 
+KULLBACK_HD scorer::candidates load(const candidate_block& block, std::int64_t at, int parameters,
+                                    bool alternative) {
+  scorer::candidates theta;
+  theta.alternative = alternative;
+#pragma GCC unroll 5
+  for (int i = 0; i < parameters; ++i) theta.at[i] = scorer::scores::load(block.parameters[i] + at);
+  return theta;
+}
+
+template <class Family>
+double finish_block(const scoring& scoring, const cell_set& set, const candidate_block& block,
+                    double units_per_nat, double* __restrict results) {
+  scorer::scores least = math::infinity;
+  for (std::int64_t at = 0; at < block.count; at += scorer::scores::lanes) {
+    const scorer::candidates theta =
+        load(block, at, Family::parameters.size(), scoring.alternative);
+    const scorer::scores result =
+        units_per_nat *
+        finish_cells<Family>(scoring.measure, set, theta, scorer::scores::load(results + at));
+    result.store(results + at);
+    least = min(least, result);
+  }
+  return -max_of_lanes(-least);
+}
+
 }  // namespace
 
 scorer::scorer(const scoring& scoring, const cell_table& data, const context_options& options,
                std::int64_t jobs)
-    : measure_(scoring.measure), data_(data), outer_(options), inner_{.threads = 1} {
+    : scoring_(scoring), data_(data), outer_(options), inner_{.threads = 1} {
   family::list::visit(scoring.family, [&]<class Family>(Family) {
     sum_ = [](int measure, const cell_set& set, const cell_run& run, const candidates& theta) {
       return sum_cells<Family, false>(measure, set, run, theta);
     };
-    finish_ = [](int measure, const cell_set& set, const candidates& theta, scores sum) {
-      return finish_cells<Family>(measure, set, theta, sum);
-    };
+    finish_ = finish_block<Family>;
   });
   const auto cells = std::ssize(data.points) + std::ssize(data.intervals);
   if (const int threads = thread_count(options);
@@ -34,9 +57,15 @@ scorer::scorer(const scoring& scoring, const cell_table& data, const context_opt
   }
 }
 
-scorer::scores scorer::sum(const cell_set& set, const candidates& theta) const {
+void scorer::sum(const cell_set& set, const candidate_block& block, double* results) const {
+  for (std::int64_t at = 0; at < block.count; at += scores::lanes) {
+    sum_vector(set, load(block, at, scoring_.parameters, scoring_.alternative)).store(results + at);
+  }
+}
+
+scorer::scores scorer::sum_vector(const cell_set& set, const candidates& theta) const {
   const std::int64_t runs = (set.cells() + cells_per_run - 1) / cells_per_run;
-  if (runs == 1) return sum_(measure_, set, run_of(data_, set, 0, 1), theta);
+  if (runs == 1) return sum_(scoring_.measure, set, run_of(data_, set, 0, 1), theta);
 
   const std::int64_t tasks = (runs + runs_per_task - 1) / runs_per_task;
   std::vector<scores> parts(tasks);
@@ -44,7 +73,7 @@ scorer::scores scorer::sum(const cell_set& set, const candidates& theta) const {
     scores part = 0;
     for (std::int64_t run = task * runs_per_task; run < std::min(runs, (task + 1) * runs_per_task);
          ++run) {
-      part += sum_(measure_, set, run_of(data_, set, run, runs), theta);
+      part += sum_(scoring_.measure, set, run_of(data_, set, run, runs), theta);
     }
     parts[task] = part;
   });

@@ -10,7 +10,13 @@ struct cell_run;
 
 namespace kullback::cpu::KULLBACK_ISA {
 
-/// Scores one vector of candidates against a data set.
+/// Each parameter's values for `count` candidates. The last is repeated to fill a vector.
+struct candidate_block {
+  const double* parameters[max_parameters] = {};
+  std::int64_t count = 0;
+};
+
+/// Scores blocks of candidates against a data set, a candidate to a lane.
 class scorer {
  public:
   using scores = math::pack<double>;
@@ -21,19 +27,25 @@ class scorer {
   scorer(const scoring& scoring, const cell_table& data, const context_options& options,
          std::int64_t jobs);
 
-  scores sum(const cell_set& set, const candidates& theta) const;
-  scores finish(const cell_set& set, const candidates& theta, scores sum) const {
-    return finish_(measure_, set, theta, sum);
+  /// Both write one result for each candidate; `finish` replaces the sums.
+  void sum(const cell_set& set, const candidate_block& block, double* results) const;
+  /// Returns the least divergence.
+  double finish(const cell_set& set, const candidate_block& block, double units_per_nat,
+                double* results) const {
+    return finish_(scoring_, set, block, units_per_nat, results);
   }
   /// The options under which the caller runs its jobs.
   const context_options& outer() const { return outer_; }
 
  private:
-  int measure_;
+  scores sum_vector(const cell_set& set, const candidates& theta) const;
+
+  scoring scoring_;
   cell_table data_;
   context_options outer_, inner_;
   scores (*sum_)(int, const cell_set&, const cell_run&, const candidates&) = nullptr;
-  scores (*finish_)(int, const cell_set&, const candidates&, scores) = nullptr;
+  double (*finish_)(const scoring&, const cell_set&, const candidate_block&, double,
+                    double*) = nullptr;
 };
 
 }  // namespace kullback::cpu::KULLBACK_ISA

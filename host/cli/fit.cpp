@@ -69,16 +69,13 @@ void run_fit(session& session) {
       session.add_verification(verify_fit(job.data().sets[set], options, result));
     }
   }
-  if (const ranking& only = rankings.front(); !job.has_groups()) {
-    if (only.fits.empty()) {
-      io::refuse("{}: no family fits; {}: {}", job.data().source, only.skipped.at(0).family,
-                 only.skipped.at(0).reason);
-    }
-    if (only.fits.front().status == fit_status::not_converged) session.set_status(failure);
-  }
+  const auto has_result = [&](std::int64_t set) { return !rankings[set].fits.empty(); };
+  const ranking& first = rankings.front();
+  job.require_a_result(has_result, first.skipped.empty() ? "" : first.skipped.front().reason);
+  if (!job.has_groups() && first.fits.front().status == fit_status::not_converged)
+    session.set_status(failure);
   if (session.plots()) {
-    const std::int64_t set =
-        job.set_to_plot([&](std::int64_t set) { return !rankings[set].fits.empty(); });
+    const std::int64_t set = job.set_to_plot(has_result);
     std::vector<model> models;
     for (const fit_result& result : rankings[set].fits) {
       // A fit at a boundary may be the same model as an earlier one.

@@ -64,6 +64,16 @@ std::string model_job::located(std::int64_t set, std::string_view message) const
   return std::string(message);
 }
 
+void model_job::require_a_result(const std::function<bool(std::int64_t)>& has_result,
+                                 std::string_view reason) const {
+  for (std::int64_t set = 0; set < size(); ++set) {
+    if (has_result(set)) return;
+  }
+  if (!has_groups()) io::refuse("{}: {}", data_.source, reason);
+  io::refuse("{}: no group has a result; for {}: {}", data_.source, io::quote(data_.names[0]),
+             reason);
+}
+
 std::int64_t model_job::set_to_plot(const std::function<bool(std::int64_t)>& has_result) {
   const auto named = session_.row_to_plot(data_.names, size());
   std::int64_t set = named.value_or(0);

@@ -24,6 +24,9 @@ class model_job {
   /// An engine's message about one set, with the line of any value that it points at.
   std::string located(std::int64_t set, std::string_view message) const;
 
+  /// Refuses the data if no set has a result, giving the first one's reason.
+  void require_a_result(const std::function<bool(std::int64_t)>& has_result,
+                        std::string_view reason) const;
   /// The set that --plot-for names, or else the first that has a result.
   std::int64_t set_to_plot(const std::function<bool(std::int64_t)>& has_result);
   /// Says what the data was and where the work ran.

@@ -60,6 +60,8 @@ class sweep_command {
       options_.divergences = divergences_.span();
     }
     job_.run("sweeping", [&] { compute(); });
+    job_.require_a_result([&](std::int64_t set) { return has_result(set); },
+                          results_.front().error);
     if (session_.plots()) plot();
     session_.meter().clear();
     for (const destination& to : destinations) {

@@ -12,6 +12,10 @@
 namespace kullback::io {
 namespace {
 
+constexpr std::string_view layout_advice =
+    "name the categories with --column and any groups with --by, or pass --rows if each row is a "
+    "histogram";
+
 /// Histograms, or observations that wait for the bins that both files will share.
 struct file_content {
   histograms rows;
@@ -36,6 +40,10 @@ histograms read_tallies(table& table, const column_roles& roles, value_rule rule
   made.labels = data.categories.front().index.labels();
   if (roles.group) made.names = data.categories.back().index.labels();
   const std::int64_t rows = std::max<std::int64_t>(1, made.names.size()), bins = made.labels.size();
+  if (roles.group && table.options().layout.by.empty() && rows > 1 && rows == data.rows) {
+    refuse("{}: no value of {} comes twice, so it is unlikely to name groups: {}", made.source,
+           table.describe(*roles.group), layout_advice);
+  }
   number_buffer weights = dense_histograms(made.source, rows, bins, rule == value_rule::logit);
   std::vector<bool> seen(weights.size());
   std::int64_t repeats = 0;
@@ -109,11 +117,10 @@ void choose_labels(const table& table, column_roles& roles) {
         fmt::format("{}: {} is not used", table.name(), table.describe(others.back())));
     others.pop_back();
   }
-  if (others.size() > parts || (others.empty() && !roles.value && roles.group)) {
-    refuse(
-        "{}: name the categories with --column and any groups with --by (there are {}), or pass "
-        "--rows if each row is a histogram",
-        table.name(), table.list(others));
+  const bool is_measured =
+      roles.value && !others.empty() && table[others[0]].numeric && others[0] > roles.value;
+  if (others.size() > parts || is_measured || (others.empty() && !roles.value && roles.group)) {
+    refuse("{}: the columns do not show the layout: {}", table.name(), layout_advice);
   }
   if (!roles.value && !others.empty()) {
     roles.value = others.back();

@@ -61,8 +61,10 @@ output::output() : name_("standard output"), descriptor_(STDOUT_FILENO) {
 output::output(const std::string& path) : name_(path) {
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);  // A device or a pipe.
+  if ((exists && !S_ISREG(old.st_mode)) || path.starts_with("/dev/std") ||
+      path.starts_with("/dev/fd/")) {
+    // A device, a pipe or a file that the shell has opened cannot be replaced.
+    descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else if (exists && access(path.c_str(), W_OK) != 0) {
     descriptor_ = -1;
   } else {

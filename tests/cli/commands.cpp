@@ -118,6 +118,8 @@ TEST_F(Commands, OneBadGroupDoesNotSinkTheRest) {
       json_of("kullback sweep p.csv --by shop --family binomial --fix n=4 --grid p=0.1:0.9:0.1");
   EXPECT_EQ(swept.text("/groups/0/best/p"), "0.5");
   EXPECT_EQ(swept.text("/groups/1/divergence"), "null");
+  expect_refused("kullback sweep p.csv --by shop --family binomial --fix n=2 --grid p=0.5",
+                 {"no group", "impossible"});
 }
 
 TEST_F(Commands, ABoundaryIsShown) {

@@ -39,6 +39,12 @@ TEST_F(Process, AFailedRunLeavesTheOldFile) {
   EXPECT_EQ(run("kullback families > /dev/full").status, 1);
 }
 
+TEST_F(Process, AFileThatTheShellOpenedIsNotReplaced) {
+  save("log", "old\n");
+  output_of("echo 1,1 | kullback entropy - --base 2 --format csv -o /dev/stdout >> log");
+  EXPECT_THAT(contents("log"), ::testing::StartsWith("old\nrow,entropy (bits)\n"));
+}
+
 TEST_F(Process, AClosedPipeEndsQuietly) {
   const outcome alone = run(long_listing + "--all --format csv | head -1");
   EXPECT_EQ(alone.status, 0);

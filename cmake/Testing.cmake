@@ -7,7 +7,7 @@ function(kullback_test_program target)
 endfunction()
 
 function(kullback_register name target label)
-  add_test(NAME ${name} COMMAND ${target})
+  add_test(NAME ${name} COMMAND ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 ENVIRONMENT "${ARGN}")
 endfunction()
 

@@ -4,7 +4,7 @@
 
 namespace kullback::math {
 
-/// P(Z > z) / density(z) for a standard normal Z and z >= 0, to a relative error of 1e-15.
+/// P(Z > z) / density(z) for a standard normal Z and z >= 0, to a relative error of 2e-15.
 template <class V>
 KULLBACK_HD V mills_ratio(V z) {
   // A Chebyshev fit of (z + 5) times the ratio, in (z - 5) / (z + 5).

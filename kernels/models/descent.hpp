@@ -21,11 +21,17 @@ class descent {
   KULLBACK_HD static constexpr int width(int free) { return 1 + free + free * free; }
   static constexpr int widest = 1 + max_parameters + max_parameters * max_parameters;
 
-  descent(std::int64_t data_set, const coordinates& map, int scouting_rounds)
+  /// How many rounds of candidates to scatter first, and how far from the start.
+  struct scouting {
+    int rounds;
+    double radius;
+  };
+
+  descent(std::int64_t data_set, const coordinates& map, scouting plan = {0, 0})
       : set(data_set),
         space(map),
-        state(scouting_rounds > 0 ? phase::scouting : phase::stepping),
-        scouting_(scouting_rounds) {
+        state(plan.rounds > 0 ? phase::scouting : phase::stepping),
+        scouting_(plan) {
     for (int i = 0; i < max_parameters; ++i) {
       axes[i][i] = 1;
       reach_[i] = 1e-4;
@@ -38,7 +44,7 @@ class descent {
     state = phase::stepping;
     value = math::infinity;
     step_ = {};
-    rounds_ = retreats_ = settled_ = 0;
+    idle_ = rounds_ = retreats_ = settled_ = 0;
   }
 
   KULLBACK_HD bool done() const { return state >= phase::converged; }
@@ -90,6 +96,7 @@ class descent {
 
  private:
   static constexpr double longest_step = 2;
+  static constexpr int most_idle_rounds = 10;
   static constexpr double farthest = 80;
   static constexpr double flat = 1e-10;  // What the accuracy of a divergence cannot tell from 0.
 
@@ -103,7 +110,7 @@ class descent {
     direction at;
     for (int i = 0; i < space.free; ++i) {
       const double turns = 0.5 + (rounds_ * width(space.free) + index) * roots[i];
-      at[i] = 2 * longest_step * (turns - math::floor(turns) - 0.5);
+      at[i] = 2 * scouting_.radius * (turns - math::floor(turns) - 0.5);
     }
     return at;
   }
@@ -115,7 +122,7 @@ class descent {
         position = scattered(index);
       }
     }
-    if (rounds_ + 1 >= scouting_) state = phase::stepping;
+    if (rounds_ + 1 >= scouting_.rounds) state = phase::stepping;
   }
 
   KULLBACK_HD void retreat() {
@@ -140,8 +147,15 @@ class descent {
 
   KULLBACK_HD void advance(const double* scores) {
     position = position.moved(1, step_);
+    idle_ = scores[0] < value - 1e-13 * size() ? 0 : idle_ + 1;
     value = scores[0];
     retreats_ = 0;
+    // On a plateau the derivatives are noise and never settle. Only a probe can vouch for one.
+    if (idle_ >= most_idle_rounds) {
+      step_ = {};
+      state = phase::probing;
+      return;
+    }
     for (int index = 1; index < width(space.free); ++index) {
       if (!(scores[index] < math::infinity)) return distrust_derivatives();
     }
@@ -254,7 +268,7 @@ class descent {
 
   /// A search that runs towards a boundary slows down as if it had converged; a long step tells.
   KULLBACK_HD void probe(const double* scores) {
-    state = phase::converged;
+    state = idle_ >= most_idle_rounds ? phase::stuck : phase::converged;
     for (int i = 0; i < space.free; ++i) {
       const bool forward = scores[1 + 2 * i] < value + flat,
                  backward = scores[2 + 2 * i] < value + flat;
@@ -282,7 +296,8 @@ class descent {
   double gain_ = math::infinity;  // Twice the fall that `step_` should bring.
   double caution_ = 1;
   bool level_[max_parameters] = {};  // Open, but not falling.
-  int scouting_, rounds_ = 0, retreats_ = 0, settled_ = 0;
+  scouting scouting_;
+  int idle_ = 0, rounds_ = 0, retreats_ = 0, settled_ = 0;
 };
 
 }  // namespace kullback

@@ -5,6 +5,7 @@ kullback_add_backend_test(sweep sweep_test.cpp sweep_errors_test.cpp families_te
 kullback_add_backend_test(fit fit_test.cpp fit_edges_test.cpp fit_properties_test.cpp published_fits_test.cpp)
 target_link_libraries(fit_test PRIVATE nlohmann_json::nlohmann_json)
 kullback_add_test(evaluate evaluate_test.cpp)
+kullback_add_simd_test(special_functions special_functions_test.cpp)
 
 if(KULLBACK_HAS_CUDA)
   kullback_test_program(model_faults_test faults_test.cpp)

@@ -50,6 +50,15 @@ TEST_F(FitEdges, AParameterAtTheEndOfItsDomainIsABoundary) {
   EXPECT_EQ(flat.parameters["rate"], 0);
 }
 
+TEST_F(FitEdges, AModelWithinOneBinIsNotDetermined) {
+  const numbers edges{1, 2, 3, 4, 5, 6, 7}, weights{28, 1, 0, 0, 0, 1};
+  for (const char* family : {"normal", "lognormal", "cauchy"}) {
+    const fit_result result = fit(engine, bins{edges, weights}, family, {{"js"}});
+    EXPECT_EQ(result.status, fit_status::boundary) << family;
+    EXPECT_THAT(result.message, HasSubstr("wholly between 1 and")) << family;
+  }
+}
+
 TEST_F(FitEdges, AZeroTruncatedNegativeBinomialCanTendToALogSeries) {
   const sample data{{1, 2, 3, 8, 40}, {60, 8, 3, 2, 1}};
   const fit_result result = fit(engine, data, "negative_binomial", {{.truncate = range{1, inf}}});

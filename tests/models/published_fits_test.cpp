@@ -11,8 +11,7 @@ namespace {
 class PublishedFits : public BackendTest {};
 
 TEST_F(PublishedFits, AreAllReproduced) {
-  const auto cases =
-      nlohmann::json::parse(std::ifstream(KULLBACK_SOURCE_DIR "/tests/golden/fits/fits.json"));
+  const auto cases = nlohmann::json::parse(std::ifstream("tests/golden/fits/fits.json"));
   ASSERT_EQ(cases.size(), 52);
   for (const auto& expected : cases) {
     const std::string file = expected["file"], family = expected["family"];

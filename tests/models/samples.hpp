@@ -14,7 +14,7 @@ namespace kullback::testing {
 using numbers = std::vector<double>;
 inline constexpr double inf = std::numeric_limits<double>::infinity();
 
-/// A file of observations, or of outcomes with counts.
+/// A file, from the root of the sources, of observations, or of outcomes with counts.
 struct sample {
   numbers values, weights;
   bool open_last = false;
@@ -26,7 +26,7 @@ struct sample {
 };
 
 inline sample read_sample(const std::string& path) {
-  std::ifstream file(std::string(KULLBACK_SOURCE_DIR) + "/" + path);
+  std::ifstream file(path);
   sample result;
   std::string line;
   std::getline(file, line);

@@ -84,15 +84,37 @@ class neighbourhood {
   const fit_setup& setup_;
 };
 
+/// The bin, or failing that the two neighbours, that hold all of a continuous model's mass.
+std::optional<range> sole_bins(const descent& found, const cell_store& store,
+                               const fit_setup& setup, bool allow_two) {
+  const cell_set& set = store.sets[found.set];
+  const family::values theta = found.space(found.position);
+  const auto log_mass = [&](double lower, double upper) {
+    return setup.family.log_mass(theta, set.moments.origin, lower, upper);
+  };
+  const double log_total =
+      set.truncated ? log_mass(set.truncation_lower.x, set.truncation_upper.x) : 0;
+  const std::span<const interval> cells = store.intervals_of(set);
+  for (std::size_t more = 0; more <= (allow_two ? 1U : 0U); ++more) {
+    for (std::size_t i = 0; i + more < cells.size(); ++i) {
+      if (more > 0 && cells[i].upper.x != cells[i + 1].lower.x) continue;
+      const range held{cells[i].lower.x, cells[i + more].upper.x};
+      if (log_mass(held.lower, held.upper) - log_total > -1e-4) return held;
+    }
+  }
+  return {};
+}
+
 void add_clause(std::string& message, const std::string& clause) {
   message += (message.empty() ? "" : ", ") + clause;
 }
 
 }  // namespace
 
-fit_result read_estimates(const descent& found, const cell_set& set, const fit_setup& setup,
+fit_result read_estimates(const descent& found, const cell_store& store, const fit_setup& setup,
                           double centre, double sample_size) {
   const family_entry& family = setup.family;
+  const cell_set& set = store.sets[found.set];
   const neighbourhood around(found, setup);
   family::values theta = around.along(0, 0);
   const bool converged = found.state == descent::phase::converged;
@@ -107,7 +129,13 @@ fit_result read_estimates(const descent& found, const cell_set& set, const fit_s
                                            : 0;
     }
   }
-  const family::values errors = around.standard_errors(converged ? sample_size : not_a_number);
+  // Any model that is narrow enough scores the same there, so no parameter has a limit to name.
+  const bool unsettled = !converged || runs != decltype(runs){};
+  const std::optional<range> held =
+      unsettled && !family.discrete() ? sole_bins(found, store, setup, !converged) : std::nullopt;
+  if (held) runs = {};
+  const family::values errors =
+      around.standard_errors(converged && !held ? sample_size : not_a_number);
 
   fit_result result{.family = family.name, .divergence = found.value * setup.units_per_nat};
   result.fitted = {family.name, {}, setup.options.truncate};
@@ -142,7 +170,13 @@ fit_result read_estimates(const descent& found, const cell_set& set, const fit_s
   }
 
   result.status = fit_status::converged;
-  if (!converged && !has_closed_form(setup, set)) {
+  if (held) {
+    result.status = fit_status::boundary;
+    result.message = fmt::format(
+        "the best model lies wholly between {:g} and {:g}, so these bins do not determine its "
+        "parameters: use narrower ones",
+        held->lower + centre, held->upper + centre);
+  } else if (!converged && !has_closed_form(setup, set)) {
     result.status = fit_status::not_converged;
     result.message = "the search did not converge: these are the best parameters that it saw";
   } else if (!result.message.empty()) {

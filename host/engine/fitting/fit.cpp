@@ -60,7 +60,7 @@ fit_result read_fit(const minimum_search& search, const cell_store& store, std::
   }
   const set_facts& facts = store.facts[index];
   const bool inferable = setup.rule == measure::cell_rule::likelihood && facts.sample_size > 0;
-  fit_result result = read_estimates(*found, set, setup, search.centre(index),
+  fit_result result = read_estimates(*found, store, setup, search.centre(index),
                                      inferable ? facts.sample_size : math::not_a_number);
   result.note = facts.note;
   result.sample_size = facts.sample_size;

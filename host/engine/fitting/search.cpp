@@ -117,7 +117,7 @@ void minimum_search::try_kinks() {
     for (int i = 0; i < setup_.family.count(); ++i) space.links[i].centre = theta[i];
     space.links[position] = {link::half_line, theta[position] * 0.999};
     ++space.free;
-    beside_kinks_.emplace_back(pinned.set, space, 0);
+    beside_kinks_.emplace_back(pinned.set, space);
   }
   descend(beside_kinks_);
 }

@@ -9,7 +9,7 @@
 namespace kullback {
 namespace {
 
-constexpr int scouting_rounds = 4;
+constexpr descent::scouting nearby{4, 2}, far_and_wide{16, 6};
 constexpr std::ptrdiff_t kinks_from_start = 16, kinks_nearby = 8;
 
 /// Stretches of the data, as quantiles, the widest first.
@@ -74,7 +74,7 @@ void add_starts(std::vector<descent>& descents, const cell_store& store, std::in
   family::window data{
       set.moments, {.origin = {}, .share = 0}, setup.family.has_trials() ? *setup.fixed[0] : 0};
   if (has_one_minimum(setup, set)) {
-    descents.emplace_back(index, coordinates_at(data, set, set.moments.least, setup, centre), 0);
+    descents.emplace_back(index, coordinates_at(data, set, set.moments.least, setup, centre));
     return;
   }
 
@@ -114,7 +114,13 @@ void add_starts(std::vector<descent>& descents, const cell_store& store, std::in
       if (setup.family.parameters[i].role == family::role::width && !setup.fixed[i])
         space.links[i].floor = narrowest;
     }
-    descents.emplace_back(index, space, mixture ? 1 : scouting_rounds);
+    descents.emplace_back(index, space,
+                          descent::scouting{mixture ? 1 : nearby.rounds, nearby.radius});
+    if (tried.size() == 1 && !few_minima) {
+      // Scouting can leave a narrow basin for a plateau, or never reach a distant one.
+      descents.emplace_back(index, space);
+      descents.emplace_back(index, space, far_and_wide);
+    }
   }
 }
 
@@ -132,7 +138,7 @@ void add_kink_starts(std::vector<descent>& descents, const cell_store& store, co
     if (cells[i].lower.x <= 0 || (i >= kinks_from_start && std::abs(i - near) > kinks_nearby))
       continue;
     space.links[position] = {link::fixed, cells[i].lower.x};
-    descents.emplace_back(smooth.set, space, scouting_rounds);
+    descents.emplace_back(smooth.set, space, nearby);
   }
 }
 

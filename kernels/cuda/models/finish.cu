@@ -7,7 +7,7 @@ namespace {
 
 /// Mapping: a thread per candidate. For a family that scores from moments this is the whole sweep.
 template <class Family>
-__global__ void __launch_bounds__(model_tuning::block_threads)
+__global__ void __launch_bounds__(model_tuning::block_threads, model_tuning::least_blocks)
     finish_kernel(const __grid_constant__ score_tile tile, const double* sums, std::int64_t parts,
                   double* out) {
   const std::int64_t item = thread_index();

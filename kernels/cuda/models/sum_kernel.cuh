@@ -14,7 +14,7 @@ namespace kullback::cuda {
 /// Bound:   float64 arithmetic. A cell is one 32-byte sector and costs a logarithm or more.
 /// Order:   fixed by the job's shape and the card; a rerun gives the same bits.
 template <class Family, bool only_points>
-__global__ void __launch_bounds__(model_tuning::block_threads)
+__global__ void __launch_bounds__(model_tuning::block_threads, model_tuning::least_blocks)
     sum_kernel(const __grid_constant__ score_tile tile, double* sums) {
   const std::int64_t thread = thread_index(), item = thread / tile.parts;
   if (item >= tile.items()) return;

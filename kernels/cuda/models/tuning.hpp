@@ -7,6 +7,8 @@
 namespace kullback::cuda::model_tuning {
 
 inline constexpr int block_threads = 128;
+/// Blocks that a multiprocessor must hold. Four leave a thread 128 registers, so none spills.
+inline constexpr int least_blocks = 4;
 /// Cells are split among threads until each multiprocessor has this many.
 inline constexpr int threads_per_multiprocessor = 1024;
 /// A thread that takes fewer cells spends its time preparing the candidate.

@@ -260,8 +260,15 @@ struct trust_rule {
     const V by_norms = p.norm * q.norm;
     const V by_peaks =
         mul_add(p.gap_sum, q.log_peak, mul_add(p.log_peak, q.gap_sum, by_norms * V(0x1p-8)));
+    return least_given(min(by_norms, by_peaks), p, q);
+  }
+
+  /// The same from any bound on that sum, such as the product of the norms.
+  template <class V>
+  KULLBACK_HD V least_given(V terms, const row_summary<V>& p, const row_summary<V>& q) const {
+    using math::mul_add;
     return mul_add(
-        min(by_norms, by_peaks), V(product_share),
+        terms, V(product_share),
         mul_add(p.magnitude + q.magnitude, V(offset_error / allowed), V(negligible / 2)));
   }
 

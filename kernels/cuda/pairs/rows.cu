@@ -8,7 +8,7 @@ namespace {
 /// is shared among the blocks along y: a first launch, with no `masses`, leaves their totals in
 /// `shares`.
 template <class T>
-__global__ void __launch_bounds__(largest_team)
+__global__ void __launch_bounds__(largest_team, 1)
     normalise_rows(matrix_view<const T> weights, std::int64_t first_row, double pseudocount,
                    bool keeps_logs, measure::chunk_summary* shares, T* masses,
                    row_findings* findings, int log2_team) {

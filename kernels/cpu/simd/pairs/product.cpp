@@ -18,6 +18,8 @@ void product_strip(const strip_job<T>& job) {
   // Panels that are not there repeat the first, which keeps the loop free of branches.
   const std::int64_t offsets[strip_vectors] = {0, job.panels > 1 ? job.panel_size : 0,
                                                job.panels > 2 ? 2 * job.panel_size : 0};
+  // The rows come from beyond the second-level cache, a short run from each panel.
+  const std::int64_t next_panel = job.panel_size;
   const auto step = [&]() __attribute__((always_inline)) {
     pack<T> q[strip_vectors];
     KULLBACK_UNROLLED
@@ -31,6 +33,7 @@ void product_strip(const strip_job<T>& job) {
         sums[row][panel] = mul_add(p, q[panel], sums[row][panel]);
       }
     }
+    __builtin_prefetch(rows + next_panel, 0, 2);
     rows += lanes<T>;
     columns += lanes<T>;
   };
@@ -157,23 +160,53 @@ class product {
         {product_strip<T>, 1}, &features_[slot * depth_], rows,
         &block.features[first_panel * depth_ * lanes<T>], columns, depth_,
         job.destinations([row_at](int row) { return row_at[row]; }, rows, left).data());
+    const trust_rule<T> trust = trust_;
+    const row_summary<V>* panels = &block.summaries[first_panel];
+    const bool plain = !masks_ && columns == width && job.out.column_stride == 1;
     for (int row = 0; row < rows; ++row) {
-      const row_summary<V>& panel = summaries_[(slot + row) / lanes<T>];
-      const int lane = row % lanes<T>;
-      const row_summary<V> p{lane_at(panel.offset, lane), lane_at(panel.magnitude, lane),
-                             lane_at(panel.norm, lane), lane_at(panel.gap_sum, lane),
-                             lane_at(panel.log_peak, lane)};
-      for (int column = 0; column < columns; column += lanes<T>) {
-        const std::int64_t q_panel = first_panel + column / lanes<T>;
-        const row_summary<V>& q = block.summaries[q_panel];
-        V sums = (p.offset + q.offset) - V::load(&products.sums[row][column]);
-        const V least = trust_.least(p, q);
-        if (masks_)
-          sums = select(infinite_lanes(block, row_at[row], q_panel), math::infinity, sums);
-        if (!all(sums >= least)) [[unlikely]]
-          sums = repaired(row_at[row], left + column, sums, least);
-        job.write(row_at[row], left + column, sums);
+      if (plain) {
+        // Most rows of most patches pass the simplest test, and are written with no other branch.
+        const row_summary<V> p = summary_in(slot + row);
+        V sums[strip_vectors];
+        V least_excess = math::infinity;
+        KULLBACK_UNROLLED
+        for (int panel = 0; panel < strip_vectors; ++panel) {
+          const row_summary<V>& q = panels[panel];
+          sums[panel] = (p.offset + q.offset) - V::load(&products.sums[row][panel * lanes<T>]);
+          least_excess = min(least_excess, sums[panel] - trust.least_given(p.norm * q.norm, p, q));
+        }
+        if (all(least_excess >= 0)) [[likely]] {
+          T* target = &job.out(row_at[row], left);
+          KULLBACK_UNROLLED
+          for (int panel = 0; panel < strip_vectors; ++panel)
+            job.finish(sums[panel]).store(target + panel * lanes<T>);
+          continue;
+        }
       }
+      settle_row(block, slot + row, left, columns, first_panel, products.sums[row]);
+    }
+  }
+
+  /// A row's summary, in every lane.
+  KULLBACK_HD row_summary<V> summary_in(std::uint64_t slot) const {
+    const row_summary<V>& panel = summaries_[slot / lanes<T>];
+    const auto lane = slot % lanes<T>;
+    return {lane_at(panel.offset, lane), lane_at(panel.magnitude, lane), lane_at(panel.norm, lane),
+            lane_at(panel.gap_sum, lane), lane_at(panel.log_peak, lane)};
+  }
+
+  __attribute__((noinline)) void settle_row(const column_block& block, std::int64_t slot,
+                                            std::int64_t left, int columns, std::int64_t panel,
+                                            const T* products) const {
+    const std::int64_t row = groups_.row_in_slot[slot];
+    const row_summary<V> p = summary_in(slot);
+    for (int column = 0; column < columns; column += lanes<T>, ++panel) {
+      const row_summary<V>& q = block.summaries[panel];
+      V sums = (p.offset + q.offset) - V::load(products + column);
+      const V least = trust_.least(p, q);
+      if (masks_) sums = select(infinite_lanes(block, row, panel), math::infinity, sums);
+      if (!all(sums >= least)) sums = repaired(row, left + column, sums, least);
+      job_.write(row, left + column, sums);
     }
   }
 
@@ -184,7 +217,7 @@ class product {
     return {hn::RebindMask(typename V::tag(), clashing.raw)};
   }
 
-  __attribute__((noinline)) V repaired(std::int64_t row, std::int64_t left, V sums, V least) const {
+  V repaired(std::int64_t row, std::int64_t left, V sums, V least) const {
     const auto sum = job_.kernels.sum_for(job_.p, job_.q);
     T values[lanes<T>];
     sums.store(values);

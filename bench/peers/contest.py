@@ -6,13 +6,15 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-
 # On one core, processor time is wall time less what other programs took.
 _CLOCK = time.process_time if len(os.sched_getaffinity(0)) == 1 else time.perf_counter
 
 
 def best_times(
-    contenders: Mapping[str, Callable[[], Any]], rounds: int = 5, seconds: float = 1.0, clock: Callable[[], float] = _CLOCK
+    contenders: Mapping[str, Callable[[], Any]],
+    rounds: int = 5,
+    seconds: float = 1.0,
+    clock: Callable[[], float] = _CLOCK,
 ) -> dict[str, tuple[float, Any]]:
     """Each contender's least time and its result. One that has used `seconds` sits the rest out.
 

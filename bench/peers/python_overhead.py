@@ -68,7 +68,7 @@ def main() -> None:
     cores = len(os.sched_getaffinity(0))
     with LocalCluster(n_workers=cores, **options) as cluster, Client(cluster) as client:
         through_dask(
-            client, "pairwise js, 8192 x 8192 x 256", lambda *a: kb.pairwise(*a, "js"), p, q
+            client, "pairwise js, 8192 x 8192 x 256", lambda a, b: kb.pairwise(a, b, "js"), p, q
         )
 
 

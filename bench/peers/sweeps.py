@@ -4,6 +4,7 @@
 
 Words choose jobs, such as `weibull paired`. Every library takes its thread count from the affinity
 mask. The error is the largest relative one on 200 candidates, against the reference back end.
+"scipy.stats" broadcasts over candidates, and "scipy.stats loop" makes one call for each.
 """
 
 import functools
@@ -26,6 +27,8 @@ jax.config.update("jax_enable_x64", True)
 random = np.random.default_rng()
 K = np.arange(256.0)
 TINY = 1e-300
+SAMPLE = 200
+LOOP = "scipy.stats loop"
 
 
 @dataclass
@@ -128,20 +131,16 @@ def with_numpy(job: Job) -> Any:
     return in_blocks(job, score, 1 << 15) if per_candidate_work else score(*job.candidates)
 
 
-def with_scipy(job: Job) -> Any:
+def scipy_scores(job: Job, *parameters: Any) -> Any:
     x, f, _ = job.cells
-
-    def score(*parameters: Any) -> Any:
-        columns = [each[..., None] for each in parameters]
-        if job.family == "weibull" and job.measure == "kl":
-            log_density = stats.weibull_min.logpdf(job.data, columns[0], scale=columns[1])
-            return -log_density.mean(-1) - job.entropy
-        if job.family == "weibull":
-            return score_survival(np, job, stats.weibull_min.sf(x, columns[0], scale=columns[1]))
-        log_q = (stats.poisson if job.family == "poisson" else stats.nbinom).logpmf(x, *columns)
-        return -log_q @ f - job.entropy if job.measure == "kl" else score_log_masses(np, job, log_q)
-
-    return in_blocks(job, score, 1 << 17)
+    columns = [each[..., None] for each in parameters]
+    if job.family == "weibull" and job.measure == "kl":
+        log_density = stats.weibull_min.logpdf(job.data, columns[0], scale=columns[1])
+        return -log_density.mean(-1) - job.entropy
+    if job.family == "weibull":
+        return score_survival(np, job, stats.weibull_min.sf(x, columns[0], scale=columns[1]))
+    log_q = (stats.poisson if job.family == "poisson" else stats.nbinom).logpmf(x, *columns)
+    return -log_q @ f - job.entropy if job.measure == "kl" else score_log_masses(np, job, log_q)
 
 
 @numba.njit(fastmath=True, parallel=True)  # type: ignore[untyped-decorator]
@@ -149,7 +148,7 @@ def discrete_loops(r: Any, offset: Any, slope: Any, f: Any, tail: float, is_js: 
     """Row i of the candidates shares r[i], which is 0 for a Poisson."""
     out = np.empty(offset.shape)
     log_f, log_k = np.log(f), np.log(np.arange(1.0, f.size + 1))
-    for i in numba.prange(r.size):  # type: ignore[attr-defined,no-untyped-call]
+    for i in numba.prange(r.size):
         shared = np.zeros(f.size)
         for k in range(1, f.size):
             shared[k] = shared[k - 1] - log_k[k - 1] + (math.log(r[i] + k - 1) if r[i] else 0.0)
@@ -213,17 +212,21 @@ def run(job: Job, title: str) -> None:
         contenders["numba"] = lambda: with_numba(job)
     for call in contenders.values():
         call()
-    contenders["scipy.stats"] = lambda: with_scipy(job)
 
     listed = [each.ravel() for each in np.broadcast_arrays(*job.candidates)]
-    sample = random.choice(listed[0].size, 200)
+    sample = random.choice(listed[0].size, SAMPLE)
     few = {name: values[sample] for name, values in zip(job.grid, listed, strict=True)}
     exact = kb.sweep(job.data, job.family, few, job.measure, paired=True, device="reference")
 
-    def error(found: Any) -> float:
-        return float(np.max(abs(found.ravel()[sample] / exact.divergences - 1)))
-
-    report(title, best_times(contenders, seconds=0.5), error)
+    score = functools.partial(scipy_scores, job)
+    contenders["scipy.stats"] = lambda: in_blocks(job, score, 1 << 17)
+    contenders[LOOP] = lambda: np.array(list(map(score, *few.values())))
+    timed = best_times(contenders, seconds=0.5)
+    seconds, looped = timed.pop(LOOP)
+    sampled = {name: (least, found.ravel()[sample]) for name, (least, found) in timed.items()}
+    sampled[LOOP] = seconds * listed[0].size / SAMPLE, looped
+    title += f" ({LOOP}: scaled up from {SAMPLE} candidates)"
+    report(title, sampled, lambda found: float(np.max(abs(found / exact.divergences - 1))))
 
 
 def main() -> None:

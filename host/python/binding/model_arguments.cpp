@@ -51,7 +51,7 @@ grid to_grid(const grid_argument& axes) {
   grid candidates;
   for (const auto& [name, values, text] : axes) {
     if (values) {
-      candidates.emplace_back(name, std::vector(values->data(), values->data() + values->size()));
+      candidates.push_back(axis::borrowed(name, span_of(*values)));
     } else {
       candidates.push_back(axis::parse(name + '=' + text.value_or("")));
     }

@@ -9,10 +9,13 @@ namespace {
 using data_arguments = std::vector<data_argument>;
 using divergence_table = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
 
-/// A class of its own, so that the axes are copied from Python once.
+/// A grid, with the arrays that its axes borrow.
 struct candidate_grid {
-  candidate_grid(const grid_argument& argument, bool is_paired)
-      : axes(to_grid(argument)), paired(is_paired), count(count_candidates(axes, paired)) {}
+  candidate_grid(grid_argument argument, bool is_paired)
+      : arrays(std::move(argument)),
+        axes(to_grid(arrays)),
+        paired(is_paired),
+        count(count_candidates(axes, paired)) {}
 
   std::vector<std::int64_t> sizes() const {
     std::vector<std::int64_t> found;
@@ -26,6 +29,7 @@ struct candidate_grid {
     return to_numpy(std::move(part));
   }
 
+  grid_argument arrays;
   grid axes;
   bool paired;
   std::int64_t count;
@@ -151,7 +155,7 @@ nb::object evaluate(const model_argument& argument, const doubles& x) {
 
 void bind_models(nb::module_& module) {
   nb::class_<candidate_grid>(module, "Grid")
-      .def(nb::init<const grid_argument&, bool>())
+      .def(nb::init<grid_argument, bool>())
       .def_ro("count", &candidate_grid::count)
       .def("sizes", &candidate_grid::sizes)
       .def("values", &candidate_grid::values);

@@ -11,7 +11,7 @@ class Pairwise : public FastBackendTest {
                          std::int64_t checked_rows = 1000) {
     SCOPED_TRACE(::testing::Message()
                  << options.measure << ", " << p.rows << " x " << q.rows << " x " << p.columns);
-    const matrix<T> out = all_pairs(engine, p, q, options);
+    matrix<T> out = all_pairs(engine, p, q, options);
     EXPECT_TRUE(Passes(verify_pairwise(thinned(p.in(), checked_rows), q.in(),
                                        thinned(out.in(), checked_rows), options)));
     EXPECT_TRUE(std::ranges::all_of(out.values, [](T value) {

@@ -45,6 +45,11 @@ def test_binned_histograms_are_drawn_in_the_order_of_their_edges():
     assert drawn.index("0 to 1") < drawn.index("1 to 2")
 
 
+def test_pairs_of_numbers_are_not_taken_for_ranges():
+    nested = pd.Series({(1, 2): 1, (2, 1): 2})
+    assert "(2, 1)" in words(kb.plot_comparison(nested, [1, 1]))
+
+
 def test_all_pairs_carry_their_labels():
     table = pd.DataFrame([[1, 0], [1, 1]], index=["north", "south"])
     assert "south" in words(kb.plot_pairwise(kb.pairwise(table)))

@@ -80,6 +80,21 @@ def test_calls_from_several_threads_agree_with_serial_ones():
     np.testing.assert_equal(together, [work(seed) for seed in range(24)])
 
 
+def test_the_interpreter_exits_cleanly_while_a_daemon_thread_is_calling():
+    code = """
+        import threading
+        import numpy as np
+        import kullback as kb
+        started = threading.Event()
+        def work(rows=np.ones((100, 50))):
+            while kb.pairwise(rows).size:
+                started.set()
+        threading.Thread(target=work, daemon=True).start()
+        print(started.wait())
+    """
+    assert run_code(code) == "True\n"
+
+
 THREADS_USED = """
     import os
     import numpy as np

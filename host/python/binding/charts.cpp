@@ -1,6 +1,7 @@
 #include "host/plot/charts.hpp"
 
 #include "host/python/binding/model_arguments.hpp"
+#include "host/python/binding/without_gil.hpp"
 #include "kullback/divergence.hpp"
 
 namespace kullback::python {
@@ -50,11 +51,11 @@ std::string draw_matrix(const input& matrix, const labels& rows, const labels& c
 }  // namespace
 
 void bind_charts(nb::module_& module) {
-  const nb::call_guard<nb::gil_scoped_release> without_gil;
-  module.def("sweep_chart", draw_sweep, without_gil);
-  module.def("overlay_chart", draw_overlay, without_gil);
-  module.def("comparison_chart", draw_comparison, without_gil);
-  module.def("matrix_chart", draw_matrix, without_gil);
+  const nb::call_guard<without_gil> released;
+  module.def("sweep_chart", draw_sweep, released);
+  module.def("overlay_chart", draw_overlay, released);
+  module.def("comparison_chart", draw_comparison, released);
+  module.def("matrix_chart", draw_matrix, released);
 }
 
 }  // namespace kullback::python

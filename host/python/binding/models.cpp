@@ -146,7 +146,7 @@ nb::list run_rank(const data_arguments& data, bool batch, const std::vector<std:
 template <auto function>
 nb::object evaluate(const model_argument& argument, const doubles& x) {
   return to_numpy([&] {
-    const nb::gil_scoped_release release;
+    const without_gil released;
     return function(to_model(argument), span_of(x));
   }());
 }

@@ -16,7 +16,7 @@ int default_threads = 0;
 std::vector<std::unique_ptr<session>> idle_sessions;
 
 context open_without_gil(std::string_view device) {
-  const nb::gil_scoped_release release;
+  const without_gil released;
   return context(device);
 }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "host/python/binding/binding.hpp"
+#include "host/python/binding/without_gil.hpp"
 #include "kullback/context.hpp"
 #include "kullback/error.hpp"
 
@@ -30,7 +30,7 @@ class session {
   template <class Work>
   auto run(const placement& where, const Work& work) {
     return run_holding_gil(where, [&](context& engine) {
-      const nb::gil_scoped_release release;
+      const without_gil released;
       return work(engine);
     });
   }

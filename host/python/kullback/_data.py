@@ -48,7 +48,9 @@ class _Weighted:
 
 def _parse_outcomes(values: Any) -> tuple[Any, bool]:
     """Read outcomes such as [0, 1, "2+"], and say whether the last is open."""
-    array = np.asarray(values) if isinstance(values, list | tuple) else values
+    array = values
+    if isinstance(values, list | tuple) and any(isinstance(entry, str) for entry in values):
+        array = np.array(values, dtype=object)
     if getattr(getattr(array, "dtype", None), "kind", None) not in ("U", "O") or array.ndim != 1:
         return values, False
     texts = [str(entry).strip() for entry in array]

@@ -46,7 +46,7 @@ def plot_comparison(
 
     keys = [] if pair[0].bins is None else _labels.bin_keys(pair[0].bins)
     keys = keys or ([] if pair[1].bins is None else _labels.bin_keys(pair[1].bins))
-    ranges = all(_labels.is_range(key) for key in keys)
+    ranges = None not in keys and any(_labels.is_binned(each.bins) for each in (first, second))
     ordered = ranges or all(isinstance(key, int | float) for key in keys)
     order = np.arange(pair[0].bin_count)
     if keys and ordered:

@@ -24,10 +24,10 @@ def _intervals(labels: Any) -> Any:
     return intervals if is_instance(intervals, "pandas", "IntervalIndex") else None
 
 
-def is_range(key: object) -> bool:
-    return (
-        isinstance(key, tuple) and len(key) == 2 and all(type(end) in (int, float) for end in key)
-    )
+def is_binned(labels: Any) -> bool:
+    """Whether the labels are ranges of numbers."""
+    intervals = _intervals(labels)
+    return isinstance(labels, Bins) if intervals is None else intervals.left.dtype.kind in "iuf"
 
 
 def bin_keys(labels: Any) -> list[Any]:

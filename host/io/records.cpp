@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace kullback::io {
-namespace {
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00A0";
@@ -23,8 +22,6 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-}  // namespace
-
 std::string field::unescaped() const {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); at += quoted && text[at] == '"' ? 2 : 1) {
@@ -38,6 +35,12 @@ record_splitter::record_splitter(char delimiter, std::span<const line_range> ski
   for (const char letter : {'\n', '\r', delimiter, delimiter == ' ' ? '\t' : delimiter}) {
     ends_field_[static_cast<unsigned char>(letter)] = true;
   }
+}
+
+void record_splitter::end_line(const char* at) {
+  rest.remove_prefix(at - rest.data());
+  rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
+  ++line;
 }
 
 /// Returns where the field ends; `quote` itself if text follows the closing quote, so that the
@@ -102,11 +105,6 @@ bool record_splitter::next(record& out) {
     ++out.empty_rows_above;
   }
   return false;
-}
-
-bool is_bare(std::string_view cell, char delimiter) {
-  return !cell.starts_with('"') && trimmed(cell).size() == cell.size() &&
-         (delimiter != ' ' || cell.find('\t') == cell.npos);
 }
 
 std::string_view whole_lines(std::string_view text) {

@@ -46,12 +46,6 @@ class record_splitter {
   /// False when `rest` holds no further whole record. One with too many fields is cut short, at
   /// one more than the limit.
   bool next(record& out);
-  /// Moves on to the line after the line end at `at`.
-  void end_line(const char* at) {
-    rest.remove_prefix(at - rest.data());
-    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
-    ++line;
-  }
 
   std::string_view rest;  ///< Whole lines, so it ends with a line end.
   std::int64_t line = 1;  ///< The line at which `rest` starts.
@@ -59,6 +53,7 @@ class record_splitter {
  private:
   bool split(std::vector<field>& fields);
   const char* read_quoted(const char* quote, field& out, std::int64_t& line_ends) const;
+  void end_line(const char* at);
   bool is_padding(char letter) const {
     return letter == ' ' || (letter == '\t' && delimiter_ != '\t');
   }
@@ -68,8 +63,17 @@ class record_splitter {
   std::array<bool, 256> ends_field_{};
 };
 
-/// Whether text between two delimiters is a field just as it stands, without quotes or padding.
-bool is_bare(std::string_view cell, char delimiter);
+/// `text` without spaces at its ends.
+std::string_view trimmed(std::string_view text);
+
+/// Whether text between two delimiters, not empty, is a field just as it stands, without quotes or
+/// padding.
+inline bool is_bare(std::string_view cell, char delimiter) {
+  const auto is_plain = [](char letter) { return letter > '"' && letter < 0x7F; };
+  const bool padded = !(is_plain(cell.front()) && is_plain(cell.back())) &&
+                      (cell.front() == '"' || trimmed(cell).size() < cell.size());
+  return !padded && (delimiter != ' ' || cell.find('\t') == cell.npos);
+}
 
 /// The front of `text` up to its last sure line end: a final CR may be half of a CRLF.
 std::string_view whole_lines(std::string_view text);

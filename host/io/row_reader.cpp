@@ -25,6 +25,11 @@ int read_digits(const char* at, double& value) {
   return length;
 }
 
+/// Labels are too short for a call to memcmp to pay.
+bool is_same(std::string_view left, std::string_view right) {
+  return std::equal(left.rbegin(), left.rend(), right.rbegin(), right.rend());
+}
+
 bool ends_cell(char letter, char delimiter) {
   return letter == delimiter || letter == '\n' || letter == '\r';
 }
@@ -62,42 +67,48 @@ row_reader::row_reader(const table& table, const table_request& request)
 
 void row_reader::read(record_splitter& splitter) {
   for (;;) {
-    if (plain_lines_ && read_plain_line(splitter)) continue;
+    if (plain_lines_) read_plain_lines(splitter);
     if (!splitter.next(row_)) return;
     read_record();
   }
 }
 
-/// Reads a line in one pass if it has no padding, gaps or faults, as nearly all in a large file
-/// have not. Otherwise it takes nothing, and leaves the line to `read_record`.
-bool row_reader::read_plain_line(record_splitter& splitter) {
+/// Reads each line in one pass while they have no padding, gaps or faults, as nearly all in a large
+/// file have not. It leaves the first other line to `read_record`.
+void row_reader::read_plain_lines(record_splitter& splitter) {
   const std::size_t width = request_.numbers.size(), columns = slots_.size();
   const std::int64_t* const slots = slots_.data();
   const char delimiter = table_.shape().delimiter;
-  const char* at = splitter.rest.data();
-  const char* const end = at + splitter.rest.size();
-  double* const values = data_.numbers.append(width);
-  column_id column = 0;
-  while (end - at > 8) {
-    const std::int64_t slot = slots[column];
-    const int digits = slot >= 0 ? read_digits(at, values[slot]) : 0;
-    if (digits > 0 && digits < 8 && ends_cell(at[digits], delimiter)) {
-      at += digits;
-    } else if ((at = read_plain_cell(column, at, end, values)) == nullptr) {
-      break;
+  const bool labelled = request_.names || !request_.categories.empty();
+  const char* start = splitter.rest.data();
+  const char* const end = start + splitter.rest.size();
+  const std::int64_t first_row = data_.rows, first_line = splitter.line;
+  for (;; ++data_.rows, ++splitter.line) {
+    double* const values = data_.numbers.append(width);
+    const char* at = start;
+    column_id column = 0;
+    while (end - at > 8) {
+      const std::int64_t slot = slots[column];
+      const int digits = slot >= 0 ? read_digits(at, values[slot]) : 0;
+      if (digits > 0 && digits < 8 && ends_cell(at[digits], delimiter)) {
+        at += digits;
+      } else if ((at = read_plain_cell(column, at, end, values)) == nullptr) {
+        break;
+      }
+      if (++column == columns || *at != delimiter) break;
+      ++at;
     }
-    if (++column == columns || *at != delimiter) break;
-    ++at;
+    if (column == columns && *at == delimiter && delimiter != no_delimiter) ++at;
+    if (column < columns || !ends_cell(*at, no_delimiter)) break;
+    if (labelled) keep_labels(splitter.line);
+    start = at + 1;
+    if (*at == '\r' && start < end && *start == '\n') ++start;
   }
-  if (column == columns && *at == delimiter && delimiter != no_delimiter) ++at;
-  if (column < columns || !ends_cell(*at, no_delimiter)) {
-    data_.numbers.remove_last(width);
-    return false;
-  }
+  data_.numbers.remove_last(width);
+  splitter.rest = {start, end};
+  if (data_.rows == first_row) return;
+  data_.lines.add(first_row, first_line);
   last_row_has_text_ = !text_columns_.empty();
-  keep_row(splitter.line);
-  splitter.end_line(at);
-  return true;
 }
 
 /// Returns where the cell ends, or null if it is not plain.
@@ -144,7 +155,8 @@ void row_reader::read_record() {
   if (open) data_.open_rows.push_back(data_.rows);
   last_row_has_text_ = std::any_of(text_columns_.begin(), text_columns_.end(),
                                    [&](column_id column) { return !row_[column].empty(); });
-  keep_row(row_.line);
+  keep_labels(row_.line);
+  data_.lines.add(data_.rows++, row_.line);
 }
 
 void row_reader::check_width() const {
@@ -193,7 +205,7 @@ bool row_reader::has_labels() const {
   return gap == request_.categories.end();
 }
 
-void row_reader::keep_row(std::int64_t line) {
+void row_reader::keep_labels(std::int64_t line) {
   row_.line = line;
   std::string unescaped;
   const auto label = [&](column_id column) {
@@ -208,8 +220,10 @@ void row_reader::keep_row(std::int64_t line) {
     const std::int64_t count = known.size();
     // Exports are mostly sorted, so the label is likely the one above or the next that is known.
     std::int64_t number = kept.of_row.empty() ? 0 : kept.of_row.back();
-    if (number < count && known[number] != text) ++number;
-    if (number == count || known[number] != text) number = kept.index.add(text);
+    if (number == count ||
+        (!is_same(known[number], text) && (++number == count || !is_same(known[number], text)))) {
+      number = kept.index.add(text);
+    }
     if (number == count) check_label(text, request_.categories[index]);
     kept.of_row.push_back(static_cast<std::uint32_t>(number));
   }
@@ -217,7 +231,6 @@ void row_reader::keep_row(std::int64_t line) {
     check_label(row_[*request_.names], *request_.names);
     data_.names.push_back(label(*request_.names));
   }
-  data_.lines.add(data_.rows++, line);
 }
 
 void row_reader::check_label(std::string_view label, column_id column) const {

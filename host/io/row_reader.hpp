@@ -21,13 +21,13 @@ class row_reader {
   table_data finish();
 
  private:
-  bool read_plain_line(record_splitter& splitter);
+  void read_plain_lines(record_splitter& splitter);
   const char* read_plain_cell(column_id column, const char* at, const char* end, double* values);
   void read_record();
   void check_width() const;
   bool read_numbers(double* values, bool& open);
   bool has_labels() const;
-  void keep_row(std::int64_t line);
+  void keep_labels(std::int64_t line);
   void check_label(std::string_view label, column_id column) const;
   void note_look_alikes(const label_list& labels, column_id column) const;
 

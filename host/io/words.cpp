@@ -64,9 +64,11 @@ column_meaning meaning_of(std::string_view name) {
 }
 
 total_word says_total(std::string_view label) {
-  // This is asked of every label in a file, and the last letter rules out most.
+  // This is asked of every label in a file, and its ends rule out many.
   if (label.ends_with(':')) label.remove_suffix(1);
-  if (label.size() < 3 || (label.size() < 7 && lower(label.back()) < 'e')) return total_word::no;
+  const bool is_possible =
+      label.size() >= 3 && (lower(label.back()) >= 'e' || lower(label.front()) == 't');
+  if (!is_possible) return total_word::no;
   if (is_one_of(label,
                 {"total", "totals", "grand total", "subtotal", "gesamt", "summe", "totale"})) {
     return total_word::yes;

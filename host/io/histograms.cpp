@@ -52,8 +52,8 @@ histograms read_tallies(table& table, const column_roles& roles, value_rule rule
     const std::int64_t cell = bin + (roles.group ? data.categories.back().of_row[row] * bins : 0);
     if (seen[cell] && roles.amount && !repeats_add) {
       refuse(
-          "{0}, line {1}, {2}: {3} comes again: pass --counts {4} to add up its rows; if the "
-          "numbers are observations, pass --column {4} or --by {5}",
+          "{0}, line {1}, {2}: {3} comes again: name any groups with --by, or pass --counts {4} to "
+          "add up its rows; if the numbers are observations, pass --column {4} or --by {5}",
           made.source, data.lines[row], table.describe(*roles.value), quote(made.labels[bin]),
           table.argument(*roles.amount), table.argument(*roles.value));
     }
@@ -107,11 +107,13 @@ void choose_labels(const table& table, column_roles& roles) {
   const bool may_group = !roles.group && layout.column.empty() && layout.edges.empty();
   const std::size_t parts = !roles.value + may_group;
   if (parts == 0) return;
-  if (!others.empty() && others.front() > roles.amount) {
+  const bool counts_first =
+      roles.value.value_or(others.empty() ? 0 : others.front()) > roles.amount;
+  if (counts_first) {
     // The counts come first, as from `uniq -c`. The category is still their neighbour.
     std::reverse(others.begin(), others.end());
   }
-  while (!others.empty() && others.back() > roles.amount && others.front() < roles.amount &&
+  while (!counts_first && !others.empty() && others.back() > roles.amount &&
          !table[others.back()].numeric) {
     table.options().note(
         fmt::format("{}: {} is not used", table.name(), table.describe(others.back())));
@@ -123,11 +125,11 @@ void choose_labels(const table& table, column_roles& roles) {
     refuse("{}: the columns do not show the layout: {}", table.name(), layout_advice);
   }
   if (!roles.value && !others.empty()) {
-    roles.value = others.back();
+    roles.value = roles.take(others.back());
     others.pop_back();
   }
   if (!others.empty() && roles.value) {
-    roles.group = others.back();
+    roles.group = roles.take(others.back());
     table.options().note(fmt::format("{}: one histogram for each value of {}, over {}",
                                      table.name(), table.describe(others.back()),
                                      table.describe(*roles.value)));
@@ -173,7 +175,10 @@ file_content read_table(table& table, const histogram_options& wanted) {
     refuse("{}: {} is a curve, not a histogram; pass --counts {} to take its heights as weights",
            table.name(), table.describe(*roles.amount), table.argument(*roles.amount));
   }
-  return {read_tallies(table, roles, rule, called_counts && !wanted.logits)};
+  // A label that repeats beside an unused column of text may belong to another group.
+  const bool repeats_add =
+      called_counts && !wanted.logits && (roles.words.empty() || !layout.counts.empty());
+  return {read_tallies(table, roles, rule, repeats_add)};
 }
 
 file_content read_file(const std::string& path, const read_options& options,

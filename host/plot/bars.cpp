@@ -54,8 +54,13 @@ data_bars from_sample(const sample& data, bool discrete) {
   }
   double count = std::clamp(std::ceil(1.5 * std::sqrt(data.entries.size())), 5.0, 80.0);
   double width = last > first ? last / count - first / count : 1;
-  if (discrete) {
-    width = std::ceil((last - first + 1) / 80);
+  // Whole numbers need bars of whole widths, or some bars would span one more than the rest.
+  const bool whole = std::all_of(data.entries.begin(), data.entries.end(), [](const auto& entry) {
+    return entry.first == std::floor(entry.first) && std::abs(entry.first) < 1e15;
+  });
+  const bool centred = discrete || whole;
+  if (centred) {
+    width = std::ceil((last - first + 1) / (discrete ? 80 : count));
     count = std::ceil((last - first + 1) / width);
     first -= 0.5;
   }
@@ -66,7 +71,7 @@ data_bars from_sample(const sample& data, bool discrete) {
   }
   double hidden = 0;
   for (const auto& [value, weight] : data.entries) {
-    if (value < first || value > std::max(last, made.bars.back().upper - (discrete ? 0.5 : 0))) {
+    if (value < first || value > std::max(last, made.bars.back().upper - (centred ? 0.5 : 0))) {
       hidden += weight;
       continue;
     }

@@ -116,6 +116,8 @@ TEST_F(Histograms, LayoutsThatLookAlikeAreNotGuessed) {
   EXPECT_REFUSED(histograms_of("shop,wait\nx,5\nx,7\n"), "line 3", "--counts wait", "--by shop");
   EXPECT_REFUSED(histograms_of("item,price,count\nx,2,5\ny,2,7\n"), "comes twice", "--column");
   EXPECT_REFUSED(histograms_of("bin,price,count\nx,2,5\ny,2,7\n"), "--column");
+  EXPECT_REFUSED(histograms_of("size,count,shop\ns,2,x\ns,7,y\n"), "line 3", "groups with --by");
+  EXPECT_EQ(histograms_of("from,to,count,remark\n0,1,5,ok\n1,2,7,late\n").rows(), 1);
   EXPECT_REFUSED(histograms_of("0.1\n0.4\n0.5\n"), "sums to 1", "--counts");
   EXPECT_REFUSED(histograms_of("week,a,b\n1,5,5\n2,7,1\n3,2,2\n4,9,9\n5,1,1\n"), "--names week");
   EXPECT_REFUSED(histograms_of("store,a,b\n101,5,5\n102,7,1\n"), "--names store");

@@ -5,7 +5,8 @@
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 namespace {
 
-constexpr int rows_at_once = strip_rows<float>;
+// Without a fused instruction, each product needs a register of its own before it is added.
+constexpr int rows_at_once = vector_registers == 32 ? 8 : 2;
 constexpr int queries_at_once = strip_vectors * lanes<float>;
 
 /// For each row of a strip, a bit for each query whose lower bound is within its limit. The bound

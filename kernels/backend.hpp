@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/interface/hardware.hpp"
 #include "kernels/interface/models.hpp"
 #include "kernels/interface/pairs.hpp"
 #include "kernels/interface/rowwise.hpp"
@@ -18,6 +19,7 @@ struct backend {
   std::unique_ptr<rowwise_kernels> rowwise;
   std::unique_ptr<pair_kernels> pairs;
   std::unique_ptr<model_kernels> models;
+  std::unique_ptr<hardware_probe> hardware = {};  ///< Null for the reference.
 };
 
 namespace cpu {

@@ -26,7 +26,9 @@ def main() -> int:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(chosen.values())))
 
         def passes(source: str) -> bool:
-            command = ["clang-tidy", "--quiet", "-p", folder, source]
+            # The commands are GCC's, and name warnings that Clang lacks.
+            lenient = "--extra-arg=-Wno-unknown-warning-option"
+            command = ["clang-tidy", "--quiet", lenient, "-p", folder, source]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode != 0:
                 print(result.stdout or result.stderr, flush=True)

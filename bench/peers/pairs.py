@@ -40,17 +40,17 @@ def draw(rows: int, bins: int, dtype: str, clusters: int = 0, difference: float 
     return values.astype(dtype)
 
 
-def normalised(rows: Array) -> Array:
+def normalised(rows: Array) -> Any:
     return rows * (1 / rows.sum(1))[:, None]
 
 
-def kl_by_product(p: Array, q: Array) -> Array:
+def kl_by_product(p: Array, q: Array) -> Any:
     p, q = normalised(p), normalised(q)
     out = p @ np.log(q, out=q).T
     return np.subtract(np.einsum("ij,ij->i", p, np.log(p))[:, None], out, out=out)
 
 
-@jax.jit
+@jax.jit  # type: ignore[untyped-decorator]
 def js_by_jax(p: Any, q: Any) -> Any:
     def entropy(rows: Any) -> Any:
         return -(rows * jax.numpy.log(rows)).sum(-1)
@@ -60,15 +60,16 @@ def js_by_jax(p: Any, q: Any) -> Any:
     return mixed - (entropy(p)[:, None] + entropy(q)) / 2
 
 
-def js_by_simsimd(p: Array, q: Array) -> Array:
+def js_by_simsimd(p: Array, q: Array) -> Any:
     threads = len(os.sched_getaffinity(0))
+    precision: Any = p.dtype.name
     distances = simsimd.cdist(
-        normalised(p), normalised(q), "jensenshannon", threads=threads, out_dtype=p.dtype.name
+        normalised(p), normalised(q), "jensenshannon", threads=threads, out_dtype=precision
     )
     return np.asarray(distances) ** 2
 
 
-def nearest_by_faiss(queries: Array, database: Array) -> Array:
+def nearest_by_faiss(queries: Array, database: Array) -> Any:
     # The old OpenBLAS inside faiss takes a new processor for one with SSE3, unless told otherwise.
     if "OPENBLAS_CORETYPE" not in os.environ:
         libraries = threadpoolctl.ThreadpoolController().select(internal_api="openblas").info()

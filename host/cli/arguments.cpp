@@ -6,6 +6,7 @@
 #include <iostream>
 #include <limits>
 
+#include "host/cli/bench_jobs.hpp"
 #include "host/cli/commands.hpp"
 #include "host/io/refuse.hpp"
 #include "kullback/context.hpp"
@@ -120,6 +121,7 @@ class command_builder {
   void pair_options(text_value usual_measure);
   void column_options(bool for_models);
   void format_option();
+  void device_options(text_value device_help);
   void shared_options(bool for_models, bool plots);
 
  private:
@@ -220,6 +222,15 @@ void command_builder::format_option() {
       });
 }
 
+void command_builder::device_options(text_value device_help) {
+  heading_ = "Running";
+  option("--device", "NAME", device_help, into_.device);
+  option("--threads", "N", "CPU threads; by default all that are available",
+         [&into = into_](text_value text) {
+           into.threads = static_cast<int>(read_whole("--threads", text, 0, 4096));
+         });
+}
+
 void command_builder::shared_options(bool for_models, bool plots) {
   base_option();
   heading_ = "Output";
@@ -232,12 +243,7 @@ void command_builder::shared_options(bool for_models, bool plots) {
   }
   column_options(for_models);
   text_options();
-  heading_ = "Running";
-  option("--device", "NAME", "auto, cpu, cuda, cuda:N or reference", into_.device);
-  option("--threads", "N", "CPU threads; by default all that are available",
-         [&into = into_](text_value text) {
-           into.threads = static_cast<int>(read_whole("--threads", text, 0, 4096));
-         });
+  device_options("auto, cpu, cuda, cuda:N or reference");
   flag("--verify", "Check against the reference; exit 3 if an error is over its bound",
        into_.verify);
   if (for_models) return;
@@ -322,6 +328,29 @@ void add_histogram_commands(CLI::App& app, arguments& into) {
   entropy.shared_options(false, false);
 }
 
+void add_bench_command(CLI::App& app, arguments& into) {
+  command_builder bench(app, into, "bench",
+                        "Time each device of this machine, and check its answers",
+                        "kullback bench --jobs compare,pairwise --sizes 64,512", run_bench);
+  std::vector<std::string> names;
+  for (const bench_job& job : bench_jobs()) names.emplace_back(job.name);
+  bench
+      .list("--jobs", "NAME,...", "Some of sweep, fit, compare, pairwise and nearest",
+            [&into, names](text_value name) {
+              into.jobs.push_back(names[read_choice("--jobs", name, names)]);
+            })
+      ->delimiter(',');
+  bench
+      .list("--sizes", "N,...", "By default they grow until a call takes 0.15 s",
+            [&into](text_value text) {
+              into.sizes.push_back(read_whole("--sizes", text, 1, 1 << 30));
+            })
+      ->delimiter(',');
+  bench.format_option();
+  bench.option("--plot", "FILE.svg", "Draw time against size", into.plot);
+  bench.device_options("The one to set beside the CPU; by default all");
+}
+
 void check_layout(const io::layout_options& layout) {
   if (layout.edges.size() > 2) refuse("--edges takes one column or two");
   if ((layout.rows || !layout.names.empty()) && layout.names_columns()) {
@@ -340,6 +369,7 @@ std::optional<arguments> parse_arguments(int count, const char* const* words) {
   app.require_subcommand(0, 1);
   add_model_commands(app, parsed);
   add_histogram_commands(app, parsed);
+  add_bench_command(app, parsed);
   command_builder(app, parsed, "families", "List the families and their parameters",
                   "kullback families", list_families)
       .format_option();
@@ -358,7 +388,8 @@ std::optional<arguments> parse_arguments(int count, const char* const* words) {
   }
   if (parsed.command == nullptr) {
     refuse(
-        "give a command: sweep, fit, compare, pairwise, nearest, entropy, families or devices; "
+        "give a command: sweep, fit, compare, pairwise, nearest, entropy, bench, families or "
+        "devices; "
         "see 'kullback --help'");
   }
   check_layout(parsed.layout);

@@ -33,6 +33,9 @@ struct arguments {
   double confidence = 0.95;
   std::int64_t neighbours = 10, top_bins = 0;
 
+  std::vector<std::string> jobs;
+  std::vector<std::int64_t> sizes;
+
   std::string device = "auto";
   int threads = 0;
   bool verify = false;

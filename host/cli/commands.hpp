@@ -10,6 +10,7 @@ void run_compare(session& session);
 void run_entropy(session& session);
 void run_pairwise(session& session);
 void run_nearest(session& session);
+void run_bench(session& session);
 void list_families(session& session);
 void list_devices(session& session);
 

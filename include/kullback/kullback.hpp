@@ -7,6 +7,7 @@
 #include "kullback/family.hpp"
 #include "kullback/fit.hpp"
 #include "kullback/grid.hpp"
+#include "kullback/hardware.hpp"
 #include "kullback/measure.hpp"
 #include "kullback/nearest.hpp"
 #include "kullback/pairwise.hpp"

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kernels/cpu/extent.hpp"
+#include "kernels/cpu/threads.hpp"
 
 namespace kullback::cpu {
 namespace {
@@ -57,10 +58,14 @@ void sort_into(std::span<const double> values, std::span<double> sorted, range e
     if (end > few) large.push_back(sorted.subspan(start, end));
     start += std::exchange(end, start);
   }
-  for (const double x : values) sorted[ends[bucket_of(x)]++] = x;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    allow_cancelling(i);
+    sorted[ends[bucket_of(values[i])]++] = values[i];
+  }
 
   std::vector<double> copy;
   for (const std::span<double> bucket : large) {
+    if (values.size() > fit_in_cache) allow_cancelling();
     copy.assign(bucket.begin(), bucket.end());
     sort_into(copy, bucket, extent_of(copy), rounds - 1);
   }
@@ -75,6 +80,7 @@ tabulation by_sorting(std::span<const double> observations, range extent) {
   sort_into(observations, table.values, extent, 3);
   table.counts.reserve(observations.size());
   for (const double x : table.values) {
+    allow_cancelling(table.counts.size());
     if (!table.counts.empty() && x == table.values[table.counts.size() - 1]) {
       ++table.counts.back();
     } else {

@@ -12,6 +12,7 @@
 #include <fstream>
 #include <limits>
 #include <mutex>
+#include <utility>
 
 #include "kernels/progress.hpp"
 
@@ -45,7 +46,21 @@ int cpu_quota() {
                                  : std::numeric_limits<int>::max();
 }
 
+thread_local const context_options* cancellable = nullptr;
+thread_local double share_done = 0;
+
 }  // namespace
+
+cancellation_scope::cancellation_scope(const context_options& options)
+    : outer_(std::exchange(cancellable, &options)) {
+  share_done = 0;
+}
+cancellation_scope::~cancellation_scope() { cancellable = outer_; }
+
+void allow_cancelling() {
+  if (cancellable != nullptr && cancellable->progress && !cancellable->progress(share_done))
+    throw cancelled();
+}
 
 int thread_count(const context_options& options) {
   if (forked) return 1;
@@ -66,7 +81,10 @@ void run_tasks(const context_options& options, std::int64_t tasks,
     for (std::int64_t task = next++; task < tasks; task = next++) {
       try {
         call(body, task, worker);
-        if (worker == 0) report_progress(options, task + 1, tasks);
+        if (worker != 0) continue;
+        if (options.progress)
+          share_done = static_cast<double>(task + 1) / static_cast<double>(tasks);
+        options.progress ? report_progress(options, task + 1, tasks) : allow_cancelling();
       } catch (...) {
         // Tasks start in order, so every lower one has started and will still be heard.
         next = tasks;

@@ -9,6 +9,26 @@ namespace kullback::cpu {
 /// The most workers that `parallel_for` uses under these options.
 int thread_count(const context_options& options);
 
+/// While it lives, `allow_cancelling` on this thread consults these options' progress callback.
+/// It spares the passes over one huge data set, deep in a call, from each carrying the options.
+class cancellation_scope {
+ public:
+  explicit cancellation_scope(const context_options& options);
+  cancellation_scope(const cancellation_scope&) = delete;
+  cancellation_scope& operator=(const cancellation_scope&) = delete;
+  ~cancellation_scope();
+
+ private:
+  const context_options* outer_;
+};
+
+/// Throws `cancelled` if the caller asks to stop. On any other thread it does nothing.
+void allow_cancelling();
+/// For a loop over items that take nanoseconds each.
+inline void allow_cancelling(std::size_t item) {
+  if (item % (1 << 18) == (1 << 18) - 1) allow_cancelling();
+}
+
 void run_tasks(const context_options& options, std::int64_t tasks,
                void (*call)(const void* body, std::int64_t task, int worker), const void* body);
 

@@ -36,7 +36,9 @@ template <class T>
     gpu.copy(&fetched[bin], gathered, count);
     gpu.synchronize();
   }
-  check_row<T>(name, row, fetched.empty() ? values : vector_view<const T>{fetched.data(), values.size}, format);
+  check_row<T>(name, row,
+               fetched.empty() ? values : vector_view<const T>{fetched.data(), values.size},
+               format);
   refuse_changing_input();
 }
 

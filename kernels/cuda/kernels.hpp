@@ -8,5 +8,6 @@ namespace kullback::cuda {
 std::unique_ptr<rowwise_kernels> make_rowwise_kernels(std::shared_ptr<device> gpu);
 std::unique_ptr<pair_kernels> make_pair_kernels(std::shared_ptr<device> gpu);
 std::unique_ptr<model_kernels> make_model_kernels(std::shared_ptr<device> gpu);
+std::unique_ptr<hardware_probe> make_hardware_probe(std::shared_ptr<device> gpu);
 
 }  // namespace kullback::cuda

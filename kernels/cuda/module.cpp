@@ -40,7 +40,7 @@ backend open(int ordinal, const context_options& options) {
   }
   const auto gpu = std::make_shared<device>(ordinal, options);
   return {name_of(ordinal), make_rowwise_kernels(gpu), make_pair_kernels(gpu),
-          make_model_kernels(gpu)};
+          make_model_kernels(gpu), make_hardware_probe(gpu)};
 }
 
 }  // namespace

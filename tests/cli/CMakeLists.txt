@@ -10,5 +10,5 @@ add_dependencies(kullback_test_shell kullback_cli)
 kullback_add_test(cli commands.cpp process.cpp)
 target_link_libraries(cli_test PRIVATE kullback_test_shell kullback_commands)
 
-kullback_add_backend_test(cli_answers answers.cpp)
+kullback_add_backend_test(cli_answers answers.cpp bench.cpp)
 target_link_libraries(cli_answers_test PRIVATE kullback_test_shell)

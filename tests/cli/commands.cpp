@@ -209,8 +209,8 @@ TEST_F(Commands, Listings) {
 }
 
 TEST_F(Commands, EachHelpHasAnExampleThatRuns) {
-  for (const std::string command :
-       {"sweep", "fit", "compare", "pairwise", "nearest", "entropy", "families", "devices"}) {
+  for (const std::string command : {"sweep", "fit", "compare", "pairwise", "nearest", "entropy",
+                                    "bench", "families", "devices"}) {
     const std::string help = output_of("kullback " + command + " --help");
     const std::string example = help.substr(help.find("Example:\n") + 9);
     EXPECT_THAT(example, HasSubstr("kullback " + command));

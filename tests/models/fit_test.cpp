@@ -137,6 +137,12 @@ TEST_F(Fit, RefinesALargeSampleOnAllItsPoints) {
   EXPECT_NEAR(score, 0, 1e-7);
 }
 
+TEST_F(Fit, OneLargeDataSetCanBeCancelled) {
+  const sample data{values_of(axis::linear("x", 1, 2, 300'000)), {}};
+  engine.options().progress = [](double) { return false; };
+  EXPECT_THROW(fit(engine, data, "normal"), cancelled);
+}
+
 TEST_F(Fit, ABatchEqualsItsDataSetsAndSurvivesBadOnes) {
   const sample spread{{0, 1, 2, 5, 9}, {9, 5, 3, 2, 1}}, tight{{2, 3, 4}, {3, 10, 3}};
   const sample constant{{4}, {20}}, empty{{1, 2}, {0, 0}};

@@ -16,9 +16,10 @@ inline std::string test_device() {
   return device != nullptr ? device : "cpu";
 }
 
-/// Whether the back end is the reference or a simulated GPU, where large cases take too long.
+/// Whether large cases take too long: on the reference, a simulated GPU or under a sanitizer.
 inline bool slow_device() {
-  return test_device() == "reference" || (test_device() == "cuda" && std::getenv("GPUSIM"));
+  return test_device() == "reference" || (test_device() == "cuda" && std::getenv("GPUSIM")) ||
+         std::getenv("KULLBACK_TEST_SMALL");
 }
 
 class BackendTest : public ::testing::Test {

@@ -104,7 +104,7 @@ void fit_group(context& engine, std::span<const data_set> group, const fit_setup
   }
 
   const std::int64_t sets = std::ssize(store.sets),
-                     per_task = std::clamp<std::int64_t>(sets / 64, 1, 256);
+                     per_task = sets == 0 ? 1 : sets_per_task(store.sets[0].cells());
   const minimum_search search(engine, setup, store);
   cpu::parallel_for(engine.options(), (sets + per_task - 1) / per_task,
                     [&](std::int64_t task, int) {
@@ -133,6 +133,7 @@ void fit_group(context& engine, std::span<const data_set> group, const fit_setup
 
 std::vector<fit_result> fit(context& context, std::span<const data_set> batch,
                             std::string_view family, const fit_options& options) {
+  const cpu::cancellation_scope cancellable(context.options());
   const fit_setup setup(family, options);
   const auto is_sample = [](const data_set& data) {
     return std::holds_alternative<observations>(data) || std::holds_alternative<counts>(data);

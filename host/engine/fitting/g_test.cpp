@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/cpu/threads.hpp"
 #include "kernels/math/beta_tails.hpp"
 
 namespace kullback {
@@ -92,6 +93,7 @@ g_test test_outcomes(const model_evaluator& model, std::span<const bin> seen, do
       take(edge + 1, sample_size * masses[i]);
     // Where the mass is thin, jump to the cell's end rather than visit every outcome.
     if (pool.cells() == cells && unfinished()) {
+      cpu::allow_cancelling();
       const double upper = edge_holding(model, edge, end, pool.wanted() / sample_size, width);
       width = upper - edge;
       take(upper, sample_size * model.mass(edge, upper));

@@ -4,6 +4,7 @@
 #include "host/engine/fail.hpp"
 #include "host/engine/fitting/fit_setup.hpp"
 #include "host/engine/models/data_checks.hpp"
+#include "kernels/cpu/threads.hpp"
 
 namespace kullback {
 namespace {
@@ -102,6 +103,7 @@ std::vector<ranking> rank(context& context, std::span<const data_set> batch,
 
 ranking rank(context& context, const data_set& data, std::span<const std::string> families,
              const fit_options& options) {
+  const cpu::cancellation_scope cancellable(context.options());
   check_data(data);
   // Sorting is most of a fit's time, so it is done once for all the families.
   const auto* raw = std::get_if<observations>(&data);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "host/engine/models/moments.hpp"
+#include "kernels/cpu/threads.hpp"
 
 namespace kullback {
 
@@ -68,6 +69,7 @@ cell_set thinned(cell_store& store, const cell_set& set) {
       few.insert(few.end(), group.begin(), group.end());
       continue;
     }
+    if (size > 1000) cpu::allow_cancelling();
     // Two points with the group's mean and variance, placed as if its width were 1.
     const double least = group.front().at.x, width = group.back().at.x - least, inverse = 1 / width;
     double weight = 0, mean = 0, square = 0;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "host/engine/fail.hpp"
+#include "kernels/cpu/threads.hpp"
 
 namespace kullback {
 
@@ -13,6 +14,7 @@ tabulation tabulate_counts(const counts& table) {
   result.values.reserve(table.values.size());
   result.counts.reserve(table.values.size());
   const auto take = [&](std::size_t i) {
+    cpu::allow_cancelling(i);
     if (table.counts[i] == 0) return;
     if (result.values.empty() || result.values.back() != table.values[i]) {
       result.values.push_back(table.values[i]);

@@ -7,6 +7,7 @@
 #include "host/engine/models/binning.hpp"
 #include "host/engine/models/entropy_estimate.hpp"
 #include "host/engine/models/moments.hpp"
+#include "kernels/cpu/threads.hpp"
 
 namespace kullback {
 namespace {
@@ -43,6 +44,7 @@ void append_observations(std::vector<point>& points, const tabulation& sample, d
                          double log_weight, family::origin from, bool logs) {
   if (points.empty()) points.reserve(sample.values.size() + 1024);
   for (std::size_t i = 0; i < sample.values.size(); ++i) {
+    cpu::allow_cancelling(i);
     point& seen = points.emplace_back();
     seen.at.x = sample.values[i];
     if (logs) seen.at.log_x = math::log_quotient(seen.at.x, from.x);
@@ -102,6 +104,7 @@ void append_bins(cell_store& store, cell_set& set, std::vector<bin>& cells,
       discrete ? family::origin{} : origin_within(cells, total);
   if (discrete && store.points.empty()) store.points.reserve(cells.size());
   for (const bin& cell : cells) {
+    cpu::allow_cancelling(&cell - cells.data());
     if (cell.count == 0) continue;
     const double share = cell.count / total;
     const double log_weight =

@@ -13,6 +13,13 @@
 namespace kullback {
 namespace {
 
+std::int64_t size_of(const data_set& data) {
+  if (const auto* raw = std::get_if<observations>(&data)) return std::ssize(raw->values);
+  if (const auto* table = std::get_if<counts>(&data)) return std::ssize(table->values);
+  if (const auto* binned = std::get_if<bins>(&data)) return std::ssize(binned->counts);
+  return std::ssize(std::get<density>(data).x);
+}
+
 cell_store joined(std::vector<cell_store>& parts) {
   if (parts.size() == 1) return std::move(parts[0]);
   cell_store whole;
@@ -77,7 +84,7 @@ tabulation tabulate(context& engine, std::span<const double> observations) {
 cell_store make_cells(context& engine, std::span<const data_set> batch, const model_setup& setup,
                       std::span<std::string> errors) {
   const auto sets = std::ssize(batch);
-  const std::int64_t per_task = std::clamp<std::int64_t>(sets / 64, 1, 256);
+  const std::int64_t per_task = sets == 0 ? 1 : sets_per_task(size_of(batch[0]));
   std::vector<cell_store> parts((sets + per_task - 1) / per_task);
   cpu::parallel_for(engine.options(), std::ssize(parts), [&](std::int64_t task, int) {
     for (std::int64_t i = task * per_task; i < std::min((task + 1) * per_task, sets); ++i) {

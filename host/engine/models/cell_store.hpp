@@ -70,6 +70,11 @@ cell_store make_cells(context& engine, std::span<const data_set> batch, const mo
 /// A batch is prepared this many data sets at a time, which bounds the memory for cells.
 inline constexpr std::size_t sets_per_group = 1 << 15;
 
+/// How many data sets of about so many values make a task that is worth a thread.
+inline std::int64_t sets_per_task(std::int64_t values_each) {
+  return 1 + 4096 / (16 + values_each);
+}
+
 /// Counts observations on whichever device suits their number.
 tabulation tabulate(context& engine, std::span<const double> observations);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/cpu/threads.hpp"
 #include "kernels/math/saddle_point.hpp"
 
 namespace kullback {
@@ -55,6 +56,7 @@ double from_spacings(std::int64_t n, Spacing spacing) {
   double product = 1;
   long double sum = 0;
   for (std::int64_t i = 0; i < n; ++i) {
+    cpu::allow_cancelling(i);
     const double next = spacing(std::max<std::int64_t>(i - m, 0), std::min(i + m, n - 1));
     if (const double grown = product * next; grown > 1e-300 && grown < 1e300) {
       product = grown;

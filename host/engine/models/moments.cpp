@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/cpu/threads.hpp"
 #include "kernels/math/saddle_point.hpp"
 
 namespace kullback {
@@ -18,6 +19,7 @@ triple weighted_sums(std::span<const point> points, Terms terms) {
   constexpr std::size_t run = 32;
   long double a = 0, b = 0, c = 0;
   for (std::size_t first = 0; first < points.size(); first += run) {
+    cpu::allow_cancelling(first + run - 1);
     triple part{};
     for (const point& seen : points.subspan(first, std::min(run, points.size() - first))) {
       const triple term = terms(seen);

@@ -7,6 +7,7 @@
 #include "host/engine/models/bound_grid.hpp"
 #include "host/engine/models/cell_store.hpp"
 #include "host/engine/models/impossible.hpp"
+#include "kernels/cpu/threads.hpp"
 
 namespace kullback {
 namespace {
@@ -96,6 +97,7 @@ std::vector<best_candidate> score_all(context& engine, const model_setup& setup,
 std::vector<sweep_result> sweep(context& context, std::span<const data_set> batch,
                                 std::string_view family, const grid& grid,
                                 const sweep_options& options) {
+  const cpu::cancellation_scope cancellable(context.options());
   const model_setup setup(family, options.model);
   const bound_grid bound(setup.family, grid, options.paired);
   const std::int64_t candidates = bound.view.candidates;

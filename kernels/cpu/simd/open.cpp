@@ -4,7 +4,7 @@ namespace kullback::cpu::KULLBACK_ISA {
 
 backend open(const context_options& options) {
   return {"cpu", make_rowwise_kernels(options), make_pair_kernels(options),
-          make_model_kernels(options)};
+          make_model_kernels(options), make_hardware_probe(options)};
 }
 
 }  // namespace kullback::cpu::KULLBACK_ISA

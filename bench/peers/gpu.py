@@ -1,0 +1,195 @@
+"""GPU jobs against eager PyTorch, torch.compile and JAX, with the data resident on the card.
+
+    python bench/peers/gpu.py [--rehearse]
+
+Each call is followed by a wait for the card. The error is the largest relative one on a few
+results, against the reference. `--rehearse` checks this script without a card: tiny sizes, peers on
+the CPU, nothing compiled. Its times mean nothing.
+"""
+
+import argparse
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+# JAX would otherwise take most of the card's memory at its first call.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import torch
+
+import kullback as kb
+from contest import best_times, report
+
+jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_default_matmul_precision", "highest")
+
+Call = Callable[..., Any]
+FEW = 16
+
+
+def host(array: Any) -> Any:
+    return array.cpu().numpy() if isinstance(array, torch.Tensor) else np.asarray(array)
+
+
+def normalised(rows: Any) -> Any:
+    return rows / rows.sum(-1)[..., None]
+
+
+def kl(xp: Any, p: Any, q: Any) -> Any:
+    p, q = normalised(p), normalised(q)
+    return (p * xp.log(p / q)).sum(-1)
+
+
+def js(xp: Any, p: Any, q: Any) -> Any:
+    p, q = normalised(p), normalised(q)
+    mean = (p + q) / 2
+    return (p * xp.log(p / mean) + q * xp.log(q / mean)).sum(-1) / 2
+
+
+def all_kl(xp: Any, p: Any, q: Any) -> Any:
+    p = normalised(p)
+    return (p * xp.log(p)).sum(-1)[:, None] - p @ xp.log(normalised(q)).T
+
+
+def all_js(xp: Any, p: Any, q: Any) -> Any:
+    p, q = normalised(p), normalised(q)
+    mean = (p[:, None] + q) / 2
+    own = (p * xp.log(p)).sum(-1)[:, None] + (q * xp.log(q)).sum(-1)
+    return own / 2 - (mean * xp.log(mean)).sum(-1)
+
+
+def sweep_js(xp: Any, f: Any, k: Any, r: Any, p: Any) -> Any:
+    lgamma = torch.lgamma if xp is torch else jax.lax.lgamma
+    r, p = r[:, None], p[:, None]
+    log_q = lgamma(k + r) - lgamma(r) - lgamma(k + 1) + r * xp.log(p) + k * xp.log1p(-p)
+    q = xp.exp(log_q)
+    return (f * xp.log(f) + q * log_q - (f + q) * xp.log(f + q)).sum(-1) / 2 + float(np.log(2))
+
+
+class Contest:
+    def __init__(self, rehearse: bool) -> None:
+        self.rehearse = rehearse
+        self.device = "cpu" if rehearse else "cuda"
+
+    def size(self, real: int) -> int:
+        return 2 * FEW if self.rehearse else real
+
+    def rows(self, count: int, bins: int, dtype: torch.dtype = torch.float32) -> Any:
+        shape = self.size(count), self.size(bins)
+        return torch.rand(shape, dtype=dtype, device=self.device) + 0.01
+
+    def compiled(self, call: Call) -> Call:
+        torch.compiler.reset()
+        return call if self.rehearse else torch.compile(call, dynamic=False)
+
+    def peers(self, formula: Call, *arrays: Any, eager: bool = True) -> dict[str, Call]:
+        on_jax = [jnp.asarray(host(each)) for each in arrays]
+        return {
+            **({"torch": partial(formula, torch, *arrays)} if eager else {}),
+            "torch.compile": partial(self.compiled(partial(formula, torch)), *arrays),
+            "jax": partial(jax.jit(partial(formula, jnp)), *on_jax),
+        }
+
+    def run(self, title: str, contenders: dict[str, Call], exact: Any) -> None:
+        def finished(call: Call) -> Any:
+            result = jax.block_until_ready(call())
+            if not self.rehearse:
+                torch.cuda.synchronize()
+            return result
+
+        def error(found: Any) -> float:
+            corner = found[tuple(slice(size) for size in exact.shape)]
+            return float(np.max(abs(host(corner) / exact - 1)))
+
+        def warms_up(name: str) -> bool:
+            """A peer that runs out of memory must not cost the others their figures."""
+            try:
+                finished(contenders[name])
+            except RuntimeError as failure:
+                if name == "kullback":
+                    raise
+                print(f"{title}: {name} failed: {str(failure).splitlines()[0]}", flush=True)
+                return False
+            return True
+
+        ready = {name: partial(finished, contenders[name]) for name in contenders if warms_up(name)}
+        report(title, best_times(ready, seconds=0.3), error)
+
+    def rowwise(self, measure: str, formula: Call, bins: int) -> None:
+        p, q = (self.rows(2**28 // bins, bins) for _ in range(2))
+        exact = kb.divergence(host(p[:FEW]), host(q[:FEW]), measure, device="reference")
+        ours = partial(kb.divergence, p, q, measure, device="cuda")
+        title = f"row-wise {measure}, {len(p)} x {p.shape[1]}, float32"
+        self.run(title, {"kullback": ours, **self.peers(formula, p, q)}, exact)
+
+    def pairwise(self, measure: str, formula: Call, dtype: torch.dtype) -> None:
+        p, q = (self.rows(16_384, 256, dtype) for _ in range(2))
+        exact = kb.pairwise(host(p[:FEW]), host(q[:FEW]), measure, device="reference")
+        ours = partial(kb.pairwise, p, q, measure, device="cuda")
+        peers = self.peers(formula, p, q, eager=measure == "kl")
+        title = f"all-pairs {measure}, {len(p)} x {len(q)} x {p.shape[1]}, {dtype}"
+        self.run(title, {"kullback": ours, **peers}, exact)
+
+    def nearest(self, measure: str, formula: Call) -> None:
+        queries, database = self.rows(10_000, 128), self.rows(1_000_000, 128)
+        exact = kb.nearest(host(queries[:1]), host(database), 10, measure, device="reference")[0]
+        matrix: Call = partial(formula, torch)
+        name, matrix = (
+            ("torch", matrix) if measure == "kl" else ("torch.compile", self.compiled(matrix))
+        )
+
+        def in_blocks() -> Any:
+            blocks = queries.split(500)
+            return torch.cat([matrix(each, database).topk(10, largest=False)[0] for each in blocks])
+
+        def ours() -> Any:
+            return kb.nearest(queries, database, 10, measure, device="cuda")[0]
+
+        title = f"top 10 {measure}, {len(queries)} x {len(database)} x {queries.shape[1]}"
+        self.run(title, {"kullback": ours, name: in_blocks}, exact)
+
+    def sweep(self) -> None:
+        random = np.random.default_rng()
+        k = np.arange(float(self.size(1024)))
+        f = normalised(random.uniform(1, 9, k.size))
+        r, p = random.uniform((2, 0.005), (9, 0.02), (self.size(1_000_000), 2)).T.copy()
+
+        def swept(count: int, device: str) -> Any:
+            grid = {"r": r[:count], "p": p[:count]}
+            family = "negative_binomial"
+            return kb.sweep(
+                kb.Counts(k, f), family, grid, "js", paired=True, device=device
+            ).divergences
+
+        arrays = [torch.as_tensor(each, device=self.device) for each in (f, k, r, p)]
+        contenders: dict[str, Call] = {
+            "kullback": partial(swept, r.size, "cuda"),
+            "kullback on cpu": partial(swept, r.size, "cpu"),
+            **self.peers(sweep_js, *arrays, eager=False),
+        }
+        title = f"sweep js, {r.size} negative binomials x {k.size}; ours from and to the host"
+        self.run(title, contenders, swept(FEW, "reference"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rehearse", action="store_true")
+    contest = Contest(parser.parse_args().rehearse)
+    contest.rowwise("kl", kl, 256)
+    contest.pairwise("kl", all_kl, torch.float32)
+    contest.sweep()
+    contest.nearest("kl", all_kl)
+    contest.rowwise("js", js, 256)
+    contest.pairwise("js", all_js, torch.float32)
+    contest.pairwise("kl", all_kl, torch.float64)
+    contest.rowwise("kl", kl, 16)
+    contest.rowwise("kl", kl, 131_072)
+    contest.nearest("js", all_js)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+#include "tests/cli/shell.hpp"
+#include "tests/support/backend_test.hpp"
+
+namespace kullback::testing {
+namespace {
+
+using ::testing::HasSubstr;
+class Bench : public ShellTest {};
+
+TEST_F(Bench, TimesAndVerifiesEachJobBesideTheCpu) {
+  const outcome result =
+      run("kullback bench --sizes 12,20 --plot times.svg --format json --device " + test_device());
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, HasSubstr("verify passed"));
+  const json_values json(result.out);
+  EXPECT_GT(json.number("/devices/0/bytes_per_second"), 0);
+  EXPECT_EQ(json.text("/series/0/job"), "sweep");
+  EXPECT_EQ(json.number("/series/0/timings/1/size"), 20);
+  EXPECT_EQ(json.number("/series/0/timings/1/speed_up"), 1);
+  EXPECT_THAT(output_of("cat times.svg"), HasSubstr("database rows"));
+  if (test_device() == "cuda") {
+    EXPECT_EQ(json.text("/series/6/job"), "compare");
+    EXPECT_EQ(json.text("/series/6/resident"), "true");
+  }
+}
+
+TEST_F(Bench, RefusesAnUnknownJob) {
+  expect_refused("kullback bench --jobs sweeps", {"--jobs", "'sweep'"});
+}
+
+}  // namespace
+}  // namespace kullback::testing

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/interface/hardware.hpp"
+#include "kernels/interface/memory.hpp"
 #include "kernels/interface/models.hpp"
 #include "kernels/interface/pairs.hpp"
 #include "kernels/interface/rowwise.hpp"
@@ -20,6 +21,7 @@ struct backend {
   std::unique_ptr<pair_kernels> pairs;
   std::unique_ptr<model_kernels> models;
   std::unique_ptr<hardware_probe> hardware = {};  ///< Null for the reference.
+  std::unique_ptr<memory_planner> memory = {};    ///< Without one, calls are never cut.
 };
 
 namespace cpu {

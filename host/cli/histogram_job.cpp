@@ -63,7 +63,11 @@ void histogram_job::check() const {
 }
 
 std::int64_t histogram_job::block_rows(std::int64_t rows, std::int64_t bytes_per_row) const {
-  return std::clamp<std::int64_t>(session_.args().block_bytes / bytes_per_row, 1, rows);
+  // A command holds several blocks at once, and the engine its copies of them.
+  constexpr std::int64_t blocks_in_memory = 24;
+  static const std::int64_t affordable = available_memory() / blocks_in_memory;
+  const std::int64_t bytes = std::min(session_.args().block_bytes, affordable);
+  return std::clamp<std::int64_t>(bytes / bytes_per_row, 1, rows);
 }
 
 histogram_job::pair_detail histogram_job::detail(std::int64_t p_row, std::int64_t q_row) {

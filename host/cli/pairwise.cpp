@@ -68,6 +68,11 @@ class pairwise_command {
 
   template <class T>
   void compute(result_stream& stream) {
+    for (const destination& to : session_.destinations()) {
+      // As text, a number takes at least a digit and a separator.
+      to.out.require_room((to.form == format::npy ? sizeof(T) : 2.0) * rows_ * columns_,
+                          "use a larger disk, or nearest, which keeps only the closest rows");
+    }
     const std::int64_t row_bytes = job_.p().bins() * sizeof(T);
     const std::int64_t band =
         job_.block_rows(rows_, std::max<std::int64_t>(row_bytes, columns_ * sizeof(T)));

@@ -55,7 +55,14 @@ class sweep_command {
     const auto& destinations = session_.destinations();
     const auto wants_all = [&](const destination& to) { return lists_all(to); };
     if (session_.args().all || std::any_of(destinations.begin(), destinations.end(), wants_all)) {
-      if (candidates_ > (std::int64_t{1} << 56) / job_.size()) throw std::bad_alloc();
+      const double bytes = 1.0 * candidates_ * job_.size() * sizeof(double);
+      if (const double available = available_memory(); bytes > available) {
+        io::refuse(
+            "keeping every divergence would take {:.2f} GB, but {:.2f} GB of memory are "
+            "available; use a smaller grid, or get the best alone, without --all or an output that "
+            "lists them",
+            bytes / 1e9, available / 1e9);
+      }
       divergences_ = io::number_buffer(candidates_ * job_.size());
       options_.divergences = divergences_.span();
     }

@@ -3,6 +3,7 @@
 #include "host/engine/context_state.hpp"
 #include "host/engine/cuda_loader.hpp"
 #include "host/engine/fail.hpp"
+#include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace kullback {
@@ -65,6 +66,8 @@ bool context::state::gpu_is_faster(const workload& work) {
 
 backend& context::state::choose(const workload& work) {
   if (options.threads < 0) fail("threads must be 0 or more, not {}", options.threads);
+  if (options.memory_limit < 0)
+    fail("memory_limit must be 0 or more, not {}", options.memory_limit);
   std::optional<int> ordinal = ordinal_;
   if (work.resides_on != host_memory) {
     if (!automatic_ && ordinal_ != work.resides_on) {
@@ -98,6 +101,8 @@ std::vector<device_info> devices() {
   found.push_back({"reference", "textbook formulas, serial, extended precision"});
   return found;
 }
+
+std::int64_t available_memory() { return cpu::free_memory(); }
 
 std::string_view version() { return KULLBACK_VERSION; }
 

@@ -4,6 +4,7 @@
 
 #include "host/engine/context_state.hpp"
 #include "host/engine/pair_checks.hpp"
+#include "host/engine/pair_tiles.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/pairs.hpp"
 
@@ -60,20 +61,25 @@ void search_once(context& context, matrix_view<const T> queries, optional_rows<T
                  neighbours<T> out, const nearest_options& options) {
   const pair_rules rules = rules_of(options);
   const int device = check_arguments(queries, database, out);
-  const typed_pair_kernels<T>& kernels =
-      choose_backend(context, database.value_or(queries), queries.rows, device)
-          .pairs->template of<T>();
-  if (!database) return kernels.prepare("queries", queries, rules, queries.rows)->search({}, out);
+  backend& chosen = choose_backend(context, database.value_or(queries), queries.rows, device);
+  pair_tiles<T>(context.options(), chosen, rules).nearest(queries, database, out);
+}
 
-  std::unique_ptr<prepared_database<T>> prepared;
-  try {
-    prepared = kernels.prepare("database", *database, rules, queries.rows);
-  } catch (const invalid_input&) {
-    // A fault in the first argument is the one to report.
-    kernels.prepare("queries", queries, rules, 0);
-    throw;
+template <class T>
+std::vector<T> copy_of(matrix_view<const T> database) {
+  const double bytes = 1.0 * database.rows * database.columns * sizeof(T);
+  if (const double available = available_memory(); bytes > available) {
+    fail(
+        "an index would keep {:.3g} GB of rows, but only {:.3g} GB of memory are available: use "
+        "nearest, which reads them in place",
+        bytes / 1e9, available / 1e9);
   }
-  prepared->search(queries, out);
+  std::vector<T> copy;
+  copy.reserve(database.rows * database.columns);
+  for (std::int64_t row = 0; row < database.rows; ++row) {
+    for (std::int64_t bin = 0; bin < database.columns; ++bin) copy.push_back(database(row, bin));
+  }
+  return copy;
 }
 
 template <class T>
@@ -121,10 +127,12 @@ verification verify(matrix_view<const T> queries, optional_rows<T> database, nei
 template <class T>
 struct nearest_index<T>::state {
   context::state& owner;
-  std::string_view device;
+  backend& chosen;
+  pair_rules rules;
   std::int64_t rows;
   std::int64_t bins;
   std::unique_ptr<prepared_database<T>> prepared;
+  std::vector<T> unprepared;  // The rows, where the prepared form does not fit.
 };
 
 template <class T>
@@ -134,9 +142,12 @@ nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
   check_histograms("database", database);
   backend& chosen =
       choose_backend(context, database, queries_of_an_index, device_holding({database.device}));
-  state_ = std::make_unique<state>(
-      state{context.internals(), chosen.name, database.rows, database.columns,
-            chosen.pairs->of<T>().prepare("database", database, rules, std::nullopt)});
+  auto prepared = pair_tiles<T>(context.options(), chosen, rules).make_index(database);
+  auto unprepared = prepared ? std::vector<T>() : copy_of(database);
+  if (!prepared) check_rows("database", database, {rules.pseudocount});
+  state_ =
+      std::make_unique<state>(state{context.internals(), chosen, rules, database.rows,
+                                    database.columns, std::move(prepared), std::move(unprepared)});
 }
 
 template <class T>
@@ -162,11 +173,13 @@ void nearest_index<T>::search(matrix_view<const T> queries, neighbours<T> out) {
   check_same_bins("queries", queries.columns, "database", bins());
   check_search(queries, rows(), out);
   const int device = device_holding({queries.device, out.values.device, out.indices.device});
-  if (device != host_memory && state_->device != fmt::format("cuda:{}", device)) {
-    fail("the arguments are on cuda:{}, but the index is on {}", device, state_->device);
+  if (device != host_memory && state_->chosen.name != fmt::format("cuda:{}", device)) {
+    fail("the arguments are on cuda:{}, but the index is on {}", device, state_->chosen.name);
   }
-  state_->owner.last_device = state_->device;
-  state_->prepared->search(queries, out);
+  state_->owner.last_device = state_->chosen.name;
+  const pair_tiles<T> tiles(state_->owner.options, state_->chosen, state_->rules);
+  if (state_->prepared) return tiles.search(*state_->prepared, rows(), queries, out);
+  tiles.nearest(queries, matrix_view<const T>{state_->unprepared.data(), rows(), bins()}, out);
 }
 
 template class nearest_index<float>;

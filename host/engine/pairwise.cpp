@@ -2,6 +2,7 @@
 
 #include "host/engine/context_state.hpp"
 #include "host/engine/pair_checks.hpp"
+#include "host/engine/pair_tiles.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/pairs.hpp"
 
@@ -29,7 +30,7 @@ void compare_all(context& context, matrix_view<const T> p, matrix_view<const T> 
   const workload work{.cpu_seconds = entries * bins * sizeof(T) * seconds_per_term_byte,
                       .bytes_moved = (entries + (p.rows + q.rows) * bins) * sizeof(T),
                       .resides_on = device_holding({p.device, q.device, out.device})};
-  context.internals().choose(work).pairs->template of<T>().pairwise(p, q, out, rules);
+  pair_tiles<T>(context.options(), context.internals().choose(work), rules).pairwise(p, q, out);
 }
 
 template <class T>

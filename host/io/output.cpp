@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -119,6 +120,16 @@ void output::write_through(std::string_view bytes) {
     }
   }
   buffer_.clear();
+}
+
+void output::require_room(double bytes, std::string_view advice) const {
+  struct statvfs disk {};
+  // Some file systems give no size.
+  if (draft_.empty() || fstatvfs(descriptor_, &disk) != 0 || disk.f_blocks == 0) return;
+  if (const double room = 1.0 * disk.f_bfree * disk.f_frsize; bytes > room) {
+    refuse("{} would take {:.2f} GB, but its disk has {:.2f} GB free; {}", name_, bytes / 1e9,
+           room / 1e9, advice);
+  }
 }
 
 void output::finish() {

@@ -30,6 +30,8 @@ class output {
   void write_number(double value);
   void write_number(float value);
   void write_number(std::int64_t value);
+  /// Refuses to begin a file that its disk has no room for.
+  void require_room(double bytes, std::string_view advice) const;
   void flush() { write_through({}); }
   void finish();
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -20,6 +21,9 @@ struct context_options {
   /// Called now and then on the calling thread with the share of the current step that is done.
   /// Returning false ends the call with `cancelled`.
   std::function<bool(double)> progress = {};
+  /// The most bytes that the context holds on a GPU, and that `pairwise` and `nearest` work in on
+  /// the CPU. 0 follows the memory that is free. Larger calls run in tiles.
+  std::int64_t memory_limit = 0;
 };
 
 /// A choice of device, and what is costly to create there: streams and scratch memory.
@@ -51,6 +55,8 @@ struct device_info {
 };
 
 KULLBACK_API std::vector<device_info> devices();
+/// The bytes of host memory that this process can still fill, within its container's limit.
+KULLBACK_API std::int64_t available_memory();
 KULLBACK_API std::string_view version();
 
 }  // namespace kullback

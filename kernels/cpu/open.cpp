@@ -4,6 +4,7 @@
 
 #include "kernels/backend.hpp"
 #include "kernels/cpu/instruction_sets.hpp"
+#include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kullback/error.hpp"
 
@@ -46,7 +47,11 @@ const build& chosen_build() {
 
 }  // namespace
 
-backend open(const context_options& options) { return chosen_build().open(options); }
+backend open(const context_options& options) {
+  backend opened = chosen_build().open(options);
+  opened.memory = make_memory_planner(options);
+  return opened;
+}
 
 device_info describe() {
   return {"cpu", fmt::format("{}, {} threads", chosen_build().name, thread_count({}))};

@@ -1,10 +1,24 @@
 #include "kernels/cuda/device.hpp"
 
+#include <algorithm>
 #include <string>
+#include <utility>
 
 #include "kullback/error.hpp"
 
 namespace kullback::cuda {
+namespace {
+
+// The rest is left to cuBLAS, the allocator's rounding and other users of the card.
+constexpr double share_of_free_memory = 0.75;
+// More scratch memory than this is not kept for the next call.
+constexpr double kept_share_of_card = 0.125;
+// Asking the driver would take as long as a repeated call of this size.
+constexpr double small_call_bytes = 64 << 20;
+
+thread_local device* payer = nullptr;
+
+}  // namespace
 
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
@@ -16,13 +30,18 @@ void check(cudaError_t status, const char* action) {
                      (lasting ? "; this process cannot use the GPU again" : ""));
 }
 
-device_scope::device_scope(int ordinal) {
+device_scope::device_scope(int ordinal) : previous_payer_(payer) {
   check(cudaGetDevice(&previous_), "reading the current device");
   check(cudaSetDevice(ordinal), "choosing a device");
 }
 
+device_scope::device_scope(device& gpu) : device_scope(gpu.ordinal()) { payer = &gpu; }
+
 // A destructor has nobody to tell of a failure, and a lasting one shows in the next call.
-device_scope::~device_scope() { (void)cudaSetDevice(previous_); }
+device_scope::~device_scope() {
+  payer = previous_payer_;
+  (void)cudaSetDevice(previous_);
+}
 
 device::device(int ordinal, const context_options& options) : ordinal_(ordinal), options_(options) {
   const device_scope scope(ordinal);
@@ -32,24 +51,89 @@ device::device(int ordinal, const context_options& options) : ordinal_(ordinal),
   check(cudaStreamCreate(&stream_), "creating a stream");
 }
 
-device::~device() { (void)cudaStreamDestroy(stream_); }
+device::~device() {
+  for (buffer* memory : buffers_) memory->payer_ = nullptr;
+  (void)cudaStreamDestroy(stream_);
+}
+
+std::int64_t device::held(bool only_scratch) const {
+  std::size_t bytes = 0;
+  for (const buffer* memory : buffers_) {
+    if (!only_scratch || memory->kind_ == buffer::scratch) bytes += memory->bytes_;
+  }
+  return static_cast<std::int64_t>(bytes);
+}
+
+double device::room() const {
+  const device_scope scope(ordinal_);
+  std::size_t free = 0;
+  check(cudaMemGetInfo(&free, &card_bytes_), "asking for the free memory");
+  const double share = share_of_free_memory * static_cast<double>(free);
+  if (options_.memory_limit == 0) return share;
+  return std::min(share, static_cast<double>(options_.memory_limit - held()));
+}
+
+double device::claim(double bytes) {
+  if (options_.memory_limit == 0 && bytes <= granted_) return bytes;
+  if (room() < bytes) {
+    free_scratch();
+    return std::clamp(room(), 0.0, bytes);
+  }
+  granted_ = std::clamp(bytes, granted_, small_call_bytes);
+  return bytes;
+}
+
+void device::free_scratch() noexcept {
+  granted_ = 0;
+  for (buffer* memory : buffers_) {
+    if (memory->kind_ == buffer::scratch) (void)memory->release();
+  }
+}
+
+void device::trim() noexcept {
+  if (static_cast<double>(held(true)) > kept_share_of_card * static_cast<double>(card_bytes_))
+    free_scratch();
+}
 
 buffer::~buffer() {
-  if (data_ != nullptr) (void)cudaFree(data_);
+  (void)release();
+  if (payer_ != nullptr) std::erase(payer_->buffers_, this);
+}
+
+cudaError_t buffer::release() noexcept {
+  bytes_ = 0;
+  return data_ == nullptr ? cudaSuccess : cudaFree(std::exchange(data_, nullptr));
 }
 
 void* buffer::reserve_bytes(std::size_t bytes) {
-  if (bytes > bytes_) {
-    void* old = data_;
-    data_ = nullptr;
-    bytes_ = 0;
-    check(cudaFree(old), "freeing memory");
-    void* fresh = nullptr;
-    check(cudaMalloc(&fresh, bytes), ("allocating " + std::to_string(bytes) + " bytes").c_str());
-    data_ = fresh;
-    bytes_ = bytes;
+  if (bytes <= bytes_) return data_;
+  check(release(), "freeing memory");
+  if (payer_ == nullptr && payer != nullptr) {
+    payer->buffers_.push_back(this);
+    payer_ = payer;
   }
-  return data_;
+  const std::string action = "allocating " + std::to_string(bytes) + " bytes";
+  const std::string advice = ": pass fewer rows, candidates or data sets, or use the CPU";
+  if (payer_ != nullptr) {
+    const std::int64_t limit = payer_->options_.memory_limit;
+    if (limit > 0 && payer_->held() + static_cast<std::int64_t>(bytes) > limit) {
+      throw device_error(action + " on the GPU, beside " + std::to_string(payer_->held()) +
+                         " in use, would pass the memory limit of " + std::to_string(limit) +
+                         advice);
+    }
+  }
+  void* fresh = nullptr;
+  const cudaError_t status = cudaMalloc(&fresh, bytes);
+  // Less is free than was seen, so the next call must look again.
+  if (payer_ != nullptr && (status != cudaSuccess || kind_ == lasting)) payer_->granted_ = 0;
+  try {
+    check(status, action.c_str());
+  } catch (const device_error& error) {
+    if (status != cudaErrorMemoryAllocation) throw;
+    throw device_error(error.what() + advice);
+  }
+  bytes_ = bytes;
+  return data_ = fresh;
 }
 
 }  // namespace kullback::cuda

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "kullback/context.hpp"
 
@@ -14,19 +15,25 @@ namespace kullback::cuda {
 void check(cudaError_t status, const char* action);
 inline void check_launch(const char* kernel) { check(cudaGetLastError(), kernel); }
 
+class buffer;
+class device;
+
 /// Makes a device current for a scope, then puts the caller's back.
 class device_scope {
  public:
   explicit device_scope(int ordinal);
+  /// Buffers that grow within this scope count towards the context's memory limit.
+  explicit device_scope(device& gpu);
   device_scope(const device_scope&) = delete;
   device_scope& operator=(const device_scope&) = delete;
   ~device_scope();
 
  private:
   int previous_ = 0;
+  device* previous_payer_;
 };
 
-/// One card and the stream that a context uses on it.
+/// One card, with the stream and the memory that a context uses on it.
 class device {
  public:
   device(int ordinal, const context_options& options);
@@ -51,7 +58,21 @@ class device {
           "copying memory");
   }
 
+  /// How many of these bytes a call may allocate, given the free memory and the user's limit.
+  /// If not all, it frees the scratch memory first, so call it before reserving any.
+  double claim(double bytes);
+  void free_scratch() noexcept;
+  /// Frees the scratch memory if it is a large share of the card.
+  void trim() noexcept;
+
  private:
+  friend class buffer;
+  double room() const;
+  std::int64_t held(bool only_scratch = false) const;
+
+  std::vector<buffer*> buffers_;
+  mutable std::size_t card_bytes_ = 0;
+  double granted_ = 0;
   int ordinal_;
   int multiprocessors_ = 0;
   const context_options& options_;
@@ -61,7 +82,10 @@ class device {
 /// Memory on the current device that is kept between calls, and replaced only to grow.
 class buffer {
  public:
-  buffer() = default;
+  /// Scratch memory may be freed between calls.
+  enum lifetime { scratch, lasting };
+
+  buffer(lifetime kind = scratch) : kind_(kind) {}
   buffer(const buffer&) = delete;
   buffer& operator=(const buffer&) = delete;
   ~buffer();
@@ -80,8 +104,12 @@ class buffer {
   }
 
  private:
+  friend class device;
   void* reserve_bytes(std::size_t bytes);
+  cudaError_t release() noexcept;
 
+  lifetime kind_;
+  device* payer_ = nullptr;
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
 };

@@ -9,5 +9,9 @@ std::unique_ptr<rowwise_kernels> make_rowwise_kernels(std::shared_ptr<device> gp
 std::unique_ptr<pair_kernels> make_pair_kernels(std::shared_ptr<device> gpu);
 std::unique_ptr<model_kernels> make_model_kernels(std::shared_ptr<device> gpu);
 std::unique_ptr<hardware_probe> make_hardware_probe(std::shared_ptr<device> gpu);
+std::unique_ptr<memory_planner> make_memory_planner(std::shared_ptr<device> gpu);
+/// The same kernels, with their memory counted towards the context's limit.
+std::unique_ptr<model_kernels> within_memory_limit(std::shared_ptr<device> gpu,
+                                                   std::unique_ptr<model_kernels> kernels);
 
 }  // namespace kullback::cuda

@@ -22,14 +22,14 @@ constexpr std::int64_t device_window_bytes = std::int64_t{16} << 30;
 // What a context keeps from call to call.
 struct workspace {
   uploader inputs;
-  buffer results, chunks, totals, arrivals, lowest_bad;
+  buffer results, chunks, totals, arrivals, lowest_bad{buffer::lasting};
   bool lowest_bad_is_clear = false;
 };
 
 template <class T>
 class call {
  public:
-  call(const device& gpu, workspace& kept, const rowwise_job<T>& job)
+  call(device& gpu, workspace& kept, const rowwise_job<T>& job)
       : gpu_(gpu), kept_(kept), job_(job) {}
   call(const call&) = delete;
   call& operator=(const call&) = delete;
@@ -47,8 +47,7 @@ class call {
     const bool uploads = job_.p.device == host_memory || job_.q.device == host_memory;
     // Work on the caller's stream may still be writing pinned inputs.
     if (uploads) gpu_.synchronize();
-    window_values_ =
-        streams(job_.p) || streams(job_.q) ? host_window_values : device_window_bytes / sizeof(T);
+    size_windows();
 
     lowest_bad_ = kept_.lowest_bad.reserve<unsigned long long>(2);
     if (!std::exchange(kept_.lowest_bad_is_clear, false)) {
@@ -57,7 +56,7 @@ class call {
 
     const std::int64_t bins = job_.p.columns;
     std::int64_t window_rows = std::max<std::int64_t>(1, window_values_ / bins);
-    if (job_.out.device == host_memory) window_rows = std::min(window_rows, host_window_values);
+    if (job_.out.device == host_memory) window_rows = std::min(window_rows, host_window_values_);
     for (std::int64_t first = 0; first < job_.out.size; first += window_rows) {
       const std::int64_t rows = std::min(window_rows, job_.out.size - first);
       if (bins <= tile_values<T>) {
@@ -76,12 +75,28 @@ class call {
   }
 
  private:
-  static constexpr std::int64_t host_window_values = host_window_bytes / sizeof(T);
+  // Two host windows of each input and one of results are held at once, and summaries of chunks.
+  void size_windows() {
+    constexpr double windows_held = 6, input_per_summary_byte = 32, smallest_claim = 4096;
+    const double bytes = static_cast<double>(job_.out.size) * job_.p.columns * sizeof(T);
+    const double wanted = std::max(
+        {windows_held * std::min<double>(bytes, host_window_bytes),
+         std::min<double>(bytes, device_window_bytes) / input_per_summary_byte, smallest_claim});
+    const double granted = gpu_.claim(wanted);
+    const auto values_in = [&](double usual, double affordable) {
+      const double window = granted < wanted ? std::min(usual, affordable) : usual;
+      return std::max<std::int64_t>(tile_values<T>, static_cast<std::int64_t>(window / sizeof(T)));
+    };
+    host_window_values_ = values_in(host_window_bytes, granted / windows_held);
+    window_values_ = streams(job_.p) || streams(job_.q)
+                         ? host_window_values_
+                         : values_in(device_window_bytes, granted * input_per_summary_byte / 2);
+  }
 
   // Whether an input must come in pieces. One row that is compared with many need not.
-  static bool streams(matrix_view<const T> input) {
+  bool streams(matrix_view<const T> input) const {
     return input.device == host_memory &&
-           (input.row_stride != 0 || input.columns > host_window_values);
+           (input.row_stride != 0 || input.columns > host_window_values_);
   }
 
   void fill(void* target, int byte, std::size_t bytes) const {
@@ -171,9 +186,10 @@ class call {
     refuse_row(gpu_, kept_.results, name, input, row, job_.format);
   }
 
-  const device& gpu_;
+  device& gpu_;
   workspace& kept_;
   const rowwise_job<T>& job_;
+  std::int64_t host_window_values_ = 0;
   std::int64_t window_values_ = 0;
   std::int64_t values_started_ = 0;
   int passes_ = 1;
@@ -192,7 +208,7 @@ class cuda_rowwise final : public rowwise_kernels {
  private:
   template <class T>
   void compare(const rowwise_job<T>& job) {
-    const device_scope scope(gpu_->ordinal());
+    const device_scope scope(*gpu_);
     call<T>(*gpu_, kept_, job).run();
   }
 

@@ -215,5 +215,5 @@ def test_an_unfit_out_is_refused(out):
 
 def test_a_result_too_large_for_memory_is_refused_with_advice():
     many = np.broadcast_to(P[0], (10**8, 11))
-    with pytest.raises(MemoryError, match=r"PiB.*nearest"):
+    with pytest.raises(MemoryError, match=r"80,000,000.00 GB.*nearest"):
         kb.pairwise(many)

@@ -137,10 +137,11 @@ TEST_F(RowwiseOnDevice, RefusesMisplacedArguments) {
 // 53 MB, which is more than a simulated card is given.
 TEST_F(RowwiseOnDevice, StreamsHostRowsThroughLittleMemory) {
   const std::vector<float> values = many_values(6'700'000);
+  engine.options().memory_limit = 30 << 20;  // Six windows of 5 MiB, on any card.
   int reports = 0;
   engine.options().progress = [&](double) { return ++reports > 0; };
   expect_as_on_cpu({&values[0], 2200, 3001}, {&values[9], 2200, 3001}, "kl");
-  EXPECT_EQ(reports, 3);
+  EXPECT_EQ(reports, 5);
 }
 
 TEST_F(RowwiseOnDevice, StreamsAHostRowLongerThanAWindow) {

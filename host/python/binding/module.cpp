@@ -44,6 +44,8 @@ NB_MODULE(_core, module) {
   module.def("families", list_families);
   module.def("unit_of", unit_of);
   module.def("set_threads", session::set_default_threads);
+  module.def("set_memory_limit", session::set_memory_limit);
+  module.def("available_memory", available_memory);
   bind_rowwise(module);
   bind_plain_rowwise(module);
   bind_pairs(module);

@@ -13,6 +13,7 @@ namespace {
 constexpr std::chrono::milliseconds signal_interval{200};
 
 int default_threads = 0;
+std::int64_t memory_limit = 0;
 std::vector<std::unique_ptr<session>> idle_sessions;
 
 context open_without_gil(std::string_view device) {
@@ -28,10 +29,17 @@ session::session(std::string_view device) : device_(device), engine_(open_withou
 
 int session::set_default_threads(int threads) { return std::exchange(default_threads, threads); }
 
+std::int64_t session::set_memory_limit(std::int64_t bytes) {
+  // Idle contexts give back what they hold.
+  idle_sessions.clear();
+  return std::exchange(memory_limit, bytes);
+}
+
 void session::prepare(const placement& where) {
   const auto& [device, threads, stream] = where;
   context_options& options = engine_.options();
   options.threads = threads != 0 ? threads : default_threads;
+  options.memory_limit = memory_limit;
   options.stream.reset();
   if (stream) options.stream = std::bit_cast<void*>(*stream);
   interrupted_ = false;

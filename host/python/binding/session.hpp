@@ -20,8 +20,9 @@ class session {
   session(const session&) = delete;
   session& operator=(const session&) = delete;
 
-  /// Returns the previous default.
+  /// Each returns the previous setting.
   static int set_default_threads(int threads);
+  static std::int64_t set_memory_limit(std::int64_t bytes);
 
   const std::string& device() const { return device_; }
   context& engine() { return engine_; }

@@ -13,7 +13,7 @@ from kullback._fit import fit, rank
 from kullback._fit_results import Fit, FitBatch, Ranking
 from kullback._histogram_charts import plot_comparison, plot_pairwise
 from kullback._model import Model
-from kullback._options import set_threads
+from kullback._options import set_memory_limit, set_threads
 from kullback._pairs import NearestIndex, Neighbours, nearest, pairwise
 from kullback._rowwise import divergence, entropy
 from kullback._sweep import sweep
@@ -48,6 +48,7 @@ __all__ = [
     "plot_comparison",
     "plot_pairwise",
     "rank",
+    "set_memory_limit",
     "set_threads",
     "sweep",
 ]

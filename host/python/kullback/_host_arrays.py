@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kullback import _core
+
 Doubles = NDArray[np.float64]
+
+# Asking the system what is free would take as long as filling a smaller array.
+_CHECKED_VALUES = 2**20
 
 
 def is_instance(value: object, module: str, *names: str) -> bool:
@@ -103,8 +109,19 @@ def doubles(value: Any, name: str) -> Doubles:
     return array if array.flags.aligned else array.copy()
 
 
-def empty(shape: tuple[int, ...], dtype: str, advice: str = "") -> NDArray[Any]:
-    try:
-        return np.empty(shape, dtype)
-    except MemoryError as error:
-        raise MemoryError(f"{error}{advice}") from None
+def require_memory(shape: tuple[int, ...], *dtypes: str, advice: str) -> None:
+    """Refuse an array of each type now, if filling them would get the process killed."""
+    count = math.prod(shape)
+    if count < _CHECKED_VALUES:
+        return
+    size = count * sum(np.dtype(each).itemsize for each in dtypes)
+    if size > (available := _core.available_memory()):
+        raise MemoryError(
+            f"{' x '.join(map(str, shape))} values of {' and '.join(dtypes)} would take "
+            f"{size / 1e9:,.2f} GB, but {available / 1e9:,.2f} GB of memory are available. {advice}"
+        )
+
+
+def empty(shape: tuple[int, ...], dtype: str, advice: str) -> NDArray[Any]:
+    require_memory(shape, dtype, advice=advice)
+    return np.empty(shape, dtype)

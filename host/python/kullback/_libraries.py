@@ -17,7 +17,8 @@ _DLPACK_HOST = (1, 3)  # Ordinary and pinned memory.
 _DLPACK_CUDA = (2, 13)  # Device and managed memory.
 _DLPACK_DEFAULT_STREAM = 1
 
-_TOO_LARGE = ". Use nearest, a memory-mapped `out`, or Dask arrays"
+_TOO_LARGE = "Use nearest, a memory-mapped `out`, or Dask arrays"
+_TOO_LARGE_TO_CONVERT = "Give all arguments one type, float32 or float64, or use Dask arrays"
 
 
 class Library:
@@ -27,6 +28,8 @@ class Library:
     stream: int | None = None
 
     def cast(self, array: Any, dtype: str) -> Any:
+        if array.dtype != dtype:
+            _host_arrays.require_memory(array.shape, dtype, advice=_TOO_LARGE_TO_CONVERT)
         converted = array.astype(dtype, copy=False)
         return converted if converted.flags.aligned else converted.copy()
 
@@ -90,6 +93,8 @@ class _Namespace(Library):
             return array.__dlpack__(stream=_DLPACK_DEFAULT_STREAM if stream == 0 else stream)
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
+        if self.gpu is None:
+            _host_arrays.require_memory(shape, dtype, advice=_TOO_LARGE)
         element = getattr(self._namespace, dtype)
         with self._scope():
             return self._namespace.empty(shape, dtype=element, **self._placed())

@@ -111,3 +111,19 @@ def set_threads(threads: int | None) -> int | None:
     """
     count = 0 if threads is None else positive_integer(threads, "threads")
     return _core.set_threads(count) or None
+
+
+def set_memory_limit(size: int | None) -> int | None:
+    """Limit the bytes that a call or an index works in, and return the previous setting.
+
+    It holds for all work on a GPU, and for `pairwise` and `nearest` on the CPU. Larger calls run in
+    tiles. None follows the memory that is free. Either frees the GPU memory of earlier calls.
+
+    >>> import kullback as kb
+    >>> previous = kb.set_memory_limit(2**30)
+    >>> kb.set_memory_limit(previous)
+    1073741824
+    """
+    if size is not None and not 1 <= integer(size, "the memory limit") < 2**63:
+        raise ValueError(f"the memory limit must be a positive number of bytes, not {size}")
+    return _core.set_memory_limit(0 if size is None else operator.index(size)) or None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kullback import _core, _histograms, _labels, _libraries, _options
+from kullback import _core, _histograms, _host_arrays, _labels, _libraries, _options
 from kullback._histograms import Histograms, Workspace
 from kullback._options import Scoring, Target
 from kullback._places import restated
@@ -131,6 +131,9 @@ class _Search:
         self._queries, self._library = queries, space.library
         matrix = queries if queries.row_shape else replace(queries, values=queries.values[None])
         shape = (*matrix.row_shape, k)
+        if space.library.gpu is None:
+            advice = "Use a smaller k, fewer queries at a time, or Dask arrays"
+            _host_arrays.require_memory(shape, space.dtype, "int64", advice=advice)
         self._values = space.library.empty(shape, space.dtype)
         self._indices = space.library.empty(shape, "int64")
         self.input = space.input(matrix)

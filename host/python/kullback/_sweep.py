@@ -35,7 +35,7 @@ class SweepJob(NamedTuple):
         if self.keep:
             sets = () if data.size is None else (data.size,)
             shape = sets + grid_shape(axes, grid, self.paired)
-            table = _host_arrays.empty(shape, "float64", ". Pass keep_divergences=False")
+            table = _host_arrays.empty(shape, "float64", "Pass keep_divergences=False")
         where = target.placement()
         found = _core.sweep(
             data.parts, data.is_batch, self.family, grid, self.options, table, where

@@ -1,12 +1,9 @@
 #include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/pairs/block_sizes.hpp"
 #include "kernels/cuda/pairs/prepared.hpp"
 
 namespace kullback::cuda::pairs {
 namespace {
-
-constexpr std::int64_t block_bytes = 64 << 20;
-constexpr std::int64_t most_queries_at_once = 8192;
-constexpr std::int64_t most_candidates = 1 << 21;
 
 /// Blocks of queries meet blocks of the database. Each block's lower bounds are made, by a product
 /// in half precision or by the tiled kernel, and then sifted into the queries' lists.
@@ -88,7 +85,7 @@ class resident_database final : public prepared_database<T> {
  private:
   /// Few queries each get several lists, so that there is a warp for every place on the device.
   std::int64_t parts_for(std::int64_t queries, std::int64_t k) const {
-    const std::int64_t wanted = 32 * gpu_.multiprocessors() / queries;
+    const std::int64_t wanted = lists_per_multiprocessor * gpu_.multiprocessors() / queries;
     return std::max<std::int64_t>(
         1, std::min({wanted, rows_.rows / (8 * k), pieces(rows_.rows, sifted_at_once),
                      most_candidates / (queries * k)}));
@@ -159,7 +156,7 @@ class resident_database final : public prepared_database<T> {
   measure_facts facts_;
   operand_layout layout_;
   bool filters_;
-  row_memory own_memory_;
+  row_memory own_memory_{buffer::lasting};
   stored_rows<T> rows_;
   std::optional<centred_groups<T>> groups_;
   std::byte* features_ = nullptr;

@@ -1,4 +1,5 @@
 #include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/pairs/block_sizes.hpp"
 #include "kernels/cuda/pairs/prepared.hpp"
 #include "kernels/pairs/mirror.hpp"
 
@@ -17,7 +18,8 @@ class pairwise_call {
         out_(out),
         finish_(finish),
         upper_only_(upper_only) {
-    const std::int64_t entries = out.device == host_memory ? 1 << 22 : 1 << 24;
+    const std::int64_t entries =
+        out.device == host_memory ? host_block_entries : device_block_entries;
     width_ = std::min<std::int64_t>(all.q.rows, entries / 256);
     height_ = std::min<std::int64_t>(entries / width_ / 64 * 64, 1 << 19);
   }

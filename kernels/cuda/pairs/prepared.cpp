@@ -1,6 +1,7 @@
 #include "kernels/cuda/pairs/prepared.hpp"
 
 #include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/pairs/block_sizes.hpp"
 
 namespace kullback::cuda::pairs {
 
@@ -18,7 +19,6 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
   check(cudaMemsetAsync(findings, 0xff, sizeof(row_findings), gpu.stream()), "clearing memory");
 
   // Host rows come a window at a time, each copied while the one before is normalised.
-  constexpr std::int64_t window_bytes = 8 << 20;
   const bool uploads = weights.device == host_memory;
   const std::int64_t window =
       pieces(uploads ? window_bytes / sizeof(T) : std::int64_t{1} << 32, rows.bins);
@@ -45,7 +45,9 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
   gpu.copy(&found, findings, 1);
   gpu.synchronize();
   if (found.lowest_bad_row != row_findings::unset) {
-    refuse_row(gpu, kept.block, argument, weights, found.lowest_bad_row, {rules.pseudocount});
+    refuse_row(gpu, kept.block, argument,
+               weights.slice(-rules.first_row, rules.first_row + rows.rows),
+               rules.first_row + found.lowest_bad_row, {rules.pseudocount});
   }
   rows.any_empty = found.no_empty_bin != row_findings::unset;
   return rows;

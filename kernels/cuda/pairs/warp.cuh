@@ -1,8 +1,5 @@
 #pragma once
 
-// nvcc objects to the conversion of a view to const, which is never used where it applies.
-#pragma nv_diag_suppress 554
-
 #include "kernels/cuda/pairs/launch.hpp"
 
 namespace kullback::cuda::pairs {

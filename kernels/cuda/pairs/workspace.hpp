@@ -11,9 +11,10 @@ namespace kullback::cuda::pairs {
 
 /// Device memory for one argument, in each form that it takes.
 struct row_memory {
-  buffer masses, empty_bins;
-  buffer clusters, labels, row_in_slot, groups, group_of_label, centres;
-  buffer features, sizes;
+  buffer::lifetime kind = buffer::scratch;
+  buffer masses{kind}, empty_bins{kind};
+  buffer clusters{kind}, labels{kind}, row_in_slot{kind}, groups{kind}, group_of_label{kind};
+  buffer centres{kind}, features{kind}, sizes{kind};
 };
 
 /// What a context keeps from call to call.
@@ -31,7 +32,7 @@ struct workspace {
 /// One call. However it ends, nothing goes on using the caller's memory.
 class call_scope {
  public:
-  explicit call_scope(workspace& kept) : kept_(kept), scope_(kept.gpu->ordinal()) {}
+  explicit call_scope(workspace& kept) : kept_(kept), scope_(*kept.gpu) {}
   call_scope(const call_scope&) = delete;
   call_scope& operator=(const call_scope&) = delete;
   ~call_scope() {

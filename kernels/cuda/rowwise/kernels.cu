@@ -1,6 +1,3 @@
-// nvcc warns that a view of const values cannot be converted to itself.
-#pragma nv_diag_suppress 554
-
 #include "kernels/cuda/rowwise/row_part.cuh"
 
 namespace kullback::cuda::rowwise {

@@ -79,6 +79,21 @@ class ndarray:
     def __getitem__(self, key):
         return ndarray(self._mirror[key], self)
 
+    def __array__(self, *_, **__):
+        raise TypeError("a device array does not turn into a NumPy array unasked")
+
+    def __array_function__(self, function, _, arguments, options):
+        return _as_on_the_device(function, *arguments, **options)
+
+    def __add__(self, other):
+        return _as_on_the_device(np.add, self, other)
+
+    def reshape(self, *shape):
+        return _as_on_the_device(np.reshape, self, *shape)
+
+    def astype(self, dtype):
+        return _as_on_the_device(np.astype, self, dtype)
+
     def __dlpack_device__(self):
         return _DLPACK_CUDA, self.device
 
@@ -100,9 +115,24 @@ class ndarray:
         self._copy(self._memory.address, other._memory.address)
 
     def get(self):
+        return self._fetch()
+
+    def _fetch(self):
         self._copy(_pointer(self._whole.ctypes.data), self._memory.address)
         _call("cudaStreamSynchronize", _pointer(_current.ptr))
         return self._mirror.copy()
+
+
+def _as_on_the_device(function, *arguments, **options):
+    """Stand in for one of CuPy's kernels."""
+
+    def fetched(value):
+        if isinstance(value, list | tuple):
+            return type(value)(map(fetched, value))
+        return value._fetch() if isinstance(value, ndarray) else value
+
+    result = function(*fetched(arguments), **options)
+    return asarray(result) if isinstance(result, np.ndarray) else result
 
 
 def empty(shape, dtype):

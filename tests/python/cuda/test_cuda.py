@@ -72,6 +72,38 @@ def test_sweeps_and_fits(cupy):
     assert on_gpu.parameters["r"] == pytest.approx(on_cpu.parameters["r"])
 
 
+def test_dask_chunks_stay_on_the_device(cupy, monkeypatch):
+    import dask
+    import dask.array as da
+
+    def chunked(rows):
+        meta = cupy.empty((0, 0), rows.dtype)
+        return da.from_array(rows, (4, -1)).map_blocks(cupy.asarray, meta=meta)
+
+    def results(p, q):
+        return [kb.pairwise(p, q), kb.divergence(p, q), kb.entropy(p), *kb.nearest(p, q, 5)]
+
+    with monkeypatch.context() as patch:
+        patch.delattr(cupy.ndarray, "get")
+        lazy = results(chunked(P), chunked(Q))
+        found = dask.compute(*(list(each.to_delayed().ravel()) for each in lazy))
+    for at, (blocks, expected) in enumerate(zip(found, results(P, Q), strict=True)):
+        places = da.core.slices_from_chunks(lazy[at].chunks)
+        for block, place in zip(blocks, places, strict=True):
+            assert isinstance(block, cupy.ndarray)
+            assert_within_bound(block.get(), expected[place], pairwise=at == 0)
+
+
+def test_a_memory_limit_holds_on_the_gpu():
+    kb.set_memory_limit(8000)
+    try:
+        assert_match_the_reference(every_result(P, Q, device="cuda"), np.float64)
+        with pytest.raises(RuntimeError, match="memory limit of 8000"):
+            kb.sweep(CALLS, "poisson", {"lambda": "4:16/10000"}, device="cuda")
+    finally:
+        kb.set_memory_limit(None)
+
+
 @two_gpus
 def test_a_second_gpu_keeps_its_arrays(cupy):
     with cupy.cuda.Device(1):

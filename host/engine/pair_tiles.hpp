@@ -1,0 +1,47 @@
+#pragma once
+
+#include "host/engine/context_state.hpp"
+
+// `pairwise` and `nearest` on checked arguments, cut into tiles where their back end's memory is
+// too small for the whole.
+
+namespace kullback {
+
+template <class T>
+class pair_tiles {
+ public:
+  using rows = matrix_view<const T>;
+
+  pair_tiles(context_options& options, backend& chosen, const pair_rules& rules)
+      : options_(options),
+        memory_(chosen.memory.get()),
+        kernels_(chosen.pairs->of<T>()),
+        rules_(rules) {}
+  pair_tiles(const pair_tiles&) = delete;
+  pair_tiles& operator=(const pair_tiles&) = delete;
+  ~pair_tiles() {
+    if (memory_ != nullptr) memory_->settle();
+  }
+
+  void pairwise(rows p, rows q, matrix_view<T> out) const;
+  void nearest(rows queries, std::optional<rows> database, neighbours<T> out) const;
+
+  /// Null if it would leave no room for a search.
+  std::unique_ptr<prepared_database<T>> make_index(rows database) const;
+  void search(prepared_database<T>& index, std::int64_t size, rows queries,
+              neighbours<T> out) const;
+
+ private:
+  pair_shape shape_of(rows p, std::int64_t q_rows, std::int64_t k) const;
+  pair_shape largest_tile(pair_shape whole) const;
+  void refuse_bad_rows(std::string_view argument, rows all, std::int64_t step) const;
+  void search_tiles(rows queries, rows database, bool itself, pair_shape tile,
+                    neighbours<T> out) const;
+
+  context_options& options_;
+  memory_planner* memory_;
+  const typed_pair_kernels<T>& kernels_;
+  pair_rules rules_;
+};
+
+}  // namespace kullback

@@ -1,0 +1,115 @@
+#include <cmath>
+
+#include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/kernels.hpp"
+#include "kernels/cuda/pairs/block_sizes.hpp"
+#include "kernels/cuda/pairs/launch.hpp"
+
+namespace kullback::cuda {
+namespace {
+
+using namespace pairs;
+
+class cuda_planner final : public memory_planner {
+ public:
+  explicit cuda_planner(std::shared_ptr<device> gpu) : gpu_(std::move(gpu)) {}
+
+  double needed(const pair_shape& shape) const override {
+    constexpr double beside_a_row = 96, sketch_bytes = (sketch_size + 2) * sizeof(double);
+    const measure_facts facts = measure_facts::of(shape.measure);
+    const double p = shape.p_rows, q = shape.q_rows, fresh_q = shape.q_is_prepared ? 0 : q;
+    const double value = shape.value_bytes, row = value * shape.bins;
+    const double longer = std::max(p, fresh_q), grouped = shape.k == 0 ? p : fresh_q;
+    // Normalised rows with their marks of empty bins, two windows of uploads, and shares of sums.
+    double bytes = (p + fresh_q) * (1.125 * row + beside_a_row) +
+                   2 * std::min(longer * row, window_bytes + row) +
+                   std::min(16.0 * gpu_->multiprocessors() * value, p * q * row / 64);
+
+    const std::int64_t depth = rounded_up(facts.centred_features * shape.bins, 8);
+    const bool centres = shape.bins <= most_centred_bins && depth > 0 &&
+                         (shape.k > 0 || (facts.centred_exactly && std::min(p, q) >= 8));
+    if (centres) {
+      const double centre = shape.bins * sizeof(centre_bin<float>) * value / sizeof(float);
+      const auto layout = shape.k > 0              ? operand_layout::rough_halves
+                          : value == sizeof(float) ? operand_layout::split_halves
+                                                   : operand_layout::doubles;
+      bytes += (p + fresh_q) * operand_layout{layout, depth}.row_bytes() +
+               (1 + std::sqrt(2 * grouped)) * centre + std::min(grouped, 512.0) * sketch_bytes;
+    }
+    if (shape.k == 0) {
+      return bytes + value * (std::min<double>(p * (q + 8), device_block_entries) +
+                              2 * std::min<double>(p * q, host_block_entries));
+    }
+
+    const double k = shape.k, height = std::min<double>(p, most_queries_at_once);
+    const double results = std::min(height * k, std::max<double>(k, most_candidates));
+    const double spread_lists = std::min<double>(
+        {1.0 * most_candidates, k * lists_per_multiprocessor * gpu_->multiprocessors(),
+         k * height * (q / sifted_at_once + 1)});
+    return bytes + std::min<double>(height * (q + 8) * value, block_bytes) +
+           std::max(results, spread_lists) * sizeof(candidate<double>) +
+           results * (value + sizeof(std::int64_t));
+  }
+
+  double claim(double bytes) override { return gpu_->claim(bytes); }
+  void settle() noexcept override { gpu_->trim(); }
+
+  void write(void* target, const void* source, std::int64_t bytes) override {
+    const device_scope scope(*gpu_);
+    check_location("a result", target, gpu_->ordinal());
+    gpu_->copy(static_cast<char*>(target), static_cast<const char*>(source), bytes);
+    gpu_->synchronize();
+  }
+
+ private:
+  std::shared_ptr<device> gpu_;
+};
+
+class limited_models final : public model_kernels {
+ public:
+  limited_models(std::shared_ptr<device> gpu, std::unique_ptr<model_kernels> kernels)
+      : gpu_(std::move(gpu)), kernels_(std::move(kernels)) {}
+
+  tabulation tabulate(std::span<const double> observations) override {
+    const step scope(*gpu_);
+    return kernels_->tabulate(observations);
+  }
+  void sweep(const sweep_job& job) override {
+    const step scope(*gpu_);
+    kernels_->sweep(job);
+  }
+  void descend(const scoring& scoring, const cell_table& data,
+               std::span<descent> descents) override {
+    const step scope(*gpu_);
+    kernels_->descend(scoring, data, descents);
+  }
+  bool shares_sums() const override { return kernels_->shares_sums(); }
+
+ private:
+  /// Under a limit, each step has the whole of it.
+  class step {
+   public:
+    explicit step(device& gpu) : scope_(gpu) {
+      if (gpu.options().memory_limit > 0) gpu.free_scratch();
+    }
+
+   private:
+    device_scope scope_;
+  };
+
+  std::shared_ptr<device> gpu_;
+  std::unique_ptr<model_kernels> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<memory_planner> make_memory_planner(std::shared_ptr<device> gpu) {
+  return std::make_unique<cuda_planner>(std::move(gpu));
+}
+
+std::unique_ptr<model_kernels> within_memory_limit(std::shared_ptr<device> gpu,
+                                                   std::unique_ptr<model_kernels> kernels) {
+  return std::make_unique<limited_models>(std::move(gpu), std::move(kernels));
+}
+
+}  // namespace kullback::cuda

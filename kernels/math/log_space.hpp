@@ -63,15 +63,20 @@ KULLBACK_HD V log_add(V a, V b) {
   return high + quick_log(1 + exp_to_normal(select(gap > -40, gap, V(-40))));
 }
 
-/// log(a / b) for a, b >= 0, accurate when they are close and when the quotient overflows.
 template <class V>
-KULLBACK_HD_OUTLINED V log_quotient(V a, V b) {
+KULLBACK_HD_OUTLINED V log_of_extreme_quotient(V a, V b) {
   const V low = min(a, b), high = max(a, b);
-  const auto ordinary = low > 1e-140 && high < 1e140;
-  if (all(ordinary)) return log_ratio(a, b);
   const V excess = (high - low) / low;
   const V size = select(excess < infinity, log1p(excess), log(high) - log(low));
-  return select(ordinary, log_ratio(a, b), select(a < b, -size, size));
+  return select(a < b, -size, size);
+}
+
+/// log(a / b) for a, b >= 0, accurate when they are close and when the quotient overflows.
+template <class V>
+KULLBACK_HD_MEDIUM V log_quotient(V a, V b) {
+  const auto ordinary = min(a, b) > 1e-140 && max(a, b) < 1e140;
+  const V result = log_ratio(a, b);
+  return all(ordinary) ? result : select(ordinary, result, log_of_extreme_quotient(a, b));
 }
 
 /// factor * logarithm, with 0 * log 0 = 0.

@@ -45,13 +45,24 @@ KULLBACK_HD V sum_intervals(int measure, const cell_run& run, family::origin fro
                             const family::candidate_of<Family, V>& model, V log_total) {
   family::cell_walk<Family, V> walk;
   V sum = 0;
-  for (const interval* cell = run.intervals; cell != run.intervals_end; ++cell) {
-    const V log_mass = walk.log_mass(cell->lower, cell->upper, from, model) - log_total;
+  // Masses first and then terms: one chain of five exps and logs is too long for a CPU to overlap.
+  constexpr int chunk = math::traits<V>::lanes > 1 ? 16 : 1;
+  for (const interval* cells = run.intervals; cells != run.intervals_end;) {
+    const int count =
+        chunk == 1 ? 1
+                   : static_cast<int>(math::min<std::int64_t>(chunk, run.intervals_end - cells));
+    V log_masses[chunk];
+    for (int i = 0; i < count; ++i)
+      log_masses[i] = walk.log_mass(cells[i].lower, cells[i].upper, from, model) - log_total;
     measure::list::visit(measure, [&]<class Measure>(Measure) {
-      if constexpr (measure::fits_models<Measure>)
-        sum += Measure::cell_term(math::probability<V>{cell->weight, cell->log_weight},
-                                  math::from_log(log_mass));
+      if constexpr (measure::fits_models<Measure>) {
+        for (int i = 0; i < count; ++i) {
+          sum += Measure::cell_term(math::probability<V>{cells[i].weight, cells[i].log_weight},
+                                    math::from_log(log_masses[i]));
+        }
+      }
     });
+    cells += count;
   }
   return sum;
 }

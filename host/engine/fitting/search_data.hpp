@@ -18,6 +18,6 @@ double recentre(cell_store& store, cell_set& set, const family_entry& family);
 /// A few hundred points with nearly the same likelihood as a large continuous sample, under any
 /// smooth model. They are added to the store's points.
 cell_set thinned(cell_store& store, const cell_set& set);
-inline constexpr std::int64_t points_worth_thinning = 1500;
+inline constexpr std::int64_t points_worth_thinning = 800;
 
 }  // namespace kullback

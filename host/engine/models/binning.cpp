@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "host/engine/fail.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -98,9 +99,13 @@ std::vector<bin> equal_bins(std::span<const point> sample, std::int64_t count) {
     const double upper = i == count ? greatest : least + static_cast<double>(i) * width;
     // Data that is tight against its offset has fewer doubles in its range than bins.
     if (upper <= lower || (i < count && upper >= greatest)) continue;
-    bin& cell = cells.emplace_back(bin{lower, upper, 0});
-    for (; next != sample.end() && (next->at.x < upper || i == count); ++next)
-      cell.count += next->weight;
+    const auto end = i == count ? sample.end()
+                                : std::partition_point(next, sample.end(), [&](const point& seen) {
+                                    return seen.at.x < upper;
+                                  });
+    cells.push_back({lower, upper,
+                     std::transform_reduce(std::exchange(next, end), end, 0., std::plus(),
+                                           [](const point& seen) { return seen.weight; })});
   }
   return cells;
 }

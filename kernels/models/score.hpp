@@ -124,8 +124,7 @@ KULLBACK_HD V finish_cells(int measure, const cell_set& set, const family::argum
     if constexpr (measure::fits_models<Measure>) sum = Measure::cell_finish(sum);
   });
   // A NaN is inf - inf, from a candidate so far off that its terms overflow.
-  return select(sum == sum, set.estimated ? sum : max(sum, V(0)),
-                V(infinity));  // NOLINT(misc-redundant-expression)
+  return select(sum < infinity, set.estimated ? sum : max(sum, V(0)), V(infinity));
 }
 
 }  // namespace kullback

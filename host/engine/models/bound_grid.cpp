@@ -1,7 +1,7 @@
 #include "host/engine/models/bound_grid.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <boost/iterator/counting_iterator.hpp>
 
 #include "host/engine/fail.hpp"
 #include "kernels/cpu/extent.hpp"
@@ -23,10 +23,10 @@ std::int64_t first_refused(const family::parameter& parameter, const axis_view& 
   if (!whole && accepts(parameter, extent.lower) && accepts(parameter, extent.upper))
     return axis.size;
   const auto accepted = [&](std::int64_t index) { return accepts(parameter, axis[index]); };
-  const auto indices = std::views::iota(std::int64_t{0}, axis.size);
+  const boost::counting_iterator<std::int64_t> first(0), end(axis.size);
   const bool monotone = !whole && !axis.is_list() && accepted(0);
-  return *(monotone ? std::ranges::partition_point(indices, accepted)
-                    : std::ranges::find_if_not(indices, accepted));
+  return *(monotone ? std::partition_point(first, end, accepted)
+                    : std::find_if_not(first, end, accepted));
 }
 
 }  // namespace

@@ -35,6 +35,12 @@ std::int64_t read_whole(std::string_view option, std::string_view text, std::int
   return static_cast<std::int64_t>(value);
 }
 
+std::int64_t read_mebibytes(std::string_view option, std::string_view text) {
+  const double size = read_number(option, text);
+  if (!(size > 0 && size < 1e9)) refuse("{} takes mebibytes, not {}", option, quote(text));
+  return std::llround(std::ceil(size * (1 << 20)));
+}
+
 /// The position of `text` among the choices.
 int read_choice(std::string_view option, text_value text, const std::vector<std::string>& choices) {
   const auto found = std::find(choices.begin(), choices.end(), text);
@@ -246,13 +252,14 @@ void command_builder::shared_options(bool for_models, bool plots) {
   device_options("auto, cpu, cuda, cuda:N or reference");
   flag("--verify", "Check against the reference; exit 3 if an error is over its bound",
        into_.verify);
+  option("--memory-limit", "MIB", "The most GPU or scratch memory to use; by default what is free",
+         [&into = into_](text_value text) {
+           into.memory_limit = read_mebibytes("--memory-limit", text);
+         });
   if (for_models) return;
   option("--block-size", "MIB", "Work on this much at a time; by default 128",
          [&into = into_](text_value text) {
-           const double size = read_number("--block-size", text);
-           if (!(size > 0 && size < 1e9))
-             refuse("--block-size takes mebibytes, not {}", quote(text));
-           into.block_bytes = std::llround(size * (1 << 20));
+           into.block_bytes = read_mebibytes("--block-size", text);
          });
 }
 

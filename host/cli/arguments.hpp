@@ -38,6 +38,7 @@ struct arguments {
 
   std::string device = "auto";
   int threads = 0;
+  std::int64_t memory_limit = 0;
   bool verify = false;
   std::int64_t block_bytes = std::int64_t{128} << 20;
 

@@ -37,7 +37,8 @@ double share_of_bound(const verification& result) {
 
 session::session(const arguments& arguments)
     : arguments_(arguments),
-      engine_(arguments.device, {.threads = arguments.threads}),
+      engine_(arguments.device,
+              {.threads = arguments.threads, .memory_limit = arguments.memory_limit}),
       quantity_{arguments.command == run_entropy ? "entropy" : arguments.measure,
                 unit_of(arguments.measure, arguments.base)},
       reading_{arguments.text, arguments.layout, [this](const std::string& text) { note(text); },

@@ -157,6 +157,17 @@ TEST_F(Fit, ABatchEqualsItsDataSetsAndSurvivesBadOnes) {
   EXPECT_THAT(fits[3].message, HasSubstr("every count is 0"));
 }
 
+TEST_F(Fit, ABatchRunsInTilesUnderAMemoryLimit) {
+  std::vector<sample> samples;
+  samples.reserve(150);
+  for (int mean = 1; mean <= 150; ++mean) samples.push_back({{mean - 1., mean + 1.}, {1, 1}});
+  engine.options().memory_limit = 160'000;
+  const auto fits = fit(engine, std::vector<data_set>(samples.begin(), samples.end()), "poisson");
+  for (int mean = 1; mean <= 150; ++mean) {
+    EXPECT_NEAR(fits[mean - 1].standard_errors["lambda"], std::sqrt(mean / 2.), 1e-5);
+  }
+}
+
 TEST_F(Fit, RanksByAicAndSaysWhatItSkipped) {
   const ranking result = rank(engine, read_sample("tests/golden/fits/data/federalist_may.csv"));
   std::vector<std::string_view> order, skipped;

@@ -239,6 +239,14 @@ TEST_F(Sweep, VerificationSamplesALargeJobAndCatchesAWrongAnswer) {
   EXPECT_FALSE(verify_sweep(engine, small, "poisson", lambda, {}, result).passed());
 }
 
+TEST_F(Sweep, RunsInTilesUnderAMemoryLimit) {
+  const grid axes{axis::linear("r", 1, 50, 9),
+                  axis::linear("mean", 5, 15, test_device() == "reference" ? 9 : 3001)};
+  const numbers whole = divergences(engine, calls(), "negative_binomial", axes);
+  engine.options().memory_limit = 150'000;
+  EXPECT_EQ(divergences(engine, calls(), "negative_binomial", axes), whole);
+}
+
 TEST_F(Sweep, CanBeCancelledAndRunAgain) {
   engine.options() = {.threads = 1, .progress = [](double) { return false; }};
   EXPECT_THROW(sweep(engine, calls(), "geometric", {axis::linear("p", 0.01, 0.9, 1'000'000'000)}),

@@ -18,8 +18,24 @@ struct division {
   bool only_points;
 };
 
-division divide(const device& gpu, const cell_table& data, double items, bool sums_are_known) {
-  if (sums_are_known) return {0, tile_threads, true};
+/// The threads of a tile that fit in memory beside the cells and `other_bytes`.
+std::int64_t threads_that_fit(device& gpu, const cell_table& data, double other_bytes, double items,
+                              double bytes_per_thread) {
+  constexpr double workspace = 1 << 16;
+  const double fixed = workspace + other_bytes +
+                       static_cast<double>(data.sets.size_bytes() + data.points.size_bytes() +
+                                           data.intervals.size_bytes());
+  const double cells = static_cast<double>(data.points.size() + data.intervals.size());
+  const double threads = std::min<double>(tile_threads, items * cells);
+  const double wanted = fixed + threads * bytes_per_thread, granted = gpu.claim(wanted);
+  if (granted >= wanted) return tile_threads;
+  return std::max<std::int64_t>(descent::widest,
+                                static_cast<std::int64_t>((granted - fixed) / bytes_per_thread));
+}
+
+division divide(const device& gpu, const cell_table& data, double items, bool sums_are_known,
+                std::int64_t threads) {
+  if (sums_are_known) return {0, threads, true};
   std::int64_t cells = 1;
   bool only_points = data.intervals.empty();
   for (const cell_set& set : data.sets) {
@@ -32,10 +48,10 @@ division divide(const device& gpu, const cell_table& data, double items, bool su
       only_points ? (cells + least_cells_per_thread - 1) / least_cells_per_thread : cells;
   const std::int64_t parts =
       std::clamp(to_fill_card, (cells + most_cells_per_thread - 1) / most_cells_per_thread, most);
-  return {parts,
-          std::max<std::int64_t>(descent::widest,
-                                 std::min(tile_threads / parts, tile_cell_visits / cells)),
-          only_points};
+  return {
+      parts,
+      std::max<std::int64_t>(descent::widest, std::min(threads / parts, tile_cell_visits / cells)),
+      only_points};
 }
 
 class cuda_models final : public model_kernels {
@@ -49,6 +65,14 @@ class cuda_models final : public model_kernels {
 
   void sweep(const sweep_job& job) override {
     const device_scope scope(gpu_->ordinal());
+    const std::int64_t sets = std::ssize(job.data.sets), candidates = job.grid.candidates;
+    const double items = static_cast<double>(sets) * static_cast<double>(candidates);
+    std::size_t tables = job.shared_sums.size_bytes() + 2 * job.best.size_bytes();
+    for (const axis_view& axis : job.grid.axes) tables += axis.table_size * sizeof(double);
+    const division plan = divide(
+        *gpu_, job.data, items, !job.shared_sums.empty(),
+        threads_that_fit(*gpu_, job.data, static_cast<double>(tables), items, 2 * sizeof(double)));
+
     score_tile tile{job};
     tile.job.data = upload(job.data);
     tile.job.shared_sums = upload(shared_sums_, job.shared_sums);
@@ -58,10 +82,6 @@ class cuda_models final : public model_kernels {
     }
     best_candidate* best = best_.upload<best_candidate>(*gpu_, job.best);
 
-    const std::int64_t sets = std::ssize(job.data.sets), candidates = job.grid.candidates;
-    const division plan =
-        divide(*gpu_, job.data, static_cast<double>(sets) * static_cast<double>(candidates),
-               !job.shared_sums.empty());
     const std::int64_t sets_per_tile = std::max<std::int64_t>(1, plan.tile_items / candidates);
     for (tile.first_set = 0; tile.first_set < sets; tile.first_set += tile.groups) {
       tile.groups = std::min(sets_per_tile, sets - tile.first_set);
@@ -89,13 +109,17 @@ class cuda_models final : public model_kernels {
     const device_scope scope(gpu_->ordinal());
     const std::int64_t count = std::ssize(descents);
     const int width = descent::width(descents[0].space.free);
-    const division plan = divide(*gpu_, data, static_cast<double>(count * width), false);
+    const auto items = static_cast<double>(count * width);
+    const double per_thread =
+        (3 + max_parameters) * sizeof(double) + static_cast<double>(sizeof(descent)) / width;
+    const division plan =
+        divide(*gpu_, data, items, false, threads_that_fit(*gpu_, data, 0, items, per_thread));
     score_tile tile{.job = {scoring, upload(data), {}}, .width = width};
-    descent* on_device = descents_.upload<descent>(*gpu_, descents);
 
     for (std::int64_t first = 0; first < count; first += tile.groups) {
       tile.groups = std::min(plan.tile_items / width, count - first);
-      const descent_round round{on_device + first,
+      const std::span<descent> part = descents.subspan(first, tile.groups);
+      const descent_round round{descents_.upload<descent>(*gpu_, part),
                                 tile.groups,
                                 width,
                                 scoring.parameters,
@@ -106,8 +130,8 @@ class cuda_models final : public model_kernels {
         tile.job.grid.axes[i] = {round.candidates + i * tile.items(), tile.items(), tile.items()};
       }
       while (run_rounds(round, tile, plan)) report_progress(gpu_->options(), first, count);
+      gpu_->copy(part.data(), round.descents, tile.groups);
     }
-    gpu_->copy(descents.data(), on_device, count);
     gpu_->synchronize();
   }
 

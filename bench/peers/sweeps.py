@@ -4,6 +4,7 @@
 
 Words choose jobs, such as `weibull paired`. Every library takes its thread count from the affinity
 mask. The error is the largest relative one on 200 candidates, against the reference back end.
+The loop over scipy.stats is timed on those candidates and scaled up.
 "scipy.stats" broadcasts over candidates, and "scipy.stats loop" makes one call for each.
 """
 
@@ -225,7 +226,6 @@ def run(job: Job, title: str) -> None:
     seconds, looped = timed.pop(LOOP)
     sampled = {name: (least, found.ravel()[sample]) for name, (least, found) in timed.items()}
     sampled[LOOP] = seconds * listed[0].size / SAMPLE, looped
-    title += f" ({LOOP}: scaled up from {SAMPLE} candidates)"
     report(title, sampled, lambda found: float(np.max(abs(found / exact.divergences - 1))))
 
 

@@ -100,12 +100,14 @@ TEST_F(EveryOperation, StreamsThroughWhatAnotherUserLeavesFree) {
 TEST_F(EveryOperation, StaysWithinTheUsersLimit) {
   engine.options().memory_limit = 150'000;
   expect_to_stream_within(150'000);
-  const auto sweeping = [&](const char* range) {
-    return sweep(engine, calls(), "poisson", {axis::parse(range)}).divergence;
+  const auto sweeping = [&](const axis& lambda) {
+    return sweep(engine, calls(), "poisson", {lambda}).divergence;
   };
-  EXPECT_THAT([&] { sweeping("lambda=4:16/100000"); },
+  // A range runs in tiles, but a list has to be on the card whole.
+  const axis listed("lambda", std::vector<double>(100'000, 10));
+  EXPECT_THAT([&] { sweeping(listed); },
               ThrowsMessage<device_error>(HasSubstr("memory limit of 150000: pass fewer")));
-  EXPECT_NEAR(sweeping("lambda=4:16:0.1"), 0.104792159232172, 1e-10);
+  EXPECT_NEAR(sweeping(axis::parse("lambda=4:16:0.0001")), 0.104787487790027, 1e-10);
 }
 
 TEST_F(EveryOperation, TilesViewsInDeviceMemory) {

@@ -99,7 +99,7 @@ def test_a_memory_limit_holds_on_the_gpu():
     try:
         assert_match_the_reference(every_result(P, Q, device="cuda"), np.float64)
         with pytest.raises(RuntimeError, match="memory limit of 8000"):
-            kb.sweep(CALLS, "poisson", {"lambda": "4:16/10000"}, device="cuda")
+            kb.sweep(CALLS, "poisson", {"lambda": np.linspace(4, 16, 10_000)}, device="cuda")
     finally:
         kb.set_memory_limit(None)
 

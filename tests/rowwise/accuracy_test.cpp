@@ -131,6 +131,7 @@ TYPED_TEST(RowwiseAccuracy, GivesExactlyZeroForIdenticalRows) {
           random_pairs<TypeParam>(
               {.rows = rows_for(bins), .bins = bins, .spread = 60, .zeros = 0.2, .logits = logits})
               .p;
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): equal rows at another address.
       const auto copy = p;
       for (const measure_info& measure : measures()) {
         if (measure.name == "cross_entropy") continue;

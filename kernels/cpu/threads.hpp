@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "kullback/context.hpp"
@@ -43,6 +44,15 @@ void parallel_for(const context_options& options, std::int64_t tasks, const Body
     (*static_cast<const Body*>(erased))(task, worker);
   };
   run_tasks(options, tasks, call, &body);
+}
+
+/// Calls body(first, end) for each run of `per_task` items, as the tasks of `parallel_for`.
+template <class Body>
+void parallel_runs(const context_options& options, std::int64_t items, std::int64_t per_task,
+                   const Body& body) {
+  parallel_for(options, (items + per_task - 1) / per_task, [&](std::int64_t task, int) {
+    body(task * per_task, std::min((task + 1) * per_task, items));
+  });
 }
 
 }  // namespace kullback::cpu

@@ -5,10 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/simd/pairs/large_array.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/interface/pairs.hpp"
 #include "kernels/math/simd.hpp"
+#include "kernels/pairs/stored_mass.hpp"
+#include "support/large_array.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 

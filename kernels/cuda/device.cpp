@@ -1,6 +1,7 @@
 #include "kernels/cuda/device.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <utility>
 
@@ -44,6 +45,7 @@ device_scope::~device_scope() {
 }
 
 device::device(int ordinal, const context_options& options) : ordinal_(ordinal), options_(options) {
+  if (const char* text = std::getenv("KULLBACK_CUDA_TUNING")) tuned_ = tuning::parse(text);
   const device_scope scope(ordinal);
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal),
         "counting multiprocessors");

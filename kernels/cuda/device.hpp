@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/cuda/tuning.hpp"
 #include "kullback/context.hpp"
 
 namespace kullback::cuda {
@@ -44,6 +45,7 @@ class device {
   int ordinal() const { return ordinal_; }
   int multiprocessors() const { return multiprocessors_; }
   const context_options& options() const { return options_; }
+  const tuning& tuned() const { return tuned_; }
   /// The caller's stream if they gave one, else the context's own.
   cudaStream_t stream() const {
     return options_.stream ? static_cast<cudaStream_t>(*options_.stream) : stream_;
@@ -76,6 +78,7 @@ class device {
   int ordinal_;
   int multiprocessors_ = 0;
   const context_options& options_;
+  tuning tuned_;
   cudaStream_t stream_ = nullptr;
 };
 

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+// Every launch parameter of the CUDA back end. The defaults are reasoned from an H100's limits, not
+// measured. KULLBACK_CUDA_TUNING overrides them when a context opens, which is how gpu-check sweeps
+// them. They may change speed and the last bits of a result, but never whether it is within bounds.
+
+namespace kullback::cuda {
+
+/// Kernels of sweeps and fits are compiled for blocks up to this size, which leaves a thread 128
+/// registers, so none spills.
+inline constexpr int largest_model_block = 512;
+
+struct tuning {
+  /// Of each input that comes from the host: long beside the waits between windows, and small
+  /// beside any card's memory.
+  std::int64_t upload_bytes = 8 << 20;
+
+  /// The entries of a block of `pairwise`, whose result is in host or in device memory.
+  std::int64_t pairwise_host_entries = 1 << 22;
+  std::int64_t pairwise_device_entries = 1 << 24;
+
+  /// The lower bounds that `nearest` makes at a time.
+  std::int64_t nearest_block_bytes = 64 << 20;
+  std::int64_t nearest_queries_at_once = 8192;
+  /// Few queries each get several lists, so that there is a warp for every place on the device.
+  std::int64_t nearest_lists_per_multiprocessor = 32;
+
+  std::int64_t model_block_threads = 128;
+  /// Cells are split among threads until each multiprocessor has this many.
+  std::int64_t model_threads_per_multiprocessor = 1024;
+  /// A thread that takes fewer cells spends its time preparing the candidate.
+  std::int64_t model_least_cells_per_thread = 8;
+  /// One thread adds up to this many parts; more go to a block-wide reduction.
+  std::int64_t model_most_serial_parts = 32;
+  /// A tile bounds the scratch memory.
+  std::int64_t model_tile_threads = 1 << 22;
+  /// Rounds of a fit that are enqueued between looks at whether any search still runs.
+  std::int64_t fit_rounds_per_look = 16;
+
+  /// The defaults, changed by text such as "upload_bytes=1048576,model_block_threads=64".
+  static tuning parse(std::string_view text);
+};
+
+/// A parameter may be any power of two in its range. The first word of its name says which jobs
+/// gpu-check times it on.
+struct tunable {
+  std::string_view name;
+  std::int64_t tuning::*value;
+  std::int64_t least, most;
+};
+
+#define KULLBACK_TUNABLE(name, least, most) \
+  tunable { #name, &tuning::name, least, most }
+inline constexpr tunable tunables[] = {
+    KULLBACK_TUNABLE(upload_bytes, 1 << 16, 1 << 27),
+    KULLBACK_TUNABLE(pairwise_host_entries, 1 << 14, 1 << 25),
+    KULLBACK_TUNABLE(pairwise_device_entries, 1 << 14, 1 << 27),
+    KULLBACK_TUNABLE(nearest_block_bytes, 1 << 16, 1 << 29),
+    KULLBACK_TUNABLE(nearest_queries_at_once, 16, 1 << 15),
+    KULLBACK_TUNABLE(nearest_lists_per_multiprocessor, 1, 256),
+    KULLBACK_TUNABLE(model_block_threads, 32, largest_model_block),
+    KULLBACK_TUNABLE(model_threads_per_multiprocessor, 128, 1 << 13),
+    KULLBACK_TUNABLE(model_least_cells_per_thread, 1, 64),
+    KULLBACK_TUNABLE(model_most_serial_parts, 1, 256),
+    KULLBACK_TUNABLE(model_tile_threads, 1 << 12, 1 << 25),
+    KULLBACK_TUNABLE(fit_rounds_per_look, 1, 64),
+};
+#undef KULLBACK_TUNABLE
+
+}  // namespace kullback::cuda

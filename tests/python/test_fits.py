@@ -8,25 +8,6 @@ from scipy import stats
 import kullback as kb
 from support import CALLS
 
-TRUTHS = {
-    "poisson": {"lambda": 3.5},
-    "binomial": {"n": 12, "p": 0.3},
-    "geometric": {"p": 0.25},
-    "negative_binomial": {"r": 2.5, "p": 0.4},
-    "zero_inflated_poisson": {"lambda": 4, "pi": 0.3},
-    "beta_binomial": {"n": 12, "alpha": 2, "beta": 3},
-    "logseries": {"p": 0.7},
-    "normal": {"mu": 2, "sigma": 3},
-    "exponential": {"rate": 0.4},
-    "gamma": {"shape": 2.5, "rate": 0.7},
-    "lognormal": {"mu": 1, "sigma": 0.6},
-    "weibull": {"shape": 1.7, "scale": 4},
-    "logistic": {"location": 2, "scale": 1.5},
-    "cauchy": {"location": 2, "scale": 1.5},
-    "loglogistic": {"shape": 3, "scale": 4},
-    "pareto": {"minimum": 1.5, "shape": 2.5},
-    "normal_mixture": {"weight": 0.3, "mu1": -1, "sigma1": 1, "mu2": 5, "sigma2": 2},
-}
 UNDERDISPERSED = kb.Counts([2, 3, 4], [3, 10, 3])
 
 
@@ -34,15 +15,19 @@ def mass(frozen, x):
     return frozen.pmf(x) if isinstance(frozen.dist, stats.rv_discrete) else frozen.pdf(x)
 
 
-def test_every_family_is_covered_here():
-    assert {name: list(family.parameters) for name, family in kb.families().items()} == {
-        name: list(truth) for name, truth in TRUTHS.items()
-    }
+def typical(name, domain, place):
+    """A value well inside a domain, which differs from one parameter to the next."""
+    if name == "n":
+        return 12
+    if "-inf" in domain:
+        return 1 + 5 * place
+    return 1.5 + place / 4 if "inf" in domain else 0.4
 
 
-@pytest.mark.parametrize("family", TRUTHS)
+@pytest.mark.parametrize("family", kb.families())
 def test_a_fit_to_scipys_samples_agrees_with_scipy(family):
-    truth = TRUTHS[family]
+    domains = enumerate(kb.families()[family].parameters.items())
+    truth = {name: typical(name, domain, place) for place, (name, domain) in domains}
     sample = kb.Model(family, truth).to_scipy().rvs(200, random_state=1)
 
     fitted = kb.fit(sample, family, fixed={"n": 12} if "n" in truth else None)
@@ -57,13 +42,14 @@ def test_a_fit_to_scipys_samples_agrees_with_scipy(family):
 
 
 def test_models_that_scipy_lacks_have_the_right_moments():
-    def frozen(family, truncate=None):
-        return kb.Model(family, TRUTHS[family], truncate).to_scipy()
-
-    assert frozen("zero_inflated_poisson").mean() == pytest.approx(0.7 * 4)
-    assert frozen("normal_mixture").expect() == pytest.approx(0.3 * -1 + 0.7 * 5)
-    assert frozen("poisson", (1, None)).mean() == pytest.approx(3.5 / -np.expm1(-3.5))
-    assert frozen("normal", (2, 8)).expect() == pytest.approx(stats.truncnorm(0, 2, 2, 3).mean())
+    inflated = kb.Model("zero_inflated_poisson", {"lambda": 4, "pi": 0.3}).to_scipy()
+    assert inflated.mean() == pytest.approx(0.7 * 4)
+    modes = {"weight": 0.3, "mu1": -1, "sigma1": 1, "mu2": 5, "sigma2": 2}
+    assert kb.Model("normal_mixture", modes).to_scipy().expect() == pytest.approx(-0.3 + 0.7 * 5)
+    positive = kb.Model("poisson", {"lambda": 3.5}, (1, None)).to_scipy()
+    assert positive.mean() == pytest.approx(3.5 / -np.expm1(-3.5))
+    cut = kb.Model("normal", {"mu": 2, "sigma": 3}, (2, 8)).to_scipy()
+    assert cut.expect() == pytest.approx(stats.truncnorm(0, 2, 2, 3).mean())
     by_mean = kb.Model("negative_binomial", {"r": 3, "mean": 7})
     assert by_mean.to_scipy().mean() == pytest.approx(7)
 

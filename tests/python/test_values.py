@@ -13,8 +13,11 @@ from support import FORMULAS, assert_within_bound, exact, histograms
 P, Q = histograms(9, 21), histograms(9, 21, seed=1)
 
 
-def test_every_measure_has_an_exact_formula_here():
-    assert set(kb.measures()) == set(FORMULAS)
+@pytest.mark.parametrize("measure", kb.measures())
+def test_every_measure_matches_the_reference(measure):
+    expected = kb.divergence(P, Q, measure, device="reference")
+    assert_within_bound(kb.divergence(P, Q, measure), expected)
+    assert_within_bound(kb.pairwise(P, Q, measure).diagonal(), expected, pairwise=True)
 
 
 @pytest.mark.parametrize("device", ["cpu", "reference"])

@@ -13,6 +13,8 @@ foreach(isa IN LISTS KULLBACK_INSTRUCTION_SETS)
   string(APPEND each_isa "KULLBACK_VISIT(${isa})")
 endforeach()
 set_property(SOURCE cpu/open.cpp PROPERTY COMPILE_DEFINITIONS "KULLBACK_EACH_ISA=${each_isa}")
+# Highway builds with this flag; without it GCC copies the sort's tables to the stack at each use.
+set_property(SOURCE cpu/simd/sample_passes.cpp PROPERTY COMPILE_OPTIONS -fmerge-all-constants)
 set(kullback_kernel_objects ${objects} PARENT_SCOPE)
 
 if(KULLBACK_HAS_CUDA)

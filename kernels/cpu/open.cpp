@@ -5,6 +5,7 @@
 #include "kernels/backend.hpp"
 #include "kernels/cpu/instruction_sets.hpp"
 #include "kernels/cpu/memory.hpp"
+#include "kernels/cpu/sample_passes.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kullback/error.hpp"
 
@@ -14,6 +15,7 @@ namespace kullback::cpu {
 #define KULLBACK_VISIT(isa)                     \
   namespace isa {                               \
   backend open(const context_options& options); \
+  extern const sample_passes passes;            \
   }
 KULLBACK_EACH_ISA
 #undef KULLBACK_VISIT
@@ -23,9 +25,10 @@ namespace {
 struct build {
   std::string_view name;
   backend (*open)(const context_options&);
+  const sample_passes& passes;
 };
 
-#define KULLBACK_VISIT(isa) build{#isa, isa::open},
+#define KULLBACK_VISIT(isa) build{#isa, isa::open, isa::passes},
 constexpr build builds[] = {KULLBACK_EACH_ISA};
 
 const build& chosen_build() {
@@ -51,6 +54,11 @@ backend open(const context_options& options) {
   backend opened = chosen_build().open(options);
   opened.memory = make_memory_planner(options);
   return opened;
+}
+
+const sample_passes& passes() {
+  static const sample_passes& chosen = chosen_build().passes;
+  return chosen;
 }
 
 device_info describe() {

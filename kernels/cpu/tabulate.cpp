@@ -1,103 +1,113 @@
 #include "kernels/cpu/tabulate.hpp"
 
 #include <algorithm>
-#include <boost/sort/pdqsort/pdqsort.hpp>
-#include <optional>
-#include <utility>
+#include <array>
 
-#include "kernels/cpu/extent.hpp"
+#include "kernels/cpu/sample_passes.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace kullback::cpu {
 namespace {
 
-/// Whole numbers within a range no wider than the data need no sorting.
-std::optional<tabulation> by_counting(std::span<const double> observations, range extent) {
-  const auto [least, greatest] = extent;
-  if (greatest - least > 2. * static_cast<double>(observations.size()) + 64 ||
-      std::max(-least, greatest) >= 0x1p53)
-    return {};
-  const auto is_whole = [](double x) {
-    return x == static_cast<double>(static_cast<std::int64_t>(x));
-  };
-  if (!is_whole(least)) return {};
-
-  std::vector<std::int64_t> counts(static_cast<std::size_t>(greatest - least) + 1);
-  for (const double x : observations) {
-    if (!is_whole(x)) return {};
-    ++counts[static_cast<std::int64_t>(x - least)];
-  }
+tabulation by_counting(std::span<const double> observations, extent range) {
+  const auto least = static_cast<std::int64_t>(range.lower);
+  std::vector<std::int64_t> counts(static_cast<std::int64_t>(range.upper) - least + 1);
+  for (const double x : observations) ++counts[static_cast<std::int64_t>(x) - least];
+  const auto seen = counts.size() - std::count(counts.begin(), counts.end(), 0);
   tabulation table;
+  table.values.reserve(seen);
+  table.counts.reserve(seen);
   for (std::size_t offset = 0; offset < counts.size(); ++offset) {
     if (counts[offset] == 0) continue;
-    table.values.push_back(least + static_cast<double>(offset));
+    table.values.push_back(range.lower + static_cast<double>(offset));
     table.counts.push_back(static_cast<double>(counts[offset]));
   }
   return table;
 }
 
-/// Deals values into buckets of equal width, which leaves smooth data nearly sorted after two
-/// rounds in a third of a comparison sort's time. Buckets that stay large go to that sort.
-void sort_into(std::span<const double> values, std::span<double> sorted, range extent, int rounds) {
-  constexpr std::size_t few = 24, fit_in_cache = 1 << 15, wide_buckets = 1 << 9;
-  const std::size_t buckets = values.size() <= fit_in_cache ? 2 * values.size() : wide_buckets;
-  const double scale = static_cast<double>(buckets - 1) / (extent.upper - extent.lower);
-  if (rounds == 0 || !std::isnormal(scale)) {
-    std::copy(values.begin(), values.end(), sorted.begin());
-    return boost::sort::pdqsort_branchless(sorted.begin(), sorted.end());
-  }
+/// Values that lie, in some order, where they will when sorted.
+struct piece {
+  std::span<const double> values;
+  std::size_t first = 0;
+};
 
-  const auto bucket_of = [&](double x) {
-    return static_cast<std::int64_t>((x - extent.lower) * scale);
+double rough_median(std::span<const double> values) {
+  std::array<double, 63> sample;
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i] = values[i * (values.size() / sample.size())];
+  std::nth_element(sample.begin(), sample.begin() + sample.size() / 2, sample.end());
+  return sample[sample.size() / 2];
+}
+
+/// Halves the values, back and forth between the two arrays, until the pieces can be shared among
+/// threads and each is sorted soon enough to cancel between them.
+void sort_into(std::span<const double> values, double* sorted, double* spare, int threads) {
+  const std::size_t largest =
+      threads == 1 ? 1 << 22
+                   : std::clamp<std::size_t>(values.size() / 4 / threads, 1 << 15, 1 << 22);
+  const auto finish = [&](const piece& part) {
+    double* place = sorted + part.first;
+    if (part.values.data() != place) std::copy(part.values.begin(), part.values.end(), place);
+    passes().sort({place, part.values.size()});
   };
-  std::vector<std::size_t> ends(buckets);
-  for (const double x : values) ++ends[bucket_of(x)];
-  std::vector<std::span<double>> large;
-  std::size_t start = 0;
-  for (std::size_t& end : ends) {
-    if (end > few) large.push_back(sorted.subspan(start, end));
-    start += std::exchange(end, start);
-  }
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    allow_cancelling(i);
-    sorted[ends[bucket_of(values[i])]++] = values[i];
-  }
+  if (values.size() <= largest) return finish({values});
 
-  std::vector<double> copy;
-  for (const std::span<double> bucket : large) {
-    if (values.size() > fit_in_cache) allow_cancelling();
-    copy.assign(bucket.begin(), bucket.end());
-    sort_into(copy, bucket, extent_of(copy), rounds - 1);
-  }
-  for (std::size_t i = 1; i < sorted.size(); ++i) {
-    for (std::size_t j = i; j > 0 && sorted[j] < sorted[j - 1]; --j)
-      std::swap(sorted[j], sorted[j - 1]);
+  std::vector<piece> pieces{{values}}, halves;
+  for (int round = 0; !pieces.empty(); ++round) {
+    halves.assign(2 * pieces.size(), {});
+    parallel_for({.threads = threads}, std::ssize(pieces), [&](std::int64_t i, int) {
+      const auto [part, first] = pieces[i];
+      if (part.size() <= largest || round > 24) return finish(pieces[i]);
+      const std::span out((round % 2 == 0 ? sorted : spare) + first, part.size());
+      const std::size_t below = passes().split(part, rough_median(part), out.data());
+      if (below == 0) return finish({out, first});
+      halves[2 * i] = {out.first(below), first};
+      halves[2 * i + 1] = {out.subspan(below), first + below};
+    });
+    allow_cancelling();
+    std::erase_if(halves, [](const piece& half) { return half.values.empty(); });
+    pieces.swap(halves);
   }
 }
 
-tabulation by_sorting(std::span<const double> observations, range extent) {
-  tabulation table{std::vector<double>(observations.size()), {}};
-  sort_into(observations, table.values, extent, 3);
-  table.counts.reserve(observations.size());
-  for (const double x : table.values) {
-    allow_cancelling(table.counts.size());
-    if (!table.counts.empty() && x == table.values[table.counts.size() - 1]) {
-      ++table.counts.back();
-    } else {
-      table.values[table.counts.size()] = x;
-      table.counts.push_back(1);
-    }
+tabulation by_sorting(std::span<const double> observations, int threads) {
+  const std::size_t size = observations.size();
+  tabulation table{large_vector<double>(size), large_vector<double>(size)};
+  double *values = table.values.data(), *counts = table.counts.data();
+  sort_into(observations, values, counts, threads);
+
+  std::size_t next = std::adjacent_find(values, values + size) - values;
+  std::fill_n(counts, next, 1);
+  if (next == size) return table;
+  std::size_t last = next;
+  std::int64_t count = 0;
+  // Without branches, since ties come at random.
+  for (double before = values[next]; next < size; ++next) {
+    allow_cancelling(next);
+    const bool tied = values[next] == before;
+    last += tied ? 0 : 1;
+    count = (count & -std::int64_t{tied}) + 1;
+    values[last] = before = values[next];
+    counts[last] = static_cast<double>(count);
   }
-  table.values.resize(table.counts.size());
+  table.values.resize(last + 1);
+  table.counts.resize(last + 1);
+  if (2 * last < size) {
+    table.values.shrink_to_fit();
+    table.counts.shrink_to_fit();
+  }
   return table;
 }
 
 }  // namespace
 
-tabulation tabulate(std::span<const double> observations) {
-  const range extent = extent_of(observations);
-  std::optional<tabulation> counted = by_counting(observations, extent);
-  return counted ? *std::move(counted) : by_sorting(observations, extent);
+tabulation tabulate(std::span<const double> observations, int threads) {
+  const extent range = passes().extent_of(observations);
+  // Whole numbers within a range no wider than the data need no sorting.
+  const bool countable =
+      range.whole && std::max(-range.lower, range.upper) < 0x1p53 &&
+      range.upper - range.lower <= 2. * static_cast<double>(observations.size()) + 64;
+  return countable ? by_counting(observations, range) : by_sorting(observations, threads);
 }
 
 }  // namespace kullback::cpu

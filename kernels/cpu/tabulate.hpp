@@ -4,6 +4,7 @@
 
 namespace kullback::cpu {
 
-tabulation tabulate(std::span<const double> observations);
+/// The observations are finite.
+tabulation tabulate(std::span<const double> observations, int threads);
 
 }  // namespace kullback::cpu

@@ -5,6 +5,7 @@
 
 #include "kernels/models/candidates.hpp"
 #include "kernels/models/cells.hpp"
+#include "support/large_vector.hpp"
 
 namespace kullback {
 
@@ -12,7 +13,7 @@ class descent;
 
 /// Distinct values in rising order, and how often each occurs.
 struct tabulation {
-  std::vector<double> values, counts;
+  large_vector<double> values, counts;
 };
 
 /// Every candidate against every data set. All memory is the host's.

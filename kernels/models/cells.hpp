@@ -18,7 +18,8 @@ struct alignas(16) interval {
 };
 
 /// One data set: a run of points and a run of intervals in a `cell_table`, each in rising order.
-/// The `log_weight` of a continuous observation is minus the data's estimated entropy.
+/// The `log_weight` of a continuous observation is minus the data's estimated entropy. Where a back
+/// end scores continuous observations from their `moments`, only the least and greatest are points.
 struct cell_set {
   std::int64_t first_point = 0, points = 0;
   std::int64_t first_interval = 0, intervals = 0;

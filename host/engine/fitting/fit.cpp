@@ -1,4 +1,4 @@
-#include "kullback/fit.hpp"
+#include "host/engine/fitting/fit.hpp"
 
 #include <algorithm>
 
@@ -49,7 +49,7 @@ void drop_unfittable(cell_store& store, const fit_setup& setup, std::span<std::s
 }
 
 fit_result read_fit(const minimum_search& search, const cell_store& store, std::int64_t index,
-                    const data_set& data, const fit_setup& setup) {
+                    const data_source& source, const fit_setup& setup) {
   const cell_set& set = store.sets[index];
   const descent* found = search.best(index);
   if (found == nullptr) return {.family = setup.family.name, .message = std::string(collapse)};
@@ -65,20 +65,21 @@ fit_result read_fit(const minimum_search& search, const cell_store& store, std::
   result.note = facts.note;
   result.sample_size = facts.sample_size;
   if (!set.estimated) result.divergence = std::max(result.divergence, 0.);
-  if (inferable) add_inference(result, data, store, set, setup, search.centre(index));
+  if (inferable) add_inference(result, source, set, setup);
   return result;
 }
 
 /// Replaces each of the chosen fits that is no better than the family's limit by that limit.
-void try_limit(context& engine, std::span<const data_set> group,
-               std::span<const std::int64_t> chosen, const fit_setup& setup,
-               const fit_options& options, std::span<fit_result> results) {
-  std::vector<data_set> batch;
+void try_limit(context& engine, source_group group, std::span<const std::int64_t> chosen,
+               const fit_setup& setup, const fit_options& options, std::span<fit_result> results) {
+  if (chosen.empty()) return;
+  std::vector<data_source*> batch;
   batch.reserve(chosen.size());
   for (const std::int64_t source : chosen) batch.push_back(group[source]);
   const std::string_view simpler = setup.family.nested.family;
   const int extra = setup.family.count() - find_family(simpler).count();
-  std::vector<fit_result> limits = fit(engine, batch, simpler, options);
+  std::vector<fit_result> limits(batch.size());
+  fit_group(engine, batch, fit_setup(simpler, options), options, limits);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     fit_result &limit = limits[i], &own = results[chosen[i]];
     if (limit.status == fit_status::failed ||
@@ -93,8 +94,8 @@ void try_limit(context& engine, std::span<const data_set> group,
   }
 }
 
-void fit_group(context& engine, std::span<const data_set> group, const fit_setup& setup,
-               const fit_options& options, std::span<fit_result> results) {
+void fit_each(context& engine, source_group group, const fit_setup& setup,
+              const fit_options& options, std::span<fit_result> results) {
   std::vector<std::string> errors(group.size());
   cell_store store = make_cells(engine, group, setup, errors);
   drop_unfittable(store, setup, errors);
@@ -106,18 +107,16 @@ void fit_group(context& engine, std::span<const data_set> group, const fit_setup
   const std::int64_t sets = std::ssize(store.sets),
                      per_task = sets == 0 ? 1 : sets_per_task(store.sets[0].cells());
   const minimum_search search(engine, setup, store);
-  cpu::parallel_for(engine.options(), (sets + per_task - 1) / per_task,
-                    [&](std::int64_t task, int) {
-                      for (std::int64_t set = task * per_task;
-                           set < std::min((task + 1) * per_task, sets); ++set) {
-                        const std::int64_t source = store.facts[set].source;
-                        try {
-                          results[source] = read_fit(search, store, set, group[source], setup);
-                        } catch (const invalid_input& error) {
-                          results[source].message = error.what();
-                        }
-                      }
-                    });
+  cpu::parallel_runs(engine.options(), sets, per_task, [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t set = first; set < end; ++set) {
+      const std::int64_t source = store.facts[set].source;
+      try {
+        results[source] = read_fit(search, store, set, *group[source], setup);
+      } catch (const invalid_input& error) {
+        results[source].message = error.what();
+      }
+    }
+  });
 
   if (setup.family.from_nested == nullptr || setup.constrained) return;
   std::vector<std::int64_t> doubtful;
@@ -131,26 +130,36 @@ void fit_group(context& engine, std::span<const data_set> group, const fit_setup
 
 }  // namespace
 
-std::vector<fit_result> fit(context& context, std::span<const data_set> batch,
-                            std::string_view family, const fit_options& options) {
-  const cpu::cancellation_scope cancellable(context.options());
-  const fit_setup setup(family, options);
+std::size_t group_size(std::span<const data_set> batch) {
   const auto is_sample = [](const data_set& data) {
     return std::holds_alternative<observations>(data) || std::holds_alternative<counts>(data);
   };
-  std::vector<fit_result> results(batch.size());
-  for (std::size_t first = 0, end = 0; first < batch.size(); first = end) {
-    // Samples and bins may differ in which parameters are searched, so a group holds one kind.
-    while (end < std::min(first + sets_per_group, batch.size()) &&
-           is_sample(batch[end]) == is_sample(batch[first]))
-      ++end;
-    fit_group(context, batch.subspan(first, end - first), setup, options,
-              std::span(results).subspan(first, end - first));
-  }
+  std::size_t size = 0;
+  while (size < std::min(sets_per_group, batch.size()) &&
+         is_sample(batch[size]) == is_sample(batch[0]))
+    ++size;
+  return size;
+}
+
+void fit_group(context& engine, source_group group, const fit_setup& setup,
+               const fit_options& options, std::span<fit_result> results) {
+  fit_each(engine, group, setup, options, results);
   for (fit_result& result : results) {
     if (result.status != fit_status::failed) continue;
     result.parameters = result.standard_errors = result.lower = result.upper =
         setup.family.unknown(setup.report_alternative);
+  }
+}
+
+std::vector<fit_result> fit(context& context, std::span<const data_set> batch,
+                            std::string_view family, const fit_options& options) {
+  const cpu::cancellation_scope cancellable(context.options());
+  const fit_setup setup(family, options);
+  std::vector<fit_result> results(batch.size());
+  for (std::size_t first = 0, size = 0; first < batch.size(); first += size) {
+    size = group_size(batch.subspan(first));
+    fit_group(context, source_list(batch.subspan(first, size)), setup, options,
+              std::span(results).subspan(first, size));
   }
   return results;
 }

@@ -11,8 +11,8 @@ double confidence_quantile(double confidence) {
   // Newton's method on the log of the normal tail, which is concave, so it cannot stray.
   const double target = std::log((1 - confidence) / 2);
   double z = std::sqrt(-2 * target);
-  for (int step = 0; step < 8; ++step)
-    z += (math::normal_tails(z).above - target) * math::mills_ratio(z);
+  for (double step = 1; std::abs(step) > 1e-8; z += step)
+    step = (math::normal_tails(z).above - target) * math::mills_ratio(z);
   return z;
 }
 
@@ -46,6 +46,8 @@ fit_setup::fit_setup(std::string_view family_name, const fit_options& chosen)
     fixed[i] = value;
     constrained |= !given;
   }
+  // Several starts come from stretches of the points.
+  moments_suffice &= !constrained && family.optimum != family::optimum_kind::several;
 }
 
 }  // namespace kullback

@@ -69,14 +69,15 @@ g_test test_bins(const model_evaluator& model, std::span<const bin> bins, double
   return pool.finish();
 }
 
-g_test test_outcomes(const model_evaluator& model, std::span<const bin> seen, double open_from,
+g_test test_outcomes(const model_evaluator& model, const tabulation& seen, double open_from,
                      double sample_size) {
   pooling pool;
   double edge = model.covered().lower, left = sample_size, width = 64;
-  auto next = seen.begin();
+  std::size_t next = 0;
   const auto take = [&](double upper, double expected) {
     double observed = 0;
-    for (; next != seen.end() && next->lower < upper; ++next) observed += next->count;
+    for (; next < seen.values.size() && seen.values[next] < upper; ++next)
+      observed += seen.counts[next];
     pool.add(observed, expected);
     left -= expected;
     edge = upper;

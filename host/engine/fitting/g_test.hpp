@@ -17,7 +17,7 @@ struct g_test {
 g_test test_bins(const model_evaluator& model, std::span<const bin> bins, double sample_size);
 
 /// For the outcomes of a discrete model, of which those from `open_from` up are one cell.
-g_test test_outcomes(const model_evaluator& model, std::span<const bin> seen, double open_from,
+g_test test_outcomes(const model_evaluator& model, const tabulation& seen, double open_from,
                      double sample_size);
 
 /// The chance of a chi-squared variable's exceeding the statistic.

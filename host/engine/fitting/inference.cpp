@@ -7,44 +7,32 @@
 namespace kullback {
 namespace {
 
-g_test test_fit(const fit_result& fit, const data_set& data, const cell_store& store,
-                const cell_set& set, const fit_setup& setup, double centre) {
+g_test test_fit(const fit_result& fit, const data_source& source, const fit_setup& setup) {
   family::values theta{{}, setup.report_alternative};
   for (int i = 0; i < setup.family.count(); ++i)
     theta.at[i] = fit.fitted.parameters.begin()[i].value;
   const model_evaluator model(setup.family, theta, setup.options.truncate);
   const double n = fit.sample_size;
-  if (std::holds_alternative<bins>(data))
-    return test_bins(model, bins_of(data, setup.family.discrete()), n);
+  if (std::holds_alternative<bins>(source.data))
+    return test_bins(model, bins_of(source.data, setup.family.discrete()), n);
+  if (setup.family.discrete())
+    return test_outcomes(model, source.outcomes, open_outcome(source.data), n);
 
-  std::vector<bin> cells;
-  if (set.estimated) {
-    const auto test_on = [&](auto binning) {
-      cells = binning(store.points_of(set), setup.options.bins.value_or(default_bins(n)));
-      for (bin& cell : cells)
-        cell = {cell.lower + centre, cell.upper + centre, std::round(cell.count * n)};
-      return test_bins(model, cells, n);
-    };
-    // Heavy tails put nearly everything in one equal bin, which leaves nothing to test.
-    const g_test test = test_on(equal_bins);
-    return test.cells - 1 > setup.estimated ? test : test_on(quantile_bins);
-  }
-  cells.reserve(set.cells());
-  for (const point& seen : store.points_of(set))
-    cells.push_back({seen.at.x, seen.at.x + 1, std::round(seen.weight * n)});
-  for (const interval& seen : store.intervals_of(set))
-    cells.push_back({seen.lower.x, seen.upper.x, std::round(seen.weight * n)});
-  return test_outcomes(model, cells, open_outcome(data), n);
+  const std::int64_t count = setup.options.bins.value_or(default_bins(n));
+  const g_test test = test_bins(model, equal_bins(source.outcomes, count), n);
+  // Heavy tails put nearly everything in one equal bin, which leaves nothing to test.
+  if (test.cells - 1 > setup.estimated) return test;
+  return test_bins(model, quantile_bins(source.outcomes, count), n);
 }
 
 }  // namespace
 
-void add_inference(fit_result& fit, const data_set& data, const cell_store& store,
-                   const cell_set& set, const fit_setup& setup, double centre) {
+void add_inference(fit_result& fit, const data_source& source, const cell_set& set,
+                   const fit_setup& setup) {
   fit.log_likelihood = -fit.sample_size * (fit.divergence / setup.units_per_nat + set.entropy);
   fit.aic = fit.bic = -2 * fit.log_likelihood;
   if (fit.status != fit_status::not_converged) {
-    const g_test test = test_fit(fit, data, store, set, setup, centre);
+    const g_test test = test_fit(fit, source, setup);
     fit.g_statistic = test.statistic;
     fit.degrees_of_freedom = test.cells - 1;
   }

@@ -1,33 +1,35 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "host/engine/fail.hpp"
-#include "host/engine/fitting/fit_setup.hpp"
+#include "host/engine/fitting/fit.hpp"
 #include "host/engine/models/data_checks.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace kullback {
 namespace {
 
-bool is_sound(const data_set& data) {
-  try {
-    check_data(data);
-    return true;
-  } catch (const invalid_input&) {
-    return false;
-  }
+/// Whether all the sound data sets hold counts.
+bool all_counts(context& engine, source_group batch) {
+  std::atomic<bool> found = true;
+  cpu::parallel_runs(engine.options(), std::ssize(batch), 1, [&](std::int64_t set, std::int64_t) {
+    try {
+      batch[set]->prepare(batch.size() == 1 ? &engine : nullptr);
+      if (!holds_counts(batch[set]->outcomes)) found = false;
+    } catch (const invalid_input&) {
+      return;  // Each family gives this as its reason.
+    }
+  });
+  return found;
 }
 
-std::vector<const family_entry*> choose_families(std::span<const data_set> batch,
+std::vector<const family_entry*> choose_families(context& engine, source_group batch,
                                                  std::span<const std::string> names) {
   std::vector<const family_entry*> chosen;
   if (names.empty() ||
       (names.size() == 1 && (names[0] == "discrete" || names[0] == "continuous"))) {
-    const bool discrete = !names.empty()
-                              ? names[0] == "discrete"
-                              : std::all_of(batch.begin(), batch.end(), [](const data_set& data) {
-                                  return !is_sound(data) || holds_counts(data);
-                                });
+    const bool discrete = names.empty() ? all_counts(engine, batch) : names[0] == "discrete";
     for (const family_info& info : families()) {
       if (info.discrete == discrete) chosen.push_back(&find_family(info.name));
     }
@@ -71,7 +73,10 @@ void check_options(std::span<const family_entry* const> chosen, const fit_option
 
 std::vector<ranking> rank(context& context, std::span<const data_set> batch,
                           std::span<const std::string> families, const fit_options& options) {
-  const std::vector<const family_entry*> chosen = choose_families(batch, families);
+  const cpu::cancellation_scope cancellable(context.options());
+  const source_list list(batch);
+  const source_group sources = list;
+  const std::vector<const family_entry*> chosen = choose_families(context, sources, families);
   check_options(chosen, options);
   std::vector<ranking> rankings(batch.size());
   for (const family_entry* family : chosen) {
@@ -79,7 +84,13 @@ std::vector<ranking> rank(context& context, std::span<const data_set> batch,
     std::erase_if(own.fixed,
                   [&](const auto& entry) { return !has_parameter(*family, entry.first); });
     try {
-      std::vector<fit_result> fits = fit(context, batch, family->name, own);
+      const fit_setup setup(family->name, own);
+      std::vector<fit_result> fits(batch.size());
+      for (std::size_t first = 0, size = 0; first < batch.size(); first += size) {
+        size = group_size(batch.subspan(first));
+        fit_group(context, sources.subspan(first, size), setup, own,
+                  std::span(fits).subspan(first, size));
+      }
       for (std::size_t i = 0; i < batch.size(); ++i) {
         if (fits[i].status == fit_status::failed) {
           rankings[i].skipped.push_back({family->name, std::move(fits[i].message)});
@@ -103,24 +114,8 @@ std::vector<ranking> rank(context& context, std::span<const data_set> batch,
 
 ranking rank(context& context, const data_set& data, std::span<const std::string> families,
              const fit_options& options) {
-  const cpu::cancellation_scope cancellable(context.options());
   check_data(data);
-  // Sorting is most of a fit's time, so it is done once for all the families.
-  const auto* raw = std::get_if<observations>(&data);
-  const tabulation table =
-      raw != nullptr && raw->values.size() > 1000 ? tabulate(context, raw->values) : tabulation{};
-  const data_set sorted = table.values.empty() ? data : counts{table.values, table.counts};
-  ranking result = std::move(rank(context, std::span(&sorted, 1), families, options)[0]);
-
-  // A reason names its place in the data as it was given.
-  for (skipped_family& skipped : result.skipped) {
-    try {
-      if (!table.values.empty())
-        check_outcomes(data, table, find_family(skipped.family), options.model.truncate, true);
-    } catch (const invalid_input& error) {
-      skipped.reason = error.what();
-    }
-  }
+  ranking result = std::move(rank(context, std::span(&data, 1), families, options)[0]);
   if (result.fits.empty())
     fail("no family fits: {}: {}", result.skipped[0].family, result.skipped[0].reason);
   return result;

@@ -50,10 +50,9 @@ minimum_search::minimum_search(context& engine, const fit_setup& setup, cell_sto
   for (std::int64_t i = 0; i < sets_; ++i) {
     if (located) centres_[i] = recentre(store, store.sets[i], setup.family);
     const cell_set& set = store.sets[i];
-    const bool thin = set.estimated && set.points > points_worth_thinning &&
-                      !(set.plain && setup.family.from_moments);
+    const bool thin = set.estimated && set.points > points_worth_thinning;
     searched_.push_back(thin ? std::ssize(store.sets) : i);
-    if (thin) store.sets.push_back(thinned(store, set));
+    if (thin) store.sets.push_back(thinned(store, set, cpu::thread_count(engine.options())));
   }
   start();
   descend(descents_);
@@ -65,11 +64,12 @@ void minimum_search::start() {
   constexpr std::int64_t per_task = 512;
   std::vector<std::vector<descent>> parts((sets_ + per_task - 1) / per_task);
   first_descent_.resize(sets_ + 1);
-  cpu::parallel_for(engine_.options(), std::ssize(parts), [&](std::int64_t task, int) {
-    for (std::int64_t set = task * per_task; set < std::min((task + 1) * per_task, sets_); ++set) {
-      const auto before = std::ssize(parts[task]);
-      add_starts(parts[task], store_, searched_[set], setup_, centres_[set]);
-      first_descent_[set + 1] = std::ssize(parts[task]) - before;
+  cpu::parallel_runs(engine_.options(), sets_, per_task, [&](std::int64_t first, std::int64_t end) {
+    std::vector<descent>& part = parts[first / per_task];
+    for (std::int64_t set = first; set < end; ++set) {
+      const auto before = std::ssize(part);
+      add_starts(part, store_, searched_[set], setup_, centres_[set]);
+      first_descent_[set + 1] = std::ssize(part) - before;
     }
   });
   std::partial_sum(first_descent_.begin(), first_descent_.end(), first_descent_.begin());

@@ -8,6 +8,31 @@
 #include "kernels/cpu/threads.hpp"
 
 namespace kullback {
+namespace {
+
+/// Writes two points with the group's weight, mean and variance, or the group if it is no larger.
+void stand_for(std::span<const point> group, family::origin from, point* two) {
+  if (group.size() <= 2) {
+    std::copy(group.begin(), group.end(), two);
+    return;
+  }
+  // The group is placed as if its width were 1.
+  const double least = group.front().at.x, width = group.back().at.x - least, inverse = 1 / width;
+  double weight = 0, mean = 0, square = 0;
+  for (const point& seen : group) {
+    const double at = (seen.at.x - least) * inverse;
+    weight += seen.weight;
+    mean += seen.weight * at;
+    square += seen.weight * at * at;
+  }
+  mean /= weight;
+  const double deviation =
+      std::min({std::sqrt(std::max(square / weight - mean * mean, 0.)), mean, 1 - mean});
+  for (const double at : {mean - deviation, mean + deviation})
+    *two++ = {from.place(width > 0 ? least + at * width : least), weight / 2, group[0].log_weight};
+}
+
+}  // namespace
 
 std::span<const point> representatives(const cell_store& store, const cell_set& set,
                                        const family_entry& family, std::vector<point>& storage) {
@@ -41,9 +66,10 @@ std::span<const point> representatives(const cell_store& store, const cell_set& 
 
 double recentre(cell_store& store, cell_set& set, const family_entry& family) {
   std::vector<point> storage;
-  const double centre = set.plain
-                            ? set.moments.median
-                            : moments_of(representatives(store, set, family, storage), {}).median;
+  const family::moments middle =
+      set.estimated ? set.moments : moments_of(representatives(store, set, family, storage), {});
+  const double centre = middle.median;
+  if (std::abs(centre) <= 16 * middle.half_quartile_range) return 0;
   for (point& seen : store.points_of(set)) seen.at.x -= centre;
   for (interval& cell : store.intervals_of(set)) {
     cell.lower.x -= centre;
@@ -58,35 +84,21 @@ double recentre(cell_store& store, cell_set& set, const family_entry& family) {
   return centre;
 }
 
-cell_set thinned(cell_store& store, const cell_set& set) {
-  const std::span<const point> all = store.points_of(set);
-  std::vector<point> few;
+cell_set thinned(cell_store& store, const cell_set& set, int threads) {
+  std::vector<std::span<const point>> groups;
   for (std::int64_t first = 0, size = 0; first < set.points; first += size) {
     // Groups shrink towards the ends, where single points weigh most on a likelihood.
     size = 1 + std::min({set.points / 96, first / 3, (set.points - first) / 4});
-    const std::span<const point> group = all.subspan(first, size);
-    if (size <= 2) {
-      few.insert(few.end(), group.begin(), group.end());
-      continue;
-    }
-    if (size > 1000) cpu::allow_cancelling();
-    // Two points with the group's mean and variance, placed as if its width were 1.
-    const double least = group.front().at.x, width = group.back().at.x - least, inverse = 1 / width;
-    double weight = 0, mean = 0, square = 0;
-    for (const point& seen : group) {
-      const double at = (seen.at.x - least) * inverse;
-      weight += seen.weight;
-      mean += seen.weight * at;
-      square += seen.weight * at * at;
-    }
-    mean /= weight;
-    const double deviation =
-        std::min({std::sqrt(std::max(square / weight - mean * mean, 0.)), mean, 1 - mean});
-    for (const double at : {mean - deviation, mean + deviation}) {
-      few.push_back({set.moments.origin.place(width > 0 ? least + at * width : least), weight / 2,
-                     group[0].log_weight});
-    }
+    groups.push_back(store.points_of(set).subspan(first, size));
   }
+  std::vector<point> few(2 * groups.size());
+  const std::int64_t per_task = 1 + (1 << 22) / set.points;
+  cpu::parallel_runs({.threads = threads}, std::ssize(groups), per_task,
+                     [&](std::int64_t first, std::int64_t end) {
+                       for (std::int64_t i = first; i < end; ++i)
+                         stand_for(groups[i], set.moments.origin, &few[2 * i]);
+                     });
+  std::erase_if(few, [](const point& each) { return each.weight == 0; });
 
   cell_set result = set;
   result.first_point = std::ssize(store.points);

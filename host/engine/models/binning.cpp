@@ -89,35 +89,36 @@ std::int64_t default_bins(double sample_size) {
   return static_cast<std::int64_t>(std::min(std::ceil(std::sqrt(sample_size)), double{most_bins}));
 }
 
-std::vector<bin> equal_bins(std::span<const point> sample, std::int64_t count) {
-  const double least = sample.front().at.x, greatest = sample.back().at.x;
+std::vector<bin> equal_bins(const tabulation& sample, std::int64_t count) {
+  const std::span<const double> x = sample.values;
+  const double least = x.front(), greatest = x.back();
   const double width = (greatest - least) / static_cast<double>(count);
   std::vector<bin> cells;
-  auto next = sample.begin();
+  cells.reserve(count + 2);
+  std::ptrdiff_t next = 0;
   for (std::int64_t i = 1; i <= count; ++i) {
     const double lower = cells.empty() ? least : cells.back().upper;
     const double upper = i == count ? greatest : least + static_cast<double>(i) * width;
     // Data that is tight against its offset has fewer doubles in its range than bins.
     if (upper <= lower || (i < count && upper >= greatest)) continue;
-    const auto end = i == count ? sample.end()
-                                : std::partition_point(next, sample.end(), [&](const point& seen) {
-                                    return seen.at.x < upper;
-                                  });
-    cells.push_back({lower, upper,
-                     std::transform_reduce(std::exchange(next, end), end, 0., std::plus(),
-                                           [](const point& seen) { return seen.weight; })});
+    const std::ptrdiff_t end =
+        i == count ? std::ssize(x) : std::lower_bound(x.begin() + next, x.end(), upper) - x.begin();
+    const double* counts = sample.counts.data();
+    cells.push_back({lower, upper, std::reduce(counts + std::exchange(next, end), counts + end)});
   }
   return cells;
 }
 
-std::vector<bin> quantile_bins(std::span<const point> sample, std::int64_t count) {
-  std::vector<bin> cells{{sample.front().at.x, sample.back().at.x, sample.front().weight}};
-  for (std::size_t i = 1; i < sample.size(); ++i) {
-    if (cells.back().count * static_cast<double>(count) >= 1) {
-      cells.back().upper = std::midpoint(sample[i - 1].at.x, sample[i].at.x);
-      cells.push_back({cells.back().upper, sample.back().at.x, 0});
-    }
-    cells.back().count += sample[i].weight;
+std::vector<bin> quantile_bins(const tabulation& sample, std::int64_t count) {
+  const std::span<const double> x = sample.values;
+  const double full =
+      std::reduce(sample.counts.begin(), sample.counts.end()) / static_cast<double>(count);
+  std::vector<bin> cells;
+  for (std::size_t next = 0; next < x.size();) {
+    double held = 0;
+    while (next < x.size() && held < full) held += sample.counts[next++];
+    cells.push_back({cells.empty() ? x.front() : cells.back().upper,
+                     next < x.size() ? std::midpoint(x[next - 1], x[next]) : x.back(), held});
   }
   return cells;
 }

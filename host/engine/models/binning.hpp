@@ -26,10 +26,10 @@ std::vector<bin> bins_of(const tabulation& outcomes, double open_from);
 std::int64_t default_bins(double sample_size);
 inline constexpr std::int64_t most_bins = 10'000'000;
 /// Cells of equal width over the range of continuous observations.
-std::vector<bin> equal_bins(std::span<const point> sample, std::int64_t count);
+std::vector<bin> equal_bins(const tabulation& sample, std::int64_t count);
 
 /// Cells of about equal weight over the same range, with edges midway between observations.
-std::vector<bin> quantile_bins(std::span<const point> sample, std::int64_t count);
+std::vector<bin> quantile_bins(const tabulation& sample, std::int64_t count);
 
 /// The cell that a model covers: its family's support, within the truncation.
 range model_range(const family_entry& family, std::optional<range> truncate);

@@ -4,7 +4,7 @@
 #include <boost/iterator/counting_iterator.hpp>
 
 #include "host/engine/fail.hpp"
-#include "kernels/cpu/extent.hpp"
+#include "kernels/cpu/sample_passes.hpp"
 #include "kullback/sweep.hpp"
 
 namespace kullback {
@@ -13,7 +13,9 @@ namespace {
 /// The least and greatest value. Both are NaN if a value is not finite.
 range extent_of(const axis_view& axis) {
   if (!axis.is_list()) return {std::min(axis[0], axis.last), std::max(axis[0], axis.last)};
-  return cpu::extent_of({axis.table, static_cast<std::size_t>(axis.size)});
+  const cpu::extent found =
+      cpu::passes().extent_of({axis.table, static_cast<std::size_t>(axis.size)});
+  return {found.lower, found.upper};
 }
 
 /// The index of the first value that the parameter refuses, or the axis' size.

@@ -5,8 +5,8 @@
 
 #include "host/engine/fail.hpp"
 #include "host/engine/models/binning.hpp"
-#include "host/engine/models/entropy_estimate.hpp"
 #include "host/engine/models/moments.hpp"
+#include "kernels/cpu/sample_passes.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace kullback {
@@ -25,32 +25,29 @@ constexpr std::string_view binned_partition_note =
     "nearest occupied bin, and each outer tail became a cell of half the smallest count (at most "
     "1/2)";
 
-struct sample_size {
-  double total = 0;
-  bool whole = true;
-};
+/// Continuous observations as points, with their moments.
+void append_observations(cell_store& store, cell_set& set, data_source& source,
+                         const cell_plan& plan) {
+  const tabulation& sample = source.outcomes;
+  const auto size = std::ssize(sample.values);
+  const bool logs = plan.setup.family.support == family::support_kind::positive;
+  const family::origin from = logs ? origin_at(sample.values[size / 2]) : family::origin{};
+  set.estimated = true;
+  set.entropy = source.entropy();
 
-sample_size size_of(std::span<const double> counts) {
-  long double total = 0;
-  bool whole = true;
-  for (const double count : counts) {
-    total += count;
-    whole &= count >= 0x1p53 || count == static_cast<double>(static_cast<std::int64_t>(count));
-  }
-  return {static_cast<double>(total), whole};
-}
-
-void append_observations(std::vector<point>& points, const tabulation& sample, double total,
-                         double log_weight, family::origin from, bool logs) {
-  if (points.empty()) points.reserve(sample.values.size() + 1024);
-  for (std::size_t i = 0; i < sample.values.size(); ++i) {
-    cpu::allow_cancelling(i);
-    point& seen = points.emplace_back();
-    seen.at.x = sample.values[i];
-    if (logs) seen.at.log_x = math::log_quotient(seen.at.x, from.x);
-    seen.weight = sample.counts[i] / total;
-    seen.log_weight = log_weight;
-  }
+  const std::int64_t kept = plan.moments_suffice ? 2 : size;
+  if (store.points.empty()) store.points.reserve(kept + room_for_thinning);
+  store.points.resize(set.first_point + kept);
+  const std::span<point> points = std::span(store.points).last(kept);
+  const auto make = [&](std::int64_t first, std::span<point> room) {
+    if (kept == size) room = points.subspan(first, room.size());
+    cpu::passes().make_points(&sample.values[first], &sample.counts[first], source.total,
+                              logs ? from.x : 0, -set.entropy, room);
+    return room;
+  };
+  set.moments = moments_of(size, make, from, plan.threads);
+  make(0, points.first(1));
+  make(size - 1, points.last(1));
 }
 
 /// Cuts cells down to what the model covers. One that lies wholly outside has no mass.
@@ -122,8 +119,11 @@ void append_bins(cell_store& store, cell_set& set, std::vector<bin>& cells,
 
 }  // namespace
 
-void append_cells(cell_store& store, const data_set& data, const tabulation& outcomes,
-                  const model_setup& setup, std::int64_t source) {
+void append_cells(cell_store& store, data_source& source, std::int64_t place,
+                  const cell_plan& plan) {
+  const model_setup& setup = plan.setup;
+  const data_set& data = source.data;
+  const tabulation& outcomes = source.outcomes;
   const bool tabulated = !outcomes.values.empty();
   const bool continuous_sample = tabulated && !setup.family.discrete();
   if (continuous_sample && outcomes.values.size() == 1) {
@@ -132,31 +132,22 @@ void append_cells(cell_store& store, const data_set& data, const tabulation& out
   }
   if (continuous_sample && std::isinf(outcomes.values.back() - outcomes.values.front()))
     fail("the range of the observations overflows: rescale them");
-  const auto* binned = std::get_if<bins>(&data);
-  const sample_size size = tabulated           ? size_of(outcomes.counts)
-                           : binned != nullptr ? size_of(binned->counts)
-                                               : sample_size{1, false};
 
   cell_set set;
   set.first_point = std::ssize(store.points);
   set.first_interval = std::ssize(store.intervals);
-  set_facts facts{source, size.whole ? size.total : math::not_a_number,
+  set_facts facts{place, source.whole_counts ? source.total : math::not_a_number,
                   std::ssize(outcomes.values)};
   const bool partition = setup.rule == cell_rule::partition;
   if (continuous_sample && setup.rule == cell_rule::likelihood) {
-    const bool logs = setup.family.support == family::support_kind::positive;
-    if (logs) set.moments.origin = origin_at(outcomes.values[outcomes.values.size() / 2]);
-    set.estimated = true;
-    set.entropy = estimate_entropy(outcomes, size.total, size.whole);
-    append_observations(store.points, outcomes, size.total, -set.entropy, set.moments.origin, logs);
+    append_observations(store, set, source, plan);
     facts.note = estimate_note;
   } else {
     std::vector<bin> cells;
     if (continuous_sample) {
-      std::vector<point> sample;
-      append_observations(sample, outcomes, 1, 0, {}, false);
-      const double n = size.whole ? size.total : static_cast<double>(sample.size());
-      cells = equal_bins(sample, setup.options.bins.value_or(default_bins(n)));
+      const double n =
+          source.whole_counts ? source.total : static_cast<double>(outcomes.values.size());
+      cells = equal_bins(outcomes, setup.options.bins.value_or(default_bins(n)));
     } else {
       cells = tabulated ? bins_of(outcomes, open_outcome(data))
                         : bins_of(data, setup.family.discrete());
@@ -177,7 +168,8 @@ void append_cells(cell_store& store, const data_set& data, const tabulation& out
     set.truncation_upper = set.moments.origin.place(setup.covered.upper);
   }
   set.plain = setup.rule == cell_rule::likelihood && set.intervals == 0 && !set.truncated;
-  if (set.plain) set.moments = moments_of(store.points_of(set), set.moments.origin);
+  if (set.plain && !set.estimated)
+    set.moments = moments_of(store.points_of(set), set.moments.origin);
   store.sets.push_back(set);
   store.facts.push_back(facts);
 }

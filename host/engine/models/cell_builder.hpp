@@ -4,9 +4,16 @@
 
 namespace kullback {
 
-/// Adds a checked data set to the store, by the rule of the setup's measure. `outcomes` is its
-/// tabulation if it is observations or counts. Adds nothing if it throws `invalid_input`.
-void append_cells(cell_store& store, const data_set& data, const tabulation& outcomes,
-                  const model_setup& setup, std::int64_t source);
+/// How a data set's cells are made.
+struct cell_plan {
+  const model_setup& setup;
+  int threads;
+  bool moments_suffice;  ///< For continuous observations under a likelihood measure.
+};
+
+/// Adds a prepared data set to the store, by the rule of the setup's measure. Adds nothing if it
+/// throws `invalid_input`.
+void append_cells(cell_store& store, data_source& source, std::int64_t place,
+                  const cell_plan& plan);
 
 }  // namespace kullback

@@ -6,7 +6,6 @@
 #include "host/engine/models/binning.hpp"
 #include "host/engine/models/cell_builder.hpp"
 #include "host/engine/models/data_checks.hpp"
-#include "kernels/cpu/tabulate.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/measures/list.hpp"
 
@@ -72,33 +71,28 @@ model_setup::model_setup(std::string_view family_name, const model_options& chos
   if (chosen.bins && (*chosen.bins < 1 || *chosen.bins > most_bins))
     fail("bins must be from 1 to {}, not {}", most_bins, *chosen.bins);
   within_support = rule == measure::cell_rule::likelihood;
+  moments_suffice = family.from_moments && !family.discrete() && !chosen.truncate;
 }
 
-tabulation tabulate(context& engine, std::span<const double> observations) {
-  // Sorting is serial, so the threads that `choose` counts on are given back.
-  const auto count = static_cast<double>(observations.size());
-  const double seconds = 20e-9 * count * cpu::thread_count(engine.options());
-  return engine.internals().choose({seconds, 24 * count}).models->tabulate(observations);
-}
-
-cell_store make_cells(context& engine, std::span<const data_set> batch, const model_setup& setup,
+cell_store make_cells(context& engine, source_group batch, const model_setup& setup,
                       std::span<std::string> errors) {
   const auto sets = std::ssize(batch);
-  const std::int64_t per_task = sets == 0 ? 1 : sets_per_task(size_of(batch[0]));
+  if (sets == 0) return {};
+  // In a batch, a trip to the device for each data set would cost more than it saves.
+  context* const device = sets == 1 ? &engine : nullptr;
+  const cell_plan plan{
+      setup, sets == 1 ? cpu::thread_count(engine.options()) : 1,
+      setup.moments_suffice && engine.internals().choose({}).models->shares_sums()};
+  const std::int64_t per_task = sets_per_task(size_of(batch[0]->data));
   std::vector<cell_store> parts((sets + per_task - 1) / per_task);
-  cpu::parallel_for(engine.options(), std::ssize(parts), [&](std::int64_t task, int) {
-    for (std::int64_t i = task * per_task; i < std::min((task + 1) * per_task, sets); ++i) {
-      const data_set& data = batch[i];
+  cpu::parallel_runs(engine.options(), sets, per_task, [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t i = first; i < end; ++i) {
+      data_source& source = *batch[i];
       try {
-        check_data(data);
-        tabulation outcomes;
-        if (const auto* table = std::get_if<counts>(&data)) outcomes = tabulate_counts(*table);
-        if (const auto* raw = std::get_if<observations>(&data)) {
-          // In a batch, a trip to the device for each data set would cost more than it saves.
-          outcomes = sets == 1 ? tabulate(engine, raw->values) : cpu::tabulate(raw->values);
-        }
-        check_outcomes(data, outcomes, setup.family, setup.options.truncate, setup.within_support);
-        append_cells(parts[task], data, outcomes, setup, i);
+        source.prepare(device);
+        check_outcomes(source.data, source.outcomes, setup.family, setup.options.truncate,
+                       setup.within_support);
+        append_cells(parts[first / per_task], source, i, plan);
       } catch (const invalid_input& error) {
         errors[i] = error.what();
       }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "host/engine/models/data_source.hpp"
 #include "host/engine/models/family_table.hpp"
 #include "kernels/interface/models.hpp"
 #include "kernels/measures/cell_rule.hpp"
@@ -22,6 +23,8 @@ struct model_setup {
   range covered;
   /// Whether an outcome that the family cannot give is an error, rather than a cell of no mass.
   bool within_support;
+  /// Whether the work needs only the moments of continuous observations.
+  bool moments_suffice;
 
   kullback::scoring scoring(bool alternative) const {
     return {family.index, measure, family.count(), alternative};
@@ -40,7 +43,7 @@ struct set_facts {
 struct cell_store {
   std::vector<cell_set> sets;
   std::vector<set_facts> facts;
-  std::vector<point> points;
+  large_vector<point> points;
   std::vector<interval> intervals;
 
   cell_table table() const { return {sets, points, intervals}; }
@@ -64,7 +67,7 @@ inline double seconds_per_candidate(std::int64_t points, std::int64_t intervals)
 }
 
 /// Turns data sets into cells. One that is refused is left out, and its entry of `errors` says why.
-cell_store make_cells(context& engine, std::span<const data_set> batch, const model_setup& setup,
+cell_store make_cells(context& engine, source_group batch, const model_setup& setup,
                       std::span<std::string> errors);
 
 /// A batch is prepared this many data sets at a time, which bounds the memory for cells.
@@ -75,7 +78,7 @@ inline std::int64_t sets_per_task(std::int64_t values_each) {
   return 1 + 4096 / (16 + values_each);
 }
 
-/// Counts observations on whichever device suits their number.
-tabulation tabulate(context& engine, std::span<const double> observations);
+/// Points to reserve beyond a sample's own, so that a fit adds its thinned copy without a move.
+inline constexpr std::int64_t room_for_thinning = 512;
 
 }  // namespace kullback

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "host/engine/fail.hpp"
-#include "kernels/cpu/extent.hpp"
+#include "kernels/cpu/sample_passes.hpp"
 
 namespace kullback {
 namespace {
@@ -15,7 +15,7 @@ bool is_count(double x) {
 
 void check_finite(std::span<const double> values, std::string_view noun) {
   if (values.empty()) fail("the data is empty");
-  if (!std::isnan(cpu::extent_of(values).lower)) return;
+  if (!std::isnan(cpu::passes().extent_of(values).lower)) return;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!std::isfinite(values[i])) fail("{} {} is {}, not a finite number", noun, i, values[i]);
   }
@@ -95,9 +95,9 @@ void check_outcomes(const data_set& data, const tabulation& outcomes, const fami
   // The distinct outcomes show whether one is at fault; only then is the data searched for its
   // place.
   const std::span<const double> seen = outcomes.values;
-  if (seen.empty() || (seen.front() >= std::max(first, allowed.lower) &&
-                       seen.back() <= allowed.upper && !(excludes_zero && seen.front() == 0) &&
-                       (!discrete || std::all_of(seen.begin(), seen.end(), is_count))))
+  if (seen.empty() ||
+      (seen.front() >= std::max(first, allowed.lower) && seen.back() <= allowed.upper &&
+       !(excludes_zero && seen.front() == 0) && (!discrete || holds_counts(outcomes))))
     return;
   for_each_seen(data, [&](const char* noun, std::size_t index, double x) {
     if (discrete && !is_count(x)) {
@@ -122,10 +122,9 @@ void check_outcomes(const data_set& data, const tabulation& outcomes, const fami
   });
 }
 
-bool holds_counts(const data_set& data) {
-  bool whole = std::holds_alternative<observations>(data) || std::holds_alternative<counts>(data);
-  for_each_seen(data, [&](const char*, std::size_t, double x) { whole &= is_count(x); });
-  return whole;
+bool holds_counts(const tabulation& outcomes) {
+  return !outcomes.values.empty() &&
+         std::all_of(outcomes.values.begin(), outcomes.values.end(), is_count);
 }
 
 }  // namespace kullback

@@ -17,7 +17,7 @@ void check_data(const data_set& data);
 void check_outcomes(const data_set& data, const tabulation& outcomes, const family_entry& family,
                     std::optional<range> truncate, bool within_support);
 
-/// Whether the data is observations or counts whose outcomes are all whole and not negative.
-bool holds_counts(const data_set& data);
+/// Whether there are outcomes, and all are whole and not negative.
+bool holds_counts(const tabulation& outcomes);
 
 }  // namespace kullback

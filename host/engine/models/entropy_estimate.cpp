@@ -21,31 +21,31 @@ std::pair<double, double> reach_of(std::span<const double> values, std::size_t i
 /// that spacings keep their digits at any offset.
 class spread_walk {
  public:
-  explicit spread_walk(const tabulation& sample) : sample_(sample) { place(); }
+  explicit spread_walk(const tabulation& sample) : sample_(sample) { enter(); }
 
   void advance() {
-    if (++copy_ >= sample_.counts[index_]) {
-      ++index_;
-      copy_ = 0;
-    }
-    place();
+    if (++copy_ < ties_) return;
+    ++index_;
+    enter();
   }
   double operator-(const spread_walk& other) const {
-    return (sample_.values[index_] - sample_.values[other.index_]) + (shift_ - other.shift_);
+    return (sample_.values[index_] - sample_.values[other.index_]) + (shift() - other.shift());
   }
 
  private:
-  void place() {
-    shift_ = 0;
-    if (const double ties = sample_.counts[index_]; ties > 1) {
-      const auto [below, above] = reach_of(sample_.values, index_);
-      shift_ = (copy_ + 0.5) / ties * (below + above) - below;
-    }
+  void enter() {
+    copy_ = step_ = start_ = 0;
+    ties_ = sample_.counts[index_];
+    if (ties_ == 1) return;
+    const auto [below, above] = reach_of(sample_.values, index_);
+    step_ = (below + above) / ties_;
+    start_ = step_ / 2 - below;
   }
+  double shift() const { return start_ + copy_ * step_; }
 
   const tabulation& sample_;
   std::size_t index_ = 0;
-  double copy_ = 0, shift_ = 0;
+  double ties_ = 0, copy_ = 0, start_ = 0, step_ = 0;
 };
 
 /// spacing(lo, hi) is called with indices that never fall.
@@ -73,7 +73,7 @@ double from_spacings(std::int64_t n, Spacing spacing) {
 }
 
 double from_spacings(const tabulation& sample, std::int64_t n) {
-  const std::vector<double>& x = sample.values;
+  const std::span<const double> x = sample.values;
   if (n == std::ssize(x))
     return from_spacings(n, [&](std::int64_t lo, std::int64_t hi) { return x[hi] - x[lo]; });
   spread_walk low(sample), high(sample);

@@ -1,6 +1,7 @@
 #include "host/engine/models/moments.hpp"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <cmath>
 
 #include "kernels/cpu/threads.hpp"
@@ -9,28 +10,65 @@
 namespace kullback {
 namespace {
 
-struct triple {
-  double a, b, c;
+/// Short runs in double and their totals in long double: as quick as one, as accurate as the other.
+constexpr std::int64_t run_size = 64, runs_per_task = 256;
+
+/// An outcome and its logarithm, which every processor works on at once.
+using both = double __attribute__((vector_size(16)));
+
+/// Weighted sums of the distance from a centre near the mean, and of its square.
+struct run_sums {
+  double weight;
+  both centre, drift, square;
 };
 
-/// Short runs in double and their totals in long double: as quick as one, as accurate as the other.
-template <class Terms>
-triple weighted_sums(std::span<const point> points, Terms terms) {
-  constexpr std::size_t run = 32;
-  long double a = 0, b = 0, c = 0;
-  for (std::size_t first = 0; first < points.size(); first += run) {
-    cpu::allow_cancelling(first + run - 1);
-    triple part{};
-    for (const point& seen : points.subspan(first, std::min(run, points.size() - first))) {
-      const triple term = terms(seen);
-      part = {part.a + seen.weight * term.a, part.b + seen.weight * term.b,
-              part.c + seen.weight * term.c};
-    }
-    a += part.a;
-    b += part.b;
-    c += part.c;
+/// Calls add(sums, point) on two chains of sums, which halves both the wait and the rounding.
+template <class Add>
+run_sums add_up(std::span<const point> run, Add add) {
+  run_sums even{}, odd{};
+  for (std::size_t i = 1; i < run.size(); i += 2) {
+    add(even, run[i - 1]);
+    add(odd, run[i]);
   }
-  return {static_cast<double>(a), static_cast<double>(b), static_cast<double>(c)};
+  if (run.size() % 2 == 1) add(even, run.back());
+  return {even.weight + odd.weight, even.centre + odd.centre, even.drift + odd.drift,
+          even.square + odd.square};
+}
+
+/// Distances are multiplied by `scale`, so that their squares cannot overflow.
+run_sums sums_of(std::span<const point> run, both scale) {
+  const auto pair_of = [](const point& seen) { return both{seen.at.x, seen.at.log_x}; };
+  const run_sums plain = add_up(run, [&](run_sums& sums, const point& seen) {
+    sums.weight += seen.weight;
+    sums.centre += seen.weight * pair_of(seen);
+  });
+  const both centre = plain.weight > 0 ? plain.centre / plain.weight : pair_of(run[0]);
+  const run_sums about = add_up(run, [&](run_sums& sums, const point& seen) {
+    const both distance = (pair_of(seen) - centre) * scale, part = seen.weight * distance;
+    sums.drift += part;
+    sums.square += part * distance;
+  });
+  return {plain.weight, centre, about.drift, about.square};
+}
+
+struct spread {
+  double mean, residual, deviation;
+};
+
+/// Of the outcomes (0) or of their logarithms (1).
+spread spread_of(std::span<const run_sums> runs, int which, double total, double unit) {
+  long double sum = 0, drift = 0, square = 0;
+  for (const run_sums& run : runs) sum += run.weight * run.centre[which];
+  const double rough = static_cast<double>(sum) / total;
+  // A second pass about the rough mean recovers its last digits.
+  for (const run_sums& run : runs) {
+    const double distance = (run.centre[which] - rough) / unit;
+    drift += run.drift[which] + run.weight * distance;
+    square += run.square[which] + distance * (2 * run.drift[which] + run.weight * distance);
+  }
+  const double residual = static_cast<double>(drift) / total, mean = rough + residual * unit;
+  const double variance = static_cast<double>(square) / total - residual * residual;
+  return {mean, rough - mean + residual * unit, unit * std::sqrt(std::max(variance, 0.))};
 }
 
 }  // namespace
@@ -43,63 +81,76 @@ family::origin origin_at(double x) {
 }
 
 family::moments moments_of(std::span<const point> points, family::origin from) {
+  const auto in_place = [&](std::int64_t first, std::span<point> room) {
+    return points.subspan(first, room.size());
+  };
+  return moments_of(std::ssize(points), in_place, from, 1);
+}
+
+family::moments moments_of(std::int64_t size, const point_maker& make, family::origin from,
+                           int threads) {
   family::moments result{.origin = from, .share = 0};
-  if (points.empty()) return result;
-  result.least = points.front().at.x;
-  result.greatest = points.back().at.x;
-  const bool has_logs = result.least > 0;
-  const auto log_of = [&](const point& seen) { return has_logs ? seen.at.log_x : 0; };
+  if (size == 0) return result;
+  point room[run_size];
+  const auto run_at = [&](std::int64_t run, std::span<point> space) {
+    return make(run * run_size, space.first(std::min(run_size, size - run * run_size)));
+  };
+  const point least = make(0, {room, 1})[0], greatest = make(size - 1, {room, 1})[0];
+  result.least = least.at.x;
+  result.greatest = greatest.at.x;
+  const double unit = std::ldexp(
+      1., static_cast<int>(std::clamp(std::logb(greatest.at.x - least.at.x), -1000., 1000.)));
 
-  const auto [total, sum, log_sum] = weighted_sums(points, [&](const point& seen) {
-    return triple{1, seen.at.x, log_of(seen)};
-  });
-  result.share = total;
-  result.log_mean = log_sum / total;
-  // A second pass about the rough mean recovers its last digits, in a unit that cannot overflow.
-  const double rough = sum / total;
-  const double unit =
-                   std::exp2(std::clamp(std::logb(result.greatest - result.least), -1000., 1000.)),
-               inverse = 1 / unit;
-  const auto [drift, square, log_square] = weighted_sums(points, [&](const point& seen) {
-    const double distance = (seen.at.x - rough) * inverse,
-                 log_distance = log_of(seen) - result.log_mean;
-    return triple{distance, distance * distance, log_distance * log_distance};
-  });
-  const double residual = drift / total;
-  result.mean = rough + residual * unit;
-  result.mean_residual = rough - result.mean + residual * unit;
-  result.deviation = unit * std::sqrt(std::max(square / total - residual * residual, 0.));
-  if (points.size() == 1) {
-    result.mean = result.least;
-    result.mean_residual = result.deviation = 0;
-  }
+  boost::container::small_vector<run_sums, 16> runs((size + run_size - 1) / run_size,
+                                                    boost::container::default_init);
+  cpu::parallel_runs({.threads = threads}, std::ssize(runs), runs_per_task,
+                     [&](std::int64_t first, std::int64_t end) {
+                       point own[run_size];
+                       for (std::int64_t run = first; run < end; ++run)
+                         runs[run] = sums_of(run_at(run, own), both{1 / unit, 1});
+                     });
+  long double weight = 0;
+  for (const run_sums& run : runs) weight += run.weight;
+  const double total = result.share = static_cast<double>(weight);
+  const bool constant = least.at.x == greatest.at.x;
+  const spread outcomes =
+      constant ? spread{least.at.x, 0, 0} : spread_of({runs.data(), runs.size()}, 0, total, unit);
+  result.mean = outcomes.mean;
+  result.mean_residual = outcomes.residual;
+  result.deviation = outcomes.deviation;
+  result.zeros = least.at.x == 0 ? least.weight / total : 0;
 
-  double quartiles[3] = {}, below = 0;
-  auto next = points.begin();
-  for (int i = 0; i < 3; ++i) {
-    for (const double wanted = total * (i + 1) / 4;
-         next + 1 != points.end() && below + next->weight < wanted; ++next)
-      below += next->weight;
-    quartiles[i] = next->at.x;
-  }
-  result.median = quartiles[1];
-  result.half_quartile_range = (quartiles[2] - quartiles[0]) / 2;
-  result.zeros = result.least == 0 ? points.front().weight / total : 0;
-  if (has_logs) {
-    result.log_deviation = std::sqrt(log_square / total);
-    result.log_greatest = points.back().at.log_x;
-    result.log_gap =
-        from.place(result.mean).log_x - result.log_mean + result.mean_residual / result.mean;
-  }
+  const auto quantile = [&](double share) {
+    double lacking = share * total;
+    std::int64_t run = 0;
+    for (; run + 1 < std::ssize(runs) && runs[run].weight < lacking; ++run)
+      lacking -= runs[run].weight;
+    const std::span<const point> near = run_at(run, room);
+    auto next = near.begin();
+    for (; next + 1 != near.end() && next->weight < lacking; ++next) lacking -= next->weight;
+    return next->at.x;
+  };
+  result.median = quantile(0.5);
+  result.half_quartile_range = (quantile(0.75) - quantile(0.25)) / 2;
+  if (!(least.at.x > 0 && least.at.log_x > -math::infinity)) return result;
+
+  const spread logs = spread_of({runs.data(), runs.size()}, 1, total, 1);
+  result.log_mean = logs.mean;
+  result.log_deviation = constant ? 0 : logs.deviation;
+  result.log_greatest = greatest.at.log_x;
+  result.log_gap = from.place(result.mean).log_x - logs.mean + result.mean_residual / result.mean;
+  if (result.log_deviation >= 1e-3) return result;
+
   // For tight data that difference cancels, so sum terms that cannot.
-  if (has_logs && result.log_deviation < 1e-3) {
-    const auto gap = [&](const point& seen) {
-      return triple{
-          math::deviance(1., seen.at.x / result.mean, (result.mean - seen.at.x) / result.mean), 0,
-          0};
-    };
-    result.log_gap = weighted_sums(points, gap).a / total;
+  long double gap = 0;
+  for (std::int64_t run = 0; run < std::ssize(runs); ++run) {
+    cpu::allow_cancelling(run * run_size + run_size - 1);
+    for (const point& seen : run_at(run, room)) {
+      gap += seen.weight *
+             math::deviance(1., seen.at.x / result.mean, (result.mean - seen.at.x) / result.mean);
+    }
   }
+  result.log_gap = static_cast<double>(gap) / total;
   return result;
 }
 

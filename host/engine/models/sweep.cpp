@@ -115,7 +115,7 @@ std::vector<sweep_result> sweep(context& context, std::span<const data_set> batc
   for (std::size_t first = 0; first < batch.size(); first += sets_per_group) {
     const auto group = batch.subspan(first, std::min(sets_per_group, batch.size() - first));
     std::vector<std::string> errors(group.size());
-    const cell_store store = make_cells(context, group, setup, errors);
+    const cell_store store = make_cells(context, source_list(group), setup, errors);
     double* divergences = keep ? &options.divergences[first * candidates] : nullptr;
     const std::vector<best_candidate> best = score_all(context, setup, bound, store, divergences);
     if (keep) spread_rows(store, std::ssize(group), candidates, divergences);

@@ -54,7 +54,7 @@ verification verify_sweep(context& context, const data_set& data, std::string_vi
     fail("the divergences to verify are not one for each candidate");
   kullback::context reference("reference", {.progress = context.options().progress});
   std::string error;
-  const cell_store store = make_cells(reference, std::span(&data, 1), setup, {&error, 1});
+  const cell_store store = make_cells(reference, source_list({&data, 1}), setup, {&error, 1});
   if (!error.empty()) throw invalid_input(error);
 
   const double visits = static_cast<double>(store.points.size() + 20 * store.intervals.size());

@@ -102,7 +102,7 @@ tabulation reductions::tabulate(std::span<const double> observations) {
   std::int64_t size = 0;
   gpu_.copy(&size, distinct, 1);
   gpu_.synchronize();
-  tabulation table{std::vector<double>(size), std::vector<double>(size)};
+  tabulation table{large_vector<double>(size), large_vector<double>(size)};
   gpu_.copy(table.values.data(), values, size);
   gpu_.copy(table.counts.data(), counts, size);
   gpu_.synchronize();

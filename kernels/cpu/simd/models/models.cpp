@@ -106,7 +106,7 @@ class cpu_models final : public model_kernels {
   explicit cpu_models(const context_options& options) : options_(options) {}
 
   tabulation tabulate(std::span<const double> observations) override {
-    return cpu::tabulate(observations);
+    return cpu::tabulate(observations, thread_count(options_));
   }
 
   void sweep(const sweep_job& job) override {

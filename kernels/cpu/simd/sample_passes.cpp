@@ -1,0 +1,69 @@
+#include "kernels/cpu/sample_passes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cpu/simd/vector_sort.hpp"
+
+namespace kullback::cpu::KULLBACK_ISA {
+namespace {
+
+namespace hn = math::hn;
+using reals = math::pack<double>;
+constexpr std::size_t lanes = reals::lanes;
+constexpr reals::tag tag;
+
+/// Up to a vector of values, filled up with the last.
+reals load_some(const double* values, std::size_t count) {
+  if (count >= lanes) return reals::load(values);
+  double padded[lanes];
+  for (std::size_t i = 0; i < lanes; ++i) padded[i] = values[std::min(i, count - 1)];
+  return reals::load(padded);
+}
+
+extent extent_of(std::span<const double> values) {
+  reals low = values[0], high = low, fraction = 0;
+  for (std::size_t at = 0; at < values.size(); at += lanes) {
+    const reals next = load_some(&values[at], values.size() - at);
+    low = min(low, next);
+    high = max(high, next);
+    fraction += next - floor(next);  // NaN for a value that is not finite.
+  }
+  const double fractions = sum_of_lanes(fraction);
+  if (std::isnan(fractions)) return {fractions, fractions, false};
+  return {-max_of_lanes(-low), max_of_lanes(high), fractions == 0};
+}
+
+std::size_t split(std::span<const double> values, double pivot, double* out) {
+  double *low = out, *high = out + values.size();
+  std::size_t at = 0;
+  // A whole vector is stored at each end, and what is not its own is written over later.
+  for (; at + 2 * lanes <= values.size(); at += lanes) {
+    const reals next = reals::load(&values[at]);
+    const reals::mask below = next < pivot;
+    low += hn::CompressStore(next.raw, below.raw, tag, low);
+    hn::StoreU(hn::Reverse(tag, hn::CompressNot(next.raw, below.raw)), tag, high - lanes);
+    high -= lanes - hn::CountTrue(tag, below.raw);
+  }
+  for (; at < values.size(); ++at) *(values[at] < pivot ? low++ : --high) = values[at];
+  return low - out;
+}
+
+void make_points(const double* values, const double* counts, double total, double origin,
+                 double log_weight, std::span<point> out) {
+  for (std::size_t at = 0; at < out.size(); at += lanes) {
+    const std::size_t left = out.size() - at;
+    const reals x = load_some(values + at, left), weight = load_some(counts + at, left) / total;
+    const reals log_x = origin > 0 ? math::log_quotient(x, reals(origin)) : -math::infinity;
+    point last[lanes];
+    hn::StoreInterleaved4(x.raw, log_x.raw, weight.raw, reals(log_weight).raw, tag,
+                          reinterpret_cast<double*>(left < lanes ? last : &out[at]));
+    if (left < lanes) std::copy_n(last, left, &out[at]);
+  }
+}
+
+}  // namespace
+
+extern const sample_passes passes{extent_of, vector_sort, split, make_points};
+
+}  // namespace kullback::cpu::KULLBACK_ISA

@@ -42,9 +42,6 @@ void time_sizes(session& session, context& engine, const bench_job& job, const b
   const bool is_reference = !device.limits;
 
   for (const std::int64_t size : sizes) {
-    if (size > growth * job.most_size)
-      io::refuse("--sizes: {} takes at most {} {}", job.name, growth * job.most_size,
-                 job.size_noun);
     // The reference is thousands of times slower, so it is timed only where that is bearable.
     if (is_reference && size > growth * job.least_size) return;
     const bench_instance instance = job.prepare(engine, size, resident);
@@ -52,9 +49,11 @@ void time_sizes(session& session, context& engine, const bench_job& job, const b
     const double least =
         is_reference ? NAN : job.least_seconds(static_cast<double>(size), *device.limits);
     timings.push_back({&job, device.info.name, resident, size, seconds, least / seconds});
-    if (size < sizes.back() && !(automatic && seconds > long_enough)) continue;
-    if (!is_reference) session.add_verification(instance.verify());
-    return;
+    const bool is_last = size == sizes.back() || (automatic && seconds > long_enough);
+    // Small calls take other paths than large ones, and those between would take long to check.
+    if (!is_reference && (is_last || size == sizes.front()))
+      session.add_verification(instance.verify());
+    if (is_last) return;
   }
 }
 
@@ -71,6 +70,14 @@ std::vector<const bench_job*> chosen_jobs(const std::vector<std::string>& names)
 
 void run_bench(session& session) {
   const arguments& args = session.args();
+  const std::vector<const bench_job*> jobs = chosen_jobs(args.jobs);
+  for (const bench_job* job : jobs) {
+    for (const std::int64_t size : args.sizes) {
+      if (size <= growth * job->most_size) continue;
+      io::refuse("--sizes: {} takes at most {} {}; --jobs leaves it out", job->name,
+                 growth * job->most_size, job->size_noun);
+    }
+  }
   const context_options options{.threads = args.threads};
   session.meter().begin("timing");
   std::vector<bench_device> used;
@@ -86,7 +93,6 @@ void run_bench(session& session) {
       used.back().info.description += fmt::format(", run on {}", args.threads);
   }
 
-  const std::vector<const bench_job*> jobs = chosen_jobs(args.jobs);
   std::vector<bench_timing> timings;
   double done = 0;
   for (const bench_job* job : jobs) {

@@ -4,16 +4,24 @@
 #include <numeric>
 #include <random>
 
+#include "host/cli/session.hpp"
+#include "host/io/refuse.hpp"
+
 namespace kullback::cli {
 namespace {
 
 constexpr std::int64_t outcomes = 256, fit_outcomes = 24, wide_bins = 256, search_bins = 128,
-                       queries = 100, k = 10;
+                       queries = 100, k = 10, verified_fits = 100;
 /// Two logarithms and a step, at the length of their polynomials.
 constexpr double operations_per_js_term = 64;
 
 template <class T>
 std::vector<T> random_weights(std::int64_t count) {
+  if (const double bytes = 1.0 * count * sizeof(T); bytes > 0.5 * available_memory())
+    io::refuse(
+        "a job would take {:.2f} GB, which is over half of the available memory: give smaller "
+        "--sizes",
+        bytes / 1e9);
   std::vector<T> values(count);
   std::minstd_rand random(std::random_device{}());
   for (T& value : values) value = static_cast<T>(1 + random() % 1000);
@@ -81,7 +89,15 @@ bench_instance prepare_fit(context& engine, std::int64_t size, bool) {
   const auto data = std::make_shared<count_data>(size, fit_outcomes);
   const auto fits = std::make_shared<std::vector<fit_result>>();
   return {[=, &engine] { *fits = fit(engine, data->batch, "negative_binomial"); },
-          [=] { return verify_fit(data->batch.back(), {}, fits->back()); }};
+          [=] {
+            verification worst{.total = size};
+            for (std::int64_t set = size - 1; set >= 0; set -= size / verified_fits + 1) {
+              verification part = verify_fit(data->batch[set], {}, (*fits)[set]);
+              part.total = 0;
+              worst = combined(worst, part);
+            }
+            return worst;
+          }};
 }
 
 bench_instance prepare_compare(context& engine, std::int64_t size, bool resident) {

@@ -59,12 +59,17 @@ double speed_up(const bench_timing& timing, timings_view all) {
   return throughput(timing) / cpu;
 }
 
-/// The least size from which a contender beats the CPU at every size tried, or NaN.
+/// The size from which a contender beats the CPU at every size tried, or NaN. Between a size at
+/// which it loses and the next, the speed-up is taken to go as a power of the size.
 double wins_from(timings_view contender, timings_view all) {
-  double size = NAN;
-  for (auto timing = contender.rbegin(); timing != contender.rend() && speed_up(*timing, all) > 1;
-       ++timing)
-    size = static_cast<double>(timing->size);
+  double size = NAN, lead = NAN;
+  for (auto timing = contender.rbegin(); timing != contender.rend(); ++timing) {
+    const double smaller = static_cast<double>(timing->size),
+                 gain = std::log(speed_up(*timing, all));
+    if (!(gain > 0)) return std::ceil(size * std::pow(smaller / size, lead / (lead - gain)));
+    size = smaller;
+    lead = gain;
+  }
   return size;
 }
 
@@ -101,10 +106,10 @@ void print_tables(session& session, std::span<const bench_device> devices, timin
     for (const timings_view series : by_contender(timings)) {
       if (!on_gpu(series[0])) continue;
       const double size = wins_from(series, all);
-      session.print(
-          std::isnan(size)
-              ? fmt::format("  {} does not win at the largest size tried.\n", contender(series[0]))
-              : fmt::format("  {} wins from {} {}.\n", contender(series[0]), size, job.size_noun));
+      session.print(std::isnan(size) ? fmt::format("  {} does not win at the largest size tried.\n",
+                                                   contender(series[0]))
+                                     : fmt::format("  {} wins from about {} {}.\n",
+                                                   contender(series[0]), size, job.size_noun));
     }
   }
 }

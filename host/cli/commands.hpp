@@ -12,6 +12,7 @@ void run_pairwise(session& session);
 void run_nearest(session& session);
 void run_bench(session& session);
 void list_families(session& session);
+void list_measures(session& session);
 void list_devices(session& session);
 
 }  // namespace kullback::cli

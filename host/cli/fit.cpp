@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "host/cli/commands.hpp"
 #include "host/cli/fit_report.hpp"
 #include "host/io/refuse.hpp"
@@ -78,10 +76,8 @@ void run_fit(session& session) {
     const std::int64_t set = job.set_to_plot(has_result);
     std::vector<model> models;
     for (const fit_result& result : rankings[set].fits) {
-      // A fit at a boundary may be the same model as an earlier one.
-      const auto is_same = [&](const model& drawn) { return drawn.family == result.fitted.family; };
-      if (result.status == fit_status::not_converged && !models.empty()) continue;
-      if (std::none_of(models.begin(), models.end(), is_same)) models.push_back(result.fitted);
+      if (result.status != fit_status::not_converged || models.empty())
+        models.push_back(result.fitted);
     }
     session.save_chart(plot::overlay_chart(job.data().sets[set], models, job.data().value_name));
   }

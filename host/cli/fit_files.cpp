@@ -4,6 +4,7 @@
 #include "host/cli/fit_report.hpp"
 #include "host/cli/result_stream.hpp"
 #include "host/io/npy.hpp"
+#include "host/text/status.hpp"
 
 namespace kullback::cli {
 namespace {
@@ -29,11 +30,6 @@ constexpr std::array<parameter_figure, 4> parameter_figures{{
     {"upper", "_upper", &fit_result::upper},
 }};
 
-std::string_view status_name(fit_status status) {
-  constexpr std::array names{"converged", "boundary", "not_converged", "failed"};
-  return names.at(static_cast<std::size_t>(status));
-}
-
 void write_json_fit(json_writer& json, const fit_result& fit) {
   json.open('{').key("family").text(fit.family);
   for (const parameter_figure& figure : parameter_figures) {
@@ -41,7 +37,7 @@ void write_json_fit(json_writer& json, const fit_result& fit) {
   }
   json.key("divergence").number(fit.divergence);
   for (const auto& [name, value] : statistics) json.key(name).number(fit.*value);
-  json.key("status").text(status_name(fit.status)).key("message").text_or_null(fit.message);
+  json.key("status").text(text::name_of(fit.status)).key("message").text_or_null(fit.message);
   json.key("boundary").text_or_null(fit.status == fit_status::boundary ? fit.message : "");
   json.key("note").text_or_null(fit.note).close();
 }
@@ -97,7 +93,7 @@ void write_csv(session& session, const model_job& job, std::span<const ranking> 
   const auto write_line = [&](std::int64_t set, const fit_result& fit) {
     if (job.has_groups()) csv.text(job.data().names[set]);
     csv.text(fit.family);
-    csv.text(status_name(fit.status));
+    csv.text(text::name_of(fit.status));
     csv.number(fit.divergence);
     for (const std::string_view name : names) {
       for (const parameter_figure& figure : parameter_figures)

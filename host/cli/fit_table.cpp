@@ -37,9 +37,7 @@ std::string summary(const fit_result& fit) {
 void print_estimates(session& session, const fit_result& fit) {
   const auto exists = [](const named_value& entry) { return !std::isnan(entry.value); };
   if (std::none_of(fit.standard_errors.begin(), fit.standard_errors.end(), exists)) return;
-  const auto precise = [digits = digits_for(fit)](double value) {
-    return fmt::format("{:.{}g}", value, digits);
-  };
+  const auto precise = [digits = digits_for(fit)](double value) { return figure(value, digits); };
   text_table table("lr");
   table.add({"parameter", "estimate", "standard error",
              fmt::format("{:g}% interval", 100 * session.args().confidence)});
@@ -56,7 +54,7 @@ void print_ranking(session& session, const ranking& ranked) {
   text_table table(has_aic ? "lrrrrl" : "lrl");
   const auto add = [&](std::vector<std::string> cells) {
     if (!has_aic) cells.erase(cells.begin() + 2, cells.begin() + 5);
-    table.add(std::move(cells));
+    table.add(cells);
   };
   add({"family", session.quantity().label(), "AIC", "ΔAIC", "p-value", "parameters"});
   for (const fit_result& fit : ranked.fits) {

@@ -27,8 +27,9 @@ json_writer& json_writer::close() {
 }
 
 json_writer& json_writer::key(std::string_view name) {
-  text(name);
-  out_.write(": ");
+  token("\"");
+  out_.write(name);
+  out_.write("\": ");
   after_value_ = false;
   return *this;
 }

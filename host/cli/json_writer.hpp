@@ -16,6 +16,7 @@ class json_writer {
   /// Starts an object with '{' or an array with '['.
   json_writer& open(char bracket);
   json_writer& close();
+  /// `name` is one of ours, never a user's text, so it is not escaped.
   json_writer& key(std::string_view name);
 
   json_writer& text(std::string_view value);

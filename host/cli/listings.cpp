@@ -4,6 +4,7 @@
 #include "host/cli/report.hpp"
 #include "host/io/csv_writer.hpp"
 #include "kullback/family.hpp"
+#include "kullback/measure.hpp"
 
 namespace kullback::cli {
 namespace {
@@ -30,6 +31,8 @@ void write_listing(session& session, const text_rows& rows, const WriteJson& wri
     }
   }
 }
+
+const char* yes_or_no(bool answer) { return answer ? "yes" : "no"; }
 
 std::string describe_parameters(const family_info& family) {
   std::string text;
@@ -65,11 +68,28 @@ void list_families(session& session) {
   });
 }
 
+void list_measures(session& session) {
+  text_rows rows{{"measure", "symmetric", "fits models", "summary"}};
+  for (const measure_info& measure : measures()) {
+    rows.push_back({std::string(measure.name), yes_or_no(measure.symmetric),
+                    yes_or_no(measure.fits_models), std::string(measure.summary)});
+  }
+  write_listing(session, rows, [](json_writer& json) {
+    json.key("measures").open('[');
+    for (const measure_info& measure : measures()) {
+      json.open('{').key("name").text(measure.name).key("summary").text(measure.summary);
+      json.key("symmetric").boolean(measure.symmetric);
+      json.key("fits_models").boolean(measure.fits_models).close();
+    }
+    json.close();
+  });
+}
+
 void list_devices(session& session) {
   const std::vector<device_info> found = devices();
   text_rows rows{{"device", "available", "description"}};
   for (const device_info& device : found) {
-    rows.push_back({device.name, device.available ? "yes" : "no", device.description});
+    rows.push_back({device.name, yes_or_no(device.available), device.description});
   }
   write_listing(session, rows, [&](json_writer& json) {
     json.key("devices").open('[');

@@ -40,7 +40,7 @@ void model_job::run(std::string activity, const std::function<void()>& work) {
   try {
     work();
   } catch (const invalid_input& error) {
-    if (has_groups()) throw;
+    if (has_groups() || std::string_view(error.what()).starts_with("unknown ")) throw;
     io::refuse("{}: {}", data_.source, located(0, error.what()));
   }
 }
@@ -121,7 +121,7 @@ void model_job::explain(std::string_view note) {
 std::string describe(const parameter_values& parameters, int digits) {
   std::string text;
   for (const auto& [name, value] : parameters) {
-    text += fmt::format("{}{} = {:.{}g}", text.empty() ? "" : ", ", name, value, digits);
+    text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", name, figure(value, digits));
   }
   return text;
 }

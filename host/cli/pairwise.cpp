@@ -125,7 +125,7 @@ class pairwise_command {
       std::vector<std::string> cells{shown(job_.p().row_name(row))};
       for (std::int64_t column = 0; column < columns_shown(); ++column)
         cells.push_back(figure(line[column]));
-      table_.add(std::move(cells));
+      table_.add(cells);
     }
   }
 

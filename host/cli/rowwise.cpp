@@ -9,6 +9,8 @@
 namespace kullback::cli {
 namespace {
 
+constexpr std::int64_t cached_bytes = 4 << 20;
+
 /// One result for each row: a divergence between two files, or the entropy of one.
 class rowwise_command {
  public:
@@ -56,9 +58,21 @@ class rowwise_command {
   }
   std::string row_name(std::int64_t row) { return named_side().row_name(row); }
 
+  /// Rows that must be converted to T go in blocks that stay in the cache until they are read.
+  template <class T>
+  std::int64_t rows_at_a_time() {
+    const std::int64_t row_bytes = (2 * job_.p().bins() + 1) * sizeof(T);
+    const std::int64_t rows = job_.block_rows(rows_, row_bytes);
+    std::vector<T> converted;
+    for (const io::histograms* file : {&job_.p(), &job_.q()}) {
+      if (file->rows() > 1) file->weights.view(0, 1, converted);
+    }
+    return converted.empty() ? rows : std::clamp<std::int64_t>(cached_bytes / row_bytes, 1, rows);
+  }
+
   template <class T>
   void compute(result_stream& stream) {
-    const std::int64_t step = job_.block_rows(rows_, (2 * job_.p().bins() + 1) * sizeof(T));
+    const std::int64_t step = rows_at_a_time<T>();
     std::vector<T> p_scratch, q_scratch, values(step);
     const divergence_options options = job_.options();
     const entropy_options alone{options.base, options.logits};
@@ -149,7 +163,7 @@ class rowwise_command {
     const auto add = [&](std::vector<std::string> cells) {
       if (rows_ == 1) cells.erase(cells.begin(), cells.begin() + 2);
       if (top() == 0) cells.resize(2);
-      table.add(std::move(cells));
+      table.add(cells);
     };
     add({"row", quantity.label(), "bin", "share of p", "share of q", "contribution"});
     for (std::int64_t row = 0; row < std::ssize(listed_); ++row) {

@@ -35,6 +35,14 @@ double share_of_bound(const verification& result) {
 
 }  // namespace
 
+verification combined(const verification& first, const verification& second) {
+  const bool first_is_worse = first.checked > 0 && share_of_bound(first) >= share_of_bound(second);
+  verification both = first_is_worse ? first : second;
+  both.checked = first.checked + second.checked;
+  both.total = first.total + second.total;
+  return both;
+}
+
 session::session(const arguments& arguments)
     : arguments_(arguments),
       engine_(arguments.device,
@@ -115,14 +123,7 @@ std::optional<std::int64_t> session::row_to_plot(const io::label_list& names,
 }
 
 void session::add_verification(const verification& part) {
-  verification sum = verified_.value_or(verification{});
-  if (!verified_ || share_of_bound(part) > share_of_bound(sum)) {
-    sum.error = part.error;
-    sum.bound = part.bound;
-  }
-  sum.checked += part.checked;
-  sum.total += part.total;
-  verified_ = sum;
+  verified_ = combined(verified_.value_or(verification{}), part);
 }
 
 int session::finish() {

@@ -11,53 +11,66 @@
 namespace kullback::plot {
 namespace {
 
-constexpr std::size_t most_bars = 300;
+constexpr std::size_t most_bars = 300, most_sorted = 10'000;
 
-/// Values with their weights, in rising order.
-class sample {
- public:
-  /// Without `weights`, each value counts once.
-  sample(std::span<const double> values, std::span<const double> weights) {
-    require(weights.empty() || weights.size() == values.size(),
-            "values and counts differ in length");
-    for (std::size_t index = 0; index < values.size(); ++index) {
+/// Values with their weights, in any order.
+struct sample {
+  std::span<const double> values;
+  std::span<const double> weights;  ///< Without them, each value counts once.
+
+  /// Calls `use(value, weight)` for every `step`th value, if it has weight.
+  template <class Use>
+  void each(const Use& use, std::size_t step = 1) const {
+    for (std::size_t index = 0; index < values.size(); index += step) {
       const double weight = weights.empty() ? 1 : weights[index];
-      require(std::isfinite(values[index]) && weight >= 0, "the data must be finite");
-      if (weight > 0) entries.emplace_back(values[index], weight);
-      total += weight;
+      if (weight != 0) use(values[index], weight);
     }
-    require(total > 0, "there is no data");
-    std::sort(entries.begin(), entries.end());
   }
 
-  double quantile(double share) const {
-    double seen = 0;
-    for (const auto& [value, weight] : entries) {
-      if ((seen += weight) >= share * total) return value;
+  /// Where the middle nine tenths lie, judged from some of many observations.
+  range bulk() const {
+    std::vector<std::pair<double, double>> sorted;
+    double total = 0, seen = 0;
+    each([&](double value, double weight) { total += sorted.emplace_back(value, weight).second; },
+         weights.empty() ? values.size() / most_sorted + 1 : 1);
+    std::sort(sorted.begin(), sorted.end());
+    range found{sorted.front().first, sorted.front().first};
+    for (const auto& [value, weight] : sorted) {
+      if (seen < 0.05 * total) found.lower = value;
+      if (seen < 0.95 * total) found.upper = value;
+      seen += weight;
     }
-    return entries.back().first;
+    return found;
   }
-
-  std::vector<std::pair<double, double>> entries;
-  double total = 0;
 };
 
 data_bars from_sample(const sample& data, bool discrete) {
-  // A few far outliers would otherwise squeeze all the rest into one bar.
-  const double low = data.quantile(0.05), high = data.quantile(0.95);
-  const double reach = std::max(2 * (high - low), discrete ? 40.0 : 0.0);
-  double first = data.entries.front().first, last = data.entries.back().first;
-  if (reach > 0) {
-    first = std::lower_bound(data.entries.begin(), data.entries.end(), std::pair(low - reach, 0.0))
-                ->first;
-    last = std::min(last, std::max(high, std::floor(high + reach)));
-  }
-  double count = std::clamp(std::ceil(1.5 * std::sqrt(data.entries.size())), 5.0, 80.0);
-  double width = last > first ? last / count - first / count : 1;
+  require(data.weights.empty() || data.weights.size() == data.values.size(),
+          "values and counts differ in length");
+  double total = 0, size = 0;
   // Whole numbers need bars of whole widths, or some bars would span one more than the rest.
-  const bool whole = std::all_of(data.entries.begin(), data.entries.end(), [](const auto& entry) {
-    return entry.first == std::floor(entry.first) && std::abs(entry.first) < 1e15;
+  bool sound = true, whole = true;
+  data.each([&](double value, double weight) {
+    sound &= std::isfinite(value) && weight > 0;
+    whole = whole && value == std::floor(value) && std::abs(value) < 1e15;
+    total += weight;
+    ++size;
   });
+  require(sound, "the data must be finite");
+  require(total > 0, "there is no data");
+
+  // A few far outliers would otherwise squeeze all the rest into one bar.
+  const range bulk = data.bulk();
+  double reach = std::max(2 * (bulk.upper - bulk.lower), discrete ? 40.0 : 0.0);
+  if (reach == 0) reach = HUGE_VAL;
+  double first = bulk.lower, last = bulk.upper;
+  data.each([&](double value, double) {
+    if (value >= bulk.lower - reach) first = std::min(first, value);
+    last = std::max(last, value);
+  });
+  last = std::min(last, std::max(bulk.upper, std::floor(bulk.upper + reach)));
+  double count = std::clamp(std::ceil(1.5 * std::sqrt(size)), 5.0, 80.0);
+  double width = last > first ? last / count - first / count : 1;
   const bool centred = discrete || whole;
   if (centred) {
     width = std::ceil((last - first + 1) / (discrete ? 80 : count));
@@ -70,20 +83,22 @@ data_bars from_sample(const sample& data, bool discrete) {
     made.bars.push_back({first + index * width, first + (index + 1) * width, 0});
   }
   double hidden = 0;
-  for (const auto& [value, weight] : data.entries) {
-    if (value < first || value > std::max(last, made.bars.back().upper - (centred ? 0.5 : 0))) {
+  const double end = std::max(last, made.bars.back().upper - (centred ? 0.5 : 0));
+  data.each([&](double value, double weight) {
+    if (value < first || value > end) {
       hidden += weight;
-      continue;
+    } else {
+      made.bars[static_cast<std::size_t>(std::min(count - 1, (value - first) / width))].height +=
+          weight;
     }
-    const auto index = static_cast<std::size_t>(std::min(count - 1, (value - first) / width));
-    made.bars[index].height += weight / data.total / width;
-  }
+  });
+  for (bar& bar : made.bars) bar.height = bar.height / total / width;
   if (discrete && width > 1) {
     remark(made.remarks, fmt::format("Each bar is the mean of {} outcomes.", width));
   }
   if (hidden > 0) {
     remark(made.remarks,
-           fmt::format("{:.2g}% of the data lies beyond the axis.", 100 * hidden / data.total));
+           fmt::format("{:.2g}% of the data lies beyond the axis.", 100 * hidden / total));
   }
   return made;
 }

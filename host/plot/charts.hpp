@@ -28,7 +28,7 @@ struct quantity {
 std::string sweep_chart(const grid& grid, bool paired, std::span<const double> divergences,
                         const sweep_result& result, const quantity& quantity);
 
-/// The data's bars under the PMFs or densities of the first five models.
+/// The data's bars under the PMFs or densities of the first five distinct models.
 std::string overlay_chart(const data_set& data, std::span<const model> models,
                           std::string_view x_label = "value");
 

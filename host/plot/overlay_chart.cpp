@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "host/plot/bars.hpp"
 #include "host/plot/panel.hpp"
@@ -15,12 +16,22 @@ constexpr std::array<pen, 5> pens{{{colour::vermilion, 2.2},
                                    {colour::green, 2, "2 3"},
                                    {colour::black, 1.5, "10 3 2 3"},
                                    {colour::purple, 2, "4 4"}}};
-constexpr int most_points = 600;
+constexpr int most_points = 600, label_digits = 4;
 
 bool is_discrete(const model& model) {
   return std::any_of(families().begin(), families().end(), [&](const family_info& family) {
     return family.name == model.family && family.discrete;
   });
+}
+
+/// A fit at a boundary may be the same model as an earlier one.
+std::vector<model> distinct(std::span<const model> models) {
+  std::vector<model> kept;
+  std::set<std::string> labels;
+  for (const model& model : models) {
+    if (labels.insert(describe(model, label_digits)).second) kept.push_back(model);
+  }
+  return kept;
 }
 
 /// Where to evaluate the models: across the bars and a little beyond.
@@ -64,14 +75,15 @@ void draw_model(canvas& canvas, const panel& panel, std::span<const double> x,
 
 }  // namespace
 
-std::string overlay_chart(const data_set& data, std::span<const model> models,
+std::string overlay_chart(const data_set& data, std::span<const model> given,
                           std::string_view x_label) {
-  require(!models.empty(), "there is no model to draw");
-  const bool discrete = is_discrete(models.front());
+  require(!given.empty(), "there is no model to draw");
+  const bool discrete = is_discrete(given.front());
   data_bars shown = make_bars(data, discrete);
+  std::vector<model> models = distinct(given);
   if (models.size() > pens.size()) {
     remark(shown.remarks, fmt::format("The first {} of {} models.", pens.size(), models.size()));
-    models = models.first(pens.size());
+    models.resize(pens.size());
   }
   double tallest = 0;
   for (const bar& bar : shown.bars) tallest = std::max(tallest, bar.height);
@@ -82,7 +94,7 @@ std::string overlay_chart(const data_set& data, std::span<const model> models,
   legend.add({legend_entry::mark::area, {colour::grey}, "data"});
   double highest = tallest;
   for (const model& model : models) {
-    legend.add({legend_entry::mark::line, pens[curves.size()], describe(model, 4)});
+    legend.add({legend_entry::mark::line, pens[curves.size()], describe(model, label_digits)});
     std::vector<double>& curve = curves.emplace_back(pdf(model, x));
     if (shown.open_outcome) curve.back() = 1 - cdf(model, std::array{x.back() - 1})[0];
     // A density may rise without bound.

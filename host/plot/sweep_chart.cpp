@@ -19,7 +19,7 @@ struct direction {
       : name(axis.name()), stride(axis_stride), size(axis.size()), run_of(size) {
     std::vector<std::pair<double, std::int64_t>> sorted(size);
     for (std::int64_t index = 0; index < size; ++index) sorted[index] = {axis[index], index};
-    std::sort(sorted.begin(), sorted.end());
+    if (!std::is_sorted(sorted.begin(), sorted.end())) std::sort(sorted.begin(), sorted.end());
     const std::int64_t runs = std::min(size, most_runs);
     for (std::int64_t run = 0; run < runs; ++run) {
       const std::int64_t first = run * size / runs, end = (run + 1) * size / runs;

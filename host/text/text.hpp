@@ -51,7 +51,16 @@ inline std::size_t width(char32_t code) {
   return wide ? 2 : 1;
 }
 
+/// Printable ASCII, of which each byte takes one cell.
+inline bool is_plain(std::string_view text) {
+  for (const char byte : text) {
+    if (byte < 0x20 || byte > 0x7E) return false;
+  }
+  return true;
+}
+
 inline std::size_t width(std::string_view text) {
+  if (is_plain(text)) return text.size();
   std::size_t cells = 0;
   while (!text.empty()) cells += width(take_character(text));
   return cells;
@@ -60,6 +69,7 @@ inline std::size_t width(std::string_view text) {
 /// `text` without control characters or broken bytes. If it is wider than `limit`, its middle is
 /// cut out, since long labels often differ only at one end.
 inline std::string printable(std::string_view text, std::size_t limit = std::string::npos) {
+  if (text.size() <= limit && is_plain(text)) return std::string(text);
   const std::size_t whole = text.size() > limit ? width(text) : 0;
   const std::size_t tail = limit * 2 / 5;
   std::string shown;

@@ -24,8 +24,9 @@ TEST_F(Bench, TimesAndVerifiesEachJobBesideTheCpu) {
   }
 }
 
-TEST_F(Bench, RefusesAnUnknownJob) {
+TEST_F(Bench, RefusesAnUnknownJobOrTooLargeASize) {
   expect_refused("kullback bench --jobs sweeps", {"--jobs", "'sweep'"});
+  expect_refused("kullback bench --sizes 100000", {"pairwise takes at most 65536"});
 }
 
 }  // namespace

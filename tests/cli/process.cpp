@@ -3,9 +3,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 
-#include "host/cli/session.hpp"
+#include "host/cli/bench_report.hpp"
 #include "tests/cli/shell.hpp"
 
 namespace kullback::testing {
@@ -86,6 +87,24 @@ TEST_F(Process, ShowsNoProgressElsewhere) {
       "(echo x; yes 3 | head -200000; sleep 1.1; yes 4 | head -200000; true) | kullback entropy -");
   EXPECT_EQ(result.status, 0);
   EXPECT_EQ(result.err, "");
+}
+
+// Real times are no test's business, so the report is given made-up ones.
+TEST_F(Process, TheBenchReportFindsWhereTheGpuStartsToWin) {
+  const cli::bench_job* job = cli::bench_jobs().data();
+  const std::vector<cli::bench_timing> timings{
+      {job, "cpu", false, 100, 1, NAN},        {job, "cpu", false, 800, 8, NAN},
+      {job, "cuda:0", false, 100, 2.995, NAN}, {job, "cuda:0", false, 800, 2.995, NAN},
+      {job, "cuda:0", true, 100, 0.5, NAN},    {job, "cuda:1", false, 100, 2, NAN}};
+  const cli::arguments arguments;
+  cli::session session(arguments);
+  cli::report_bench(session, {}, timings);
+  ::testing::internal::CaptureStdout();
+  session.finish();
+  EXPECT_THAT(::testing::internal::GetCapturedStdout(),
+              ::testing::AllOf(HasSubstr("cuda:0 with transfers wins from about 300 "),
+                               HasSubstr("cuda:0 without transfers wins from about 100 "),
+                               HasSubstr("cuda:1 with transfers does not win")));
 }
 
 // No input makes the engine miss its bound, so the session is told directly.

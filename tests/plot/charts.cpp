@@ -133,6 +133,14 @@ TEST(OverlayChart, DrawsEveryKindOfData) {
   expect_drawn(density{x, heights}, normal, "normal(mu = 1, sigma = 1)");
 }
 
+TEST(OverlayChart, DrawsEachModelOnceOverTheBulkOfALargeSample) {
+  std::vector<double> many(100'000);
+  for (std::size_t at = 0; at < many.size(); ++at) many[at] = at % 100 == 7 ? 1e6 : 1.0 * (at % 7);
+  EXPECT_THAT(
+      plot::overlay_chart(observations{many}, std::array{poisson(3), poisson(3), poisson(4)}),
+      AllOf(HasSubstr("against 2 models"), HasSubstr("1% of the data lies beyond")));
+}
+
 TEST(ComparisonChart, LabelsStayText) {
   const std::vector<double> p{1, 2, 3}, q{3, 2, 0}, parts{-0.2, 0, HUGE_VAL};
   const std::vector<std::string> names{"<b>&", "=SUM(A1)\x01", std::string(500, 'w')};

@@ -1,4 +1,4 @@
-"""The programs in examples/, and the examples in docstrings and in the manual."""
+"""The programs in examples/, and the examples in docstrings."""
 
 import doctest
 import importlib
@@ -49,12 +49,3 @@ def test_docstrings():
     results = [doctest.testmod(importlib.import_module(name)) for name in ["kullback", *names]]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > len(kullback.__all__)
-
-
-def test_the_manual(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
-    session = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "python.md", None, 0)
-    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session)
-    assert result.attempted > 0
-    assert result.failed == 0

@@ -1,4 +1,5 @@
 import pickle
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ def typical(name, domain, place):
     return 1.5 + place / 4 if "inf" in domain else 0.4
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("family", kb.families())
 def test_a_fit_to_scipys_samples_agrees_with_scipy(family):
     domains = enumerate(kb.families()[family].parameters.items())
@@ -124,8 +126,28 @@ def test_groups_keep_their_labels():
     groups = table.groupby("shop")["calls"]
     frame = kb.fit(groups, "poisson").to_frame()
     assert frame["lambda"].to_dict() == pytest.approx(groups.mean().to_dict())
+    assert list(frame)[:4] == ["lambda", "lambda_se", "lambda_lower", "lambda_upper"]
+    assert kb.fit(groups, "poisson")["b"].sample_size == 40
     assert kb.fit({"x": CALLS, "y": UNDERDISPERSED}, "poisson").labels == ["x", "y"]
     assert kb.rank(groups, ["geometric", "poisson"])["b"][0].sample_size == 40
+
+
+@pytest.mark.parametrize("keys", ["shop", "kind", ["shop", "kind"]])
+@pytest.mark.parametrize(
+    "options", [{}, {"sort": False}, {"dropna": False}, {"as_index": False}, {"observed": False}]
+)
+def test_groups_are_those_of_pandas(keys, options):
+    kinds = pd.Categorical(["z", "x", "x", "z", "x"] * 20, ["z", "y", "x"])
+    table = pd.DataFrame({"shop": ["b", None, "a", "b"] * 25, "kind": kinds, "calls": CALLS})
+    fits = kb.fit(table.groupby(keys, **options)["calls"], "poisson").to_frame()
+    means = table.groupby(keys, **options | {"as_index": True})["calls"].mean()
+    assert str(fits.index.tolist()) == str(means.index.tolist())
+    np.testing.assert_allclose(fits["lambda"], means)
+
+
+def test_a_counter_and_a_single_column_are_one_data_set():
+    for data in Counter(CALLS), pd.DataFrame({"count": CALLS}), pd.Series(CALLS, name="count"):
+        assert kb.fit(data, "poisson").parameters == pytest.approx({"lambda": 10.71})
 
 
 def test_a_ranking_is_a_sequence_that_names_what_it_skipped():
@@ -134,6 +156,8 @@ def test_a_ranking_is_a_sequence_that_names_what_it_skipped():
     assert [each.aic for each in ranking] == sorted(each.aic for each in ranking)
     assert ranking["geometric"].aic == pytest.approx(685.2948934491578)
     assert len(ranking[:2]) == 2
+    assert "geometric" in ranking
+    assert "binomial" not in ranking
     assert ranking.to_frame().index[0] == "poisson"
     assert f"skipped binomial: {ranking.skipped['binomial']}" in repr(ranking)
     assert kb.rank(CALLS, fixed={"n": 40})["binomial"].parameters["n"] == 40
@@ -158,6 +182,10 @@ def test_results_and_data_survive_pickling():
         (lambda: kb.fit(CALLS, "binomial"), r"\bn\b"),
         (lambda: kb.fit(CALLS, "poisson", fixed={"lambda": "1"}), "lambda must be a number"),
         (lambda: kb.fit(CALLS, ["poisson"]), "family must be a name"),
+        (lambda: kb.fit(pd.Series(CALLS).value_counts(), "poisson"), "value_counts"),
+        (lambda: kb.rank(pd.Series(CALLS, name="x").value_counts().sort_index()), "value_counts"),
+        (lambda: kb.rank(pd.DataFrame({"a": [1], "b": [2]}).groupby("a")), "choose its column"),
+        (lambda: kb.Bins(*np.histogram(CALLS)), "edges come first"),
         (lambda: kb.rank(CALLS, []), "empty"),
         (lambda: kb.Model("poisson", {"lambda": -1}).to_scipy(), "lambda"),
         (lambda: kb.Model("gamma", {"shape": 1}).pdf(1), "rate"),

@@ -1,5 +1,7 @@
 """pandas objects, Counts and Bins are matched by label."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,6 +80,14 @@ def test_counts_are_matched_by_value():
     assert_within_bound(kb.divergence(pd.Series({2: 1, 0: 3}), q), expected)
 
 
+def test_dicts_are_matched_by_key():
+    p, q = Counter("aab"), {"c": 1, "b": 1, "a": 2}
+    expected = exact("kl", [2, 1, 0], [2, 1, 1])
+    assert_within_bound(kb.divergence(p, q), expected)
+    assert_within_bound(kb.divergence(p, pd.Series(q)), expected)
+    assert kb.entropy(p.values()) == kb.entropy(count for count in [2, 1]) == kb.entropy(p)
+
+
 def cut(values, edges, **options):
     return pd.cut(pd.Series(values), edges, **options).value_counts()
 
@@ -120,6 +130,11 @@ def test_different_edges_are_an_error(p, q):
         (TODAY.convert_dtypes().replace(5, pd.NA), BEFORE, "p has a NaN.* row 'tue', bin 'blue'"),
         (TODAY.assign(name=["a", "b"]), BEFORE, "column 'name' of p"),
         (pd.Series({1: 2, 2: 3}), pd.Series({"1": 2, "2": 3}), "same type"),
+        (TODAY, pd.concat([BEFORE, TODAY.rename(str.upper)]), "q has a row 'MON' that p lacks"),
+        (BEFORE.rename(columns={"green": "red"}), TODAY, "p has the bin label 'red' more than"),
+        (pd.Series([1, 2, 3, 4])[:2], pd.Series([1, 2, 3, 4])[2:], "share none"),
+        ({"a": [1, 2]}, [1, 1], "each bin's label to one number"),
+        (np.histogram([1, 2]), [1, 1], r"np.histogram: pass Bins\(edges, counts\)"),
         (kb.Density([0, 1], [1, 1]), [1, 1], "Density"),
     ],
 )

@@ -123,6 +123,8 @@ def test_an_index_keeps_its_own_copy_and_precision():
         (lambda: kb.divergence(P[0], Q[0], device="cuda:99"), "no CUDA device"),
         (lambda: kb.divergence(P, Q, threads=0), "threads"),
         (lambda: kb.pairwise(P[0]), "one histogram per row"),
+        (lambda: kb.pairwise(P, "js"), "measure='js'"),
+        (lambda: kb.nearest(P, 3), "k=3"),
         (lambda: kb.pairwise(P, -Q), "q has a negative.* row 0"),
         (lambda: kb.nearest(P, k=9), "8 other rows, not 9"),
         (lambda: kb.nearest(P, Q, k=10**15), "9 rows of the database"),

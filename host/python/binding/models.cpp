@@ -1,6 +1,9 @@
+#include <cfenv>
+
 #include "host/python/binding/model_arguments.hpp"
 #include "host/python/binding/result_fields.hpp"
 #include "host/python/binding/session.hpp"
+#include "host/text/status.hpp"
 #include "kullback/fit.hpp"
 
 namespace kullback::python {
@@ -66,23 +69,9 @@ nb::dict run_sweep(const data_arguments& data, bool batch, std::string_view fami
   return fields.dict();
 }
 
-std::string_view status_name(const fit_result& result) {
-  switch (result.status) {
-    case fit_status::converged:
-      return "converged";
-    case fit_status::boundary:
-      return "boundary";
-    case fit_status::not_converged:
-      return "not_converged";
-    case fit_status::failed:
-      break;
-  }
-  return "failed";
-}
-
 nb::dict describe_fits(std::span<const fit_result> results, bool batch, std::string_view device) {
   result_fields<fit_result> fields(results, batch);
-  fields.text("status", status_name);
+  fields.text("status", [](const fit_result& result) { return text::name_of(result.status); });
   fields.text("message", &fit_result::message);
   fields.text("note", &fit_result::note);
   fields.parameters("parameters", &fit_result::parameters);
@@ -147,7 +136,10 @@ template <auto function>
 nb::object evaluate(const model_argument& argument, const doubles& x) {
   return to_numpy([&] {
     const without_gil released;
-    return function(to_model(argument), span_of(x));
+    std::vector<double> values = function(to_model(argument), span_of(x));
+    // The engine takes log 0 on purpose, and numpy.vectorize would warn of it.
+    std::feclearexcept(FE_ALL_EXCEPT);
+    return values;
   }());
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -33,9 +34,11 @@ class _Weighted:
             )
         cells = self._weights.shape[-1]
         if self._x.size != cells + extra_positions:
+            swapped = extra_positions and cells == self._x.size + extra_positions
             raise ValueError(
                 f"{kind}: {weights_name} of length {cells} needs {x_name} of length "
                 f"{cells + extra_positions}, not {self._x.size}"
+                + (f". The {x_name} come first, unlike in np.histogram" if swapped else "")
             )
 
     def __repr__(self) -> str:
@@ -184,22 +187,60 @@ class DataSets(NamedTuple):
         return DataSets([(kind, x, None if weights is None else weights.ravel())])
 
 
+def _refuse_tally(series: Any, name: str) -> None:
+    """The result of `value_counts()` would pass for observations, and give a wrong fit."""
+    index = series.index
+    if (
+        series.name in ("count", "proportion")
+        and (index.dtype.kind in "iuf" or index.dtype.name.startswith(("category", "interval")))
+        and (index.name is not None or (len(index) > 1 and series.is_monotonic_decreasing))
+    ):
+        raise ValueError(
+            f"{name} may be the result of value_counts(): pass Counts({name}.index, {name}) if it "
+            f"is, or {name}.to_numpy() if its values are the observations"
+        )
+
+
 def _read_part(data: Any, name: str) -> DataPart:
+    if _is_tally(data):
+        data = Counts(list(data), list(data.values()))
     if isinstance(data, _Weighted):
         return data._kind, data._x, data._weights
+    if is_instance(data, "pandas", "Series"):
+        _refuse_tally(data, name)
     values = doubles(data, name)
-    if values.ndim != 1:
+    if values.ndim != 1 and values.shape[1:] != (1,):
         raise ValueError(
             f"{name} has shape {values.shape}, but observations have one axis. For a batch, pass "
             "Counts, Bins or Density with one row per data set, or a dict of data sets"
         )
-    return "observations", values, None
+    return "observations", values.ravel(), None
+
+
+def _is_tally(data: Any) -> bool:
+    """Whether a mapping holds counts, as a `Counter` does, and not data sets."""
+    return isinstance(data, Mapping) and np.isscalar(next(iter(data.values()), None))
+
+
+def _read_groups(groups: Any) -> DataSets:
+    """One sort, since pandas takes longer to hand over a small group than a fit does."""
+    sizes = groups.size()
+    if sizes.ndim == 2:
+        sizes = sizes.set_index(list(sizes.columns[:-1])).iloc[:, 0]
+    # The rows of no group have NaN for a number, and so come last.
+    order = np.argsort(groups.ngroup().to_numpy(), kind="stable")
+    values = doubles(groups.obj, "data")[order]
+    ends = [0, *accumulate(sizes.tolist())]
+    parts: list[DataPart] = [("observations", values[a:b], None) for a, b in pairwise(ends)]
+    return DataSets(parts, len(parts), sizes.index.tolist())
 
 
 def read_data(data: Any) -> DataSets:
     if is_instance(data, "pandas.core.groupby", "SeriesGroupBy"):
-        data = dict(iter(data))
-    if not isinstance(data, Mapping):
+        return _read_groups(data)
+    if is_instance(data, "pandas.core.groupby", "DataFrameGroupBy"):
+        raise ValueError("data is a groupby of a table: choose its column, as in groups['sales']")
+    if not isinstance(data, Mapping) or _is_tally(data):
         part = _read_part(data, "data")
         if part[2] is None or part[2].ndim == 1:
             return DataSets([part])

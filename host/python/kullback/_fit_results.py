@@ -139,9 +139,14 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
         return Fit(entries)
 
     def _columns(self) -> dict[str, Any]:
-        errors = {f"{name}_error": values for name, values in self.standard_errors.items()}
+        figures = {
+            name + suffix: getattr(self, field)[name]
+            for name in self.parameters
+            for field, suffix in zip(BY_PARAMETER, ("", "_se", "_lower", "_upper"), strict=True)
+            if name in getattr(self, field)
+        }
         others = {name: getattr(self, name) for name in (*_STATISTICS, "status", "message")}
-        return self.parameters | errors | others
+        return figures | others
 
     def __repr__(self) -> str:
         tally = "".join(f", {count} {name}" for name, count in Counter(self.status).most_common())
@@ -171,7 +176,13 @@ class Ranking(Sequence[Fit]):
             return self.fits[key]
         if key in self.skipped:
             raise KeyError(f"{key} was skipped: {self.skipped[key]}")
-        return {each.family: each for each in self.fits}[key]
+        by_family = {each.family: each for each in self.fits}
+        if key not in by_family:
+            raise KeyError(f"{key} is not among those ranked: {', '.join(by_family)}")
+        return by_family[key]
+
+    def __contains__(self, value: object) -> bool:
+        return any(value in (each, each.family) for each in self.fits)
 
     def plot(self, x_label: str = "value") -> Chart:
         """Draw the best five models over the data's bars."""

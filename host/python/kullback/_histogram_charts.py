@@ -35,6 +35,8 @@ def plot_comparison(
     <Chart: show it in a notebook, or .save('chart.svg')>
     """
     score = _options.scoring(measure, base, pseudocount)
+    if isinstance(names, str) or len(names) != 2:
+        raise ValueError(f"plot_comparison: names must be a pair, not {names!r}")
     first, second = _histograms.read(p=p, q=q)
     pair = [
         replace(each, values=doubles(each.values, each.name), library=_libraries.NUMPY)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +47,11 @@ def _read_one(value: Any, name: str) -> Histograms:
     if is_pandas(value):
         rows, bins = (None, value.index) if value.ndim == 1 else value.axes
         return Histograms(name, real_array(value, name), rows=rows, bins=bins)
+    if isinstance(value, Mapping):
+        weights = real_array(value.values(), name)
+        if weights.ndim != 1:
+            raise ValueError(f"{name} must map each bin's label to one number")
+        return Histograms(name, weights, bins=list(value))
     if is_instance(value, "dask.array", "Array"):
         return Histograms(name, value, lazy=True)
     return Histograms(name, *_libraries.recognise(value, name))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Iterator, KeysView, ValuesView
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,10 @@ def check_tensor(tensor: Any, name: str) -> None:
 
 
 def _has_masked_entries(value: Any) -> bool:
-    # A long list of plain numbers needs no search: NumPy turns a masked scalar into NaN.
+    # Lists of plain numbers need no search: NumPy turns a masked scalar into NaN.
     if isinstance(value, list | tuple) and value and not np.isscalar(value[0]):
+        if set(map(type, value)) <= {list, tuple} and value[0] and np.isscalar(value[0][0]):
+            return False
         return any(_has_masked_entries(row) for row in value)
     return isinstance(value, np.ma.MaskedArray) and bool(np.ma.is_masked(value))
 
@@ -59,6 +62,8 @@ def _from_pandas(table: Any, name: str) -> Any:
 
 
 def _unwrapped(value: Any, name: str) -> Any:
+    if isinstance(value, ValuesView | KeysView | Iterator):
+        value = list(value)
     if "numpy.ma" in sys.modules and _has_masked_entries(value):
         raise ValueError(
             f"{name} has masked entries: say what they mean with .filled(0) or .compressed()"
@@ -81,6 +86,11 @@ def _unwrapped(value: Any, name: str) -> Any:
     return value
 
 
+def _is_numpy_histogram(value: Any) -> bool:
+    arrays = isinstance(value, tuple) and all(isinstance(each, np.ndarray) for each in value)
+    return arrays and len(value) == 2 and value[1].shape == (value[0].size + 1,)
+
+
 def real_array(value: Any, name: str) -> NDArray[Any]:
     """View or copy `value` as an array of booleans, integers or floats."""
     if type(value) is not np.ndarray:
@@ -88,6 +98,10 @@ def real_array(value: Any, name: str) -> NDArray[Any]:
     try:
         array = np.asarray(value)
     except (ValueError, RuntimeError) as error:
+        if _is_numpy_histogram(value):
+            raise ValueError(
+                f"{name} looks like the (counts, edges) of np.histogram: pass Bins(edges, counts)"
+            ) from None
         raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
     # bfloat16 and its kin are known to NumPy only by their casts.
     if array.dtype.kind in "biuf" or np.can_cast(array.dtype, np.float64):

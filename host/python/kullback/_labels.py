@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kullback._data import Bins, Counts
 from kullback._histograms import Histograms
@@ -39,7 +40,9 @@ def bin_keys(labels: Any) -> list[Any]:
     if isinstance(labels, list):
         return labels
     flat = labels.to_flat_index()
-    keys = [None if gap else key for key, gap in zip(flat.tolist(), flat.isna(), strict=True)]
+    keys: list[Any] = flat.tolist()
+    for at in np.flatnonzero(flat.isna()):
+        keys[at] = None
     if _intervals(labels) is None:
         return keys
     intervals = _intervals(labels)
@@ -72,10 +75,9 @@ def _require_same_edges(left: Histograms, right: Histograms) -> None:
         )
 
 
-def _require_unique(keys: list[Any], name: str, what: str) -> None:
-    if len(set(keys)) != len(keys):
-        repeated, _ = Counter(keys).most_common(1)[0]
-        raise ValueError(f"{name} has the {what} label {repeated!r} more than once")
+def _refuse_repeat(keys: list[Any], name: str, what: str) -> NoReturn:
+    repeated, _ = Counter(keys).most_common(1)[0]
+    raise ValueError(f"{name} has the {what} label {repeated!r} more than once")
 
 
 def _require_comparable(names: list[str], keys: list[list[Any]]) -> None:
@@ -88,49 +90,75 @@ def _require_comparable(names: list[str], keys: list[list[Any]]) -> None:
         )
 
 
-def _spread(argument: Histograms, keys: list[Any], union: list[Any], fill: float) -> Histograms:
-    if keys == union:
+def _require_overlap(left: Histograms, right: Histograms) -> None:
+    """Refuse two slices of one column, whose row numbers would pass for bins."""
+    if all(is_instance(e.bins, "pandas", "RangeIndex") and not e.bins.name for e in (left, right)):
+        raise ValueError(
+            f"{left.name} and {right.name} are matched by label, and share none: pass "
+            ".to_numpy() to match by position or, if they hold observations, .value_counts()"
+        )
+
+
+def _spread(
+    argument: Histograms, places: NDArray[np.intp], bins: list[Any], fill: float
+) -> Histograms:
+    """Move each bin to its place among `bins`, and fill the others."""
+    if np.array_equal(places, np.arange(len(bins))):
         return argument
-    position = {key: index for index, key in enumerate(union)}
     old = np.moveaxis(argument.values, argument.axis, -1)
-    new = np.full(
-        (*old.shape[:-1], len(union)), fill, old.dtype if old.dtype.kind == "f" else float
-    )
-    new[..., [position[key] for key in keys]] = old
-    return replace(argument, values=new, axis=-1, bins=union)
+    dtype = old.dtype if old.dtype.kind == "f" else float
+    # In the same order in memory, since a DataFrame's values lie column by column.
+    new = np.full_like(old, fill, dtype, shape=(*old.shape[:-1], len(bins)))
+    new[..., places] = old
+    return replace(argument, values=new, axis=-1, bins=bins)
+
+
+def _are_identical(left: Any, right: Any) -> bool:
+    if isinstance(left, Bins | Counts) and isinstance(right, Bins | Counts):
+        return left._kind == right._kind and np.array_equal(left._x, right._x)
+    return _is_index(left) and _is_index(right) and bool(left.equals(right))
 
 
 def match_bins(
     left: Histograms, right: Histograms, logits: bool = False
 ) -> tuple[Histograms, Histograms]:
     """Put two labelled arguments on the union of their bins, with the left one's bins first."""
-    if left.bins is None or right.bins is None:
-        return left, right
-    if _is_index(left.bins) and _is_index(right.bins) and left.bins.equals(right.bins):
+    if left.bins is None or right.bins is None or _are_identical(left.bins, right.bins):
         return left, right
     _require_same_edges(left, right)
     keys = [bin_keys(left.bins), bin_keys(right.bins)]
     if keys[0] == keys[1]:
         return left, right
-    _require_unique(keys[0], left.name, "bin")
-    _require_unique(keys[1], right.name, "bin")
-    _require_comparable([left.name, right.name], keys)
-    union = list(dict.fromkeys(keys[0] + keys[1]))
-    empty_bin = -np.inf if logits else 0.0
-    return _spread(left, keys[0], union, empty_bin), _spread(right, keys[1], union, empty_bin)
+    place = {key: at for at, key in enumerate(keys[0])}
+    if len(place) < len(keys[0]):
+        _refuse_repeat(keys[0], left.name, "bin")
+    places = np.array([place.setdefault(key, len(place)) for key in keys[1]], np.intp)
+    if np.bincount(places).max(initial=0) > 1:
+        _refuse_repeat(keys[1], right.name, "bin")
+    shared = len(keys[0]) + len(keys[1]) - len(place)
+    if shared <= (None in place):
+        _require_comparable([left.name, right.name], keys)
+        _require_overlap(left, right)
+    union, fill = list(place), -np.inf if logits else 0.0
+    return _spread(left, np.arange(len(keys[0])), union, fill), _spread(right, places, union, fill)
 
 
 def positions_of(wanted: Any, present: Any, names: tuple[str, str]) -> Any:
     """Where each label of one pandas index stands in another that has the same labels."""
-    for one, other, (has, lacks) in (wanted, present, names), (present, wanted, names[::-1]):
-        if not one.is_unique:
-            _require_unique(bin_keys(one), has, "row")
-        if (absent := ~one.isin(other)).any():
-            raise ValueError(
-                f"rows are matched by label, and {has} has a row {one[absent].tolist()[0]!r} "
-                f"that {lacks} lacks. Pass .to_numpy() to match by position"
-            )
-    return present.get_indexer(wanted)
+    for labels, name in zip((wanted, present), names, strict=True):
+        if not labels.is_unique:
+            _refuse_repeat(bin_keys(labels), name, "row")
+    positions = present.get_indexer(wanted)
+    if (positions < 0).any():
+        label, (has, lacks) = wanted[positions < 0].tolist()[0], names
+    elif len(present) > len(wanted):
+        label, (lacks, has) = present.delete(positions).tolist()[0], names
+    else:
+        return positions
+    raise ValueError(
+        f"rows are matched by label, and {has} has a row {label!r} that {lacks} lacks. "
+        "Pass .to_numpy() to match by position"
+    )
 
 
 def match_rows(left: Histograms, right: Histograms) -> Histograms:

@@ -27,6 +27,12 @@ class Neighbours(NamedTuple):
 
 def _read_pair(call: str, **arguments: Any) -> list[Histograms]:
     """One argument, or two on common bins. A single query may be a vector."""
+    for name, value in list(arguments.items())[1:]:
+        if isinstance(value, str | int):
+            meant = "measure" if isinstance(value, str) else "k"
+            raise ValueError(
+                f"{call}: {name} must hold histograms; did you mean {meant}={value!r}?"
+            )
     left, *others = _histograms.read(**arguments)
     one_query = call == "nearest" and others and left.values.ndim == 1
     _histograms.require_matrices(call, *([] if one_query else [left]), *others)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -88,8 +87,14 @@ class Batch(Result, Generic[Single]):
     def __len__(self) -> int:
         return self._data.size or 0
 
-    def __getitem__(self, position: int) -> Single:
-        row = range(len(self))[operator.index(position)]
+    def __getitem__(self, key: Any) -> Single:
+        """An integer is a position, and anything else a label."""
+        if isinstance(key, SupportsIndex):
+            row = range(len(self))[key]
+        elif self.labels is not None and key in (labels := list(self.labels)):
+            row = labels.index(key)
+        else:
+            raise KeyError(f"{key!r} is neither the position nor the label of a data set")
         entries = {name: _entry(value, row) for name, value in vars(self).items() if name != "grid"}
         return self._single(entries | {"_data": self._data.single(row)})
 
@@ -100,4 +105,5 @@ class Batch(Result, Generic[Single]):
         """Return a pandas DataFrame with one row for each data set, under its label."""
         import pandas as pd
 
-        return pd.DataFrame(self._columns(), index=self.labels)
+        index = pd.Index(self.labels) if isinstance(self.labels, list) else self.labels
+        return pd.DataFrame(self._columns(), index=index)

@@ -30,7 +30,7 @@ def divergence(
 
     Args:
         p: The data: non-negative weights, which are divided by their sum along `axis`.
-        q: The model. It broadcasts against `p`; pandas objects are matched by label.
+        q: The model. It broadcasts against `p`; pandas objects and dicts are matched by label.
         measure: A name from `measures()`.
         base: Of the logarithm. None gives nats, and 2 gives bits.
         axis: The axis of bins. A vector is one histogram whatever the axis.

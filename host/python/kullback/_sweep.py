@@ -77,16 +77,16 @@ def sweep(
     """Score every candidate against the data, and return a `Sweep`, or a `SweepBatch` for a batch.
 
     Args:
-        data: A vector of observations, `Counts`, `Bins` or `Density`. A batch is one of those
-            with 2-D weights, a dict of data sets, or a pandas groupby of one column.
+        data: A vector of observations, a `Counter`, `Counts`, `Bins` or `Density`. A batch is one
+            of the last three with 2-D weights, a dict of data sets, or a groupby of one column.
         family: A name from `families()`.
         grid: Each parameter's values; the candidates are their product. A scalar fixes a
             parameter. A range such as "4:16:0.1", "1:100/500" or "1:100/500log" is never stored.
-        measure: "kl", "reverse_kl" or "js".
+        measure: A name from `measures()` that has `fits_models`, such as "js".
         paired: Whether the arrays are one list of candidates.
         base: Of the logarithm. None gives nats, and 2 gives bits.
         truncate: (lower, upper): renormalise the model over that range. None is an open end.
-        bins: Equal bins for continuous observations under "js" and "reverse_kl".
+        bins: Equal bins for continuous observations under any measure but "kl".
         keep_divergences: Whether to return every divergence. By default only for one data set.
         device: "auto", "cpu", "cuda", "cuda:N" or "reference".
         threads: CPU threads for this call; see `set_threads`.

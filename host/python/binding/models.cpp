@@ -43,7 +43,12 @@ template <class Work>
 auto run_on(const data_arguments& data, bool batch, const placement& where, const Work& work) {
   return borrowed_session(where)->run(where, [&](context& engine) {
     const std::vector<data_set> sets = to_data_sets(data);
-    auto results = batch ? work(engine, std::span(sets)) : std::vector{work(engine, sets.at(0))};
+    decltype(work(engine, std::span(sets))) results;
+    if (batch) {
+      results = work(engine, std::span(sets));
+    } else {
+      results.push_back(work(engine, sets.at(0)));
+    }
     return std::pair(std::move(results), std::string(engine.last_device()));
   });
 }
@@ -65,7 +70,7 @@ nb::dict run_sweep(const data_arguments& data, bool batch, std::string_view fami
   fields.number("on_edge", &sweep_result::on_edge);
   fields.text("note", &sweep_result::note);
   if (batch) fields.text("error", &sweep_result::error);
-  fields.dict()["device"] = device;
+  fields.dict()[interned("device")] = interned(device);
   return fields.dict();
 }
 
@@ -90,7 +95,7 @@ nb::dict describe_fits(std::span<const fit_result> results, bool batch, std::str
   fields.number("g_statistic", &fit_result::g_statistic);
   fields.number("degrees_of_freedom", &fit_result::degrees_of_freedom);
   fields.number("p_value", &fit_result::p_value);
-  fields.dict()["device"] = device;
+  fields.dict()[interned("device")] = interned(device);
   return fields.dict();
 }
 
@@ -124,9 +129,9 @@ nb::list run_rank(const data_arguments& data, bool batch, const std::vector<std:
     nb::dict fits;
     nb::dict skipped;
     for (const fit_result& result : ranked.fits) {
-      fits[nb::cast(result.family)] = describe_fits({&result, 1}, false, device);
+      fits[interned(result.family)] = describe_fits({&result, 1}, false, device);
     }
-    for (const auto& [family, reason] : ranked.skipped) skipped[nb::cast(family)] = reason;
+    for (const auto& [family, reason] : ranked.skipped) skipped[interned(family)] = reason;
     rankings.append(nb::make_tuple(fits, skipped));
   }
   return rankings;

@@ -4,11 +4,22 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <unordered_map>
 
 #include "host/python/binding/arrays.hpp"
 #include "kullback/family.hpp"
 
 namespace kullback::python {
+
+/// One lasting Python string for each of the few names that results use, so that a call neither
+/// makes nor hashes them.
+inline nb::handle interned(std::string_view name) {
+  static std::unordered_map<std::string_view, nb::handle> known;
+  if (const auto found = known.find(name); found != known.end()) return found->second;
+  PyObject* text = nb::cast(name).release().ptr();
+  PyUnicode_InternInPlace(&text);
+  return known[nb::cast<std::string_view>(nb::handle(text))] = text;
+}
 
 /// Gathers results into a dict, field by field. One result gives plain values, with None for what
 /// does not exist. A batch gives columns, with NaN for a number that does not exist.
@@ -20,36 +31,40 @@ class result_fields {
   nb::dict dict() const { return fields_; }
 
   template <class Field>
-  void number(const char* name, Field field) {
+  void number(std::string_view name, Field field) {
     using T = std::decay_t<std::invoke_result_t<Field, const Result&>>;
     if (!batch_) {
-      fields_[name] = or_none(std::invoke(field, results_.front()));
+      fields_[interned(name)] = or_none(std::invoke(field, results_.front()));
       return;
     }
     std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> column;
     column.reserve(results_.size());
     for (const Result& result : results_) column.push_back(std::invoke(field, result));
     const nb::object array = to_numpy(std::move(column));
-    fields_[name] = std::is_same_v<T, bool> ? array.attr("view")("bool") : array;
+    fields_[interned(name)] = std::is_same_v<T, bool> ? array.attr("view")("bool") : array;
   }
 
   template <class Field>
-  void text(const char* name, Field field) {
+  void text(std::string_view name, Field field) {
+    if (!batch_) {
+      fields_[interned(name)] = or_none(std::string_view(std::invoke(field, results_.front())));
+      return;
+    }
     nb::list column;
     std::string_view latest;
     nb::object shared = nb::none();  // A run of equal texts is one Python object.
     for (const Result& result : results_) {
       if (const std::string_view next = std::invoke(field, result); next != latest) {
         latest = next;
-        shared = next.empty() ? nb::none() : nb::cast(next);
+        shared = or_none(next);
       }
       column.append(shared);
     }
-    fields_[name] = batch_ ? nb::module_::import_("numpy").attr("array")(column, "object") : shared;
+    fields_[interned(name)] = nb::module_::import_("numpy").attr("array")(column, "object");
   }
 
   template <class Field>
-  void parameters(const char* name, Field field) {
+  void parameters(std::string_view name, Field field) {
     nb::dict by_name;
     if (batch_) {
       std::vector<std::string_view> order;
@@ -62,16 +77,19 @@ class result_fields {
           column->second[row] = entry.value;
         }
       }
-      for (const auto key : order) by_name[nb::cast(key)] = to_numpy(std::move(columns[key]));
+      for (const auto key : order) by_name[interned(key)] = to_numpy(std::move(columns[key]));
     } else {
       for (const named_value& entry : std::invoke(field, results_.front())) {
-        by_name[nb::cast(entry.name)] = or_none(entry.value);
+        by_name[interned(entry.name)] = or_none(entry.value);
       }
     }
-    fields_[name] = by_name;
+    fields_[interned(name)] = by_name;
   }
 
  private:
+  static nb::object or_none(std::string_view text) {
+    return text.empty() ? nb::none() : nb::cast(text);
+  }
   template <class T>
   static nb::object or_none(T value) {
     return std::isnan(static_cast<double>(value)) ? nb::none() : nb::cast(value);

@@ -13,6 +13,7 @@ ModelSpec: TypeAlias = tuple[str, Parameters, Range]
 ModelOptions: TypeAlias = tuple[str, float | None, Range, int | None]
 Axes: TypeAlias = Sequence[tuple[str, Doubles | None, str | None]]
 Fields: TypeAlias = dict[str, Any]
+Ranked: TypeAlias = tuple[dict[str, Fields], dict[str, str]]
 
 version: str
 
@@ -120,7 +121,7 @@ def rank(
     confidence: float,
     where: Placement,
     /,
-) -> list[tuple[dict[str, Fields], dict[str, str]]]: ...
+) -> list[Ranked]: ...
 def pdf(model: ModelSpec, x: Doubles, /) -> Doubles: ...
 def cdf(model: ModelSpec, x: Doubles, /) -> Doubles: ...
 def sweep_chart(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -163,7 +164,8 @@ MaybeBatch = Counts | Bins | Density | Mapping[Any, Any]
 Data = ArrayLike | MaybeBatch
 
 
-class DataSets(NamedTuple):
+@dataclass(slots=True)
+class DataSets:
     """One data set or a batch, as the engine takes it."""
 
     parts: list[DataPart]
@@ -202,10 +204,10 @@ def _refuse_tally(series: Any, name: str) -> None:
 
 
 def _read_part(data: Any, name: str) -> DataPart:
-    if _is_tally(data):
-        data = Counts(list(data), list(data.values()))
     if isinstance(data, _Weighted):
         return data._kind, data._x, data._weights
+    if _is_tally(data):
+        return _read_part(Counts(list(data), list(data.values())), name)
     if is_instance(data, "pandas", "Series"):
         _refuse_tally(data, name)
     values = doubles(data, name)
@@ -236,6 +238,8 @@ def _read_groups(groups: Any) -> DataSets:
 
 
 def read_data(data: Any) -> DataSets:
+    if type(data) is np.ndarray and data.ndim == 1:
+        return DataSets([("observations", doubles(data, "data"), None)])
     if is_instance(data, "pandas.core.groupby", "SeriesGroupBy"):
         return _read_groups(data)
     if is_instance(data, "pandas.core.groupby", "DataFrameGroupBy"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import ArrayLike
 
@@ -12,32 +12,50 @@ from kullback import _catalogue, _core, _options
 from kullback._data import Data, DataSets, MaybeBatch, read_data
 from kullback._fit_results import BY_PARAMETER, Fit, FitBatch, Ranking
 from kullback._options import Target, Truncation
-from kullback._results import common_fields, with_columns
+from kullback._results import with_columns, with_request
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from kullback._core import Fields, ModelOptions, Parameters
+    from kullback._core import Fields, ModelOptions, Ranked
     from kullback._keywords import FitKeywords, RankKeywords
 
 
-class FitJob(NamedTuple):
+class FitJob:
     """All of a fit but its data and family."""
 
-    options: ModelOptions
-    fixed: Parameters
-    confidence: float
+    def __init__(
+        self, options: ModelOptions, fixed: Mapping[str, float] | None, confidence: float
+    ) -> None:
+        self._options = options
+        self._fixed = _options.named_numbers(fixed, "fixed")
+        self._confidence = _options.number(confidence, "confidence")
 
     def run(self, data: DataSets, family: str, target: Target) -> Fields:
-        return _core.fit(data.parts, data.is_batch, family, *self, target.placement())
+        return _core.fit(
+            data.parts,
+            data.is_batch,
+            family,
+            self._options,
+            self._fixed,
+            self._confidence,
+            target.placement(),
+        )
 
-    def fields(self, data: DataSets, family: str) -> Fields:
-        return common_fields(data, self.options) | {"family": family, "confidence": self.confidence}
+    def rank(self, data: DataSets, families: list[str], target: Target) -> list[Ranked]:
+        return _core.rank(
+            data.parts,
+            data.is_batch,
+            families,
+            self._options,
+            self._fixed,
+            self._confidence,
+            target.placement(),
+        )
 
-
-def _job(options: ModelOptions, fixed: Mapping[str, float] | None, confidence: float) -> FitJob:
-    held = _options.named_numbers(fixed, "fixed")
-    return FitJob(options, held, _options.number(confidence, "confidence"))
+    def described(self, found: Fields, data: DataSets, family: str) -> Fields:
+        found["confidence"] = self._confidence
+        return with_request(found, data, family, self._options)
 
 
 @overload
@@ -74,18 +92,28 @@ def fit(
     >>> round(fitted.parameters["lambda"], 4), round(fitted.standard_errors["lambda"], 4)
     (0.61, 0.0552)
     """
-    sets, family = read_data(data), _options.text(family, "family")
-    job = _job(_options.model_options(measure, base, truncate, bins), fixed, confidence)
-    if client is None:
-        found = job.run(sets, family, Target(device, threads))
+    sets = read_data(data)
+    if fixed is base is truncate is bins is threads is client is sets.size is None and (
+        type(family) is type(measure) is type(device) is str and type(confidence) is float
+    ):
+        # Nothing needs converting, which would take as long as a small fit does.
+        options = measure, None, None, None
+        found = _core.fit(sets.parts, False, family, options, (), confidence, (device, 0, None))
+        found["confidence"] = confidence
+        result = Fit(with_request(found, sets, family, options))
     else:
-        from kullback import _cluster
+        family = _options.text(family, "family")
+        job = FitJob(_options.model_options(measure, base, truncate, bins), fixed, confidence)
+        if client is None:
+            found = job.run(sets, family, Target(device, threads))
+        else:
+            from kullback import _cluster
 
-        found = _cluster.fit(client, job, sets, family, Target(device, threads))
-    if sets.is_batch:
-        found = with_columns(found, BY_PARAMETER, _catalogue.families()[family].parameters)
-        return FitBatch(job.fields(sets, family) | found)
-    result = Fit(job.fields(sets, family) | found)
+            found = _cluster.fit(client, job, sets, family, Target(device, threads))
+        if sets.is_batch:
+            found = with_columns(found, BY_PARAMETER, _catalogue.families()[family].parameters)
+            return FitBatch(job.described(found, sets, family))
+        result = Fit(job.described(found, sets, family))
     if not result.converged:
         warnings.warn(f"the fit of {family} did not converge: {result.message}", RuntimeWarning, 2)
     return result
@@ -130,17 +158,17 @@ def rank(
     ['poisson', 'geometric']
     """
     sets = read_data(data)
-    job = _job(_options.model_options(measure, base, truncate, bins), fixed, confidence)
+    job = FitJob(_options.model_options(measure, base, truncate, bins), fixed, confidence)
     asked = [families] if isinstance(families, str) else () if families is None else families
     names = [_options.text(name, "a family") for name in asked]
     if families is not None and not names:
         raise ValueError("rank: families is empty; pass None for the default ones")
 
     def ranking(own: DataSets, fits: dict[str, Fields], skipped: dict[str, str]) -> Ranking:
-        ranked = tuple(Fit(job.fields(own, name) | found) for name, found in fits.items())
+        ranked = tuple(Fit(job.described(found, own, name)) for name, found in fits.items())
         return Ranking(ranked, skipped)
 
-    found = _core.rank(sets.parts, sets.is_batch, names, *job, Target(device, threads).placement())
+    found = job.rank(sets, names, Target(device, threads))
     if not sets.is_batch:
         return ranking(sets, *found[0])
     rankings = [ranking(sets.single(row), *each) for row, each in enumerate(found)]

@@ -14,6 +14,8 @@ from kullback import _core
 
 Doubles = NDArray[np.float64]
 
+_FLOAT64 = np.dtype(np.float64)
+
 # Asking the system what is free would take as long as filling a smaller array.
 _CHECKED_VALUES = 2**20
 
@@ -119,7 +121,9 @@ def real_array(value: Any, name: str) -> NDArray[Any]:
 
 def doubles(value: Any, name: str) -> Doubles:
     """View or copy `value` as aligned float64 in C order."""
-    array = np.asarray(real_array(value, name), dtype=np.float64, order="C")
+    if type(value) is not np.ndarray or value.dtype.kind not in "iuf":
+        value = real_array(value, name)
+    array: Doubles = value.astype(_FLOAT64, "C", copy=False)
     return array if array.flags.aligned else array.copy()
 
 

@@ -29,8 +29,8 @@ class Result:
     _data: DataSets
 
     def __init__(self, fields: Fields) -> None:
-        # A dataclass's constructor would take a quarter of the time of a small fit.
-        self.__dict__.update(fields)
+        # Taken over, since a copy or a dataclass would take a good part of a small fit's time.
+        self.__dict__ = fields
 
     @property
     def unit(self) -> str:
@@ -38,9 +38,11 @@ class Result:
         return _core.unit_of(self.measure, self.base)
 
 
-def common_fields(data: DataSets, options: ModelOptions) -> Fields:
-    measure, base, truncate, _ = options
-    return {"measure": measure, "base": base, "truncate": truncate, "_data": data}
+def with_request(found: Fields, data: DataSets, family: str, options: ModelOptions) -> Fields:
+    """Add what was asked to what the engine found, in place."""
+    found["measure"], found["base"], found["truncate"], _ = options
+    found["family"], found["_data"] = family, data
+    return found
 
 
 def with_columns(found: Fields, tables: Iterable[str], names: Iterable[str]) -> Fields:

@@ -11,7 +11,7 @@ from kullback import _core, _host_arrays, _options
 from kullback._data import Data, DataSets, MaybeBatch, read_data
 from kullback._grid import Axes, grid_shape, make_grid, read_axes
 from kullback._options import Target, Truncation
-from kullback._results import common_fields, with_columns
+from kullback._results import with_columns, with_request
 from kullback._sweep_results import Sweep, SweepBatch
 
 if TYPE_CHECKING:
@@ -40,7 +40,8 @@ class SweepJob(NamedTuple):
         found = _core.sweep(
             data.parts, data.is_batch, self.family, grid, self.options, table, where
         )
-        return found | {"divergences": table, "candidates": grid.count}
+        found["divergences"], found["candidates"] = table, grid.count
+        return found
 
 
 @overload
@@ -110,5 +111,5 @@ def sweep(
     if sets.is_batch:
         found = with_columns(found, ["best"], axes)
     result = SweepBatch if sets.is_batch else Sweep
-    asked = {"family": family, "grid": axes, "paired": job.paired}
-    return result(asked | common_fields(sets, options) | found)
+    found["grid"], found["paired"] = axes, job.paired
+    return result(with_request(found, sets, family, options))

@@ -2,17 +2,26 @@
 
 #include "kernels/math/scalar.hpp"
 
+// A GPU keeps a small array in registers only if every index is known when it compiles.
+#ifdef __CUDA_ARCH__
+#define KULLBACK_UNROLLED _Pragma("unroll")
+#else
+#define KULLBACK_UNROLLED
+#endif
+
 namespace kullback::math {
 
-/// Diagonalises the leading n by n block of a symmetric matrix by Jacobi rotations, which keep the
-/// small eigenvalues of a badly scaled matrix. Calls rotate(i, j, cos, sin) for each, so that the
-/// caller can turn its own vectors along.
+/// Diagonalises a symmetric matrix by Jacobi rotations, which keep the small eigenvalues of a badly
+/// scaled one. Calls rotate(i, j, cos, sin) for each, so that the caller can turn its vectors
+/// along.
 KULLBACK_EITHER_SIDE
-template <int size, class Rotate>
-KULLBACK_HD void diagonalise(double (&a)[size][size], int n, Rotate rotate) {
+template <int n, class Rotate>
+KULLBACK_HD void diagonalise(double (&a)[n][n], Rotate rotate) {
   for (int pass = 0, turned = 1; pass < 12 && turned != 0; ++pass) {
     turned = 0;
+    KULLBACK_UNROLLED
     for (int i = 0; i < n; ++i) {
+      KULLBACK_UNROLLED
       for (int j = i + 1; j < n; ++j) {
         if (a[i][j] * a[i][j] <= 1e-20 * abs(a[i][i] * a[j][j])) continue;
         ++turned;
@@ -23,6 +32,7 @@ KULLBACK_HD void diagonalise(double (&a)[size][size], int n, Rotate rotate) {
         a[i][i] -= tangent * a[i][j];
         a[j][j] += tangent * a[i][j];
         a[i][j] = a[j][i] = 0;
+        KULLBACK_UNROLLED
         for (int k = 0; k < n; ++k) {
           if (k == i || k == j) continue;
           const double along_i = a[k][i], along_j = a[k][j];

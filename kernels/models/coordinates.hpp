@@ -39,10 +39,14 @@ struct coordinates {
   int free = 0;
   bool alternative = false;
 
-  KULLBACK_HD family::values operator()(const direction& u) const {
+  KULLBACK_HD family::values operator()(direction u) const {
     family::values theta{{}, alternative};
-    for (int i = 0, next = 0; i < max_parameters; ++i) {
-      theta.at[i] = links[i].shape == link::fixed ? links[i].centre : links[i](u[next++]);
+    for (int i = 0; i < max_parameters; ++i) {
+      theta.at[i] = links[i].centre;
+      if (links[i].shape == link::fixed) continue;
+      theta.at[i] = links[i](u[0]);
+      // An index known only at run time would put u in a GPU's local memory.
+      for (int k = 1; k < max_parameters - i; ++k) u[k - 1] = u[k];
     }
     return theta;
   }

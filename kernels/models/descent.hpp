@@ -108,9 +108,9 @@ class descent {
     constexpr double roots[max_parameters] = {1.41421356237, 1.73205080757, 2.2360679775,
                                               2.64575131106, 3.31662479036};
     direction at;
-    for (int i = 0; i < space.free; ++i) {
+    for (int i = 0; i < max_parameters; ++i) {
       const double turns = 0.5 + (rounds_ * width(space.free) + index) * roots[i];
-      at[i] = 2 * scouting_.radius * (turns - math::floor(turns) - 0.5);
+      if (i < space.free) at[i] = 2 * scouting_.radius * (turns - math::floor(turns) - 0.5);
     }
     return at;
   }
@@ -159,8 +159,8 @@ class descent {
     for (int index = 1; index < width(space.free); ++index) {
       if (!(scores[index] < math::infinity)) return distrust_derivatives();
     }
-    const direction slope = differentiate(scores);
-    const double misfit = adapt_reach(slope);
+    differentiate(scores);
+    const double misfit = adapt_reach();
     step_ = {};
     if (misfit > 300) return;
 
@@ -169,15 +169,15 @@ class descent {
     for (int i = 0; i < space.free; ++i) {
       // Dividing by the curvature's size, not its sign, leads away from saddles.
       const double bend = math::max(math::abs(curvature[i]), 1e-300);
-      double length = math::abs(slope[i]) / bend;
+      double length = math::abs(slope_[i]) / bend;
       if (curvature[i] < -1e-6 * size()) length = math::max(length, 0.1 / math::sqrt(bend));
       length = math::min(length, longest_step);
       const double gain =
-          length * (curvature[i] < 0 ? math::abs(slope[i]) + length * bend : math::abs(slope[i]));
+          length * (curvature[i] < 0 ? math::abs(slope_[i]) + length * bend : math::abs(slope_[i]));
       if (bend < flat && gain < 1e-12) continue;
       gain_ += gain;
       longest = math::max(longest, length);
-      step_ = step_.moved(slope[i] < 0 ? length : -length, axes[i]);
+      step_ = step_.moved(slope_[i] < 0 ? length : -length, axes[i]);
     }
 
     settled_ = gain_ < 4e-12 * size() && misfit < 8 ? settled_ + 1 : 0;
@@ -205,53 +205,55 @@ class descent {
     return found;
   }
 
-  /// Returns the gradient along the new axes.
-  KULLBACK_HD direction differentiate(const double* scores) {
+  /// Turns the axes to the Hessian's, and finds the slope and curvature along them.
+  template <int n = max_parameters>
+  KULLBACK_HD void differentiate(const double* scores) {
+    if constexpr (n > 1) {
+      if (space.free < n) return differentiate<n - 1>(scores);
+    }
+    if (space.free == 0) return;
     const auto bend = [&](int pair) {
       return (scores[1 + 2 * pair] - value) + (scores[2 + 2 * pair] - value);
     };
-    direction slope;
-    double hessian[max_parameters][max_parameters];
-    for (int i = 0, pair = space.free; i < space.free; ++i) {
-      slope[i] = (scores[1 + 2 * i] - scores[2 + 2 * i]) / (2 * reach_[i]);
+    // Each new axis was measured over the reach of the ellipsoid that the old ones span.
+    double hessian[n][n], sampled[n][n] = {};
+    for (int i = 0, pair = n; i < n; ++i) {
+      slope_[i] = (scores[1 + 2 * i] - scores[2 + 2 * i]) / (2 * reach_[i]);
+      sampled[i][i] = 1 / reach_[i];
       hessian[i][i] = bend(i) / (reach_[i] * reach_[i]);
       for (int j = 0; j < i; ++j) {
         hessian[i][j] = hessian[j][i] =
             (bend(pair++) - bend(i) - bend(j)) / (2 * reach_[i] * reach_[j]);
       }
     }
-    // Each new axis was measured over the reach of the ellipsoid that the old ones span.
-    direction sampled[max_parameters];
-    for (int i = 0; i < space.free; ++i) sampled[i][i] = 1 / reach_[i];
-    math::diagonalise(hessian, space.free, [&](int i, int j, double cosine, double sine) {
+    math::diagonalise(hessian, [&](int i, int j, double cosine, double sine) {
       const auto turn = [=](double& a, double& b) {
         const double old = a;
         a = cosine * old - sine * b;
         b = sine * old + cosine * b;
       };
-      turn(slope[i], slope[j]);
-      for (int k = 0; k < space.free; ++k) {
+      turn(slope_[i], slope_[j]);
+      for (int k = 0; k < n; ++k) {
         turn(axes[i][k], axes[j][k]);
         turn(sampled[i][k], sampled[j][k]);
       }
     });
-    for (int i = 0; i < space.free; ++i) {
+    for (int i = 0; i < n; ++i) {
       curvature[i] = hessian[i][i];
       double square = 0;
-      for (int k = 0; k < space.free; ++k) square += sampled[i][k] * sampled[i][k];
+      for (int k = 0; k < n; ++k) square += sampled[i][k] * sampled[i][k];
       reach_[i] = 1 / math::sqrt(square);
     }
-    return slope;
   }
 
   /// Balances truncation against rounding. Returns the worst factor by which a reach was off.
-  KULLBACK_HD double adapt_reach(const direction& slope) {
+  KULLBACK_HD double adapt_reach() {
     double misfit = 1;
     for (int i = 0; i < space.free; ++i) {
       const double root = math::sqrt(math::abs(curvature[i]) / size());
       const double by_curvature = math::min(1e-4 / root, 1e-3 / math::sqrt(root));
       const double wanted =
-          caution_ * math::min(by_curvature, math::min(1e-3 * size() / math::abs(slope[i]), 0.3));
+          caution_ * math::min(by_curvature, math::min(1e-3 * size() / math::abs(slope_[i]), 0.3));
       const double factor = math::min(math::max(wanted / reach_[i], 1e-3), 100.);
       reach_[i] *= factor;
       misfit = math::max(misfit, math::max(factor, 1 / factor));
@@ -292,7 +294,7 @@ class descent {
     state = phase::converged;
   }
 
-  direction step_, reach_;
+  direction slope_, step_, reach_;
   double gain_ = math::infinity;  // Twice the fall that `step_` should bring.
   double caution_ = 1;
   bool level_[max_parameters] = {};  // Open, but not falling.

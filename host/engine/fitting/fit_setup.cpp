@@ -1,5 +1,7 @@
 #include "host/engine/fitting/fit_setup.hpp"
 
+#include <utility>
+
 #include "host/engine/fail.hpp"
 #include "kernels/math/normal_tails.hpp"
 
@@ -8,11 +10,14 @@ namespace kullback {
 double confidence_quantile(double confidence) {
   if (!(confidence > 0 && confidence < 1))
     fail("confidence must lie between 0 and 1, not {}", confidence);
+  // Finding it takes a sixth of a small fit's time, and callers seldom change the level.
+  thread_local double level = 0, z = 0;
+  if (std::exchange(level, confidence) == confidence) return z;
   // Newton's method on the log of the normal tail, which is concave, so it cannot stray.
   const double target = std::log((1 - confidence) / 2);
-  double z = std::sqrt(-2 * target);
-  for (double step = 1; std::abs(step) > 1e-8; z += step)
-    step = (math::normal_tails(z).above - target) * math::mills_ratio(z);
+  z = std::sqrt(-2 * target);
+  for (int step = 0; step < 8; ++step)
+    z += (math::normal_tails(z).above - target) * math::mills_ratio(z);
   return z;
 }
 

@@ -6,32 +6,34 @@
 #include <utility>
 
 #include "host/engine/fail.hpp"
-#include "kernels/cpu/threads.hpp"
 
 namespace kullback {
 
 tabulation tabulate_counts(const counts& table) {
-  tabulation result;
-  result.values.reserve(table.values.size());
-  result.counts.reserve(table.values.size());
-  const auto take = [&](std::size_t i) {
-    cpu::allow_cancelling(i);
-    if (table.counts[i] == 0) return;
-    if (result.values.empty() || result.values.back() != table.values[i]) {
-      result.values.push_back(table.values[i]);
-      result.counts.push_back(0);
-    }
-    result.counts.back() += table.counts[i];
-  };
-  if (std::is_sorted(table.values.begin(), table.values.end())) {
-    for (std::size_t i = 0; i < table.values.size(); ++i) take(i);
-    return result;
+  large_vector<std::size_t> seen(table.values.size());
+  std::size_t size = 0;
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    seen[size] = i;
+    size += table.counts[i] > 0 ? 1 : 0;
   }
-  std::vector<std::size_t> order(table.values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return table.values[a] < table.values[b]; });
-  std::for_each(order.begin(), order.end(), take);
+  seen.resize(size);
+  const auto before = [&](std::size_t a, std::size_t b) {
+    return table.values[a] < table.values[b];
+  };
+  if (!std::is_sorted(seen.begin(), seen.end(), before))
+    std::stable_sort(seen.begin(), seen.end(), before);
+
+  tabulation result{large_vector<double>(size), large_vector<double>(size)};
+  size = 0;
+  for (const std::size_t i : seen) {
+    if (size == 0 || result.values[size - 1] != table.values[i]) {
+      result.values[size] = table.values[i];
+      result.counts[size++] = 0;
+    }
+    result.counts[size - 1] += table.counts[i];
+  }
+  result.values.resize(size);
+  result.counts.resize(size);
   return result;
 }
 

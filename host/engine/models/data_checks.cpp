@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "host/engine/fail.hpp"
 #include "kernels/cpu/sample_passes.hpp"
@@ -13,23 +14,24 @@ bool is_count(double x) {
   return x >= 0 && x <= 0x1p53 - 2 && x == static_cast<double>(static_cast<std::int64_t>(x));
 }
 
-void check_finite(std::span<const double> values, std::string_view noun) {
+/// Returns the least and greatest value.
+range check_finite(std::span<const double> values, std::string_view noun) {
   if (values.empty()) fail("the data is empty");
-  if (!std::isnan(cpu::passes().extent_of(values).lower)) return;
-  for (std::size_t i = 0; i < values.size(); ++i) {
+  const cpu::extent found = cpu::passes().extent_of(values);
+  for (std::size_t i = 0; std::isnan(found.lower) && i < values.size(); ++i) {
     if (!std::isfinite(values[i])) fail("{} {} is {}, not a finite number", noun, i, values[i]);
   }
+  return {found.lower, found.upper};
 }
 
 void check_weights(std::span<const double> weights, std::string_view noun) {
-  check_finite(weights, noun);
-  double total = 0;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
+  const auto [least, greatest] = check_finite(weights, noun);
+  for (std::size_t i = 0; least < 0 && i < weights.size(); ++i) {
     if (weights[i] < 0) fail("{} {} is negative: {}", noun, i, weights[i]);
-    total += weights[i];
   }
-  if (total == 0) fail("the data is empty: every {} is 0", noun);
-  if (std::isinf(total)) fail("the sum of every {} overflows: scale them down", noun);
+  if (greatest == 0) fail("the data is empty: every {} is 0", noun);
+  if (greatest > 1e280 && std::isinf(std::reduce(weights.begin(), weights.end())))
+    fail("the sum of every {} overflows: scale them down", noun);
 }
 
 void check_rising(std::span<const double> values, std::string_view noun) {

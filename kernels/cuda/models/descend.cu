@@ -18,10 +18,10 @@ __global__ void ask_kernel(descent_round round) {
   }
 }
 
-/// Mapping: a thread per descent. Its small matrices are indexed at run time, so they live in local
-/// memory; the work is slight beside the sums over cells.
+/// Mapping: a thread per descent. Its matrices take so many registers that blocks stay small.
+constexpr int tell_threads = 128;
 __global__ void tell_kernel(descent_round round, const double* scores, int* running) {
-  const std::int64_t index = thread_index();
+  const std::int64_t index = std::int64_t{blockIdx.x} * tell_threads + threadIdx.x;
   if (index >= round.count || round.descents[index].done()) return;
   round.descents[index].tell(scores + index * round.width);
   if (running != nullptr && !round.descents[index].done()) *running = 1;
@@ -36,8 +36,8 @@ void ask(const device& gpu, const descent_round& round) {
 }
 
 void tell(const device& gpu, const descent_round& round, const double* scores, int* running) {
-  tell_kernel<<<blocks_for(round.count), model_tuning::block_threads, 0, gpu.stream()>>>(
-      round, scores, running);
+  const auto blocks = static_cast<unsigned>((round.count + tell_threads - 1) / tell_threads);
+  tell_kernel<<<blocks, tell_threads, 0, gpu.stream()>>>(round, scores, running);
   check_launch("stepping a fit");
 }
 

@@ -4,6 +4,8 @@
 
 Words choose jobs, such as `weibull paired`. Every library takes its thread count from the affinity
 mask. The error is the largest relative one on 200 candidates, against the reference back end.
+Each contender starts from the same data and ends with every divergence and the place of the least;
+peers normalise, bin and estimate the entropy in NumPy, and check nothing.
 The loop over scipy.stats is timed on those candidates and scaled up.
 "scipy.stats" broadcasts over candidates, and "scipy.stats loop" makes one call for each.
 """
@@ -14,7 +16,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numba
@@ -27,7 +29,9 @@ from contest import best_times, report
 jax.config.update("jax_enable_x64", True)
 random = np.random.default_rng()
 K = np.arange(256.0)
+LOG_FACTORIAL = special.gammaln(K + 1)
 TINY = 1e-300
+BLOCK = 1 << 15
 SAMPLE = 200
 LOOP = "scipy.stats loop"
 
@@ -44,104 +48,155 @@ class Job:
     def candidates(self) -> list[Any]:
         """The parameters, shaped to broadcast, so that peers can share work along a grid's axes."""
         values = list(self.grid.values())
-        return values if self.paired else list(np.ix_(*values))
-
-    @functools.cached_property
-    def cells(self) -> tuple[Any, Any, float]:
-        """The outcomes or edges, the data's share of each cell, and its share of each tail."""
-        if isinstance(self.data, kb.Counts):
-            x, counts, tails = self.data.values, self.data.counts, 1
-        else:
-            (counts, x), tails = np.histogram(self.data, 100), 2
-        tail = 0.5 if self.measure == "reverse_kl" else 0.0
-        total = counts.sum() + tails * tail
-        return x, counts / total, tail / total
-
-    @functools.cached_property
-    def entropy(self) -> float:
-        """The constant in `kl`, which peers get for free."""
-        if isinstance(self.data, kb.Counts):
-            return float(stats.entropy(self.data.counts))
-        unit = kb.sweep(self.data, "exponential", {"rate": 1}).divergence
-        return float(self.data.mean() - unit)
+        return values if self.paired or len(values) == 1 else [values[0][:, None], values[1][None]]
 
 
-def score_cells(xp: Any, job: Job, q: Any, log_q: Any, tails: list[Any]) -> Any:
-    _, f, tail = job.cells
+class Cells(NamedTuple):
+    """The data as a peer holds it against a candidate."""
+
+    x: Any  # Outcomes, or the logarithms of observations or of edges.
+    f: Any  # The share of each cell.
+    tail: float  # The share of each outer tail.
+    entropy: float
+
+
+@functools.cache
+def spacing_offset(size: int, reach: int) -> float:
+    """The part of the entropy estimate that depends only on the sample's size."""
+    place = np.arange(size)
+    spans = np.minimum(place + reach, size - 1) - np.maximum(place - reach, 0)
+    return float(special.digamma(size + 1) - special.digamma(spans).mean())
+
+
+def cells_of(job: Job) -> Cells:
+    if job.family == "weibull" and job.measure == "kl":
+        x, reach = np.sort(job.data), round(job.data.size ** (1 / 3))
+        padded = np.concatenate([np.full(reach, x[0]), x, np.full(reach, x[-1])])
+        entropy = np.log(padded[2 * reach :] - padded[: -2 * reach]).mean()
+        return Cells(np.log(x), None, 0, entropy + spacing_offset(x.size, reach))
+    if job.family == "weibull":
+        (counts, edges), tails = np.histogram(job.data, 100), 2
+        x = np.log(edges)
+    else:
+        x, counts, tails = job.data.values, job.data.counts, 1
+    tail = 0.5 if job.measure == "reverse_kl" else 0.0
+    total = counts.sum() + tails * tail
+    f = counts / total
+    return Cells(x, f, tail / total, -f @ np.log(f))
+
+
+def score_cells(xp: Any, job: Job, cells: Cells, q: Any, log_q: Any, tails: list[Any]) -> Any:
+    """JAX fuses a sum of terms, while NumPy is quicker with dot products."""
     if job.measure == "reverse_kl":
-        outside = sum(mass * xp.log(xp.maximum(mass, TINY) / tail) for mass in tails)
-        return (q * (log_q - np.log(f))).sum(-1) + outside
-    both = f + q
-    inside = (q * log_q - both * xp.log(both)).sum(-1)
-    return (inside + f @ np.log(f)) / 2 + math.log(2)
+        outside = sum(mass * xp.log(xp.maximum(mass, TINY) / cells.tail) for mass in tails)
+        if xp is np:
+            return np.vecdot(q, log_q) - q @ np.log(cells.f) + outside
+        return (q * (log_q - xp.log(cells.f))).sum(-1) + outside
+    both = cells.f + q
+    if xp is np:
+        inside = np.vecdot(q, log_q) - np.vecdot(both, np.log(both))
+    else:
+        inside = (q * log_q - both * xp.log(both)).sum(-1)
+    return (inside - cells.entropy) / 2 + math.log(2)
 
 
-def score_log_masses(xp: Any, job: Job, log_q: Any) -> Any:
+def score_log_masses(xp: Any, job: Job, cells: Cells, log_q: Any) -> Any:
     q = xp.exp(log_q)
-    return score_cells(xp, job, q, log_q, [1 - q.sum(-1)] if job.measure == "reverse_kl" else [])
+    tails = [1 - q.sum(-1)] if job.measure == "reverse_kl" else []
+    return score_cells(xp, job, cells, q, log_q, tails)
 
 
-def score_survival(xp: Any, job: Job, survival: Any) -> Any:
+def score_survival(xp: Any, job: Job, cells: Cells, survival: Any) -> Any:
     q = xp.maximum(survival[..., :-1] - survival[..., 1:], TINY)
-    return score_cells(xp, job, q, xp.log(q), [1 - survival[..., 0], survival[..., -1]])
+    return score_cells(xp, job, cells, q, xp.log(q), [1 - survival[..., 0], survival[..., -1]])
 
 
-def with_arrays(xp: Any, job: Job, *parameters: Any) -> Any:
+def weibull_kl(xp: Any, cells: Cells, shape: Any, scale: Any) -> Any:
+    def moments(shapes: Any) -> Any:
+        return xp.exp(shapes[..., None] * cells.x).mean(-1)
+
+    moment = in_blocks(moments, [shape], cells.x.size) if xp is np else moments(shape)
+    log_rate = shape * -xp.log(scale)
+    by_shape = xp.log(shape) + (shape - 1) * cells.x.mean() + cells.entropy
+    return moment * xp.exp(log_rate) - log_rate - by_shape
+
+
+def discrete_kl(xp: Any, job: Job, cells: Cells, a: Any, b: Any) -> Any:
+    """Updates in place spare NumPy its temporaries, and a grid is a product of rank three."""
+    mean, constant = cells.f @ K, cells.f @ LOG_FACTORIAL - cells.entropy
+    if job.family == "poisson":
+        result = xp.log(a)
+        result *= -mean
+        result += a
+        result += constant
+        return result
+
+    above = 1 - xp.cumsum(cells.f)
+
+    def rising(r: Any) -> Any:
+        return xp.log(r.reshape(-1, 1) + K) @ above
+
+    by_r = constant - (in_blocks(rising, [a], K.size) if xp is np else rising(a))
+    by_p = -mean * xp.log1p(-b.ravel())
+    if job.paired:
+        return by_r + by_p - a * xp.log(b)
+    rows = xp.stack([by_r, xp.ones_like(by_r), a.ravel()])
+    return rows.T @ xp.stack([xp.ones_like(by_p), by_p, -xp.log(b.ravel())])
+
+
+def with_arrays(xp: Any, job: Job, cells: Cells, *parameters: Any) -> Any:
     """What an expert writes in NumPy or JAX: sufficient statistics wherever there are any."""
-    x, f, _ = job.cells
     a, b = parameters[0], parameters[-1]
     if job.family == "weibull" and job.measure == "kl":
-        log_x = np.log(job.data)
-        moment = xp.exp(a[..., None] * log_x).mean(-1)
-        log_rate = -a * xp.log(b)
-        likelihood = xp.log(a) + log_rate + (a - 1) * log_x.mean() - moment * xp.exp(log_rate)
-        return -likelihood - job.entropy
+        return weibull_kl(xp, cells, a, b)
     if job.family == "weibull":
-        powers = xp.exp(a[..., None] * np.log(x)) * (b**-a)[..., None]
-        return score_survival(xp, job, xp.exp(-powers))
-
-    log_factorial = special.gammaln(K + 1)
-    offset, slope = (-a, xp.log(a)) if job.family == "poisson" else (a * xp.log(b), xp.log1p(-b))
+        powers = xp.exp(a[..., None] * cells.x) * -(b**-a)[..., None]
+        return score_survival(xp, job, cells, xp.exp(powers))
     if job.measure == "kl":
-        likelihood = offset + slope * (f @ K) - f @ log_factorial
-        if job.family == "negative_binomial":
-            likelihood += xp.log(a[..., None] + K) @ (1 - np.cumsum(f))
-        return -likelihood - job.entropy
-    shared = -log_factorial
+        return discrete_kl(xp, job, cells, a, b)
+
+    offset, slope = (-a, xp.log(a)) if job.family == "poisson" else (a * xp.log(b), xp.log1p(-b))
+    shared = -LOG_FACTORIAL
     if job.family == "negative_binomial":
         logs = xp.log(a[..., None] + K)
         shared = shared + xp.cumsum(logs, -1) - logs
-    return score_log_masses(xp, job, shared + offset[..., None] + slope[..., None] * K)
+    return score_log_masses(xp, job, cells, shared + offset[..., None] + slope[..., None] * K)
 
 
-def in_blocks(job: Job, score: Callable[..., Any], entries: int) -> Any:
+def in_blocks(score: Callable[..., Any], candidates: list[Any], row: int) -> Any:
     """Score the candidates a few rows at a time, so that the temporaries stay in cache."""
-    first, *others = job.candidates
-    row = len(job.data) if job.family == "weibull" and job.measure == "kl" else 256
-    rows = max(entries // row // (1 if job.paired or not others else others[0].size), 1)
+    rows = max(BLOCK // row // candidates[-1][0].size, 1)
     parts = [
-        score(*(each[at : at + rows] if len(each) > 1 else each for each in job.candidates))
-        for at in range(0, len(first), rows)
+        score(*(each[at : at + rows] if len(each) > 1 else each for each in candidates))
+        for at in range(0, len(candidates[0]), rows)
     ]
     return np.concatenate(parts)
 
 
-def with_numpy(job: Job) -> Any:
-    score = functools.partial(with_arrays, np, job)
-    per_candidate_work = job.measure != "kl" or (job.paired and job.family != "poisson")
-    return in_blocks(job, score, 1 << 15) if per_candidate_work else score(*job.candidates)
+def with_numpy(job: Job, cells: Cells) -> Any:
+    score = functools.partial(with_arrays, np, job, cells)
+    if job.measure == "kl":
+        return score(*job.candidates)
+    return in_blocks(score, job.candidates, cells.x.size)
 
 
-def scipy_scores(job: Job, *parameters: Any) -> Any:
-    x, f, _ = job.cells
+def scipy_scores(job: Job, cells: Cells, *parameters: Any) -> Any:
     columns = [each[..., None] for each in parameters]
     if job.family == "weibull" and job.measure == "kl":
         log_density = stats.weibull_min.logpdf(job.data, columns[0], scale=columns[1])
-        return -log_density.mean(-1) - job.entropy
+        return -log_density.mean(-1) - cells.entropy
     if job.family == "weibull":
-        return score_survival(np, job, stats.weibull_min.sf(x, columns[0], scale=columns[1]))
-    log_q = (stats.poisson if job.family == "poisson" else stats.nbinom).logpmf(x, *columns)
-    return -log_q @ f - job.entropy if job.measure == "kl" else score_log_masses(np, job, log_q)
+        survival = stats.weibull_min.sf(np.exp(cells.x), columns[0], scale=columns[1])
+        return score_survival(np, job, cells, survival)
+    log_q = (stats.poisson if job.family == "poisson" else stats.nbinom).logpmf(K, *columns)
+    if job.measure == "kl":
+        return -log_q @ cells.f - cells.entropy
+    return score_log_masses(np, job, cells, log_q)
+
+
+def with_scipy(job: Job, cells: Cells) -> Any:
+    # Larger blocks, since each call costs tens of microseconds.
+    return in_blocks(functools.partial(scipy_scores, job, cells), job.candidates, cells.x.size // 4)
 
 
 @numba.njit(fastmath=True, parallel=True)  # type: ignore[untyped-decorator]
@@ -168,8 +223,7 @@ def discrete_loops(r: Any, offset: Any, slope: Any, f: Any, tail: float, is_js: 
     return out
 
 
-def with_numba(job: Job) -> Any:
-    _, f, tail = job.cells
+def with_numba(job: Job, cells: Cells) -> Any:
     a, b = job.candidates[0], job.candidates[-1]
     if job.family == "poisson":
         r, offset, slope = np.zeros(100), -a, np.log(a)
@@ -177,7 +231,7 @@ def with_numba(job: Job) -> Any:
         r, offset = a.ravel(), a * np.log(b)
         slope = np.broadcast_to(np.log1p(-b), offset.shape).copy()
     rows = offset.reshape(r.size, -1), slope.reshape(r.size, -1)
-    return discrete_loops(r, *rows, f, tail, job.measure == "js")
+    return discrete_loops(r, *rows, cells.f, cells.tail, job.measure == "js")
 
 
 def make_job(family: str, paired: bool, measure: str) -> Job:
@@ -199,18 +253,27 @@ def make_job(family: str, paired: bool, measure: str) -> Job:
     return Job(family, measure, data, grid, paired)
 
 
+def whole_job(job: Job, score: Callable[[Job, Cells], Any]) -> Callable[[], Any]:
+    def call() -> Any:
+        divergences = np.asarray(score(job, cells_of(job)))
+        divergences.argmin()
+        return divergences
+
+    return call
+
+
 def run(job: Job, title: str) -> None:
     compiled = jax.jit(functools.partial(with_arrays, jax.numpy, job))
     contenders: dict[str, Callable[[], Any]] = {
         "kullback": lambda: (
             kb.sweep(job.data, job.family, job.grid, job.measure, paired=job.paired).divergences
         ),
-        "numpy": lambda: with_numpy(job),
-        "jax": lambda: np.asarray(compiled(*job.candidates)),
+        "numpy": whole_job(job, with_numpy),
+        "jax": whole_job(job, lambda _, cells: compiled(cells, *job.candidates)),
     }
     # Elsewhere the work is a few calls of NumPy's vector logarithm, which Numba lacks.
     if job.family != "weibull" and job.measure != "kl":
-        contenders["numba"] = lambda: with_numba(job)
+        contenders["numba"] = whole_job(job, with_numba)
     for call in contenders.values():
         call()
 
@@ -219,8 +282,8 @@ def run(job: Job, title: str) -> None:
     few = {name: values[sample] for name, values in zip(job.grid, listed, strict=True)}
     exact = kb.sweep(job.data, job.family, few, job.measure, paired=True, device="reference")
 
-    score = functools.partial(scipy_scores, job)
-    contenders["scipy.stats"] = lambda: in_blocks(job, score, 1 << 17)
+    score = functools.partial(scipy_scores, job, cells_of(job))
+    contenders["scipy.stats"] = whole_job(job, with_scipy)
     contenders[LOOP] = lambda: np.array(list(map(score, *few.values())))
     timed = best_times(contenders, seconds=0.5)
     seconds, looped = timed.pop(LOOP)

@@ -55,6 +55,16 @@ struct binomial {
     t.gap += data.mean_residual;
     return deviance(t);
   }
+  template <class V>
+  KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V n) {
+    const V failures = max(n - data.mean - data.mean_residual, V(0));
+    const V peak = log_peak_of_trials(failures, V(data.mean));
+    return {peak, failures, -peak};
+  }
+  template <class V>
+  KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V p) {
+    return {-data.mean * log(p), -log1p(-p), 0};
+  }
 
   static constexpr auto optimum = optimum_kind::at_start;
   static values start(const window& data) {

@@ -17,7 +17,7 @@ struct cauchy {
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
-    return {theta[0], 1 / theta[1], -log(theta[1] * std::numbers::pi)};
+    return {theta[0], 1 / theta[1], -quick_log(theta[1] * std::numbers::pi)};
   }
 
   template <class V>
@@ -32,6 +32,10 @@ struct cauchy {
     const V z = (at.x - c.location) * c.inverse_scale;
     const V far = atan(1 / abs(z)) * std::numbers::inv_pi;
     return swapped_where<V>(z > 0, {quick_log(far), quick_log(1 - far)});
+  }
+  template <class V>
+  KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {
+    return 0.5 - atan((at.x - c.location) * c.inverse_scale) * std::numbers::inv_pi;
   }
 
   // With both parameters free the likelihood has one maximum (Copas 1975).

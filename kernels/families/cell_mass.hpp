@@ -19,8 +19,13 @@ concept has_step = requires(candidate_of<Family, double> c) {
   Family::step(1., c);
 };
 template <class Family>
-concept has_survival = requires(candidate_of<Family, double> c) {
+concept has_log_survival = requires(candidate_of<Family, double> c) {
   Family::log_survival(outcome{}, c);
+};
+
+template <class Family>
+concept has_survival = requires(candidate_of<Family, double> c) {
+  Family::survival(outcome{}, c);
 };
 
 /// Walks the outcomes of a model in rising order. From one count to the next it takes the
@@ -163,7 +168,7 @@ KULLBACK_HD_OUTLINED V log_mass_of(outcome lower, outcome upper, origin from,
 
 /// The same walk in half the work, where the log of the upper tail keeps its digits near 0 too.
 template <class Family, class V>
-class survival_walk {
+class log_survival_walk {
  public:
   KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from,
                          const candidate_of<Family, V>& model) {
@@ -188,8 +193,35 @@ class survival_walk {
   V above_ = 0;
 };
 
+/// Masses as plain differences of the upper tail, in a fraction of the work. Each is right only to
+/// about 1e-16 of the whole, but they are never negative and their errors cancel from cell to cell.
 template <class Family, class V>
-using cell_walk =
-    std::conditional_t<has_survival<Family>, survival_walk<Family, V>, mass_walk<Family, V>>;
+class difference_walk {
+ public:
+  KULLBACK_HD V mass(outcome lower, outcome upper, const candidate_of<Family, V>& model) {
+    const V start = lower.x == edge_ ? above_ : survival_at(lower, model);
+    edge_ = upper.x;
+    above_ = min(start, survival_at(upper, model));
+    return start - above_;
+  }
+
+ private:
+  KULLBACK_HD static V survival_at(outcome edge, const candidate_of<Family, V>& model) {
+    if (constexpr double first = lower_end(Family::support); edge.x <= first) return 1;
+    if (edge.x == infinity) return 0;
+    if constexpr (has_survival<Family>) {
+      return Family::survival(edge, model);
+    } else {
+      return from_log(Family::log_survival(edge, model)).value;
+    }
+  }
+
+  double edge_ = not_a_number;
+  V above_ = 0;
+};
+
+template <class Family, class V>
+using cell_walk = std::conditional_t<has_log_survival<Family>, log_survival_walk<Family, V>,
+                                     mass_walk<Family, V>>;
 
 }  // namespace kullback::family

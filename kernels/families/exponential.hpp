@@ -16,7 +16,7 @@ struct exponential {
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
-    return {theta[0], log(theta[0])};
+    return {theta[0], quick_log(theta[0])};
   }
 
   template <class V>

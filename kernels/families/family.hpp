@@ -7,7 +7,7 @@
 #include "kernels/math/log_space.hpp"
 #include "kullback/family.hpp"
 
-// The terms in which a family is written. docs/architecture.md lists the members that one has.
+// The terms in which a family is written. docs/contributing.md lists the members that one has.
 
 namespace kullback::family {
 
@@ -104,6 +104,13 @@ struct moments {
   double log_gap = 0;                      ///< The log of the mean less the mean of the logs.
   double log_greatest = 0;
   double zeros = 0;  ///< The share that is exactly 0.
+};
+
+/// One parameter's part in first.term + second.term + first.factor * second.factor. Rounding costs
+/// that sum a few ULP of itself plus the two `size`s, which so bound all that can cancel in it.
+template <class V>
+struct linear_terms {
+  V term, factor, size;
 };
 
 /// Where a fit's starting values come from: a stretch of the sorted data, and all the rest.

@@ -17,7 +17,7 @@ struct gamma {
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
-    return {theta[0], theta[1], log(theta[0]) - factorial_remainder(theta[0]) - from.log_x};
+    return {theta[0], theta[1], quick_log(theta[0]) - factorial_remainder(theta[0]) - from.log_x};
   }
 
   template <class V>
@@ -38,6 +38,17 @@ struct gamma {
     const candidate<V> c = prepare(theta, data.origin);
     return deviance(c.shape, c.rate * data.mean, gap(data.mean, c) - c.rate * data.mean_residual) +
            c.shape * data.log_gap + data.log_mean - c.offset;
+  }
+  template <class V>
+  KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V shape) {
+    const V log_shape = log(shape), offset = prepare<V>({{shape}}, data.origin).offset;
+    const double log_of_mean = log(data.mean);
+    return {shape * (log_shape - log_of_mean + (data.log_gap - 1)) + (data.log_mean - offset),
+            shape, shape * (abs(log_shape) + (abs(log_of_mean) + data.log_gap + 1))};
+  }
+  template <class V>
+  KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V rate) {
+    return {rate * data.mean, -log(rate), 0};
   }
 
   static constexpr auto optimum = optimum_kind::single;

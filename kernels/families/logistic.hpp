@@ -18,7 +18,7 @@ struct logistic {
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
-    return {theta[0], 1 / theta[1], -log(theta[1])};
+    return {theta[0], 1 / theta[1], -quick_log(theta[1])};
   }
 
   template <class V>
@@ -31,6 +31,11 @@ struct logistic {
     const V z = (at.x - c.location) * c.inverse_scale;
     const V near = -log_add(V(0), -abs(z));
     return swapped_where<V>(z > 0, {near - abs(z), near});
+  }
+  template <class V>
+  KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {
+    const V z = (at.x - c.location) * c.inverse_scale;
+    return quick_inverse(1 + from_log(min(z, V(-negligible_log))).value);
   }
 
   static constexpr auto optimum = optimum_kind::single;

@@ -17,7 +17,7 @@ struct loglogistic {
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
-    return {{log_quotient(theta[1], V(from.x)), theta[0], log(theta[0]) - from.log_x}};
+    return {{log_quotient(theta[1], V(from.x)), theta[0], quick_log(theta[0]) - from.log_x}};
   }
 
   template <class V>
@@ -27,6 +27,10 @@ struct loglogistic {
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     return logistic::tails({at.log_x, 0}, c.of_log);
+  }
+  template <class V>
+  KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {
+    return logistic::survival({at.log_x, 0}, c.of_log);
   }
 
   static constexpr auto optimum = optimum_kind::single;

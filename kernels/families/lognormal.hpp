@@ -30,6 +30,10 @@ struct lognormal {
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     return normal::tails({at.log_x, 0}, c.of_log);
   }
+  template <class V>
+  KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {
+    return normal::survival({at.log_x, 0}, c.of_log);
+  }
 
   template <class V>
   KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {

@@ -57,6 +57,15 @@ struct negative_binomial {
     t.gap -= data.mean_residual * t.x;
     return deviance(t);
   }
+  template <class V>
+  KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V r) {
+    const V peak = log_peak_of_trials(r, V(data.mean));
+    return {peak, r, -peak};
+  }
+  template <class V>
+  KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V p) {
+    return {-data.mean * log1p(-p), -log(p), 0};
+  }
 
   static constexpr auto optimum = optimum_kind::single;
   static values start(const window& data) {

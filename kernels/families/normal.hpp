@@ -19,7 +19,7 @@ struct normal {
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
-    return {theta[0], 1 / theta[1], -log(theta[1]) - log_root_two_pi};
+    return {theta[0], 1 / theta[1], -quick_log(theta[1]) - log_root_two_pi};
   }
 
   template <class V>
@@ -30,6 +30,10 @@ struct normal {
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     return normal_tails((at.x - c.mu) * c.inverse_sigma);
+  }
+  template <class V>
+  KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {
+    return normal_survival((at.x - c.mu) * c.inverse_sigma);
   }
 
   /// For data whose mean is `shift` from mu.

@@ -18,12 +18,13 @@ struct normal_mixture {
   template <class V>
   struct candidate {
     normal::candidate<V> first, second;
-    V log_first, log_second;
+    V weight, log_first, log_second;
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
     return {normal::prepare<V>({{theta[1], theta[2]}}, from),
-            normal::prepare<V>({{theta[3], theta[4]}}, from), log(theta[0]), log1p(-theta[0])};
+            normal::prepare<V>({{theta[3], theta[4]}}, from), theta[0], log(theta[0]),
+            log1p(-theta[0])};
   }
 
   template <class V>
@@ -36,6 +37,11 @@ struct normal_mixture {
   KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {
     return log_add(c.log_first + log_mass_of<normal, V>(lower, upper, {}, c.first),
                    c.log_second + log_mass_of<normal, V>(lower, upper, {}, c.second));
+  }
+  template <class V>
+  KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {
+    return c.weight * normal::survival(at, c.first) +
+           (1 - c.weight) * normal::survival(at, c.second);
   }
 
   static constexpr auto optimum = optimum_kind::several;

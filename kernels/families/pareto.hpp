@@ -18,7 +18,8 @@ struct pareto {
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
-    return {theta[0], theta[1], log_quotient(theta[0], V(from.x)), log(theta[1]) - from.log_x};
+    return {theta[0], theta[1], log_quotient(theta[0], V(from.x)),
+            quick_log(theta[1]) - from.log_x};
   }
 
   template <class V>

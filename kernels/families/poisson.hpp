@@ -41,6 +41,15 @@ struct poisson {
   KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
     return deviance(V(data.mean), theta[0], data.mean - theta[0] + data.mean_residual);
   }
+  template <class V>
+  KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V lambda) {
+    return {mul_add(V(-data.mean), quick_log(lambda), lambda), 0, 0};
+  }
+  template <class V>
+  KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V /*none*/) {
+    const double log_mean = log(data.mean);
+    return {data.mean * (log_mean - 1), 0, data.mean * (abs(log_mean) + 1)};
+  }
 
   static constexpr auto optimum = optimum_kind::at_start;
   static values start(const window& data) { return {{data.inside.mean}}; }

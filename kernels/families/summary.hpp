@@ -25,4 +25,11 @@ concept from_moments = requires(moments data, values theta) {
   Family::cross_entropy(data, theta);
 };
 
+/// The excess, or the cross-entropy, is also a sum of `linear_terms`, which a grid can tabulate
+/// along its axes. That form is no use near the minimum or at large counts, where it cancels.
+template <class Family>
+concept has_linear_terms = requires(moments data) {
+  Family::first_terms(data, 1.);
+};
+
 }  // namespace kullback::family

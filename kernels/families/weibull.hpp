@@ -18,7 +18,7 @@ struct weibull {
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin from) {
-    return {theta[0], log_quotient(theta[1], V(from.x)), log(theta[0]) - from.log_x};
+    return {theta[0], log_quotient(theta[1], V(from.x)), quick_log(theta[0]) - from.log_x};
   }
 
   template <class V>
@@ -50,7 +50,7 @@ struct weibull {
   template <class V>
   KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta, V sum) {
     const candidate<V> c = prepare(theta, data.origin);
-    return exp(log_hazard(data.log_greatest, c) + log(sum)) - log_hazard(data.log_mean, c) +
+    return exp(log_hazard(data.log_greatest, c) + quick_log(sum)) - log_hazard(data.log_mean, c) +
            (data.log_mean - c.offset);
   }
 

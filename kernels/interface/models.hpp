@@ -5,6 +5,7 @@
 
 #include "kernels/models/candidates.hpp"
 #include "kernels/models/cells.hpp"
+#include "kernels/models/shared_sums.hpp"
 #include "support/large_vector.hpp"
 
 namespace kullback {
@@ -25,21 +26,10 @@ struct sweep_job {
 
   /// Stop at the sums over cells, and write those in place of the divergences.
   bool sums_only = false;
-  /// Such sums, to use in place of the cells: for each data set, one or one per value of the first
-  /// parameter.
-  std::span<const double> shared_sums = {};
+  shared_sums shared = {};
 
   double* divergences = nullptr;  ///< Optional: a row of candidates for each data set.
   std::span<best_candidate> best = {};
-
-  /// The shared sums of one data set, as one more axis of the grid.
-  KULLBACK_HD axis_view shared_axis(std::int64_t set) const {
-    const auto size = static_cast<std::int64_t>(shared_sums.size() / data.sets.size());
-    return {.table = shared_sums.data() + set * size,
-            .table_size = size,
-            .size = size,
-            .stride = grid.axes[0].stride};
-  }
 };
 
 class model_kernels {

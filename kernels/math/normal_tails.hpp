@@ -26,4 +26,11 @@ KULLBACK_HD_MEDIUM log_tails<V> normal_tails(V z) {
   return swapped_where<V>(z > 0, {far, log_complement(far)});
 }
 
+/// P(Z > z), to an absolute error of 1e-15.
+template <class V>
+KULLBACK_HD_MEDIUM V normal_survival(V z) {
+  const V far = mills_ratio(abs(z)) * from_log(mul_add(-0.5 * z, z, V(-log_root_two_pi))).value;
+  return select(z > 0, far, 1 - far);
+}
+
 }  // namespace kullback::math

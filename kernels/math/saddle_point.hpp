@@ -60,8 +60,16 @@ struct trials {
 
 template <class V>
 KULLBACK_HD V deviance(trials<V> t) {
-  const V n = t.a + t.b;
-  return deviance(t.a, n * t.x, t.gap) + deviance(t.b, n * t.y, -t.gap);
+  // An expectation that underflows is not 0, which would make a tiny count impossible.
+  const V n = t.a + t.b, least = std::numeric_limits<double>::denorm_min();
+  return deviance(t.a, max(n * t.x, min(t.x, least)), t.gap) +
+         deviance(t.b, max(n * t.y, min(t.y, least)), -t.gap);
+}
+
+/// The greatest log of x^a (1 - x)^b, within a few ULP, for a, b > 0.
+template <class V>
+KULLBACK_HD V log_peak_of_trials(V a, V b) {
+  return -(a * log1p(b / a) + b * log1p(a / b));
 }
 
 /// log of (a + b)! / (a! b!) x^a y^b.

@@ -23,7 +23,18 @@ struct axis_view {
   KULLBACK_HD V stepped(V index) const {
     using namespace math;
     const V scaled = first + index * step;
-    return select(index == double(size - 1), V(last), divisor == 1 ? scaled : scaled / divisor);
+    return select(index == double(size - 1), V(last), divisor == 1 ? scaled : divided(scaled));
+  }
+  /// A wide vector divides slowly. One correction of the product with the reciprocal rounds the
+  /// same (Brisebarre, Muller and Raina, 2004).
+  template <class V>
+  KULLBACK_HD V divided(V value) const {
+    if constexpr (math::traits<V>::lanes < 4) {
+      return value / divisor;
+    } else {
+      const V inverse = 1 / divisor, rough = value * inverse;
+      return fma(fma(rough, V(-divisor), value), inverse, rough);
+    }
   }
   KULLBACK_HD double operator[](std::int64_t index) const {
     if (is_list()) return table[index];

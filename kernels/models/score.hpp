@@ -40,31 +40,62 @@ KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family,
   return sum;
 }
 
-template <class Family, class V>
-KULLBACK_HD V sum_intervals(int measure, const cell_run& run, family::origin from,
-                            const family::candidate_of<Family, V>& model, V log_total) {
-  family::cell_walk<Family, V> walk;
+/// `mass_of` is called on each cell in turn, and gives its mass or the logarithm of that.
+template <bool in_logarithms, class V, class MassOf>
+KULLBACK_HD V sum_masses(int measure, const cell_run& run, MassOf mass_of) {
   V sum = 0;
-  // Masses first and then terms: one chain of five exps and logs is too long for a CPU to overlap.
-  constexpr int chunk = math::traits<V>::lanes > 1 ? 16 : 1;
+  // Masses first and then terms: one chain of exps and logs is too long for a CPU to overlap.
+  constexpr int chunk = math::traits<V>::lanes > 1 ? 32 : 1;
   for (const interval* cells = run.intervals; cells != run.intervals_end;) {
     const int count =
         chunk == 1 ? 1
                    : static_cast<int>(math::min<std::int64_t>(chunk, run.intervals_end - cells));
-    V log_masses[chunk];
-    for (int i = 0; i < count; ++i)
-      log_masses[i] = walk.log_mass(cells[i].lower, cells[i].upper, from, model) - log_total;
+    V masses[chunk];
+    for (int i = 0; i < count; ++i) masses[i] = mass_of(cells[i]);
     measure::list::visit(measure, [&]<class Measure>(Measure) {
       if constexpr (measure::fits_models<Measure>) {
+        V part = 0;
         for (int i = 0; i < count; ++i) {
-          sum += Measure::cell_term(math::probability<V>{cells[i].weight, cells[i].log_weight},
-                                    math::from_log(log_masses[i]));
+          part += Measure::cell_term(
+              math::probability<V>{cells[i].weight, cells[i].log_weight},
+              in_logarithms ? math::from_log(masses[i]) : math::with_log(masses[i]));
         }
+        sum += part;
       }
     });
     cells += count;
   }
   return sum;
+}
+
+/// Whether an absolute error of 1e-16 in each cell's mass is harmless. It is not under a measure
+/// that weighs log q by the data, nor where a truncation scales the masses up.
+KULLBACK_HD bool differences_suffice(int measure, const cell_set& set) {
+  constexpr std::int64_t most_cells = 1 << 15;
+  bool weighs_by_model = false;
+  measure::list::visit(measure, [&]<class Measure>(Measure) {
+    if constexpr (measure::fits_models<Measure>)
+      weighs_by_model = Measure::cells != measure::cell_rule::likelihood;
+  });
+  return weighs_by_model && !set.truncated && set.intervals <= most_cells;
+}
+
+template <class Family, class V>
+KULLBACK_HD V sum_intervals(int measure, const cell_set& set, const cell_run& run,
+                            const family::candidate_of<Family, V>& model, V log_total) {
+  if constexpr (family::has_survival<Family> || family::has_log_survival<Family>) {
+    if (differences_suffice(measure, set)) {
+      family::difference_walk<Family, V> walk;
+      return sum_masses<false, V>(measure, run, [&](const interval& cell) {
+        return walk.mass(cell.lower, cell.upper, model);
+      });
+    }
+  }
+  const family::origin from = set.moments.origin;
+  family::cell_walk<Family, V> walk;
+  return sum_masses<true, V>(measure, run, [&](const interval& cell) {
+    return walk.log_mass(cell.lower, cell.upper, from, model) - log_total;
+  });
 }
 
 /// With `only_points`, the data has no intervals and no truncation, and their code is left out.
@@ -92,7 +123,7 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
     if (set.truncated)
       log_total =
           family::log_mass_of<Family, V>(set.truncation_lower, set.truncation_upper, from, model);
-    sum = sum_intervals<Family>(measure, run, from, model, log_total);
+    sum = sum_intervals<Family>(measure, set, run, model, log_total);
   }
   measure::list::visit(measure, [&]<class Measure>(Measure) {
     if constexpr (measure::fits_models<Measure>) {

@@ -14,6 +14,7 @@ class bound_grid {
   family::values operator[](std::int64_t candidate) const {
     return view(candidate, parameters_, alternative);
   }
+  range extent(int parameter) const { return extent_[parameter]; }
   bool on_edge(std::int64_t candidate) const;
 
   grid_view view;

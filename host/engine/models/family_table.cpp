@@ -14,7 +14,8 @@ template <class Family>
 family_entry entry_of(int index) {
   family_entry entry{index, Family::name, Family::support, Family::parameters};
   entry.from_moments = family::from_moments<Family>;
-  entry.has_shared_sum = family::anchored<Family> || family::has_shared_term<Family>;
+  entry.anchored = family::anchored<Family>;
+  entry.has_shared_term = family::has_shared_term<Family>;
   entry.shares_by_first = requires { Family::shares_by_first; };
   entry.log_pdf = [](const family::values& theta, family::origin from, double first,
                      std::span<double> out) {

@@ -15,8 +15,8 @@ struct family_entry {
   std::span<const family::parameter> parameters;
   std::optional<family::alternative_parameter> alternative = {};
 
-  /// How plain data is scored: from its moments alone, or with a sum that candidates share.
-  bool from_moments = false, has_shared_sum = false, shares_by_first = false;
+  /// How plain data is scored: see kernels/families/summary.hpp.
+  bool from_moments = false, anchored = false, has_shared_term = false, shares_by_first = false;
 
   /// Writes the log-density at `first`, `first` + 1, and so on.
   void (*log_pdf)(const family::values& theta, family::origin from, double first,

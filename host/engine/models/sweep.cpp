@@ -7,48 +7,11 @@
 #include "host/engine/models/bound_grid.hpp"
 #include "host/engine/models/cell_store.hpp"
 #include "host/engine/models/impossible.hpp"
+#include "host/engine/models/sharing.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace kullback {
 namespace {
-
-constexpr std::int64_t most_shared_sums = 1 << 20;
-
-/// How many sums over the cells serve all of a data set's candidates: 0 if the moments do.
-std::int64_t sums_needed(const family_entry& family, const cell_store& store,
-                         const grid_view& grid) {
-  if (!std::all_of(store.sets.begin(), store.sets.end(),
-                   [](const cell_set& set) { return set.plain; }))
-    return grid.candidates;
-  if (family.from_moments) return 0;
-  if (!family.has_shared_sum) return grid.candidates;
-  const std::int64_t sums = family.shares_by_first ? grid.axes[0].size : 1;
-  return sums <= most_shared_sums ? sums : grid.candidates;
-}
-
-/// Runs the job with `count` sums for each data set that its candidates share.
-void sweep_with_shared_sums(model_kernels& kernels, const sweep_job& job, std::int64_t count) {
-  const std::int64_t sets = std::ssize(job.data.sets),
-                     per_pass = most_shared_sums / std::max<std::int64_t>(count, 1);
-  std::vector<double> sums;
-  for (std::int64_t first = 0; first < sets; first += per_pass) {
-    sweep_job pass = job;
-    pass.data.sets = job.data.sets.subspan(first, std::min(per_pass, sets - first));
-    pass.best = job.best.subspan(first, pass.data.sets.size());
-    if (job.divergences != nullptr) pass.divergences += first * job.grid.candidates;
-    sums.assign(pass.data.sets.size() * std::max<std::int64_t>(count, 1), 0);
-    if (count > 0) {
-      sweep_job summing = pass;
-      summing.grid.candidates = count;
-      summing.grid.axes[0].stride = 1;
-      summing.sums_only = true;
-      summing.divergences = sums.data();
-      kernels.sweep(summing);
-    }
-    pass.shared_sums = sums;
-    kernels.sweep(pass);
-  }
-}
 
 /// Moves the rows that were written side by side to their data sets' places.
 void spread_rows(const cell_store& store, std::int64_t rows, std::int64_t width,
@@ -74,21 +37,16 @@ std::vector<best_candidate> score_all(context& engine, const model_setup& setup,
                       .units_per_nat = setup.units_per_nat,
                       .divergences = divergences,
                       .best = best};
-  const std::int64_t sums = sums_needed(setup.family, store, grid.view);
+  const sum_sharing sharing(setup.family, job, grid.extent(0));
   const double scores =
       static_cast<double>(best.size()) * static_cast<double>(grid.view.candidates);
   const workload work{
-      static_cast<double>(sums) *
+      static_cast<double>(sharing.expected_sums()) *
               seconds_per_candidate(std::ssize(store.points), std::ssize(store.intervals)) +
           3e-9 * scores,
       static_cast<double>(job.data.points.size_bytes() + job.data.intervals.size_bytes()) +
           (divergences != nullptr ? 8 * scores : 0)};
-  model_kernels& kernels = *engine.internals().choose(work).models;
-  if (2 * sums <= grid.view.candidates && kernels.shares_sums()) {
-    sweep_with_shared_sums(kernels, job, sums);
-  } else {
-    kernels.sweep(job);
-  }
+  sharing.sweep(*engine.internals().choose(work).models);
   return best;
 }
 

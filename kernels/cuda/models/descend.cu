@@ -5,7 +5,7 @@ namespace kullback::cuda {
 namespace {
 
 /// Mapping: a thread per candidate.
-__global__ void ask_kernel(descent_round round) {
+__global__ void __launch_bounds__(largest_model_block, 1) ask_kernel(descent_round round) {
   const std::int64_t item = thread_index(), items = round.count * round.width;
   if (item >= items) return;
   const descent& search = round.descents[item / round.width];
@@ -30,8 +30,8 @@ __global__ void tell_kernel(descent_round round, const double* scores, int* runn
 }  // namespace
 
 void ask(const device& gpu, const descent_round& round) {
-  ask_kernel<<<blocks_for(round.count * round.width), model_tuning::block_threads, 0,
-               gpu.stream()>>>(round);
+  ask_kernel<<<blocks_for(gpu, round.count * round.width), block_threads(gpu), 0, gpu.stream()>>>(
+      round);
   check_launch("choosing a fit's candidates");
 }
 

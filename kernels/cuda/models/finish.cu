@@ -7,7 +7,7 @@ namespace {
 
 /// Mapping: a thread per candidate. For a family that scores from moments this is the whole sweep.
 template <class Family>
-__global__ void __launch_bounds__(model_tuning::block_threads, model_tuning::least_blocks)
+__global__ void __launch_bounds__(largest_model_block, 1)
     finish_kernel(const __grid_constant__ score_tile tile, const double* sums, std::int64_t parts,
                   double* out) {
   const std::int64_t item = thread_index();
@@ -18,14 +18,16 @@ __global__ void __launch_bounds__(model_tuning::block_threads, model_tuning::lea
   const sweep_job& job = tile.job;
   double result = 0;
   for (std::int64_t part = 0; part < parts; ++part) result += sums[item * parts + part];
-  if (!job.shared_sums.empty()) {
-    const axis_view shared = job.shared_axis(set);
-    result = shared.table[shared.index_of(tile.candidate_of(item))];
+  const family::values theta = tile.theta_of(item);
+  if (job.shared.given == shared_sums::form::table) {
+    const axis_view table = job.shared.table_of(set, job.grid.axes[0]);
+    result = table.table[table.index_of(tile.candidate_of(item))];
+  } else if (job.shared.known()) {
+    result = job.shared.series_at(set, theta[0]);
   }
   if (!job.sums_only) {
-    result =
-        job.units_per_nat * finish_cells<Family>(job.scoring.measure, job.data.sets.data()[set],
-                                                 tile.theta_of(item), result);
+    result = job.units_per_nat *
+             finish_cells<Family>(job.scoring.measure, job.data.sets.data()[set], theta, result);
   }
   out[item] = result;
 }
@@ -35,9 +37,8 @@ __global__ void __launch_bounds__(model_tuning::block_threads, model_tuning::lea
 void finish(const device& gpu, const score_tile& tile, const double* sums, std::int64_t parts,
             double* out) {
   family::list::visit(tile.job.scoring.family, [&]<class Family>(Family) {
-    finish_kernel<Family>
-        <<<blocks_for(tile.items()), model_tuning::block_threads, 0, gpu.stream()>>>(tile, sums,
-                                                                                     parts, out);
+    finish_kernel<Family><<<blocks_for(gpu, tile.items()), block_threads(gpu), 0, gpu.stream()>>>(
+        tile, sums, parts, out);
   });
   check_launch("finishing divergences");
 }

@@ -9,7 +9,10 @@
 namespace kullback::cuda {
 namespace {
 
-using namespace model_tuning;
+/// A thread that took more cells would let rounding add up.
+constexpr std::int64_t most_cells_per_thread = 4096;
+/// Bounds the time between chances to cancel.
+constexpr std::int64_t tile_cell_visits = std::int64_t{1} << 33;
 
 /// How a job's candidates and cells are dealt out to threads and tiles.
 struct division {
@@ -22,11 +25,12 @@ struct division {
 std::int64_t threads_that_fit(device& gpu, const cell_table& data, double other_bytes, double items,
                               double bytes_per_thread) {
   constexpr double workspace = 1 << 16;
+  const std::int64_t tile_threads = gpu.tuned().model_tile_threads;
   const double fixed = workspace + other_bytes +
                        static_cast<double>(data.sets.size_bytes() + data.points.size_bytes() +
                                            data.intervals.size_bytes());
   const double cells = static_cast<double>(data.points.size() + data.intervals.size());
-  const double threads = std::min<double>(tile_threads, items * cells);
+  const double threads = std::min(static_cast<double>(tile_threads), items * cells);
   const double wanted = fixed + threads * bytes_per_thread, granted = gpu.claim(wanted);
   if (granted >= wanted) return tile_threads;
   return std::max<std::int64_t>(descent::widest,
@@ -42,10 +46,11 @@ division divide(const device& gpu, const cell_table& data, double items, bool su
     cells = std::max(cells, set.cells());
     only_points &= !set.truncated;
   }
-  const auto to_fill_card = static_cast<std::int64_t>(
-      std::ceil(gpu.multiprocessors() * threads_per_multiprocessor / items));
-  const std::int64_t most =
-      only_points ? (cells + least_cells_per_thread - 1) / least_cells_per_thread : cells;
+  const auto to_fill_card = static_cast<std::int64_t>(std::ceil(
+      static_cast<double>(gpu.multiprocessors() * gpu.tuned().model_threads_per_multiprocessor) /
+      items));
+  const std::int64_t least_cells = only_points ? gpu.tuned().model_least_cells_per_thread : 1;
+  const std::int64_t most = (cells + least_cells - 1) / least_cells;
   const std::int64_t parts =
       std::clamp(to_fill_card, (cells + most_cells_per_thread - 1) / most_cells_per_thread, most);
   return {
@@ -59,23 +64,23 @@ class cuda_models final : public model_kernels {
   explicit cuda_models(std::shared_ptr<device> gpu) : gpu_(std::move(gpu)), reduce_(*gpu_) {}
 
   tabulation tabulate(std::span<const double> observations) override {
-    const device_scope scope(gpu_->ordinal());
+    const device_scope scope(*gpu_);
     return reduce_.tabulate(observations);
   }
 
   void sweep(const sweep_job& job) override {
-    const device_scope scope(gpu_->ordinal());
+    const device_scope scope(*gpu_);
     const std::int64_t sets = std::ssize(job.data.sets), candidates = job.grid.candidates;
     const double items = static_cast<double>(sets) * static_cast<double>(candidates);
-    std::size_t tables = job.shared_sums.size_bytes() + 2 * job.best.size_bytes();
+    std::size_t tables = job.shared.values.size_bytes() + 2 * job.best.size_bytes();
     for (const axis_view& axis : job.grid.axes) tables += axis.table_size * sizeof(double);
     const division plan = divide(
-        *gpu_, job.data, items, !job.shared_sums.empty(),
+        *gpu_, job.data, items, job.shared.known(),
         threads_that_fit(*gpu_, job.data, static_cast<double>(tables), items, 2 * sizeof(double)));
 
     score_tile tile{job};
     tile.job.data = upload(job.data);
-    tile.job.shared_sums = upload(shared_sums_, job.shared_sums);
+    tile.job.shared.values = upload(shared_sums_, job.shared.values);
     for (int i = 0; i < job.scoring.parameters; ++i) {
       const axis_view& axis = job.grid.axes[i];
       tile.job.grid.axes[i].table = axes_[i].upload(*gpu_, std::span(axis.table, axis.table_size));
@@ -106,7 +111,7 @@ class cuda_models final : public model_kernels {
 
   void descend(const scoring& scoring, const cell_table& data,
                std::span<descent> descents) override {
-    const device_scope scope(gpu_->ordinal());
+    const device_scope scope(*gpu_);
     const std::int64_t count = std::ssize(descents);
     const int width = descent::width(descents[0].space.free);
     const auto items = static_cast<double>(count * width);
@@ -150,7 +155,7 @@ class cuda_models final : public model_kernels {
     auto* scores = scores_.reserve<double>(tile.items());
     auto* sums = sums_.reserve<double>(tile.items() * parts);
     if (parts > 0) (plan.only_points ? sum_points : sum_any_cells)(*gpu_, tile, sums);
-    if (parts > most_serial_parts) {
+    if (parts > gpu_->tuned().model_most_serial_parts) {
       reduce_.sum_rows(sums, tile.items(), parts, scores);
       sums = scores;
       parts = 1;
@@ -163,7 +168,7 @@ class cuda_models final : public model_kernels {
   bool run_rounds(const descent_round& round, const score_tile& tile, const division& plan) {
     int running = 0;
     int* flag = running_.upload(*gpu_, std::span<const int>(&running, 1));
-    for (int left = rounds_per_look; left > 0; --left) {
+    for (std::int64_t left = gpu_->tuned().fit_rounds_per_look; left > 0; --left) {
       ask(*gpu_, round);
       tell(*gpu_, round, score(tile, plan), left == 1 ? flag : nullptr);
     }

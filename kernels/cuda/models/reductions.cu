@@ -78,8 +78,8 @@ void reductions::merge_minima(const double* values, std::int64_t rows, std::int6
                                                           starts, starts + 1, better{},
                                                           best_candidate{}, gpu_.stream());
   });
-  merge_kernel<<<blocks_for(rows), model_tuning::block_threads, 0, gpu_.stream()>>>(found, rows,
-                                                                                    best);
+  merge_kernel<<<blocks_for(gpu_, rows), block_threads(gpu_), 0, gpu_.stream()>>>(found, rows,
+                                                                                  best);
   check_launch("merging the best candidates");
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/cuda/device.hpp"
-#include "kernels/cuda/models/tuning.hpp"
 #include "kernels/interface/models.hpp"
 
 namespace kullback::cuda {
@@ -29,14 +28,16 @@ struct score_tile {
   }
 };
 
-inline unsigned blocks_for(std::int64_t threads) {
-  return static_cast<unsigned>((threads + model_tuning::block_threads - 1) /
-                               model_tuning::block_threads);
+inline unsigned block_threads(const device& gpu) {
+  return static_cast<unsigned>(gpu.tuned().model_block_threads);
+}
+inline unsigned blocks_for(const device& gpu, std::int64_t threads) {
+  return static_cast<unsigned>((threads + block_threads(gpu) - 1) / block_threads(gpu));
 }
 
 #ifdef __CUDACC__
 __device__ inline std::int64_t thread_index() {
-  return std::int64_t{blockIdx.x} * model_tuning::block_threads + threadIdx.x;
+  return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 #endif
 

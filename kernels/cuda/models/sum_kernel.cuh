@@ -14,7 +14,7 @@ namespace kullback::cuda {
 /// Bound:   float64 arithmetic. A cell is one 32-byte sector and costs a logarithm or more.
 /// Order:   fixed by the job's shape and the card; a rerun gives the same bits.
 template <class Family, bool only_points>
-__global__ void __launch_bounds__(model_tuning::block_threads, model_tuning::least_blocks)
+__global__ void __launch_bounds__(largest_model_block, 1)
     sum_kernel(const __grid_constant__ score_tile tile, double* sums) {
   const std::int64_t thread = thread_index(), item = thread / tile.parts;
   if (item >= tile.items()) return;
@@ -35,8 +35,8 @@ struct sum_launch {
   template <class Family>
   void operator()(Family) const {
     sum_kernel<Family, only_points>
-        <<<blocks_for(tile.items() * tile.parts), model_tuning::block_threads, 0, gpu.stream()>>>(
-            tile, sums);
+        <<<blocks_for(gpu, tile.items() * tile.parts), block_threads(gpu), 0, gpu.stream()>>>(tile,
+                                                                                              sums);
     check_launch("summing over cells");
   }
 };

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "kernels/cpu/simd/kernels.hpp"
+#include "kernels/cpu/simd/models/linear_grid.hpp"
 #include "kernels/cpu/simd/models/scorer.hpp"
 #include "kernels/cpu/tabulate.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -10,77 +11,61 @@
 namespace kullback::cpu::KULLBACK_ISA {
 namespace {
 
-using scores = scorer::scores;
 constexpr int lanes = scores::lanes;
-constexpr std::int64_t block = 512;  // Candidates whose parameters are laid out at once.
 constexpr std::int64_t cell_visits_per_task = 1 << 17;
 
-constexpr std::int64_t pieces(std::int64_t count, std::int64_t size) {
-  return (count + size - 1) / size;
-}
-
-/// Writes an axis' value for `count` candidates, then repeats the last to fill a vector.
-void lay_out(const axis_view& axis, std::int64_t first, std::int64_t count, double* out) {
-  std::int64_t index = axis.index_of(first);
-  const bool constant = axis.size == 1 || axis.stride > 1;
-  std::int64_t left = axis.size == 1 ? count
-                      : constant     ? axis.stride - first % axis.stride
-                                     : axis.size - index;
-  for (std::int64_t done = 0; done < count;) {
-    const std::int64_t run = std::min(left, count - done);
-    if (constant) {
-      const scores value = axis[index];
-      for (std::int64_t i = 0; i < run; i += lanes) value.store(out + done + i);
-    } else if (axis.is_list()) {
-      std::copy_n(axis.table + index, run, out + done);
-    } else if (axis.table_size == 0) {
-      for (std::int64_t i = 0; i < run; i += lanes)
-        axis.stepped(scores::iota() + (index + i)).store(out + done + i);
-    } else {
-      for (std::int64_t i = 0; i < run; ++i) out[done + i] = axis[index + i];
-    }
-    done += run;
-    index = constant && index + 1 < axis.size ? index + 1 : 0;
-    left = constant ? axis.stride : axis.size;
-  }
-  scores(out[count - 1]).store(out + count);
-}
-
-/// The values for a block: in place where a list holds them in whole vectors, else in `storage`.
-const double* values_of(const axis_view& axis, std::int64_t first, std::int64_t count,
-                        double* storage) {
-  const std::int64_t index = axis.index_of(first);
-  if (axis.is_list() && axis.stride == 1 && count % lanes == 0 && index + count <= axis.size)
-    return axis.table + index;
-  lay_out(axis, first, count, storage);
-  return storage;
-}
-
 void sweep_block(const sweep_job& job, const scorer& score, std::int64_t set, std::int64_t first,
-                 std::int64_t count, best_candidate& best) {
+                 std::int64_t count, block_results& results) {
   const cell_set& data = job.data.sets[set];
-  alignas(64) double storage[max_parameters][block + lanes], results[block + lanes];
+  block_values storage[max_parameters], sum_storage;
   candidate_block theta{.count = count};
   for (int i = 0; i < job.scoring.parameters; ++i)
     theta.parameters[i] = values_of(job.grid.axes[i], first, count, storage[i]);
-  if (job.shared_sums.empty()) {
-    score.sum(data, theta, results);
+
+  const double* sums = sum_storage.at;
+  if (!job.shared.known()) {
+    score.sum(data, theta, sum_storage.at);
+  } else if (job.shared.given == shared_sums::form::table) {
+    sums = values_of(job.shared.table_of(set, job.grid.axes[0]), first, count, sum_storage);
   } else {
-    lay_out(job.shared_axis(set), first, count, results);
+    for (std::int64_t at = 0; at < count; at += lanes)
+      job.shared.series_at(set, scores::load(theta.parameters[0] + at)).store(sum_storage.at + at);
   }
-  if (!job.sums_only) {
-    const double least = score.finish(data, theta, job.units_per_nat, results);
-    if (least < best.divergence)
-      best = {least, first + (std::find(results, results + count, least) - results)};
+
+  if (job.sums_only) {
+    std::copy_n(sums, count, results.place(first));
+  } else {
+    results.record(first, score.finish(data, theta, sums, job.units_per_nat, results.place(first)));
   }
-  if (job.divergences != nullptr)
-    std::copy_n(results, count, job.divergences + set * job.grid.candidates + first);
+}
+
+/// Calls sweep_part(score, set, part, results) for each of the `parts` of each data set's grid.
+template <class SweepPart>
+void sweep_parts(const sweep_job& job, const context_options& options, std::int64_t parts,
+                 std::int64_t cost_of_part, const SweepPart& sweep_part) {
+  const std::int64_t items = std::ssize(job.data.sets) * parts;
+  const std::int64_t per_task = std::max<std::int64_t>(1, cell_visits_per_task / cost_of_part);
+  const scorer score(job.scoring, job.data, options, pieces(items, per_task));
+  std::mutex best_lock;
+  parallel_runs(score.outer(), items, per_task, [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t item = first; item < end; ++item) {
+      const std::int64_t set = item / parts;
+      block_results results(job.divergences != nullptr ? job.divergences + set * job.grid.candidates
+                                                       : nullptr);
+      sweep_part(score, set, item % parts, results);
+      const best_candidate best = results.best();
+      std::unique_lock guard(best_lock, std::defer_lock);
+      if (parts > 1) guard.lock();
+      job.best[set].merge(best);
+    }
+  });
 }
 
 void run_to_end(descent& search, const scoring& scoring, const scorer& score,
                 const cell_set& data) {
   const int width = descent::width(search.space.free);
-  double storage[max_parameters][descent::widest + lanes], results[descent::widest + lanes];
+  double storage[max_parameters][descent::widest + lanes], sums[descent::widest + lanes],
+      results[descent::widest];
   candidate_block theta{.count = width};
   std::copy_n(storage, max_parameters, theta.parameters);
   while (!search.done()) {
@@ -90,8 +75,8 @@ void run_to_end(descent& search, const scoring& scoring, const scorer& score,
     }
     for (int i = 0; i < scoring.parameters; ++i)
       scores(storage[i][width - 1]).store(storage[i] + width);
-    score.sum(data, theta, results);
-    score.finish(data, theta, 1, results);
+    score.sum(data, theta, sums);
+    score.finish(data, theta, sums, 1, results);
     search.tell(results);
   }
 }
@@ -110,31 +95,23 @@ class cpu_models final : public model_kernels {
   }
 
   void sweep(const sweep_job& job) override {
-    const std::int64_t sets = std::ssize(job.data.sets), candidates = job.grid.candidates;
-    const std::int64_t cost = job.shared_sums.empty() ? mean_cost(job.data) : 8;
-    // A task is a stretch of one data set's candidates, or all those of several.
-    const std::int64_t stretch = lanes * pieces(cell_visits_per_task, cost * lanes);
-    const std::int64_t stretches = pieces(candidates, stretch);
-    const std::int64_t sets_per_task = std::max<std::int64_t>(1, stretch / candidates);
-    const std::int64_t tasks = pieces(sets, sets_per_task) * stretches;
-
-    const scorer score(job.scoring, job.data, options_, tasks);
-    std::mutex best_lock;
-    parallel_for(score.outer(), tasks, [&](std::int64_t task, int) {
-      const std::int64_t first_set = task / stretches * sets_per_task;
-      const std::int64_t first = task % stretches * stretch,
-                         end = std::min(first + stretch, candidates);
-      for (std::int64_t set = first_set; set < std::min(first_set + sets_per_task, sets); ++set) {
-        best_candidate best;
-        for (std::int64_t at = first; at < end; at += block) {
-          sweep_block(job, score, set, at, std::min(block, end - at), best);
-        }
-        if (job.sums_only) continue;
-        std::unique_lock guard(best_lock, std::defer_lock);
-        if (stretches > 1) guard.lock();
-        job.best[set].merge(best);
-      }
-    });
+    if (linear_grid::serves(job)) {
+      const linear_grid grid(job);
+      return sweep_parts(job, options_, grid.tiles(), 256 + grid.tile_size() / 2,
+                         [&](const scorer&, std::int64_t set, std::int64_t tile,
+                             block_results& results) { grid.sweep(set, tile, results); });
+    }
+    const std::int64_t candidates = job.grid.candidates;
+    const std::int64_t cost = job.shared.known() ? 4 : mean_cost(job.data);
+    const std::int64_t stretch =
+        std::min(candidates, lanes * pieces(cell_visits_per_task, cost * lanes));
+    sweep_parts(
+        job, options_, pieces(candidates, stretch), cost * std::max<std::int64_t>(stretch, lanes),
+        [&](const scorer& score, std::int64_t set, std::int64_t part, block_results& results) {
+          const std::int64_t end = std::min((part + 1) * stretch, candidates);
+          for (std::int64_t at = part * stretch; at < end; at += block_size)
+            sweep_block(job, score, set, at, std::min(block_size, end - at), results);
+        });
   }
 
   void descend(const scoring& scoring, const cell_table& data,
@@ -142,10 +119,9 @@ class cpu_models final : public model_kernels {
     const std::int64_t count = std::ssize(descents);
     const std::int64_t per_task = pieces(cell_visits_per_task, 128 * mean_cost(data));
     const scorer score(scoring, data, options_, pieces(count, per_task));
-    parallel_for(score.outer(), pieces(count, per_task), [&](std::int64_t task, int) {
-      for (std::int64_t i = task * per_task; i < std::min((task + 1) * per_task, count); ++i) {
-        run_to_end(descents[i], scoring, score, data.sets[descents[i].set]);
-      }
+    parallel_runs(score.outer(), count, per_task, [&](std::int64_t first, std::int64_t end) {
+      for (descent& search : descents.subspan(first, end - first))
+        run_to_end(search, scoring, score, data.sets[search.set]);
     });
   }
 

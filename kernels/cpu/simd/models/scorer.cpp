@@ -18,24 +18,23 @@ KULLBACK_HD scorer::candidates load(const candidate_block& block, std::int64_t a
   scorer::candidates theta;
   theta.alternative = alternative;
 #pragma GCC unroll 5
-  for (int i = 0; i < parameters; ++i) theta.at[i] = scorer::scores::load(block.parameters[i] + at);
+  for (int i = 0; i < parameters; ++i) theta.at[i] = scores::load(block.parameters[i] + at);
   return theta;
 }
 
 template <class Family>
 double finish_block(const scoring& scoring, const cell_set& set, const candidate_block& block,
-                    double units_per_nat, double* __restrict results) {
-  scorer::scores least = math::infinity;
-  for (std::int64_t at = 0; at < block.count; at += scorer::scores::lanes) {
+                    const double* sums, double units_per_nat, double* __restrict results) {
+  scores least = math::infinity;
+  for (std::int64_t at = 0; at < block.count; at += scores::lanes) {
     const scorer::candidates theta =
         load(block, at, Family::parameters.size(), scoring.alternative);
-    const scorer::scores result =
-        units_per_nat *
-        finish_cells<Family>(scoring.measure, set, theta, scorer::scores::load(results + at));
-    result.store(results + at);
+    const scores result =
+        units_per_nat * finish_cells<Family>(scoring.measure, set, theta, scores::load(sums + at));
+    store_within(result, results + at, block.count - at);
     least = min(least, result);
   }
-  return -max_of_lanes(-least);
+  return least_of(least);
 }
 
 }  // namespace
@@ -57,17 +56,17 @@ scorer::scorer(const scoring& scoring, const cell_table& data, const context_opt
   }
 }
 
-void scorer::sum(const cell_set& set, const candidate_block& block, double* results) const {
+void scorer::sum(const cell_set& set, const candidate_block& block, double* sums) const {
   for (std::int64_t at = 0; at < block.count; at += scores::lanes) {
-    sum_vector(set, load(block, at, scoring_.parameters, scoring_.alternative)).store(results + at);
+    sum_vector(set, load(block, at, scoring_.parameters, scoring_.alternative)).store(sums + at);
   }
 }
 
-scorer::scores scorer::sum_vector(const cell_set& set, const candidates& theta) const {
-  const std::int64_t runs = (set.cells() + cells_per_run - 1) / cells_per_run;
+scores scorer::sum_vector(const cell_set& set, const candidates& theta) const {
+  const std::int64_t runs = pieces(set.cells(), cells_per_run);
   if (runs == 1) return sum_(scoring_.measure, set, run_of(data_, set, 0, 1), theta);
 
-  const std::int64_t tasks = (runs + runs_per_task - 1) / runs_per_task;
+  const std::int64_t tasks = pieces(runs, runs_per_task);
   std::vector<scores> parts(tasks);
   parallel_for(inner_, tasks, [&](std::int64_t task, int) {
     scores part = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/math/simd.hpp"
+#include "kernels/cpu/simd/models/blocks.hpp"
 #include "kernels/models/cells.hpp"
 #include "kullback/context.hpp"
 
@@ -10,16 +10,9 @@ struct cell_run;
 
 namespace kullback::cpu::KULLBACK_ISA {
 
-/// Each parameter's values for `count` candidates. The last is repeated to fill a vector.
-struct candidate_block {
-  const double* parameters[max_parameters] = {};
-  std::int64_t count = 0;
-};
-
 /// Scores blocks of candidates against a data set, a candidate to a lane.
 class scorer {
  public:
-  using scores = math::pack<double>;
   using candidates = family::arguments<scores>;
 
   /// `jobs` is how many pieces the caller could share among threads. If that is too few, the scorer
@@ -27,12 +20,12 @@ class scorer {
   scorer(const scoring& scoring, const cell_table& data, const context_options& options,
          std::int64_t jobs);
 
-  /// Both write one result for each candidate; `finish` replaces the sums.
-  void sum(const cell_set& set, const candidate_block& block, double* results) const;
-  /// Returns the least divergence.
-  double finish(const cell_set& set, const candidate_block& block, double units_per_nat,
-                double* results) const {
-    return finish_(scoring_, set, block, units_per_nat, results);
+  /// Writes each candidate's sum, in whole vectors.
+  void sum(const cell_set& set, const candidate_block& block, double* sums) const;
+  /// Writes each candidate's divergence, and returns the least.
+  double finish(const cell_set& set, const candidate_block& block, const double* sums,
+                double units_per_nat, double* results) const {
+    return finish_(scoring_, set, block, sums, units_per_nat, results);
   }
   /// The options under which the caller runs its jobs.
   const context_options& outer() const { return outer_; }
@@ -44,7 +37,7 @@ class scorer {
   cell_table data_;
   context_options outer_, inner_;
   scores (*sum_)(int, const cell_set&, const cell_run&, const candidates&) = nullptr;
-  double (*finish_)(const scoring&, const cell_set&, const candidate_block&, double,
+  double (*finish_)(const scoring&, const cell_set&, const candidate_block&, const double*, double,
                     double*) = nullptr;
 };
 

@@ -4,6 +4,7 @@
 
 #include "host/engine/fail.hpp"
 #include "host/engine/fitting/estimates.hpp"
+#include "host/engine/fitting/groups.hpp"
 #include "host/engine/fitting/inference.hpp"
 #include "host/engine/fitting/search.hpp"
 #include "host/engine/fitting/starts.hpp"
@@ -130,17 +131,6 @@ void fit_each(context& engine, source_group group, const fit_setup& setup,
 
 }  // namespace
 
-std::size_t group_size(std::span<const data_set> batch) {
-  const auto is_sample = [](const data_set& data) {
-    return std::holds_alternative<observations>(data) || std::holds_alternative<counts>(data);
-  };
-  std::size_t size = 0;
-  while (size < std::min(sets_per_group, batch.size()) &&
-         is_sample(batch[size]) == is_sample(batch[0]))
-    ++size;
-  return size;
-}
-
 void fit_group(context& engine, source_group group, const fit_setup& setup,
                const fit_options& options, std::span<fit_result> results) {
   fit_each(engine, group, setup, options, results);
@@ -156,11 +146,11 @@ std::vector<fit_result> fit(context& context, std::span<const data_set> batch,
   const cpu::cancellation_scope cancellable(context.options());
   const fit_setup setup(family, options);
   std::vector<fit_result> results(batch.size());
-  for (std::size_t first = 0, size = 0; first < batch.size(); first += size) {
-    size = group_size(batch.subspan(first));
-    fit_group(context, source_list(batch.subspan(first, size)), setup, options,
-              std::span(results).subspan(first, size));
-  }
+  for_each_group(context, batch, setup,
+                 [&](kullback::context& engine, std::size_t first, std::size_t size) {
+                   fit_group(engine, source_list(batch.subspan(first, size)), setup, options,
+                             std::span(results).subspan(first, size));
+                 });
   return results;
 }
 

@@ -4,6 +4,7 @@
 
 #include "host/engine/fail.hpp"
 #include "host/engine/fitting/fit.hpp"
+#include "host/engine/fitting/groups.hpp"
 #include "host/engine/models/data_checks.hpp"
 #include "kernels/cpu/threads.hpp"
 
@@ -86,11 +87,11 @@ std::vector<ranking> rank(context& context, std::span<const data_set> batch,
     try {
       const fit_setup setup(family->name, own);
       std::vector<fit_result> fits(batch.size());
-      for (std::size_t first = 0, size = 0; first < batch.size(); first += size) {
-        size = group_size(batch.subspan(first));
-        fit_group(context, sources.subspan(first, size), setup, own,
-                  std::span(fits).subspan(first, size));
-      }
+      for_each_group(context, batch, setup,
+                     [&](kullback::context& engine, std::size_t first, std::size_t size) {
+                       fit_group(engine, sources.subspan(first, size), setup, own,
+                                 std::span(fits).subspan(first, size));
+                     });
       for (std::size_t i = 0; i < batch.size(); ++i) {
         if (fits[i].status == fit_status::failed) {
           rankings[i].skipped.push_back({family->name, std::move(fits[i].message)});

@@ -150,15 +150,11 @@ std::span<const descent> minimum_search::descents_of(std::int64_t set) const {
 
 void minimum_search::descend(std::span<descent> descents) {
   if (descents.empty()) return;
-  constexpr double usual_rounds = 12;
   double seconds = 0;
   for (const descent& search : descents) {
     const cell_set& set = store_.sets[search.set];
-    const bool visits_cells = !(set.plain && setup_.family.from_moments);
-    seconds += usual_rounds *
-               (300e-9 + (visits_cells ? descent::width(search.space.free) *
-                                             seconds_per_candidate(set.points, set.intervals)
-                                       : 0));
+    const bool summarised = set.plain && setup_.family.from_moments;
+    seconds += seconds_to_descend(search.space.free, summarised ? 0 : set.points, set.intervals);
   }
   const cell_table table = store_.table();
   const workload work{seconds,

@@ -5,6 +5,12 @@
 
 namespace kullback {
 
+/// Roughly what one CPU thread takes for a search that visits so many cells.
+inline double seconds_to_descend(int free, std::int64_t points, std::int64_t intervals) {
+  constexpr double usual_rounds = 12;
+  return usual_rounds * (300e-9 + descent::width(free) * seconds_per_candidate(points, intervals));
+}
+
 /// Finds each data set's global minimum. The sets may be moved, and thinned copies added.
 class minimum_search {
  public:

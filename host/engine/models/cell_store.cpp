@@ -12,13 +12,6 @@
 namespace kullback {
 namespace {
 
-std::int64_t size_of(const data_set& data) {
-  if (const auto* raw = std::get_if<observations>(&data)) return std::ssize(raw->values);
-  if (const auto* table = std::get_if<counts>(&data)) return std::ssize(table->values);
-  if (const auto* binned = std::get_if<bins>(&data)) return std::ssize(binned->counts);
-  return std::ssize(std::get<density>(data).x);
-}
-
 cell_store joined(std::vector<cell_store>& parts) {
   if (parts.size() == 1) return std::move(parts[0]);
   cell_store whole;

@@ -11,6 +11,13 @@
 
 namespace kullback {
 
+std::int64_t size_of(const data_set& data) {
+  if (const auto* raw = std::get_if<observations>(&data)) return std::ssize(raw->values);
+  if (const auto* table = std::get_if<counts>(&data)) return std::ssize(table->values);
+  if (const auto* binned = std::get_if<bins>(&data)) return std::ssize(binned->counts);
+  return std::ssize(std::get<density>(data).x);
+}
+
 void data_source::prepare(context* engine) {
   if (prepared_) return;
   check_data(data);

@@ -8,6 +8,9 @@
 
 namespace kullback {
 
+/// How many observations, outcomes, bins or values of x.
+std::int64_t size_of(const data_set& data);
+
 /// A data set, and what is known of it whatever the family, so that a ranking finds that only once.
 class data_source {
  public:

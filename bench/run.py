@@ -3,7 +3,7 @@
     python bench/run.py BUILD_FOLDER [WORD ...]
 
 A word is a script of bench/peers, such as `sweeps`, or `suite` for the Google Benchmark programs.
-With none, everything runs. `one-core` leaves out the runs on all cores.
+With none, everything runs. `one-core` leaves out the runs on all cores and those held to AVX2.
 """
 
 import os
@@ -18,6 +18,18 @@ PAGE = ROOT / "docs" / "performance.md"
 PEERS = "sweeps", "fits", "rowwise", "pairs"
 RESULT = re.compile(r"  (.+?) +([\d.]+) ms +[\d.]+x +error (\S+)")
 
+# What holds each contender to AVX2, as on a processor that has no more.
+AVX2_ONLY = {
+    "KULLBACK_CPU": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "FAISS_OPT_LEVEL": "avx2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2",
+    "NUMBA_CPU_NAME": "haswell",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
+
 
 @dataclass
 class Timing:
@@ -26,15 +38,19 @@ class Timing:
     error: str
 
 
-def run_peers(script: str, build: Path, cores: set[int]) -> dict[str, list[Timing]]:
+Jobs = dict[str, list[Timing]]
+
+
+def run_peers(script: str, build: Path, cores: set[int], avx2: bool = False) -> Jobs:
     """Each job's timings, ours first, as the script prints them."""
     environment = {**os.environ, "PYTHONPATH": str(build / "python")}
     # These would hold the peers' OpenBLAS to an older processor's kernels.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         environment.pop(name, None)
+    environment |= AVX2_ONLY if avx2 else {}
     pinned = ["taskset", "--cpu-list", ",".join(map(str, cores))]
     command = [*pinned, sys.executable, str(ROOT / "bench" / "peers" / f"{script}.py")]
-    jobs: dict[str, list[Timing]] = {}
+    jobs: Jobs = {}
     title = ""
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         for line in process.stdout or ():
@@ -52,18 +68,25 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def table(jobs: dict[str, list[Timing]]) -> str:
-    lines = ["| job | ms | error | each peer's time as a multiple of ours (and its error) |"]
-    lines.append("| --- | ---: | --- | --- |")
-    for title, (ours, *peers) in jobs.items():
-        ratios = [
-            f"{peer.name} {figure(peer.milliseconds / ours.milliseconds)} ({peer.error})"
-            for peer in sorted(peers, key=lambda peer: peer.milliseconds)
-        ]
-        lines.append(
-            f"| {title} | {figure(ours.milliseconds)} | {ours.error} | {', '.join(ratios)} |"
-        )
-    return "\n".join(lines)
+def multiples(timings: list[Timing]) -> list[tuple[str, str]]:
+    """Each peer's multiple of our time, and its error, the fastest first."""
+    ours, *peers = timings
+    return [
+        (f"{peer.name} {figure(peer.milliseconds / ours.milliseconds)}", peer.error)
+        for peer in sorted(peers, key=lambda peer: peer.milliseconds)
+    ]
+
+
+def table(jobs: Jobs, others: dict[str, Jobs]) -> str:
+    """One core in full; for each other run, our time and the fastest peer."""
+    rows = [["job", "ms (error)", "peers", *others], ["---"] * (3 + len(others))]
+    for title, timings in jobs.items():
+        peers = ", ".join(f"{multiple} ({error})" for multiple, error in multiples(timings))
+        rows.append([title, f"{figure(timings[0].milliseconds)} ({timings[0].error})", peers])
+        for other in others.values():
+            fastest = [multiple for multiple, _ in multiples(other[title])[:1]]
+            rows[-1].append("; ".join([f"{figure(other[title][0].milliseconds)} ms", *fastest]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def write_table(script: str, text: str) -> None:
@@ -79,10 +102,13 @@ def main() -> None:
     chosen = words - {"one-core"} or {*PEERS, "suite"}
     cores = os.sched_getaffinity(0)
     for script in (each for each in PEERS if each in chosen):
-        text = "One core:\n\n" + table(run_peers(script, build, {min(cores)}))
-        if len(cores) > 1 and "one-core" not in words:
-            text += f"\n\n{len(cores)} cores:\n\n" + table(run_peers(script, build, cores))
-        write_table(script, text)
+        jobs = run_peers(script, build, {min(cores)})
+        others = {}
+        if "one-core" not in words and len(cores) > 1:
+            others[f"{len(cores)} cores"] = run_peers(script, build, cores)
+        if "one-core" not in words and "avx512f" in Path("/proc/cpuinfo").read_text():
+            others["AVX2"] = run_peers(script, build, {min(cores)}, avx2=True)
+        write_table(script, table(jobs, others))
     if "suite" in chosen:
         for program in sorted(build.glob("bin/*_bench")):
             subprocess.run([program, "--benchmark_min_time=0.1"], check=True)

@@ -40,5 +40,5 @@ def report(job: str, timed: Mapping[str, tuple[float, Any]], error: Callable[[An
     print(job)
     ours = timed["kullback"][0]
     for name, (seconds, result) in timed.items():
-        figures = f"{seconds * 1e3:12.3f} ms {seconds / ours:9.2f}x   error {error(result):.1e}"
+        figures = f"{seconds * 1e3:13.4f} ms {seconds / ours:9.2f}x   error {error(result):.1e}"
         print(f"  {name:<18}{figures}", flush=True)

@@ -3,8 +3,8 @@
     taskset -c 0 python bench/peers/fits.py [WORD ...]
 
 Words choose jobs: a family, `1000`, `1000000`, `batch` or `rank`. Ours includes standard errors
-and the test of fit, and SciPy's does not. The error is how far the log-likelihood falls short of
-the best that any contender found.
+and the test of fit. SciPy's has neither, so it is also timed with its own `kstest`. The error is how
+far the log-likelihood falls short of the best that any contender found.
 """
 
 import sys
@@ -48,6 +48,12 @@ BOUNDS: dict[str, dict[str, Any]] = {
     "negative_binomial": {"n": (1, 50)},
     "beta_binomial": {"n": (20, 20), "a": (0, 50), "b": (0, 50)},
     "logseries": {},
+    "normal": {"loc": (-50, 50), "scale": (0, 50)},
+    "exponential": {"scale": (0, 50)},
+    "gamma": {"a": (0, 50), "scale": (0, 50)},
+    "lognormal": {"s": (0, 50), "scale": (0, 50)},
+    "logistic": {"loc": (-50, 50), "scale": (0, 50)},
+    "pareto": {"b": (0, 50), "scale": (0, 50)},
 }
 REGRESSIONS = {
     "poisson": Poisson,
@@ -81,8 +87,10 @@ def contenders_for(family: str, x: Any) -> dict[str, Contender]:
         fitted = kb.fit(x, family, fixed={"n": 20} if "n" in TRUTHS[family] else None)
         return lambda: float(fitted.log_likelihood)
 
-    def own_method() -> Callable[[], float]:
+    def own_method(tested: bool = False) -> Callable[[], float]:
         found = law.fit(x, **({"floc": 0} if law.support(*[1] * law.numargs)[0] >= 0 else {}))
+        if tested:
+            stats.kstest(x, law.cdf, found, method="asymp")
         return lambda: float(law.logpdf(x, *found).sum())
 
     def general() -> Callable[[], float]:
@@ -96,6 +104,7 @@ def contenders_for(family: str, x: Any) -> dict[str, Contender]:
     contenders: dict[str, Contender] = {"kullback": ours}
     if not kb.families()[family].discrete and family != "normal_mixture":
         contenders[f"{law.name}.fit"] = own_method
+        contenders["with kstest"] = lambda: own_method(tested=True)
     # On a million observations the general search takes minutes.
     if family in BOUNDS and len(x) <= 1000:
         contenders["scipy.stats.fit"] = general

@@ -62,7 +62,9 @@ const sample_passes& passes() {
 }
 
 device_info describe() {
-  return {"cpu", fmt::format("{}, {} threads", chosen_build().name, thread_count({}))};
+  const int threads = thread_count({});
+  return {"cpu",
+          fmt::format("{}, {} thread{}", chosen_build().name, threads, threads == 1 ? "" : "s")};
 }
 
 }  // namespace kullback::cpu

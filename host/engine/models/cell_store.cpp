@@ -1,5 +1,8 @@
 #include "host/engine/models/cell_store.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "host/engine/context_state.hpp"
 #include "host/engine/fail.hpp"
 #include "host/engine/measure_lookup.hpp"
@@ -46,12 +49,13 @@ model_setup::model_setup(std::string_view family_name, const model_options& chos
       measure(find_measure(chosen.measure)),
       units_per_nat(kullback::units_per_nat(chosen.base)),
       covered(model_range(family, chosen.truncate)) {
-  std::string usable;
+  std::array<std::string_view, measure::list::size> usable;
+  auto* end = usable.begin();
   bool found = false;
   int index = 0;
   measure::list::for_each([&]<class Measure>(Measure) {
     if constexpr (measure::fits_models<Measure>) {
-      usable += fmt::format("{}{}", usable.empty() ? "" : ", ", Measure::name);
+      *end++ = Measure::name;
       if (index == measure) {
         rule = Measure::cells;
         found = true;
@@ -59,8 +63,10 @@ model_setup::model_setup(std::string_view family_name, const model_options& chos
     }
     ++index;
   });
-  if (!found)
-    fail("sweeps and fits do not take the measure {}: use one of {}", chosen.measure, usable);
+  if (!found) {
+    fail("sweeps and fits do not take the measure {}: use one of {}", chosen.measure,
+         fmt::join(usable.begin(), end, ", "));
+  }
   if (chosen.bins && (*chosen.bins < 1 || *chosen.bins > most_bins))
     fail("bins must be from 1 to {}, not {}", most_bins, *chosen.bins);
   within_support = rule == measure::cell_rule::likelihood;

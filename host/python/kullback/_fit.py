@@ -93,9 +93,10 @@ def fit(
     (0.61, 0.0552)
     """
     sets = read_data(data)
-    if fixed is base is truncate is bins is threads is client is sets.size is None and (
-        type(family) is type(measure) is type(device) is str and type(confidence) is float
-    ):
+    usual_model = fixed is None and base is None and truncate is None and bins is None
+    one_here = sets.size is None and threads is None and client is None
+    typed = type(family) is type(measure) is type(device) is str and type(confidence) is float
+    if usual_model and one_here and typed:
         # Nothing needs converting, which would take as long as a small fit does.
         options = measure, None, None, None
         found = _core.fit(sets.parts, False, family, options, (), confidence, (device, 0, None))

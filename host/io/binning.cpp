@@ -1,13 +1,12 @@
 #include "host/io/binning.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
 
 #include "host/io/refuse.hpp"
+#include "kullback/context.hpp"
 
 namespace kullback::io {
 namespace {
@@ -66,9 +65,10 @@ histograms on_values(const data_sets& sample, const std::vector<double>& values)
 number_buffer dense_histograms(std::string_view source, std::int64_t rows, std::int64_t bins,
                                bool logits) {
   const double bytes = static_cast<double>(rows) * static_cast<double>(bins) * sizeof(double);
-  if (bytes > static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize()) {
-    refuse("{}: {} histograms of {} bins would take {:.0f} GB, more than this machine has", source,
-           rows, bins, bytes / 1e9);
+  // Asking what is free takes longer than a small job does.
+  if (bytes > 1e7 && bytes > static_cast<double>(available_memory())) {
+    refuse("{}: {} histograms of {} bins would take {:.2f} GB, but {:.2f} GB of memory is free",
+           source, rows, bins, bytes / 1e9, static_cast<double>(available_memory()) / 1e9);
   }
   number_buffer weights(rows * bins);
   if (logits) std::fill_n(weights.data(), weights.size(), -infinity);

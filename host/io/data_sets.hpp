@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/io/number_matrix.hpp"
-#include "host/io/roles.hpp"
+#include "host/io/table.hpp"
 #include "kullback/data.hpp"
 
 namespace kullback::io {
@@ -30,11 +30,5 @@ struct data_sets {
 /// If `discrete`, outcomes must be whole numbers from 0.
 data_sets read_data_sets(const std::string& path, const read_options& options,
                          bool discrete = false);
-
-/// Reads the columns that have these parts, which include a value.
-data_sets read_data_sets(table& table, const column_roles& roles, value_rule outcomes);
-
-/// Reads a column of a .npy array, and perhaps its counts.
-data_sets read_array_data_set(input_file& file, const layout_options& layout, value_rule outcomes);
 
 }  // namespace kullback::io

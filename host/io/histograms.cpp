@@ -4,9 +4,11 @@
 #include <limits>
 
 #include "host/io/align.hpp"
+#include "host/io/array_set.hpp"
 #include "host/io/binning.hpp"
 #include "host/io/npy.hpp"
 #include "host/io/refuse.hpp"
+#include "host/io/table_sets.hpp"
 #include "host/io/wide_table.hpp"
 
 namespace kullback::io {
@@ -161,7 +163,7 @@ file_content read_table(table& table, const histogram_options& wanted) {
   }
   if (!roles.amount) {
     if (!table[*roles.value].numeric) return {read_tallies(table, roles, rule, true)};
-    data_sets samples = read_data_sets(table, roles, value_rule::finite);
+    data_sets samples = read_table_sets(table, roles, value_rule::finite);
     if (layout.column.empty() && !wanted.bins) refuse_probabilities(samples);
     return {{}, std::move(samples)};
   }
@@ -169,7 +171,7 @@ file_content read_table(table& table, const histogram_options& wanted) {
   if (roles.binned) {
     if (roles.kind == column_roles::amount_kind::count)
       roles.kind = column_roles::amount_kind::weight;
-    return {from_bins(read_data_sets(table, roles, value_rule::edge))};
+    return {from_bins(read_table_sets(table, roles, value_rule::edge))};
   }
   if (roles.kind == column_roles::amount_kind::density) {
     refuse("{}: {} is a curve, not a histogram; pass --counts {} to take its heights as weights",
@@ -189,7 +191,7 @@ file_content read_file(const std::string& path, const read_options& options,
     return read_table(table, wanted);
   }
   if (wanted.bins || (!options.layout.column.empty() && options.layout.counts.empty())) {
-    return {{}, read_array_data_set(file, options.layout, value_rule::finite)};
+    return {{}, read_array_set(file, options.layout, value_rule::finite)};
   }
   file_content content;
   content.rows.source = file.name();

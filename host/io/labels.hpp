@@ -16,6 +16,10 @@ class label_list {
     letters_ += label;
     ends_.push_back(letters_.size());
   }
+  void pop_back() {
+    ends_.pop_back();
+    letters_.resize(ends_.empty() ? 0 : ends_.back());
+  }
   std::int64_t size() const { return std::ssize(ends_); }
   bool empty() const { return ends_.empty(); }
   std::string_view operator[](std::int64_t index) const {

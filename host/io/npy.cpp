@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+constexpr char foreign_order = native_order == '<' ? '>' : '<';
 
 /// The header is a Python dict: {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4), }
 class header_reader {
@@ -22,11 +23,11 @@ class header_reader {
     if (code.starts_with('[')) refuse("{} holds records; save a plain array of numbers", file_);
     if (code.empty()) damaged("descr");
     code = code.substr(1, code.find(code.front(), 1) - 1);
-    element_type type{.kind = '?', .size = 0};
-    if (code.size() >= 3) {
-      type.kind = code[1];
-      type.swapped = code[0] == (native_order == '<' ? '>' : '<');
-      std::from_chars(code.data() + 2, code.data() + code.size(), type.size);
+    element_type type{.kind = '?', .size = 0, .swapped = code.starts_with(foreign_order)};
+    const std::string_view plain = code.substr(code.find_first_of("<>=|") == 0 ? 1 : 0);
+    const char* end = plain.data() + plain.size();
+    if (!plain.empty() && std::from_chars(plain.data() + 1, end, type.size).ptr == end) {
+      type.kind = plain.front();
     }
     if (!type.supported()) {
       refuse("{} holds the type {}; save integers or real numbers", file_, quote(code));
@@ -44,7 +45,7 @@ class header_reader {
     std::string_view rest = entry("shape");
     if (!rest.starts_with('(')) damaged("shape");
     std::vector<std::int64_t> sizes;
-    for (rest.remove_prefix(1); !skip(rest, ", L").starts_with(')');) {
+    for (rest.remove_prefix(1); !skip(rest, ",L \t\r\n").starts_with(')');) {
       std::int64_t size = 0;
       const auto parsed = std::from_chars(rest.data(), rest.data() + rest.size(), size);
       if (parsed.ec != std::errc() || size < 0) damaged("shape");
@@ -62,7 +63,7 @@ class header_reader {
     const std::size_t found = text_.find(key), colon = text_.find(':', found);
     if (colon == text_.npos) damaged(key);
     std::string_view value = text_.substr(colon + 1);
-    return skip(value, " ");
+    return skip(value, " \t\r\n");
   }
   [[noreturn]] void damaged(std::string_view key) const {
     refuse("{}: the .npy header has no valid '{}'", file_, key);
@@ -83,7 +84,10 @@ number_matrix read_npy(input_file& file) {
     return file.buffered().substr(0, size);
   };
   const int version = static_cast<unsigned char>(front(8)[6]);
-  if (version < 1 || version > 3) refuse("{} has .npy version {}, not 1, 2 or 3", name, version);
+  const int minor = static_cast<unsigned char>(front(8)[7]);
+  if (version < 1 || version > 3 || minor != 0) {
+    refuse("{} has .npy version {}.{}, not 1.0, 2.0 or 3.0", name, version, minor);
+  }
   const std::size_t text_start = version == 1 ? 10 : 12;
   std::size_t length = 0;
   for (std::size_t at = text_start; at-- > 8;) {

@@ -36,16 +36,12 @@ bool ends_cell(char letter, char delimiter) {
 
 }  // namespace
 
-bool is_total(double value, double sum) {
-  const bool whole = value == std::floor(value) && sum == std::floor(sum);
-  return sum != 0 && std::abs(value - sum) <= (whole ? 0 : 0.005) * std::abs(sum);
-}
-
 row_reader::row_reader(const table& table, const table_request& request)
     : table_(table),
       request_(request),
       options_(table.options().text),
       format_(table.shape().numbers),
+      totals_(table, request, data_),
       slots_(table.shape().columns.size(), unwanted) {
   data_.categories.resize(request.categories.size());
   for (column_id column = 0; column < slots_.size(); ++column) {
@@ -141,11 +137,7 @@ void row_reader::read_record() {
   // With one column, an empty row may be a missing value.
   if (slots_.size() == 1) empty_rows_ += row_.empty_rows_above;
   check_width();
-  if (options_.totals != totals_rule::keep && is_total_row()) {
-    if (totals_dropped_++ == 0) first_total_line_ = row_.line;
-    subtotals_.assign(request_.numbers.size(), 0);
-    return;
-  }
+  if (totals_.leaves_out(row_, text_columns_)) return;
   bool open = false;
   if (!read_numbers(data_.numbers.append(request_.numbers.size()), open) || !has_labels()) {
     data_.numbers.remove_last(request_.numbers.size());
@@ -237,78 +229,6 @@ void row_reader::check_label(std::string_view label, column_id column) const {
   if (!text::is_utf8(label)) refuse_cell(column, not_utf8);
 }
 
-void row_reader::add_up(std::int64_t rows) {
-  const std::size_t width = request_.numbers.size();
-  sums_.resize(width);
-  subtotals_.resize(width);
-  for (; summed_rows_ < rows; ++summed_rows_) {
-    for (std::size_t slot = 0; slot < width; ++slot) {
-      sums_[slot] += data_.numbers[summed_rows_ * width + slot];
-      subtotals_[slot] += data_.numbers[summed_rows_ * width + slot];
-    }
-  }
-}
-
-/// A row that calls itself a total is left out if it adds up, or has gaps where data would be.
-bool row_reader::is_total_row() {
-  column_id place = 0;
-  while (row_[place].empty()) ++place;
-  total_word word = says_total(row_[place]);
-  for (const column_id column : text_columns_) {
-    if (says_total(row_[column]) > word) word = says_total(row_[place = column]);
-  }
-  if (word == total_word::no) return false;
-
-  add_up(data_.rows);
-  std::size_t matches = 0;
-  bool gaps = false;
-  for (std::size_t slot = 0; slot < request_.numbers.size(); ++slot) {
-    const auto value = format_.read(row_[request_.numbers[slot].column]);
-    gaps |= !value;
-    matches += value && (is_total(*value, sums_[slot]) || is_total(*value, subtotals_[slot]) ||
-                         (*value == 0 && sums_[slot] == 0));
-  }
-  const bool adds_up = matches > 0 && matches == request_.numbers.size() && data_.rows > 1;
-  if (word == total_word::perhaps && !adds_up && !gaps) return false;
-  if (options_.totals == totals_rule::drop) return true;
-  if (word == total_word::yes && (adds_up || gaps)) return true;
-  refuse_cell(place,
-              fmt::format("{} may be a total or data, as the row is {}the sum of those above: "
-                          "pass --totals drop or --totals keep",
-                          quote(row_[place]), adds_up ? "" : "not "));
-}
-
-/// A spreadsheet's sum under a column often has no label.
-void row_reader::check_last_row() {
-  const std::size_t width = request_.numbers.size();
-  if (options_.totals == totals_rule::keep || last_row_has_text_ || width == 0) return;
-  const std::int64_t last = data_.rows - 1;
-  // A few rows may add up by chance, and most tables show at once that they do not.
-  std::int64_t terms = 0;
-  double sum = 0;
-  const double claimed = data_.numbers[last * width];
-  for (std::int64_t row = 0; row < last && (row < 100 || sum <= 2 * std::abs(claimed)); ++row) {
-    sum += data_.numbers[row * width];
-    terms += data_.numbers[row * width] != 0;
-  }
-  if (terms < 5 || !is_total(claimed, sum)) return;
-  add_up(last);
-  for (std::size_t slot = 0; slot < width; ++slot) {
-    const double value = data_.numbers[last * width + slot];
-    if (value != sums_[slot] && !is_total(value, sums_[slot])) return;
-  }
-  if (options_.totals == totals_rule::check) {
-    refuse(
-        "{}, line {}: the last row is the sum of those above, so it may be a total: pass "
-        "--totals drop or --totals keep",
-        table_.name(), data_.lines[last]);
-  }
-  if (totals_dropped_++ == 0) first_total_line_ = data_.lines[last];
-  data_.rows = last;
-  data_.numbers.remove_last(width);
-  std::erase(data_.open_rows, last);
-}
-
 /// "North" and "NORTH." are likely one label, typed twice.
 void row_reader::note_look_alikes(const label_list& labels, column_id column) const {
   label_index keys;
@@ -326,14 +246,9 @@ void row_reader::note_look_alikes(const label_list& labels, column_id column) co
 table_data row_reader::finish() {
   const std::string& file = table_.name();
   if (data_.rows == 0) refuse("{} has no whole row of data", file);
-  check_last_row();
+  if (!last_row_has_text_) totals_.check_last_row();
+  totals_.report();
   const auto& note = table_.options().note;
-  if (totals_dropped_ == 1) {
-    note(fmt::format("{}: line {} is a total, and is left out", file, first_total_line_));
-  } else if (totals_dropped_ > 1) {
-    note(fmt::format("{}: {} totals are left out, the first at line {}", file, totals_dropped_,
-                     first_total_line_));
-  }
   if (rows_with_gaps_ > 0) {
     note(
         fmt::format("{}: left out {} with a missing value", file, counted(rows_with_gaps_, "row")));
@@ -347,7 +262,7 @@ table_data row_reader::finish() {
 }
 
 void row_reader::refuse_cell(column_id column, std::string_view cause) const {
-  refuse("{}, line {}, {}: {}", table_.name(), row_.line, table_.describe(column), cause);
+  table_.refuse_cell(row_.line, column, cause);
 }
 
 void row_reader::missing_cell(column_id column) const {

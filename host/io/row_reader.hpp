@@ -5,11 +5,9 @@
 
 #include "host/io/records.hpp"
 #include "host/io/table.hpp"
+#include "host/io/totals.hpp"
 
 namespace kullback::io {
-
-/// Whether `value` is the total that `sum` is, allowing for figures that were rounded for display.
-bool is_total(double value, double sum);
 
 /// Checks a table's rows and keeps the columns that were asked for.
 class row_reader {
@@ -31,10 +29,6 @@ class row_reader {
   void check_label(std::string_view label, column_id column) const;
   void note_look_alikes(const label_list& labels, column_id column) const;
 
-  bool is_total_row();
-  void add_up(std::int64_t rows);
-  void check_last_row();
-
   [[noreturn]] void refuse_cell(column_id column, std::string_view cause) const;
   void missing_cell(column_id column) const;
 
@@ -43,6 +37,7 @@ class row_reader {
   const text_options& options_;
   const number_format format_;
   table_data data_;
+  total_rows totals_;
   record row_;
   std::int64_t rows_with_gaps_ = 0, empty_rows_ = 0;
 
@@ -51,11 +46,6 @@ class row_reader {
   std::vector<std::int64_t> slots_;
   std::vector<column_id> text_columns_, blank_columns_;
   bool plain_lines_ = true;
-
-  /// Sums of the rows that were kept: of all, and of those since the latest total.
-  std::vector<double> sums_, subtotals_;
-  std::int64_t summed_rows_ = 0;
-  std::int64_t totals_dropped_ = 0, first_total_line_ = 0;
   bool last_row_has_text_ = false;
 };
 

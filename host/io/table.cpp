@@ -108,6 +108,10 @@ std::string table::describe(column_id column) const {
   return fmt::format("column {} ({})", column + 1, text::printable(title, 32));
 }
 
+void table::refuse_cell(std::int64_t line, column_id column, std::string_view cause) const {
+  refuse("{}, line {}, {}: {}", name(), line, describe(column), cause);
+}
+
 std::string table::argument(column_id column) const {
   const std::string& title = (*this)[column].name;
   if (title.empty() || looks_numeric(title)) return std::to_string(column + 1);

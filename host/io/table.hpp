@@ -74,6 +74,8 @@ class table {
   std::optional<column_id> find(std::string_view wanted, std::string_view option) const;
   /// Such as "column 2 (count)".
   std::string describe(column_id column) const;
+  /// Throws `invalid_input`, naming the file and the cell.
+  [[noreturn]] void refuse_cell(std::int64_t line, column_id column, std::string_view cause) const;
   /// The first few of these columns, for a message.
   std::string list(const std::vector<column_id>& columns) const;
   /// How an option would name the column.

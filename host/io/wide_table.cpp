@@ -1,11 +1,10 @@
 #include "host/io/wide_table.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "host/io/refuse.hpp"
 #include "host/io/roles.hpp"
-#include "host/io/row_reader.hpp"
+#include "host/io/totals.hpp"
 
 namespace kullback::io {
 namespace {
@@ -43,41 +42,6 @@ std::optional<column_id> find_names(const table& table, const std::vector<column
         table.name(), table.describe(first), table.argument(first));
   }
   return {};
-}
-
-/// Whether each row's value in `slot` is the sum of its others.
-bool column_adds_up(const table_data& data, std::size_t width, std::size_t slot) {
-  for (std::int64_t row = 0; row < data.rows; ++row) {
-    const auto values = data.numbers.span().subspan(row * width, width);
-    const double others = std::accumulate(values.begin(), values.end(), -values[slot]);
-    if (values[slot] != others && !is_total(values[slot], others)) return false;
-  }
-  return width > 2;
-}
-
-void drop_total_column(const table& table, std::vector<column_id>& bins, table_data& data) {
-  const totals_rule rule = table.options().text.totals;
-  for (std::size_t slot = 0; rule != totals_rule::keep && slot < bins.size(); ++slot) {
-    const total_word word = says_total(table[bins[slot]].name);
-    if (word == total_word::no) continue;
-    const bool adds_up = column_adds_up(data, bins.size(), slot);
-    if (word == total_word::perhaps && !adds_up) continue;
-    if (!adds_up && rule == totals_rule::check) {
-      refuse(
-          "{}: {} may be a total or a bin, as it is not the sum of the others: pass "
-          "--totals drop or --totals keep",
-          table.name(), table.describe(bins[slot]));
-    }
-    table.options().note(fmt::format("{}: {} is a total, and is left out", table.name(),
-                                     table.describe(bins[slot])));
-    std::size_t kept = 0;
-    for (std::size_t index = 0; index < data.numbers.size(); ++index) {
-      if (index % bins.size() != slot) data.numbers[kept++] = data.numbers[index];
-    }
-    data.numbers.remove_last(data.rows);
-    bins.erase(bins.begin() + static_cast<std::ptrdiff_t>(slot));
-    return;
-  }
 }
 
 /// Group, category and count look like a name and two bins, except that the names repeat.

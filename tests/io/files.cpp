@@ -33,6 +33,24 @@ TEST_F(Arrays, EveryCommonTypeAndOrderReadsTheSame) {
   }
 }
 
+// The format promises no order of keys, and other writers than NumPy pad and quote as they like.
+TEST_F(Arrays, EveryVersionAndSpellingOfTheHeaderReadsTheSame) {
+  const double values[] = {1, 2};
+  for (const char version : {1, 2, 3}) {
+    for (const std::string header : {
+             "{'descr': '<f8', 'fortran_order': False, 'shape': (2,), }\n",
+             R"({"shape":(1,2),"fortran_order":True,"descr":"=f8"})",
+             "{\n\t'fortran_order' :\tFalse,\n\t'descr' : 'f8',\n\t'shape' : (\n2,\n1\n)\n}\n",
+         }) {
+      SCOPED_TRACE(header);
+      std::string file = "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size());
+      file.append(version == 1 ? 1 : 3, '\0').append(header);
+      file.append(reinterpret_cast<const char*>(values), sizeof values);
+      EXPECT_EQ(weights(histograms_of(file)), (numbers{1, 2}));
+    }
+  }
+}
+
 TEST_F(Arrays, AreMappedAndNotCopied) {
   const io::histograms read = histograms_of(npy_file<float>("<f4", "(3,)", {1, 2, 3}));
   std::vector<float> scratch;
@@ -68,6 +86,9 @@ TEST_F(Arrays, DamageIsNamed) {
   EXPECT_REFUSED(histograms_of(with("<f8", "(1, 1, 2)")), "3 axes");
   EXPECT_REFUSED(histograms_of(with("<f8", "(-2,)")), "'shape'");
   EXPECT_REFUSED(histograms_of(with("<c16", "(1,)")), "'<c16'");
+  EXPECT_REFUSED(histograms_of(with("<f4,<i4", "(4,)")), "'<f4,<i4'");
+  EXPECT_REFUSED(histograms_of(with("<f8", "()")), "0 axes");
+  EXPECT_REFUSED(histograms_of(with("<f8", "(2,)").replace(7, 1, "\1")), "version 1.1");
   EXPECT_REFUSED(histograms_of(with("|O", "(2,)")), "'|O'");
   EXPECT_REFUSED(histograms_of(with("<f8", "(2,)").substr(0, 40)), "ends within");
   EXPECT_REFUSED(histograms_of("\x93NUMPY\2\0\xFF\xFF\xFF\x7F{"s), "limit is 65536");

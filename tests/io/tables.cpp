@@ -129,6 +129,13 @@ TEST_F(Tables, NumbersInAHeaderAreToldFromData) {
   EXPECT_EQ(histograms_of("0,1,2\n5,1,9\n").rows(), 2);
 }
 
+TEST_F(Tables, AnUnnamedTotalLeavesNoNameBehind) {
+  options.text.totals = io::totals_rule::drop;
+  const io::histograms read = histograms_of("name,a,b\np,1,2\nq,1,3\nr,1,2\ns,2,2\nt,1,2\n,6,11\n");
+  EXPECT_EQ(read.rows(), 5);
+  EXPECT_EQ(read.names.strings(), (words{"p", "q", "r", "s", "t"}));
+}
+
 TEST_F(Tables, ATotalIsNotACategory) {
   EXPECT_EQ(weights(histograms_of("colour,count\nred,3\nblue,4\nTOTAL:,7\n")), (numbers{3, 4}));
   EXPECT_THAT(notes, HasSubstr("line 4 is a total"));

@@ -16,8 +16,7 @@ if(NOT KULLBACK_HIGHWAY_INCLUDE_DIR)
   message(FATAL_ERROR "kullback needs Highway. On Debian or Ubuntu: apt install libhwy-dev")
 endif()
 
-# A wheel cannot count on the system's fmt.
-if(SKBUILD)
+if(KULLBACK_EMBED_FMT)
   set(KULLBACK_FMT fmt::fmt-header-only)
 else()
   set(KULLBACK_FMT fmt::fmt)

@@ -9,9 +9,4 @@ target_link_libraries(kullback_commands
 
 add_executable(kullback_cli main.cpp)
 target_link_libraries(kullback_cli PRIVATE kullback_commands)
-file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(kullback_cli PROPERTIES
-  OUTPUT_NAME kullback INSTALL_RPATH "$ORIGIN/${to_library}")
-if(NOT SKBUILD)
-  install(TARGETS kullback_cli)
-endif()
+set_target_properties(kullback_cli PROPERTIES OUTPUT_NAME kullback)

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tests/cli/shell.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace kullback::testing {
 namespace {
@@ -22,7 +23,8 @@ class Memory : public ShellTest {
 
   /// The cap is on all private memory. Mapped files are outside it, as the system can drop them.
   static std::string under_16_mib(const std::string& arguments) {
-    return output_of("ulimit -d 16384\nkullback " + arguments + " --device cpu --threads 1");
+    const std::string cap = sanitized ? "" : "ulimit -d 16384\n";
+    return output_of(cap + "kullback " + arguments + " --device cpu --threads 1");
   }
 };
 

@@ -1,12 +1,20 @@
-option(KULLBACK_FUZZ "Build libFuzzer targets for the file readers (needs Clang)" OFF)
+option(KULLBACK_FUZZ "Build libFuzzer programs for the parsers (needs Clang)" OFF)
 if(NOT KULLBACK_FUZZ)
   return()
 endif()
 
-kullback_require(FastFloat libfast-float-dev CONFIG)
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/io/*.cpp)
-add_executable(readers_fuzz readers.cpp ${sources})
-target_link_libraries(readers_fuzz PRIVATE kullback_settings ${KULLBACK_FMT} FastFloat::fast_float)
-set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_compile_options(readers_fuzz PRIVATE ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
-target_link_options(readers_fuzz PRIVATE ${sanitizers})
+# CTest runs each for a moment from a fixed seed, so that it stays in working order.
+function(kullback_add_fuzzer name)
+  add_executable(${name}_fuzz ${name}.cpp ${ARGN})
+  target_link_libraries(${name}_fuzz PRIVATE kullback_io)
+  target_compile_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+  target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+  add_test(NAME fuzz.${name}
+    COMMAND ${name}_fuzz -seed=1 -runs=5000 -dict=${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict)
+  set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz)
+endfunction()
+
+target_compile_options(kullback_io PRIVATE -fsanitize=fuzzer-no-link)
+kullback_add_fuzzer(readers)
+# The library's own copy of the parser tells the fuzzer nothing of its paths.
+kullback_add_fuzzer(grids ${PROJECT_SOURCE_DIR}/host/engine/models/axis.cpp)

@@ -1,15 +1,13 @@
 // Feeds tables and .npy arrays to the readers, which must either refuse them or give sound data.
 // The first two bytes choose the options, and a form feed separates two files.
-//
-//   CXX=clang++ cmake -B build/fuzz -DKULLBACK_FUZZ=ON -DKULLBACK_CUDA=OFF
-//   cmake --build build/fuzz --target readers_fuzz
-//   build/fuzz/bin/readers_fuzz -dict=tests/fuzz/readers.dict -max_total_time=60 -timeout=5
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdint>
 #include <cstdlib>
+#include <limits>
 
 #include "host/io/align.hpp"
 #include "host/io/data_sets.hpp"
@@ -51,35 +49,76 @@ io::read_options choose_options(std::uint8_t text, std::uint8_t layout) {
   return options;
 }
 
-void check_shape(const io::histograms& rows) {
-  if (rows.rows() < 1 || rows.bins() < 1) std::abort();
-  if (!rows.names.empty() && rows.names.size() != rows.rows()) std::abort();
-  if (!rows.labels.empty() && rows.labels.size() != rows.bins()) std::abort();
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+std::string listed(std::span<const double> values) {
+  return fmt::format("{};", fmt::join(values, ","));
+}
+
+std::string listed(const io::label_list& labels) {
+  return fmt::format("{};", fmt::join(labels.strings(), "\n"));
+}
+
+std::string listed(const io::histograms& rows) {
+  require(rows.rows() >= 1 && rows.bins() >= 1);
+  require(rows.names.empty() || rows.names.size() == rows.rows());
+  require(rows.labels.empty() || rows.labels.size() == rows.bins());
+  io::check_histograms(rows, true, true);
+  std::string text = listed(rows.names) + listed(rows.labels);
+  for (std::int64_t row = 0; row < rows.rows(); ++row) text += listed(rows.weights.row(row));
+  return text;
+}
+
+std::string listed(const io::data_sets& data) {
+  require(!data.sets.empty());
+  require(data.names.empty() || data.names.size() == std::ssize(data.sets));
+  std::string text = listed(data.names);
+  const auto add = [&]<class Set>(const Set& set) {
+    if constexpr (std::is_same_v<Set, observations>) {
+      text += listed(set.values);
+    } else if constexpr (std::is_same_v<Set, counts>) {
+      text += listed(set.values) + listed(set.counts);
+    } else if constexpr (std::is_same_v<Set, bins>) {
+      text += listed(set.edges) + listed(set.counts);
+    } else {
+      text += listed(set.x) + listed(set.density);
+    }
+  };
+  for (const data_set& set : data.sets) std::visit(add, set);
+  return text;
+}
+
+/// All that the files were read as, or why they were refused.
+std::string outcome(const memory_file& first, const memory_file& second,
+                    const io::read_options& options, std::uint8_t job) try {
+  if (job & 8) return listed(io::read_data_sets(first.path(), options, (job & 16) != 0));
+  io::histogram_options wanted{.logits = job > 200, .by_position = (job & 16) != 0};
+  if (job >> 5 == 4) wanted.bins = 3;
+  auto both = io::read_histograms({first.path(), second.path()}, options, wanted);
+  io::align_rows(both[0], both[1], io::row_matching::common_names, options);
+  require(both[0].bins() == both[1].bins());
+  return listed(both[0]) + listed(both[1]);
+} catch (const invalid_input& error) {
+  return error.what();
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size < 2) return 0;
-  const io::read_options options = choose_options(data[0], data[1]);
+  io::read_options options = choose_options(data[0], data[1]);
   const std::string_view bytes(reinterpret_cast<const char*>(data) + 2, size - 2);
   const std::size_t cut = bytes.find('\f');
   const memory_file first(bytes.substr(0, cut)), second(bytes.substr(cut + 1));
-  try {
-    if (data[1] & 8) {
-      if (io::read_data_sets(first.path(), options).sets.empty()) std::abort();
-      return 0;
-    }
-    auto both =
-        io::read_histograms({first.path(), second.path()}, options, {.logits = data[1] > 200});
-    io::align_rows(both[0], both[1], io::row_matching::common_names, options);
-    if (both[0].bins() != both[1].bins()) std::abort();
-    for (const io::histograms& rows : both) {
-      check_shape(rows);
-      io::check_histograms(rows, false, true);
-    }
-  } catch (const invalid_input&) {
-    return 0;
-  }
+  const std::string quick = outcome(first, second, options, data[1]);
+
+  // Any line to skip turns off the quick path for plain lines, which must make no difference.
+  constexpr auto never = std::numeric_limits<std::int64_t>::max();
+  options.text.skipped_lines.push_back({never, never});
+  const std::string careful = outcome(first, second, options, data[1]);
+  if (quick != careful) fmt::print(stderr, "quick:   {}\ncareful: {}\n", quick, careful);
+  require(quick == careful);
   return 0;
 }

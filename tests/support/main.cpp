@@ -2,6 +2,11 @@
 
 #include "tests/support/backend_test.hpp"
 
+// LLVM's OpenMP runtime loses a block of its own whenever a team of threads changes size.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libomp.so";
+}
+
 int main(int argc, char** argv) {
   ::testing::InitGoogleMock(&argc, argv);
   try {

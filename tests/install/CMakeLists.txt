@@ -1,0 +1,15 @@
+# The check_*.sh scripts beside this file compile the library afresh, and are run by hand.
+function(kullback_add_script_test name label script)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  # An example must be compiled as the library was, if that was with a sanitizer.
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77
+    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+endfunction()
+
+if(KULLBACK_INSTALL)
+  kullback_add_script_test(install host package.sh ${PROJECT_BINARY_DIR} cpp)
+  if(KULLBACK_HAS_CUDA)
+    kullback_add_script_test(install.cuda cuda package.sh ${PROJECT_BINARY_DIR} cuda
+      -DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/..)
+  endif()
+endif()

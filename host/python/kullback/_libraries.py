@@ -33,7 +33,7 @@ class Library:
         converted = array.astype(dtype, copy=False)
         return converted if converted.flags.aligned else converted.copy()
 
-    def export(self, array: Any, stream: int | None) -> Any:
+    def export(self, array: Any, stream: int | None, written: bool = False) -> Any:
         """Give the engine an array that is ready for work on `stream`."""
         return array
 
@@ -88,9 +88,16 @@ class _Namespace(Library):
         with self._scope():
             return self._namespace.asarray(array, dtype=getattr(self._namespace, dtype))
 
-    def export(self, array: Any, stream: int | None) -> Any:
+    def export(self, array: Any, stream: int | None, written: bool = False) -> Any:
+        stream = _DLPACK_DEFAULT_STREAM if stream == 0 else stream
         with self._scope():
-            return array.__dlpack__(stream=_DLPACK_DEFAULT_STREAM if stream == 0 else stream)
+            try:
+                return array.__dlpack__(stream=stream)
+            except BufferError as error:
+                # Only a versioned capsule can hold a read-only array.
+                if written:
+                    raise ValueError(f"out cannot be written in place: {error}") from None
+                return array.__dlpack__(stream=stream, max_version=(1, 0))
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
         if self.gpu is None:

@@ -96,7 +96,7 @@ def _writable(out: Any, shape: tuple[int, ...], space: Workspace) -> Any:
             f"{_histograms.device_name(space.library)}, but is {array.dtype} of shape {found[0]} "
             f"on {_histograms.device_name(library)}"
         )
-    return library.export(array, space.library.stream)
+    return library.export(array, space.library.stream, written=True)
 
 
 def compute_pairwise(

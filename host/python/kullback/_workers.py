@@ -16,13 +16,18 @@ def _visible_gpus() -> list[str]:
 
 
 def _worker_number() -> int | None:
-    """The number that `LocalCluster` and `dask worker --name --nworkers` give each process."""
-    distributed = sys.modules.get("distributed")
+    """Which of the GPUs that it sees is this worker's own, if it is a worker and that is known."""
+    if (distributed := sys.modules.get("distributed")) is None:
+        return None
     try:
-        name = "" if distributed is None else str(distributed.get_worker().name)
+        worker = distributed.get_worker()
     except ValueError:
         return None
-    number = re.search(r"(?:^|-)(\d+)$", name)
+    # Dask-CUDA shows each worker every GPU, in an order that begins with its own.
+    if any(type(each).__module__.startswith("dask_cuda.") for each in worker.plugins.values()):
+        return 0
+    # `LocalCluster` and `dask worker --name --nworkers` number their processes.
+    number = re.search(r"(?:^|-)(\d+)$", str(worker.name))
     return None if number is None else int(number[1])
 
 

@@ -69,6 +69,8 @@ class _Memory:
 class ndarray:
     """Device memory, laid out like a NumPy array that mirrors it."""
 
+    read_only = False
+
     def __init__(self, mirror, parent=None):
         self._mirror, self.shape, self.ndim = mirror, mirror.shape, mirror.ndim
         self.dtype = mirror.dtype
@@ -97,12 +99,14 @@ class ndarray:
     def __dlpack_device__(self):
         return _DLPACK_CUDA, self.device
 
-    def __dlpack__(self, *, stream):
+    def __dlpack__(self, *, stream, max_version=None):
         assert stream == (_current.ptr or 1)
         # The capsule keeps this array, and so its memory, alive.
         holder = self._mirror.view(type("Holder", (np.ndarray,), {"owner": [self]}))
-        capsule = holder.__dlpack__()
-        head = _TensorHead.from_address(_capsule_contents(capsule, b"dltensor"))
+        holder.flags.writeable = not self.read_only
+        capsule = holder.__dlpack__(max_version=max_version)
+        name, offset = (b"dltensor", 0) if max_version is None else (b"dltensor_versioned", 32)
+        head = _TensorHead.from_address(_capsule_contents(capsule, name) + offset)
         head.data += self._memory.address.value - self._whole.ctypes.data
         head.device_type, head.device_id = self.__dlpack_device__()
         return capsule

@@ -62,6 +62,14 @@ def test_integers_out_and_errors_on_the_device(cupy):
         kb.entropy(p, device="cpu")
 
 
+def test_a_read_only_array_is_read_but_never_written(cupy):
+    p, out = cupy.asarray(P), cupy.empty((9, 9), np.float64)
+    p.read_only = out.read_only = True
+    assert_within_bound(kb.entropy(p).get(), kb.entropy(P))
+    with pytest.raises(ValueError, match="out cannot be written in place"):
+        kb.pairwise(p, out=out)
+
+
 def test_sweeps_and_fits(cupy):
     swept = kb.sweep(cupy.asarray(CALLS), "poisson", {"lambda": "4:16:0.1"}, device="cuda")
     assert (swept.device, swept.best) == ("cuda:0", {"lambda": 10.7})
@@ -73,8 +81,7 @@ def test_sweeps_and_fits(cupy):
 
 
 def test_dask_chunks_stay_on_the_device(cupy, monkeypatch):
-    import dask
-    import dask.array as da
+    dask, da = pytest.importorskip("dask"), pytest.importorskip("dask.array")
 
     def chunked(rows):
         meta = cupy.empty((0, 0), rows.dtype)
@@ -117,6 +124,7 @@ def test_a_second_gpu_keeps_its_arrays(cupy):
 
 @two_gpus
 def test_each_dask_worker_takes_its_own_gpu():
+    pytest.importorskip("distributed")
     code = """
         from distributed import Client, LocalCluster
         import kullback as kb
@@ -124,5 +132,13 @@ def test_each_dask_worker_takes_its_own_gpu():
         with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
             swept = kb.sweep([1, 2, 6], "poisson", {"lambda": "1:9:1"}, client=client)
             print(swept.device, swept.best)
+
+            # Dask-CUDA's workers see their own GPU first.
+            def add_plugin(dask_worker):
+                plugin = type("Plugin", (), {"__module__": "dask_cuda.plugins"})
+                dask_worker.plugins["affinity"] = plugin()
+
+            client.run(add_plugin)
+            print(kb.sweep([1, 2, 6], "poisson", {"lambda": "1:9:1"}, client=client).device)
     """
-    assert run_code(code) == "cuda:0, cuda:1 {'lambda': 3.0}\n"
+    assert run_code(code) == "cuda:0, cuda:1 {'lambda': 3.0}\ncuda:0\n"

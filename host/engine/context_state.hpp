@@ -15,7 +15,8 @@ struct workload {
   int resides_on = host_memory;  ///< The device that holds the arguments.
 };
 
-class context::state {
+// Hidden, or it would be exported along with its public owner.
+class __attribute__((visibility("hidden"))) context::state {
  public:
   state(std::string_view device, context_options chosen);
 

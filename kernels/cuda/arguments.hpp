@@ -4,15 +4,22 @@
 #include <string>
 #include <vector>
 
-#include "kernels/cuda/rowwise/launch.hpp"
+#include "kernels/cuda/packing.hpp"
+#include "kernels/interface/rowwise.hpp"
 
 // Errors in arguments that only the CUDA back end can find.
 
 namespace kullback::cuda {
 
-/// A kernel that followed a pointer to other memory would ruin the process's CUDA context.
-inline void check_location(std::string_view name, const void* data, int claimed) {
+/// A kernel that followed a pointer to other memory, or a misaligned one, would ruin the process's
+/// CUDA context.
+template <class T>
+void check_location(std::string_view name, const T* data, int claimed) {
   if (claimed == host_memory) return;
+  if (reinterpret_cast<std::uintptr_t>(data) % alignof(T) != 0) {
+    throw invalid_input(std::string(name) + " is not aligned to its elements of " +
+                        std::to_string(sizeof(T)) + " bytes");
+  }
   cudaPointerAttributes found{};
   check(cudaPointerGetAttributes(&found, data), "locating an argument");
   if (found.type == cudaMemoryTypeUnregistered ||
@@ -32,7 +39,7 @@ template <class T>
   for (std::int64_t bin = 0; bin < std::ssize(fetched); bin += step) {
     const std::int64_t count = std::min(step, values.size - bin);
     T* gathered = scratch.reserve<T>(count);
-    rowwise::launch<T>::gather(gpu, {&values[bin], count, values.stride}, gathered);
+    pack_rows<T>(gpu, {&values[bin], 1, count, 0, values.stride}, gathered, count);
     gpu.copy(&fetched[bin], gathered, count);
     gpu.synchronize();
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "kernels/progress.hpp"
 #include "kullback/error.hpp"
 
 namespace kullback::cuda {
@@ -31,17 +32,21 @@ void check(cudaError_t status, const char* action) {
                      (lasting ? "; this process cannot use the GPU again" : ""));
 }
 
-device_scope::device_scope(int ordinal) : previous_payer_(payer) {
+device_scope::device_scope(int ordinal) : ordinal_(ordinal), previous_payer_(payer) {
+  // Launches report through the thread's last error, where the caller may have left one of theirs.
+  (void)cudaGetLastError();
   check(cudaGetDevice(&previous_), "reading the current device");
-  check(cudaSetDevice(ordinal), "choosing a device");
+  if (ordinal != previous_) check(cudaSetDevice(ordinal), "choosing a device");
 }
 
 device_scope::device_scope(device& gpu) : device_scope(gpu.ordinal()) { payer = &gpu; }
 
 // A destructor has nobody to tell of a failure, and a lasting one shows in the next call.
 device_scope::~device_scope() {
+  if (payer != nullptr && std::uncaught_exceptions() > exceptions_)
+    (void)cudaStreamSynchronize(payer->stream());
   payer = previous_payer_;
-  (void)cudaSetDevice(previous_);
+  if (ordinal_ != previous_ && cudaSetDevice(previous_) != cudaSuccess) (void)cudaGetLastError();
 }
 
 device::device(int ordinal, const context_options& options) : ordinal_(ordinal), options_(options) {
@@ -49,13 +54,26 @@ device::device(int ordinal, const context_options& options) : ordinal_(ordinal),
   const device_scope scope(ordinal);
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal),
         "counting multiprocessors");
-  // A blocking stream, so that work follows what the caller put on the default stream.
-  check(cudaStreamCreate(&stream_), "creating a stream");
+  check(cudaDeviceGetAttribute(&cooperative_, cudaDevAttrCooperativeLaunch, ordinal),
+        "asking about cooperative launches");
 }
 
 device::~device() {
   for (buffer* memory : buffers_) memory->payer_ = nullptr;
-  (void)cudaStreamDestroy(stream_);
+  for (cudaEvent_t event : reported_) {
+    if (event != nullptr) (void)cudaEventDestroy(event);
+  }
+}
+
+void device::report_progress(std::int64_t done, std::int64_t total) const {
+  if (!options_.progress) return;
+  auto& [earlier, latest] = reported_;
+  std::swap(earlier, latest);
+  if (latest == nullptr)
+    check(cudaEventCreateWithFlags(&latest, cudaEventDisableTiming), "creating an event");
+  check(cudaEventRecord(latest, stream()), "marking progress");
+  if (earlier != nullptr) check(cudaEventSynchronize(earlier), "waiting for the GPU");
+  kullback::report_progress(options_, done, total);
 }
 
 std::int64_t device::held(bool only_scratch) const {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <span>
 #include <vector>
 
@@ -23,18 +24,20 @@ class device;
 class device_scope {
  public:
   explicit device_scope(int ordinal);
-  /// Buffers that grow within this scope count towards the context's memory limit.
+  /// Buffers that grow within this scope count towards the context's memory limit. If an exception
+  /// ends it, it waits for the stream, so that nothing goes on using the caller's memory.
   explicit device_scope(device& gpu);
   device_scope(const device_scope&) = delete;
   device_scope& operator=(const device_scope&) = delete;
   ~device_scope();
 
  private:
-  int previous_ = 0;
+  int ordinal_, previous_ = 0;
+  int exceptions_ = std::uncaught_exceptions();
   device* previous_payer_;
 };
 
-/// One card, with the stream and the memory that a context uses on it.
+/// One card, with the memory that a context uses on it.
 class device {
  public:
   device(int ordinal, const context_options& options);
@@ -46,19 +49,30 @@ class device {
   int multiprocessors() const { return multiprocessors_; }
   const context_options& options() const { return options_; }
   const tuning& tuned() const { return tuned_; }
-  /// The caller's stream if they gave one, else the context's own.
+  bool launches_cooperatively() const { return cooperative_ != 0; }
+  /// The caller's stream if they gave one. The calling thread's own follows whatever they put on
+  /// either kind of default stream, and does not hold up other threads.
   cudaStream_t stream() const {
-    return options_.stream ? static_cast<cudaStream_t>(*options_.stream) : stream_;
+    return options_.stream ? static_cast<cudaStream_t>(*options_.stream) : cudaStreamPerThread;
   }
   void synchronize() const { check(cudaStreamSynchronize(stream()), "waiting for the GPU"); }
 
-  /// Enqueues a copy in any direction.
+  /// Enqueues a copy in any direction. Host memory must last until the stream has been waited for.
   template <class T>
   void copy(T* target, const T* source, std::int64_t count) const {
     if (count == 0) return;
     check(cudaMemcpyAsync(target, source, count * sizeof(T), cudaMemcpyDefault, stream()),
           "copying memory");
   }
+
+  template <class T>
+  void fill(T* target, int byte, std::int64_t count) const {
+    check(cudaMemsetAsync(target, byte, count * sizeof(T), stream()), "filling memory");
+  }
+
+  /// Tells a caller who listens. It first waits for the work that was enqueued before the previous
+  /// report: the card stays busy, and a cancelled call has little left to wait for.
+  void report_progress(std::int64_t done, std::int64_t total) const;
 
   /// How many of these bytes a call may allocate, given the free memory and the user's limit.
   /// If not all, it frees the scratch memory first, so call it before reserving any.
@@ -77,9 +91,10 @@ class device {
   double granted_ = 0;
   int ordinal_;
   int multiprocessors_ = 0;
+  int cooperative_ = 0;
   const context_options& options_;
   tuning tuned_;
-  cudaStream_t stream_ = nullptr;
+  mutable cudaEvent_t reported_[2] = {};
 };
 
 /// Memory on the current device that is kept between calls, and replaced only to grow.

@@ -48,7 +48,7 @@ class cuda_hardware final : public hardware_probe {
     constexpr std::int64_t bytes = 1 << 28;  // Several times any card's cache.
     buffer memory;
     char* source = memory.reserve<char>(2 * bytes);
-    check(cudaMemsetAsync(source, 1, bytes, gpu_->stream()), "filling memory");
+    gpu_->fill(source, 1, bytes);
     return best_rate([&](std::int64_t repeats) {
       for (std::int64_t repeat = 0; repeat < repeats; ++repeat)
         gpu_->copy(source + bytes, source, bytes);
@@ -74,6 +74,11 @@ class cuda_hardware final : public hardware_probe {
 };
 
 }  // namespace
+
+cudaError_t try_to_load_kernels() {
+  cudaFuncAttributes unused{};
+  return cudaFuncGetAttributes(&unused, multiply_add_kernel<float>);
+}
 
 std::unique_ptr<hardware_probe> make_hardware_probe(std::shared_ptr<device> gpu) {
   return std::make_unique<cuda_hardware>(std::move(gpu));

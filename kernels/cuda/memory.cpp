@@ -2,7 +2,6 @@
 
 #include "kernels/cuda/arguments.hpp"
 #include "kernels/cuda/kernels.hpp"
-#include "kernels/cuda/pairs/block_sizes.hpp"
 #include "kernels/cuda/pairs/launch.hpp"
 
 namespace kullback::cuda {
@@ -16,37 +15,45 @@ class cuda_planner final : public memory_planner {
 
   double needed(const pair_shape& shape) const override {
     constexpr double beside_a_row = 96, sketch_bytes = (sketch_size + 2) * sizeof(double);
+    const tuning& tuned = gpu_->tuned();
     const measure_facts facts = measure_facts::of(shape.measure);
     const double p = shape.p_rows, q = shape.q_rows, fresh_q = shape.q_is_prepared ? 0 : q;
     const double value = shape.value_bytes, row = value * shape.bins;
     const double longer = std::max(p, fresh_q), grouped = shape.k == 0 ? p : fresh_q;
     // Normalised rows with their marks of empty bins, two windows of uploads, and shares of sums.
     double bytes = (p + fresh_q) * (1.125 * row + beside_a_row) +
-                   2 * std::min(longer * row, window_bytes + row) +
+                   2 * std::min(longer * row, tuned.window_bytes + row) +
                    std::min(16.0 * gpu_->multiprocessors() * value, p * q * row / 64);
 
-    const std::int64_t depth = rounded_up(facts.centred_features * shape.bins, 8);
-    const bool centres = shape.bins <= most_centred_bins && depth > 0 &&
+    const std::int64_t features = facts.centred_features * shape.bins;
+    const bool centres = shape.bins <= most_centred_bins && features > 0 &&
                          (shape.k > 0 || (facts.centred_exactly && std::min(p, q) >= 8));
     if (centres) {
       const double centre = shape.bins * sizeof(centre_bin<float>) * value / sizeof(float);
-      const auto layout = shape.k > 0              ? operand_layout::rough_halves
-                          : value == sizeof(float) ? operand_layout::split_halves
-                                                   : operand_layout::doubles;
-      bytes += (p + fresh_q) * operand_layout{layout, depth}.row_bytes() +
-               (1 + std::sqrt(2 * grouped)) * centre + std::min(grouped, 512.0) * sketch_bytes;
+      const operand_layout layout(shape.k > 0              ? operand_layout::rough_halves
+                                  : value == sizeof(float) ? operand_layout::split_halves
+                                                           : operand_layout::doubles,
+                                  features);
+      bytes += (p + fresh_q) * layout.row_bytes() + (1 + std::sqrt(2 * grouped)) * centre +
+               std::min(grouped, 512.0) * sketch_bytes;
+      // The planes of products, and their corrections.
+      const double entries =
+          std::max<double>(64 * 64, tuned.pairwise_device_entries / layout.planes());
+      if (shape.k == 0)
+        bytes += std::min(p * (q + 8), entries + 8 * p) * (layout.planes() * value + 2);
     }
-    if (shape.k == 0) {
-      return bytes + value * (std::min<double>(p * (q + 8), device_block_entries) +
-                              2 * std::min<double>(p * q, host_block_entries));
-    }
+    if (shape.k == 0)
+      return bytes + 2 * value * std::min<double>(p * q, tuned.pairwise_host_entries);
 
-    const double k = shape.k, height = std::min<double>(p, most_queries_at_once);
+    const double k = shape.k, height = std::min<double>(p, tuned.nearest_queries_at_once);
     const double results = std::min(height * k, std::max<double>(k, most_candidates));
-    const double spread_lists = std::min<double>(
-        {1.0 * most_candidates, k * lists_per_multiprocessor * gpu_->multiprocessors(),
-         k * height * (q / sifted_at_once + 1)});
-    return bytes + std::min<double>(height * (q + 8) * value, block_bytes) +
+    const double spread_lists =
+        std::min<double>({1.0 * most_candidates,
+                          k * tuned.nearest_lists_per_multiprocessor * gpu_->multiprocessors(),
+                          k * height * (q / sifted_at_once + 1)});
+    const double block =
+        std::max<double>(tuned.nearest_block_bytes, height * sifted_at_once * value);
+    return bytes + std::min(height * (q + 8) * value, block) +
            std::max(results, spread_lists) * sizeof(candidate<double>) +
            results * (value + sizeof(std::int64_t));
   }
@@ -56,7 +63,7 @@ class cuda_planner final : public memory_planner {
 
   void write(void* target, const void* source, std::int64_t bytes) override {
     const device_scope scope(*gpu_);
-    check_location("a result", target, gpu_->ordinal());
+    check_location("a result", static_cast<char*>(target), gpu_->ordinal());
     gpu_->copy(static_cast<char*>(target), static_cast<const char*>(source), bytes);
     gpu_->synchronize();
   }

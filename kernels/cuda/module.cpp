@@ -38,6 +38,12 @@ backend open(int ordinal, const context_options& options) {
     throw device_unavailable("no CUDA device " + name_of(ordinal) + ": this machine has " +
                              std::to_string(count));
   }
+  const device_scope scope(ordinal);
+  if (const cudaError_t status = try_to_load_kernels(); status != cudaSuccess) {
+    (void)cudaGetLastError();
+    throw device_unavailable("no CUDA device: " + name_of(ordinal) +
+                             " cannot run kullback's kernels: " + cudaGetErrorString(status));
+  }
   const auto gpu = std::make_shared<device>(ordinal, options);
   return {name_of(ordinal),         make_rowwise_kernels(gpu),
           make_pair_kernels(gpu),   within_memory_limit(gpu, make_model_kernels(gpu)),

@@ -5,24 +5,24 @@
 
 #include "kernels/cuda/arguments.hpp"
 #include "kernels/cuda/kernels.hpp"
+#include "kernels/cuda/packing.hpp"
 #include "kernels/cuda/rowwise/launch.hpp"
 #include "kernels/cuda/rowwise/uploader.hpp"
 #include "kernels/measures/list.hpp"
-#include "kernels/progress.hpp"
 
 namespace kullback::cuda {
 namespace rowwise {
 namespace {
 
-// Of each input. A window from the host is long beside the waits between windows, and small beside
-// any card's memory. One on the device keeps the grid within 32 bits and progress reports coming.
-constexpr std::int64_t host_window_bytes = std::int64_t{8} << 20;
+// Of each input. It keeps the grid within 32 bits and progress reports coming.
 constexpr std::int64_t device_window_bytes = std::int64_t{16} << 30;
+// Of a column-major input, a window takes at least this much of each column.
+constexpr std::int64_t least_column_bytes = 64;
 
 // What a context keeps from call to call.
 struct workspace {
   uploader inputs;
-  buffer results, chunks, totals, arrivals, lowest_bad{buffer::lasting};
+  buffer packed[2], results, summaries, arrivals, lowest_bad{buffer::lasting};
   bool lowest_bad_is_clear = false;
 };
 
@@ -30,36 +30,26 @@ template <class T>
 class call {
  public:
   call(device& gpu, workspace& kept, const rowwise_job<T>& job)
-      : gpu_(gpu), kept_(kept), job_(job) {}
+      : gpu_(gpu), kept_(kept), job_(job), tile_(gpu.tuned()) {}
   call(const call&) = delete;
   call& operator=(const call&) = delete;
 
-  // After a failure, nothing may go on reading the caller's memory.
-  ~call() {
-    if (!idle_) (void)cudaStreamSynchronize(gpu_.stream());
-    kept_.inputs.rewind();
-  }
+  ~call() { kept_.inputs.rewind(); }
 
   void run() {
     check_location("p", job_.p.data, job_.p.device);
     check_location("q", job_.q.data, job_.q.device);
     check_location("out", job_.out.data, job_.out.device);
-    const bool uploads = job_.p.device == host_memory || job_.q.device == host_memory;
     // Work on the caller's stream may still be writing pinned inputs.
-    if (uploads) gpu_.synchronize();
+    if (uploads()) gpu_.synchronize();
     size_windows();
 
     lowest_bad_ = kept_.lowest_bad.reserve<unsigned long long>(2);
-    if (!std::exchange(kept_.lowest_bad_is_clear, false)) {
-      fill(lowest_bad_, 0xff, 2 * sizeof(*lowest_bad_));
-    }
+    if (!std::exchange(kept_.lowest_bad_is_clear, false)) gpu_.fill(lowest_bad_, 0xff, 2);
 
-    const std::int64_t bins = job_.p.columns;
-    std::int64_t window_rows = std::max<std::int64_t>(1, window_values_ / bins);
-    if (job_.out.device == host_memory) window_rows = std::min(window_rows, host_window_values_);
-    for (std::int64_t first = 0; first < job_.out.size; first += window_rows) {
-      const std::int64_t rows = std::min(window_rows, job_.out.size - first);
-      if (bins <= tile_values<T>) {
+    for (std::int64_t first = 0; first < job_.out.size; first += window_rows_) {
+      const std::int64_t rows = std::min(window_rows_, job_.out.size - first);
+      if (job_.p.columns <= tile_.values) {
         compare_short_rows(first, rows);
       } else {
         compare_long_rows(first, rows);
@@ -75,32 +65,45 @@ class call {
   }
 
  private:
-  // Two host windows of each input and one of results are held at once, and summaries of chunks.
+  bool uploads() const { return job_.p.device == host_memory || job_.q.device == host_memory; }
+
+  // A tile of a few long rows would use little of each sector of a column-major input.
+  bool packs(matrix_view<const T> input) const {
+    const std::int64_t column_bytes = tile_.rows(job_.p.columns) * sizeof(T);
+    return lies_by_column(input) && column_bytes < gpu_.tuned().row_unpacked_column_bytes;
+  }
+
+  // Two small windows of each input and one of results are held at once, perhaps packed copies,
+  // and summaries of chunks.
   void size_windows() {
-    constexpr double windows_held = 6, input_per_summary_byte = 32, smallest_claim = 4096;
-    const double bytes = static_cast<double>(job_.out.size) * job_.p.columns * sizeof(T);
+    constexpr double input_per_summary_byte = 32, smallest_claim = 4096;
+    const std::int64_t bins = job_.p.columns;
+    const double windows_held = 6 + packs(job_.p) + packs(job_.q);
+    const auto small_bytes = static_cast<double>(gpu_.tuned().window_bytes);
+    const double bytes = static_cast<double>(job_.out.size) * bins * sizeof(T);
     const double wanted = std::max(
-        {windows_held * std::min<double>(bytes, host_window_bytes),
+        {windows_held * std::min(bytes, small_bytes),
          std::min<double>(bytes, device_window_bytes) / input_per_summary_byte, smallest_claim});
     const double granted = gpu_.claim(wanted);
     const auto values_in = [&](double usual, double affordable) {
       const double window = granted < wanted ? std::min(usual, affordable) : usual;
-      return std::max<std::int64_t>(tile_values<T>, static_cast<std::int64_t>(window / sizeof(T)));
+      return std::max<std::int64_t>(tile_.values, static_cast<std::int64_t>(window / sizeof(T)));
     };
-    host_window_values_ = values_in(host_window_bytes, granted / windows_held);
+    const std::int64_t small = values_in(small_bytes, granted / windows_held);
+    // One row from the host that is compared with many need not come in pieces.
+    const auto streams = [&](matrix_view<const T> input) {
+      return packs(input) ||
+             (input.device == host_memory && (input.row_stride != 0 || bins > small));
+    };
     window_values_ = streams(job_.p) || streams(job_.q)
-                         ? host_window_values_
+                         ? small
                          : values_in(device_window_bytes, granted * input_per_summary_byte / 2);
-  }
 
-  // Whether an input must come in pieces. One row that is compared with many need not.
-  bool streams(matrix_view<const T> input) const {
-    return input.device == host_memory &&
-           (input.row_stride != 0 || input.columns > host_window_values_);
-  }
-
-  void fill(void* target, int byte, std::size_t bytes) const {
-    check(cudaMemsetAsync(target, byte, bytes, gpu_.stream()), "clearing memory");
+    std::int64_t step = 1;
+    if (lies_by_column(job_.p) || lies_by_column(job_.q))
+      step = std::min<std::int64_t>(least_column_bytes / sizeof(T), window_values_ / tile_.values);
+    window_rows_ = std::min(std::max(step, window_values_ / bins / step * step), job_.out.size);
+    if (job_.out.device == host_memory) window_rows_ = std::min(window_rows_, small);
   }
 
   void compare_short_rows(std::int64_t first, std::int64_t rows) {
@@ -112,35 +115,49 @@ class call {
   void compare_long_rows(std::int64_t first, std::int64_t rows) {
     // Chunks of equal length, in whole cache lines.
     const std::int64_t bins = job_.p.columns;
-    const int chunk_bins = ceil_div(ceil_div(bins, ceil_div(bins, tile_values<T>)), 32) * 32;
-    chunked_rows all{rows, ceil_div(bins, chunk_bins), chunk_bins, nullptr, nullptr, nullptr};
-    all.chunks = kept_.chunks.reserve<measure::chunk_summary>(rows * all.chunks_per_row);
+    const int chunk_bins = ceil_div(ceil_div(bins, ceil_div(bins, tile_.values)), 32) * 32;
+    chunked_rows all{rows, ceil_div(bins, chunk_bins), nullptr};
+    all.summaries = kept_.summaries.reserve<measure::chunk_summary>(all.tree_size());
+
+    const bool split = window_rows_ * bins > window_values_;
+    const std::int64_t window_bins =
+        split ? window_values_ / window_rows_ / chunk_bins * chunk_bins : bins;
+    const auto for_each_window = [&](const auto& work) {
+      for (std::int64_t bin = 0; bin < bins; bin += window_bins) {
+        const std::int64_t count = std::min(window_bins, bins - bin);
+        work(next_window(first, rows, bin, count),
+             chunk_range{all, chunk_bins, bin / chunk_bins,
+                         static_cast<unsigned>(ceil_div(count, chunk_bins))});
+      }
+    };
+    const auto summarising = [&](const measure::chunk_summary* totals, bool terms) {
+      return [this, totals, terms](const rowwise_job<T>& window, const chunk_range& range) {
+        launch<T>::chunks(gpu_, window, range, totals, terms);
+      };
+    };
+    const auto merge_into = [&](vector_view<T> out) {
+      rowwise_job<T> whole = job_;
+      whole.out = out;
+      return launch<T>::merge(gpu_, whole, all, {lowest_bad_, first});
+    };
 
     bool chains = false;
     measure::list::visit(
         job_.measure, [&]<class Measure>(Measure) { chains = measure::has_chain_rule<Measure>; });
-    if (!chains) {
-      all.totals = kept_.totals.reserve<measure::chunk_summary>(rows);
-      all.arrivals = kept_.arrivals.reserve<unsigned>(rows + 1);
-      fill(all.arrivals, 0, (rows + 1) * sizeof(unsigned));
+    if (chains) {
+      for_each_window(summarising(nullptr, true));
+    } else if (split) {
+      passes_ = 2;
+      for_each_window(summarising(nullptr, false));
+      for_each_window(summarising(merge_into({}), true));
+    } else {
+      for_each_window([&](const rowwise_job<T>& window, const chunk_range& range) {
+        if (launch<T>::held_chunks(gpu_, window, range, kept_.arrivals)) return;
+        summarising(nullptr, false)(window, range);
+        summarising(merge_into({}), true)(window, range);
+      });
     }
-
-    const bool split = bins > window_values_;
-    const std::int64_t window_bins = split ? window_values_ / chunk_bins * chunk_bins : bins;
-    const auto pass = [&](passes wanted) {
-      for (std::int64_t bin = 0; bin < bins; bin += window_bins) {
-        const rowwise_job<T> window =
-            next_window(first, rows, bin, std::min(window_bins, bins - bin));
-        launch<T>::chunks(gpu_, window, all, bin / chunk_bins, wanted);
-      }
-    };
-    passes_ = split && !chains ? 2 : 1;
-    pass(chains ? passes::chained : split ? passes::totals : passes::totals_then_terms);
-    if (passes_ == 2) pass(passes::terms);
-
-    rowwise_job<T> whole = job_;
-    whole.out = results_for(first, rows);
-    launch<T>::finish(gpu_, whole, all, {lowest_bad_, first});
+    merge_into(results_for(first, rows));
   }
 
   // Uploads a window while the one before is worked on, then ends that one.
@@ -152,14 +169,21 @@ class call {
     };
     rowwise_job<T> window = job_;
     window.p = upload(0, job_.p);
-    window.q = job_.one_input() ? window.p : upload(1, job_.q);
+    if (!job_.one_input()) window.q = upload(1, job_.q);
     if (values_started_ > 0) {
-      collect();
-      report_progress(gpu_.options(), values_started_, passes_ * job_.p.rows * job_.p.columns);
+      if (uploads() || owed_.size > 0) collect();
+      gpu_.report_progress(values_started_, passes_ * job_.p.rows * job_.p.columns);
     }
     kept_.inputs.wait();
     values_started_ += rows * bins;
-    idle_ = false;
+
+    const auto in_rows = [&](int side, matrix_view<const T> piece) {
+      if (!packs(piece)) return piece;
+      const std::int64_t pitch = ceil_div(bins, 8) * 8;
+      return pack_rows(gpu_, piece, kept_.packed[side].reserve<T>(rows * pitch), pitch);
+    };
+    window.p = in_rows(0, window.p);
+    window.q = job_.one_input() ? window.p : in_rows(1, window.q);
     return window;
   }
 
@@ -178,7 +202,6 @@ class call {
     gpu_.copy(dense.empty() ? out.data : dense.data(), kept_.results.reserve<T>(out.size),
               out.size);
     gpu_.synchronize();
-    idle_ = true;
     for (std::int64_t index = 0; index < std::ssize(dense); ++index) out[index] = dense[index];
   }
 
@@ -189,13 +212,13 @@ class call {
   device& gpu_;
   workspace& kept_;
   const rowwise_job<T>& job_;
-  std::int64_t host_window_values_ = 0;
+  tile_shape<T> tile_;
+  std::int64_t window_rows_ = 0;
   std::int64_t window_values_ = 0;
   std::int64_t values_started_ = 0;
   int passes_ = 1;
   unsigned long long* lowest_bad_ = nullptr;
   vector_view<T> owed_;
-  bool idle_ = true;
 };
 
 class cuda_rowwise final : public rowwise_kernels {

@@ -9,15 +9,30 @@
 
 namespace kullback::cuda {
 
-/// Kernels of sweeps and fits are compiled for blocks up to this size, which leaves a thread 128
-/// registers, so none spills.
+// Kernels are compiled for these limits, which decide how many registers a thread has. With them,
+// none spills.
+
 inline constexpr int largest_model_block = 512;
+inline constexpr int largest_row_block = 256;
+inline constexpr int resident_row_blocks = 3;
+template <class T>
+inline constexpr int resident_held_blocks = sizeof(T) == 4 ? 3 : 2;
+/// Of each input. Two such tiles and their padding fit the 48 KiB that need no opting in.
+inline constexpr std::int64_t largest_row_tile_bytes = 16 << 10;
 
 struct tuning {
-  /// Of each input that comes from the host: long beside the waits between windows, and small
-  /// beside any card's memory.
-  std::int64_t upload_bytes = 8 << 20;
+  /// Of each input that is uploaded or packed in pieces: long beside the waits between them, and
+  /// small beside any card's memory.
+  std::int64_t window_bytes = 8 << 20;
 
+  std::int64_t row_block_threads = 128;
+  /// Of each input. More of them spread the cost of a thread's reductions.
+  std::int64_t row_thread_bytes = 128;
+  /// Column-major rows are packed first unless a tile takes this much of each column.
+  std::int64_t row_unpacked_column_bytes = 32;
+
+  /// Longer rows are summed pair by pair, if tiles of their pairs would not fill the card.
+  std::int64_t pairwise_short_row_bins = 256;
   /// The entries of a block of `pairwise`, whose result is in host or in device memory.
   std::int64_t pairwise_host_entries = 1 << 22;
   std::int64_t pairwise_device_entries = 1 << 24;
@@ -40,12 +55,12 @@ struct tuning {
   /// Rounds of a fit that are enqueued between looks at whether any search still runs.
   std::int64_t fit_rounds_per_look = 16;
 
-  /// The defaults, changed by text such as "upload_bytes=1048576,model_block_threads=64".
+  /// The defaults, changed by text such as "window_bytes=1048576,model_block_threads=64".
   static tuning parse(std::string_view text);
 };
 
-/// A parameter may be any power of two in its range. The first word of its name says which jobs
-/// gpu-check times it on.
+/// A parameter may be any power of two in its range. How its name begins decides which jobs of
+/// tools/gpu_check/jobs.cpp it is timed on.
 struct tunable {
   std::string_view name;
   std::int64_t tuning::*value;
@@ -55,7 +70,11 @@ struct tunable {
 #define KULLBACK_TUNABLE(name, least, most) \
   tunable { #name, &tuning::name, least, most }
 inline constexpr tunable tunables[] = {
-    KULLBACK_TUNABLE(upload_bytes, 1 << 16, 1 << 27),
+    KULLBACK_TUNABLE(window_bytes, 1 << 16, 1 << 27),
+    KULLBACK_TUNABLE(row_block_threads, 64, largest_row_block),
+    KULLBACK_TUNABLE(row_thread_bytes, 64, 128),
+    KULLBACK_TUNABLE(row_unpacked_column_bytes, 4, 64),
+    KULLBACK_TUNABLE(pairwise_short_row_bins, 16, 1 << 18),
     KULLBACK_TUNABLE(pairwise_host_entries, 1 << 14, 1 << 25),
     KULLBACK_TUNABLE(pairwise_device_entries, 1 << 14, 1 << 27),
     KULLBACK_TUNABLE(nearest_block_bytes, 1 << 16, 1 << 29),

@@ -1,4 +1,5 @@
 #include "tests/pairs/resident.hpp"
+#include "tests/scale/tuned.hpp"
 
 namespace kullback::testing {
 namespace {
@@ -95,6 +96,45 @@ TEST_F(PairsOnDevice, SearchesInSeveralBlocksOfQueriesAndOfRows) {
     EXPECT_TRUE(search(engine, queries, &database, 2).indices ==
                 search(cpu, queries, &database, 2).indices);
   }
+}
+
+// Up to eight products of 256 features are made at a time, and added up by a kernel of ours.
+TEST_F(PairsOnDevice, MultipliesRowsOfAnyNumberOfRuns) {
+  context multiplying = tuned("pairwise_short_row_bins=8192");
+  for (const std::int64_t bins : {256, 257, 2304, 2305, 4700}) {
+    const auto p = population{bins}.draw<float>(9, 1), q = population{bins}.draw<float>(11, 2);
+    for (const char* measure : {"kl", "jeffreys"}) {
+      const auto results = all_pairs(multiplying, p, q, {measure});
+      const verification report = verify_pairwise(p.in(), q.in(), results.in(), {measure});
+      // A correction that was lost or misplaced could still be within the bound.
+      EXPECT_LT(report.error, report.bound / 20) << bins << " " << measure;
+    }
+  }
+}
+
+// Rows on either side of their centre have products that nearly cancel the offsets, and equal terms
+// make roundings lean one way. Here a bound that trusted the order of summation would fail.
+TEST_F(PairsOnDevice, HoldsTheBoundWhereProductsCancel) {
+  context multiplying = tuned("pairwise_short_row_bins=8192");
+  for (const std::int64_t bins : {256, 1024}) {
+    for (const float noise : {0.F, 0.3F, 0.6F}) {
+      matrix<float> p = population{bins}.draw<float>(16, 1);
+      for (std::int64_t row = 0; row < p.rows; ++row) {
+        const float lean = noise > 0 ? 0.3F : 0.037F * static_cast<float>(row);
+        for (std::int64_t bin = 0; bin < bins; ++bin)
+          p(row, bin) =
+              std::exp(lean * (((row + bin) % 2 == 0 ? 1.F : -1.F) + 32 * noise * p(row, bin)));
+      }
+      EXPECT_TRUE(Passes(verify_pairwise(p.in(), p.in(), all_pairs(multiplying, p, p).in())))
+          << bins << " bins, noise " << noise;
+    }
+  }
+}
+
+TEST_F(PairsOnDevice, MergesTheManyListsOfOneQuery) {
+  context spreading = tuned("nearest_lists_per_multiprocessor=256"), cpu("cpu");
+  const auto query = population{4}.draw<double>(2, 1), rows = population{4}.draw<double>(17'000, 2);
+  EXPECT_TRUE(search(spreading, query, &rows, 7).indices == search(cpu, query, &rows, 7).indices);
 }
 
 TEST_F(PairsOnDevice, NamesABadRowInALaterWindow) {

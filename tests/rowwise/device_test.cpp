@@ -1,6 +1,7 @@
 #include <cuda_runtime_api.h>
 
 #include "tests/rowwise/rows.hpp"
+#include "tests/scale/tuned.hpp"
 
 namespace kullback::testing {
 namespace {
@@ -53,7 +54,7 @@ class RowwiseOnDevice : public BackendTest {
 };
 
 TEST_F(RowwiseOnDevice, AnyViewGivesTheBitsOfItsHostCopy) {
-  for (const std::int64_t bins : {1, 2, 16, 37, 300, 3000, 9000}) {
+  for (const std::int64_t bins : {1, 2, 16, 37, 72, 128, 300, 700, 3000, 9000}) {
     const std::int64_t rows = bins < 100 ? 300 : bins < 1000 ? 19 : 3;
     const std::vector<float> host = many_values(3 * rows * bins + 8 * rows);
     const device_floats memory(host), out(std::vector<float>(2 * rows, -1));
@@ -106,6 +107,56 @@ TEST_F(RowwiseOnDevice, FollowsWorkOnTheCallersStream) {
   must(cudaStreamDestroy(stream));
 }
 
+TEST_F(RowwiseOnDevice, FollowsWorkOnEitherDefaultStream) {
+  const table<float> p = random_pairs<float>({.rows = 5, .bins = 40}).p;
+  const device_floats source(p.values);
+  const std::vector<float> expected = entropies(engine, p.view());
+  for (cudaStream_t stream : {cudaStreamLegacy, cudaStreamPerThread}) {
+    const device_floats late(std::vector<float>(200, NAN));
+    must(cudaMemcpyAsync(late.data(), source.data(), 800, cudaMemcpyDefault, stream));
+    EXPECT_EQ(entropies<float>(engine, {late.data(), 5, 40, 40, 1, 0}), expected);
+  }
+}
+
+TEST_F(RowwiseOnDevice, IsNotBlamedForAnErrorThatTheCallerLeft) {
+  void* none = nullptr;
+  ASSERT_EQ(cudaMalloc(&none, std::size_t{1} << 50), cudaErrorMemoryAllocation);
+  EXPECT_THAT(entropies(engine, row_of<float>({0, 3}).view()), ::testing::ElementsAre(0));
+}
+
+TEST_F(RowwiseOnDevice, MergesHundredsOfChunksWithRunsOfThemEmpty) {
+  context small_tiles = tuned("row_block_threads=64,row_thread_bytes=64");
+  constexpr std::int64_t run = 256 * 512, bins = run + 1500;
+  for (const bool logits : {false, true}) {
+    auto pair = random_pairs<double>({.rows = 1, .bins = bins, .logits = logits});
+    table<double>& emptied = logits ? pair.q : pair.p;
+    std::fill_n(emptied.values.begin() + (logits ? run : 0), logits ? bins - run : run,
+                logits ? -INFINITY : 0);
+    EXPECT_TRUE(EveryMeasureHolds(small_tiles, pair, {.logits = logits})) << logits;
+  }
+}
+
+// Under the limit, rows come in pieces and are read twice. Without it, they stay on the chip.
+TEST_F(RowwiseOnDevice, LongRowsGiveTheSameBitsHeldOrReadTwice) {
+  context limited("cuda", {.memory_limit = 200'000});
+  for (const divergence_options& options : {divergence_options{"js"},
+                                            {.measure = "jeffreys", .logits = true},
+                                            {.measure = "js", .pseudocount = 0.5}}) {
+    auto [p, q] = random_pairs<float>({.rows = 9, .bins = 8500, .logits = options.logits});
+    for (std::int64_t bin = 0; bin < p.bins && !options.logits; ++bin) p(1, bin) *= 1e36F;
+    EXPECT_EQ(compared(limited, p.view(), q.view(), options),
+              compared(engine, p.view(), q.view(), options));
+  }
+}
+
+TEST_F(RowwiseOnDevice, RefusesABadTuning) {
+  EXPECT_THAT([] { tuned("rows=2"); }, IsRefusedWith("no parameter 'rows'"));
+  for (const char* setting : {"row_block_threads=96", "row_block_threads=512", "row_block_threads",
+                              "row_block_threads=64k"}) {
+    EXPECT_THAT([&] { tuned(setting); }, IsRefusedWith("a power of two from 64 to 256")) << setting;
+  }
+}
+
 TEST_F(RowwiseOnDevice, NamesABadValueInDeviceMemory) {
   std::vector<float> host(30'000, 1);
   host[2 + 3 * 7000] = -2;
@@ -130,6 +181,9 @@ TEST_F(RowwiseOnDevice, RefusesMisplacedArguments) {
         compared<float>(engine, placed, {memory.data(), 1, 4, 4, 1, 1});
       },
       IsRefusedWith("different devices"));
+  matrix_view<const float> shifted = placed;
+  shifted.data = reinterpret_cast<const float*>(reinterpret_cast<const char*>(placed.data) + 2);
+  EXPECT_THAT([&] { compared(engine, placed, shifted); }, IsRefusedWith("q is not aligned"));
   EXPECT_THAT([&] { compared(reference, placed, placed); }, IsRefusedWith("cuda:0"));
   EXPECT_THAT([&] { verify_entropy(placed, {host.data(), 1}); }, IsRefusedWith("host memory"));
 }

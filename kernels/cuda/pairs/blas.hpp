@@ -14,17 +14,30 @@ class blas {
   blas& operator=(const blas&) = delete;
   ~blas();
 
-  /// Enqueues products[i * pitch + j] = p[i] . q[j]: doubles from doubles, floats from split
-  /// halves, and halves from rough ones.
-  void multiply(const device& gpu, operand_layout layout, const void* p, std::int64_t rows,
-                const void* q, std::int64_t columns, void* products, std::int64_t pitch);
+  /// Some rows of p and of q, as `layout` has them.
+  struct operands {
+    operand_layout layout;
+    const std::byte* p;
+    std::int64_t rows;
+    const std::byte* q;
+    std::int64_t columns;
+  };
 
-  /// How many roundings' worth of error each term of an exact product can take on.
+  /// Each enqueues out[i * pitch + j] = p[i] . q[j]. Split floats need `layout.planes()` blocks of
+  /// values, and leave the result in the first.
+  void multiply(const device& gpu, const operands& factors, product_block<float> out);
+  void multiply(const device& gpu, const operands& factors, product_block<double> out);
+  void multiply_roughly(const device& gpu, const operands& factors, void* out, std::int64_t pitch);
+
+  /// How many roundings' worth of error each term of an exact product can take on, in whatever
+  /// order cuBLAS adds.
   static double roundings(operand_layout layout);
   /// The most by which a rough product can fall short.
   static float slack(operand_layout layout);
 
  private:
+  cublasContext* handle_for(const device& gpu);
+
   cublasContext* handle_ = nullptr;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "kernels/cuda/device.hpp"
 #include "kernels/pairs/best_list.hpp"
 #include "kernels/pairs/grouping.hpp"
@@ -55,20 +57,76 @@ struct block_output {
   }
 };
 
+/// Structs of whole 16-byte parts, with each part in a plane of its own, so that a warp reads or
+/// writes neighbouring structs in whole sectors.
+template <class Struct>
+struct planar {
+  static constexpr int parts = sizeof(Struct) / sizeof(int4);
+  static_assert(sizeof(Struct) % sizeof(int4) == 0);
+
+  int4* first;
+  std::int64_t plane;
+
+  static planar in(buffer& memory, std::int64_t count) {
+    return {memory.reserve<int4>(parts * count), count};
+  }
+  KULLBACK_HD planar operator+(std::int64_t index) const { return {first + index, plane}; }
+
+  KULLBACK_HD Struct operator[](std::int64_t index) const {
+    int4 read[parts];
+    for (int part = 0; part < parts; ++part) read[part] = first[part * plane + index];
+    Struct whole;
+    memcpy(&whole, read, sizeof(whole));
+    return whole;
+  }
+  KULLBACK_HD void write(std::int64_t index, const Struct& whole) const {
+    int4 written[parts];
+    memcpy(written, &whole, sizeof(whole));
+    for (int part = 0; part < parts; ++part) first[part * plane + index] = written[part];
+  }
+};
+
 /// How features are laid out for cuBLAS, a row after another. Each row is scaled to one norm.
+///
+/// A split float is a high and a low half. A row of p holds its lows and then its highs, and a row
+/// of q the reverse, so the product of whole rows is the correction to the product of the highs.
 struct operand_layout {
   enum kind { doubles, split_halves, rough_halves };
-  /// A float is a high and a low half. For each run of this many, p holds [low, high, high] and q
-  /// [high, low, high], so one product adds the two small corrections and then the main part.
-  static constexpr std::int64_t split_run = 256;
+  /// cuBLAS may add in any order, so a product of highs takes no more features than this.
+  static constexpr std::int64_t longest_run = 256;
+  /// How many such products are made before they are added up.
+  static constexpr std::int64_t runs_at_once = 8;
 
   kind format;
-  std::int64_t depth;  ///< Features in a row, with zeros up to a multiple of 8.
+  std::int64_t runs;
+  std::int64_t depth;  ///< Features in a row, with zeros so that each run is a multiple of 8.
 
-  KULLBACK_HD std::int64_t pitch() const { return format == split_halves ? 3 * depth : depth; }
+  operand_layout(kind chosen, std::int64_t features)
+      : format(chosen),
+        runs(chosen == split_halves ? pieces(features, longest_run) : 1),
+        depth(runs * rounded_up(pieces(features, runs), 8)) {}
+  template <class T>
+  static operand_layout exact(std::int64_t features) {
+    return {math::is_single<T> ? split_halves : doubles, features};
+  }
+
+  KULLBACK_HD std::int64_t pitch() const { return format == split_halves ? 2 * depth : depth; }
   std::int64_t row_bytes() const { return pitch() * (format == doubles ? 8 : 2); }
   /// High enough that little underflows, and low enough that no half overflows.
   KULLBACK_HD float norm() const { return format == split_halves ? 0x1p14F : 0x1p7F; }
+  /// The blocks of products that are held at once: one for each run, and one for their sum so far.
+  std::int64_t planes() const { return std::min(runs, runs_at_once + 1); }
+};
+
+/// A block of exact products. For split floats, each still lacks its correction.
+template <class T>
+struct product_block {
+  /// Keeps a correction, which is under 2^-10 of the product of the norms, within a half's range.
+  static constexpr float correction_scale = 0x1p-3F;
+
+  T* values;
+  std::uint16_t* corrections;
+  std::int64_t pitch;
 };
 
 /// A row of an exact operand. Its features are the stored ones times `size`.
@@ -125,14 +183,27 @@ struct row_launch {
   static void label(const device& gpu, stored_rows<T> rows, std::span<const cluster<T>> clusters,
                     int* labels);
   static void average(const device& gpu, stored_rows<T> rows, const std::int64_t* row_in_slot,
-                      std::span<const grouping::group> groups, centre_bin<T>* centres);
+                      std::span<const grouping::group> groups, planar<centre_bin<T>> centres);
 };
 
 /// Writes the features of some rows, and for each an `exact_row` or a `rough_row`.
 template <class T>
-void launch_centring(const device& gpu, int measure, side which, stored_rows<T> all, row_range rows,
-                     const centre_bin<T>* centre, operand_layout layout, void* features,
-                     void* sizes);
+struct centring {
+  int measure;
+  side which;
+  stored_rows<T> all;
+  row_range rows;
+  planar<centre_bin<T>> centre;
+  operand_layout layout;
+  void* features;
+  planar<exact_row<T>> exact_rows;
+  rough_row* rough_rows = nullptr;
+
+  void launch(const device& gpu) const;
+};
+
+/// Adds to the first `size` floats the `count` planes of that size that follow them.
+void add_planes(const device& gpu, float* planes, std::int64_t size, std::int64_t count);
 
 template <class T>
 struct matrix_launch {
@@ -141,8 +212,8 @@ struct matrix_launch {
   /// For a measure with no exact centred form, and adjacent rows of at most `most_centred_bins`.
   static void direct_tiles(const device& gpu, const pair_block<T>& block, block_output<T> out);
   /// Turns products into entries, and sums directly those that cannot be trusted.
-  static void settle(const device& gpu, const pair_block<T>& block, matrix_view<const T> products,
-                     const exact_row<T>* rows, const exact_row<T>* columns, trust_rule<T> trust,
+  static void settle(const device& gpu, const pair_block<T>& block, product_block<T> products,
+                     planar<exact_row<T>> rows, planar<exact_row<T>> columns, trust_rule<T> trust,
                      block_output<T> out);
   static void mirror(const device& gpu, matrix_view<T> out);
 };
@@ -162,8 +233,11 @@ struct search_launch {
 
 /// Whether rows are long and their pairs too few to fill the device with tiles or lists.
 inline bool few_long_pairs(const device& gpu, std::int64_t pairs, std::int64_t bins) {
-  return bins > 1024 && pairs < 1024 * gpu.multiprocessors();
+  return bins > gpu.tuned().pairwise_short_row_bins && pairs < 1024 * gpu.multiprocessors();
 }
+
+/// The entries of all the lists that a search holds at once.
+inline constexpr std::int64_t most_candidates = 1 << 21;
 
 /// The columns that a warp sifts at a time.
 inline constexpr int sifted_at_once = 256;

@@ -1,3 +1,5 @@
+#include <cuda_fp16.h>
+
 #include "kernels/cuda/pairs/direct_tiles.cuh"
 #include "kernels/cuda/rowwise/group.cuh"
 
@@ -33,25 +35,49 @@ __global__ void __launch_bounds__(largest_team)
   }
 }
 
+/// Mapping: a thread for four floats of each plane.
+/// Bound:   memory.
+__global__ void sum_planes(float4* planes, std::int64_t size, int count) {
+  if (thread_index() >= size) return;
+  float4* const first = planes + thread_index();
+  float4 sum{};
+  const auto add = [&](float4 more) {
+    sum = {sum.x + more.x, sum.y + more.y, sum.z + more.z, sum.w + more.w};
+  };
+#pragma unroll 4
+  for (int plane = 1; plane <= count; ++plane) add(__ldcs(first + plane * size));
+  add(*first);
+  *first = sum;
+}
+
 constexpr int settled_rows = 16;
 
 /// Mapping: a thread for each column and 16 rows. A warp then sums its doubted entries in turn.
 /// Bound:   memory. Each product is read once and each entry written once.
 template <class T>
 __global__ void __launch_bounds__(block_size, 2)
-    settle_products(pair_block<T> block, matrix_view<const T> products,
-                    const exact_row<T>* __restrict__ rows, const exact_row<T>* __restrict__ columns,
-                    trust_rule<T> trust, block_output<T> out) {
+    settle_products(pair_block<T> block, product_block<T> products, planar<exact_row<T>> rows,
+                    planar<exact_row<T>> columns, trust_rule<T> trust, block_output<T> out) {
   const std::int64_t top = std::int64_t{blockIdx.y} * settled_rows;
   const bool active = thread_index() < block.columns.count;
   const std::int64_t j = active ? thread_index() : 0, q_row = block.columns.first + j;
   const int height = active ? math::min<std::int64_t>(settled_rows, block.rows.count - top) : 0;
 
+  __shared__ exact_row<T> own_rows[settled_rows];
+  if (threadIdx.x < settled_rows && top + threadIdx.x < block.rows.count)
+    own_rows[threadIdx.x] = rows[top + threadIdx.x];
   T product[settled_rows];
 #pragma unroll
   for (int row = 0; row < settled_rows; ++row) {
-    product[row] = row < height ? __ldcs(products.data + (top + row) * products.row_stride + j) : 0;
+    // Spare rows read the last one again, so that no load waits for a branch.
+    const std::int64_t at = math::min(top + row, block.rows.count - 1) * products.pitch + j;
+    product[row] = __ldcs(products.values + at);
+    if constexpr (math::is_single<T>) {
+      const float correction = __half2float(__ushort_as_half(__ldcs(products.corrections + at)));
+      product[row] = fmaf(correction, 1 / products.correction_scale, product[row]);
+    }
   }
+  __syncthreads();
   unsigned infinite = 0;
   if (can_be_infinite(block.logs, block.p, block.q)) {
 #pragma unroll 1
@@ -64,7 +90,7 @@ __global__ void __launch_bounds__(block_size, 2)
 #pragma unroll
   for (int row = 0; row < settled_rows; ++row) {
     if (row >= height) break;
-    const exact_row<T> p = rows[top + row];
+    const exact_row<T> p = own_rows[row];
     T sum = (p.summary.offset + q.summary.offset) - product[row] * p.size * q.size;
     const T least = trust.least(p.summary, q.summary);
     if ((infinite >> row & 1) != 0) {
@@ -108,6 +134,12 @@ __global__ void mirror_squares(matrix_view<T> out) {
 
 }  // namespace
 
+void add_planes(const device& gpu, float* planes, std::int64_t size, std::int64_t count) {
+  sum_planes<<<blocks_for(size / 4), block_size, 0, gpu.stream()>>>(
+      reinterpret_cast<float4*>(planes), size / 4, static_cast<int>(count));
+  check_launch("adding products");
+}
+
 template <class T>
 void matrix_launch<T>::pair_by_pair(const device& gpu, buffer& scratch, const pair_block<T>& block,
                                     block_output<T> out) {
@@ -141,8 +173,8 @@ void matrix_launch<T>::direct_tiles(const device& gpu, const pair_block<T>& bloc
 
 template <class T>
 void matrix_launch<T>::settle(const device& gpu, const pair_block<T>& block,
-                              matrix_view<const T> products, const exact_row<T>* rows,
-                              const exact_row<T>* columns, trust_rule<T> trust,
+                              product_block<T> products, planar<exact_row<T>> rows,
+                              planar<exact_row<T>> columns, trust_rule<T> trust,
                               block_output<T> out) {
   const dim3 grid(blocks_for(block.columns.count), pieces(block.rows.count, settled_rows));
   settle_products<<<grid, block_size, 0, gpu.stream()>>>(block, products, rows, columns, trust,

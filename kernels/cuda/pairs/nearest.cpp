@@ -1,5 +1,4 @@
 #include "kernels/cuda/arguments.hpp"
-#include "kernels/cuda/pairs/block_sizes.hpp"
 #include "kernels/cuda/pairs/prepared.hpp"
 
 namespace kullback::cuda::pairs {
@@ -17,8 +16,7 @@ class resident_database final : public prepared_database<T> {
         gpu_(*kept_->gpu),
         rules_(rules),
         facts_(measure_facts::of(rules.measure)),
-        layout_{operand_layout::rough_halves,
-                rounded_up(facts_.centred_features * rows.columns, 8)},
+        layout_(operand_layout::rough_halves, facts_.centred_features * rows.columns),
         filters_(repays_a_filter(expected_queries, rows.rows, rows.columns)) {
     call_scope call(*kept_);
     // A single search borrows the context's memory; an index has its own.
@@ -30,8 +28,8 @@ class resident_database final : public prepared_database<T> {
       sizes_ = memory.sizes.reserve<rough_row>(groups.slots() + 1);
       for (std::int64_t group = 0; group < groups.size(); ++group) {
         const row_range members = groups.members(group);
-        launch_centring(gpu_, rules.measure, side::q, rows_, members, groups.centre(group), layout_,
-                        features_ + members.first * layout_.row_bytes(), sizes_ + members.first);
+        centre(side::q, rows_, members, groups.centre(group),
+               features_ + members.first * layout_.row_bytes(), sizes_ + members.first);
       }
     }
     call.finish();
@@ -47,7 +45,7 @@ class resident_database final : public prepared_database<T> {
 
     const std::int64_t k = out.values.columns;
     const std::int64_t most =
-        std::clamp<std::int64_t>(most_candidates / k, 1, most_queries_at_once);
+        std::clamp<std::int64_t>(most_candidates / k, 1, gpu_.tuned().nearest_queries_at_once);
     const std::int64_t height = pieces(queries.rows, pieces(queries.rows, most));
     const std::int64_t parts = parts_for(height, k);
     const search_state<T> state{kept_->lists.reserve<candidate<T>>(height * parts * k),
@@ -83,9 +81,14 @@ class resident_database final : public prepared_database<T> {
   }
 
  private:
-  /// Few queries each get several lists, so that there is a warp for every place on the device.
+  void centre(side which, stored_rows<T> all, row_range rows, planar<centre_bin<T>> on,
+              std::byte* features, rough_row* sizes) const {
+    centring<T>{rules_.measure, which, all, rows, on, layout_, features, {}, sizes}.launch(gpu_);
+  }
+
   std::int64_t parts_for(std::int64_t queries, std::int64_t k) const {
-    const std::int64_t wanted = lists_per_multiprocessor * gpu_.multiprocessors() / queries;
+    const std::int64_t wanted =
+        gpu_.tuned().nearest_lists_per_multiprocessor * gpu_.multiprocessors() / queries;
     return std::max<std::int64_t>(
         1, std::min({wanted, rows_.rows / (8 * k), pieces(rows_.rows, sifted_at_once),
                      most_candidates / (queries * k)}));
@@ -95,15 +98,16 @@ class resident_database final : public prepared_database<T> {
   template <class Bound, class Sift>
   void for_each_block(pair_block<T> block, row_range columns, const Sift& sift) {
     const std::int64_t fitting =
-        block_bytes / sizeof(Bound) / block.rows.count / sifted_at_once * sifted_at_once;
+        std::max<std::int64_t>(1, gpu_.tuned().nearest_block_bytes / sizeof(Bound) /
+                                      block.rows.count / sifted_at_once) *
+        sifted_at_once;
     const std::int64_t slots = block.columns.count;
     const std::int64_t pitch = std::min(fitting, rounded_up(rows_.rows, 8));
     Bound* scratch = kept_->block.reserve<Bound>(block.rows.count * pitch);
     for (std::int64_t left = 0; left < columns.count; left += pitch) {
       block.columns = columns.part(left, pitch);
       sift(block, pitch, scratch);
-      report_progress(
-          gpu_,
+      gpu_.report_progress(
           block.rows.first * slots + block.rows.count * (block.columns.first + block.columns.count),
           block.p.rows * slots);
     }
@@ -114,15 +118,16 @@ class resident_database final : public prepared_database<T> {
     auto* features = kept_->p.features.reserve<std::byte>(whole.rows.count * layout_.row_bytes());
     auto* sizes = kept_->p.sizes.reserve<rough_row>(whole.rows.count);
     for (std::int64_t group = 0; group < groups.size(); ++group) {
-      launch_centring(gpu_, rules_.measure, side::p, whole.p, whole.rows, groups.centre(group),
-                      layout_, features, sizes);
+      centre(side::p, whole.p, whole.rows, groups.centre(group), features, sizes);
       for_each_block<std::uint16_t>(
           whole, groups.members(group),
           [&](const pair_block<T>& block, std::int64_t pitch, void* products) {
             const std::int64_t slot = block.columns.first;
-            kept_->products.multiply(gpu_, layout_, features, block.rows.count,
-                                     features_ + slot * layout_.row_bytes(), block.columns.count,
-                                     products, pitch);
+            kept_->products.multiply_roughly(
+                gpu_,
+                {layout_, features, block.rows.count, features_ + slot * layout_.row_bytes(),
+                 block.columns.count},
+                products, pitch);
             search_launch<T>::sift(
                 gpu_, block, state,
                 rough_bounds{products, pitch, sizes, sizes_ + slot, blas::slack(layout_)});

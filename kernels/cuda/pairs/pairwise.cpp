@@ -1,5 +1,4 @@
 #include "kernels/cuda/arguments.hpp"
-#include "kernels/cuda/pairs/block_sizes.hpp"
 #include "kernels/cuda/pairs/prepared.hpp"
 #include "kernels/pairs/mirror.hpp"
 
@@ -18,10 +17,7 @@ class pairwise_call {
         out_(out),
         finish_(finish),
         upper_only_(upper_only) {
-    const std::int64_t entries =
-        out.device == host_memory ? host_block_entries : device_block_entries;
-    width_ = std::min<std::int64_t>(all.q.rows, entries / 256);
-    height_ = std::min<std::int64_t>(entries / width_ / 64 * 64, 1 << 19);
+    cut_into_blocks_of(block_entries());
   }
 
   void run(const measure_facts& facts) {
@@ -41,6 +37,17 @@ class pairwise_call {
   }
 
  private:
+  std::int64_t block_entries() const {
+    const tuning& tuned = gpu_.tuned();
+    return out_.device == host_memory ? tuned.pairwise_host_entries : tuned.pairwise_device_entries;
+  }
+
+  /// Blocks stay low enough for the 65,535 blocks along a grid's y.
+  void cut_into_blocks_of(std::int64_t entries, std::int64_t least_height = 256) {
+    width_ = std::min(all_.q.rows, std::max<std::int64_t>(64, entries / least_height / 64 * 64));
+    height_ = std::clamp<std::int64_t>(entries / width_ / 64 * 64, 64, 1 << 19);
+  }
+
   /// Tiles would be mostly padding, or too few for the device while their rows are long.
   bool suits_single_pairs() const {
     const std::int64_t bins = all_.p.bins;
@@ -49,38 +56,47 @@ class pairwise_call {
   }
 
   void multiply(int features) {
-    const operand_layout layout{
-        math::is_single<T> ? operand_layout::split_halves : operand_layout::doubles,
-        rounded_up(features * all_.p.bins, 8)};
+    const auto layout = operand_layout::exact<T>(features * all_.p.bins);
     const auto trust = trust_rule<T>::after_roundings(blas::roundings(layout));
-    const std::int64_t height = std::min(height_, all_.p.rows), pitch = rounded_up(width_, 8);
+    // A product reads least for its size when it is about square.
+    const std::int64_t entries =
+        std::min(block_entries(), gpu_.tuned().pairwise_device_entries / layout.planes());
+    const auto edge = static_cast<std::int64_t>(std::sqrt(entries));
+    cut_into_blocks_of(entries, std::min(rounded_up(all_.p.rows, 64), rounded_up(edge, 64)));
+    const std::int64_t pitch = rounded_up(width_, 8),
+                       plane = std::min(height_, all_.p.rows) * pitch;
+    const product_block<T> products{
+        kept_.block.reserve<T>(layout.planes() * plane),
+        kept_.corrections.reserve<std::uint16_t>(math::is_single<T> ? plane : 0), pitch};
     auto* p_features = kept_.p.features.reserve<std::byte>(all_.p.rows * layout.row_bytes());
     auto* q_features = kept_.q.features.reserve<std::byte>(all_.q.rows * layout.row_bytes());
-    auto* p_sizes = kept_.p.sizes.reserve<exact_row<T>>(all_.p.rows);
-    auto* q_sizes = kept_.q.sizes.reserve<exact_row<T>>(all_.q.rows);
-    T* products = kept_.block.reserve<T>(height * pitch);
+    const auto p_sizes = planar<exact_row<T>>::in(kept_.p.sizes, all_.p.rows);
+    const auto q_sizes = planar<exact_row<T>>::in(kept_.q.sizes, all_.q.rows);
 
     const centred_groups<T> groups(gpu_, kept_.p, all_.p,
                                    all_.q.rows >= least_columns_for_clusters);
     for (std::int64_t group = 0; group < groups.size(); ++group) {
-      const row_range members = groups.members(group);
-      launch_centring(gpu_, all_.measure, side::p, all_.p, members, groups.centre(group), layout,
-                      p_features, p_sizes);
-      launch_centring(gpu_, all_.measure, side::q, all_.q, {0, all_.q.rows}, groups.centre(group),
-                      layout, q_features, q_sizes);
+      const row_range members = groups.members(group), columns{0, all_.q.rows};
+      const auto centre = groups.centre(group);
+      centring<T>{all_.measure, side::p, all_.p, members, centre, layout, p_features, p_sizes}
+          .launch(gpu_);
+      centring<T>{all_.measure, side::q, all_.q, columns, centre, layout, q_features, q_sizes}
+          .launch(gpu_);
       for_each_block(
           members, groups.on_host(members), [&](const pair_block<T>& block, block_output<T> out) {
             const std::int64_t top = block.rows.first - members.first, left = block.columns.first;
-            kept_.products.multiply(gpu_, layout, p_features + top * layout.row_bytes(),
-                                    block.rows.count, q_features + left * layout.row_bytes(),
-                                    block.columns.count, products, pitch);
-            matrix_launch<T>::settle(gpu_, block,
-                                     {products, block.rows.count, block.columns.count, pitch},
-                                     p_sizes + top, q_sizes + left, trust, out);
+            kept_.products.multiply(
+                gpu_,
+                {layout, p_features + top * layout.row_bytes(), block.rows.count,
+                 q_features + left * layout.row_bytes(), block.columns.count},
+                products);
+            matrix_launch<T>::settle(gpu_, block, products, p_sizes + top, q_sizes + left, trust,
+                                     out);
           });
     }
-    // Deliveries read the grouping.
+    // Deliveries and uploads read the grouping.
     kept_.outputs.deliver_all();
+    gpu_.synchronize();
   }
 
   template <class Launch>
@@ -95,9 +111,11 @@ class pairwise_call {
         block.columns = columns.part(left, width_);
         launch(block, output_for(on_host.part(top, height_), block.columns));
         kept_.outputs.send(gpu_);
+        gpu_.report_progress(
+            rows_done_ * columns.count + block.rows.count * (left + block.columns.count),
+            all_.p.rows * columns.count);
       }
       rows_done_ += block.rows.count;
-      report_progress(gpu_, rows_done_, all_.p.rows);
     }
   }
 
@@ -117,8 +135,8 @@ class pairwise_call {
   matrix_view<T> out_;
   measure::finisher finish_;
   bool upper_only_;
-  std::int64_t width_;
-  std::int64_t height_;
+  std::int64_t width_ = 0;
+  std::int64_t height_ = 0;
   std::int64_t rows_done_ = 0;
 };
 

@@ -1,7 +1,7 @@
 #include "kernels/cuda/pairs/prepared.hpp"
 
 #include "kernels/cuda/arguments.hpp"
-#include "kernels/cuda/pairs/block_sizes.hpp"
+#include "kernels/cuda/packing.hpp"
 
 namespace kullback::cuda::pairs {
 
@@ -16,22 +16,22 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
   T* masses = memory.masses.reserve<T>(rows.rows * rows.bins);
   rows.masses = masses;
   auto* findings = kept.findings.reserve<row_findings>(1);
-  check(cudaMemsetAsync(findings, 0xff, sizeof(row_findings), gpu.stream()), "clearing memory");
+  gpu.fill(findings, 0xff, 1);
 
   // Host rows come a window at a time, each copied while the one before is normalised.
   const bool uploads = weights.device == host_memory;
   const std::int64_t window =
-      pieces(uploads ? window_bytes / sizeof(T) : std::int64_t{1} << 32, rows.bins);
+      pieces(uploads ? gpu.tuned().window_bytes / sizeof(T) : std::int64_t{1} << 32, rows.bins);
   // Work on the caller's stream may still be writing pinned inputs.
   if (uploads) gpu.synchronize();
   for (std::int64_t first = 0; first < rows.rows; first += window) {
-    const auto piece =
-        kept.inputs.upload(0, weights.slice(first, std::min(window, rows.rows - first)));
+    auto piece = kept.inputs.upload(0, weights.slice(first, std::min(window, rows.rows - first)));
     if (first > 0) {
       gpu.synchronize();
-      kullback::report_progress(gpu.options(), first, rows.rows);
+      gpu.report_progress(first, rows.rows);
     }
     kept.inputs.wait();
+    if (lies_by_column(piece)) piece = pack_rows(gpu, piece, masses + first * rows.bins, rows.bins);
     row_launch<T>::normalise(gpu, kept.shares, piece, first, rules.pseudocount, keeps_logs, masses,
                              findings);
   }
@@ -74,17 +74,14 @@ centred_groups<T>::centred_groups(const device& gpu, row_memory& memory, stored_
     gpu.synchronize();
     on_host_ = arrange<T>(rows.rows, labels, clusters, 2);
     row_in_slot_ = memory.row_in_slot.upload<std::int64_t>(gpu, on_host_.row_in_slot);
-    std::vector<grouping::group> by_label;
-    by_label.reserve(on_host_.group_of_label.size());
-    for (const int group : on_host_.group_of_label) by_label.push_back(on_host_.groups[group]);
-    group_of_label_ = memory.group_of_label.upload<grouping::group>(gpu, by_label);
+    for (const int group : on_host_.group_of_label) by_label_.push_back(on_host_.groups[group]);
+    group_of_label_ = memory.group_of_label.upload<grouping::group>(gpu, by_label_);
   }
-  auto* centres = memory.centres.reserve<centre_bin<T>>(size() * bins_);
-  centres_ = centres;
+  centres_ = planar<centre_bin<T>>::in(memory.centres, size() * bins_);
   row_launch<T>::average(
       gpu, rows, row_in_slot_,
       {memory.groups.upload<grouping::group>(gpu, on_host_.groups), on_host_.groups.size()},
-      centres);
+      centres_);
 }
 
 template <class T>

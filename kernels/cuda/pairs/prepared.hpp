@@ -11,6 +11,7 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
                          matrix_view<const T> weights, const pair_rules& rules);
 
 /// Rows in groups, each with its centre, in `memory`. Groups begin at even slots.
+/// It uploads from its own members, so it must last until the stream has been waited for.
 template <class T>
 class centred_groups {
  public:
@@ -20,7 +21,7 @@ class centred_groups {
   std::int64_t slots() const {
     return on_host_.groups.back().first_slot + on_host_.groups.back().size;
   }
-  const centre_bin<T>* centre(std::int64_t group) const { return centres_ + group * bins_; }
+  planar<centre_bin<T>> centre(std::int64_t group) const { return centres_ + group * bins_; }
   row_range all() const { return {0, slots(), row_in_slot_}; }
   row_range members(std::int64_t group) const {
     return {on_host_.groups[group].first_slot, on_host_.groups[group].size, row_in_slot_};
@@ -38,10 +39,11 @@ class centred_groups {
  private:
   std::int64_t bins_;
   grouping on_host_;
+  std::vector<grouping::group> by_label_;
   std::span<const cluster<T>> clusters_;
   const std::int64_t* row_in_slot_ = nullptr;  // Null while rows keep their order.
   const grouping::group* group_of_label_ = nullptr;
-  const centre_bin<T>* centres_ = nullptr;
+  planar<centre_bin<T>> centres_{};
 };
 
 template <class T>

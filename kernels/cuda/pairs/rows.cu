@@ -10,8 +10,8 @@ namespace {
 template <class T>
 __global__ void __launch_bounds__(largest_team, 1)
     normalise_rows(matrix_view<const T> weights, std::int64_t first_row, double pseudocount,
-                   bool keeps_logs, measure::chunk_summary* shares, T* masses,
-                   row_findings* findings, int log2_team) {
+                   bool keeps_logs, measure::row_total* shares, T* masses, row_findings* findings,
+                   int log2_team) {
   rowwise::group team(log2_team);
   const std::int64_t row = thread_index() >> log2_team;
   const std::int64_t bins = row < weights.rows ? weights.columns : 0;
@@ -25,15 +25,16 @@ __global__ void __launch_bounds__(largest_team, 1)
   };
   measure::row_total total;
   if (gridDim.y > 1 && masses != nullptr) {
-    total = rowwise::merged(team, shares + row * gridDim.y, gridDim.y, &measure::chunk_summary::p,
-                            false);
+    const bool holds_share = team.rank() < gridDim.y;
+    total = rowwise::merged(
+        team, holds_share ? shares[row * gridDim.y + team.rank()] : measure::row_total{}, false);
   } else {
     total = total_at(0);
     const double shift = bins > 0 ? measure::shift_for(total.sum) : 0;
     if (__syncthreads_or(shift != 0)) total = total_at(shift);
   }
   if (masses == nullptr) {
-    if (team.rank() == 0) shares[row * gridDim.y + blockIdx.y].p = total;
+    if (team.rank() == 0) shares[row * gridDim.y + blockIdx.y] = total;
     return;
   }
   if (!(total.sum > 0)) {
@@ -105,7 +106,7 @@ constexpr int averaging_warps = 16;
 template <class T>
 __global__ void __launch_bounds__(averaging_warps* warp_size)
     average_groups(stored_rows<T> rows, const std::int64_t* row_in_slot,
-                   const grouping::group* groups, centre_bin<T>* centres) {
+                   const grouping::group* groups, planar<centre_bin<T>> centres) {
   __shared__ T of_warp[averaging_warps][warp_size];
   const row_range members{groups[blockIdx.y].first_slot, groups[blockIdx.y].size, row_in_slot};
   const std::int64_t count = math::min(members.count, std::int64_t{most_averaged_rows});
@@ -122,7 +123,7 @@ __global__ void __launch_bounds__(averaging_warps* warp_size)
   __syncthreads();
   if (warp != 0) return;
   for (int other = 1; other < averaging_warps; ++other) excess += of_warp[other][lane_index()];
-  centres[blockIdx.y * rows.bins + bin] = centre_bin_at(first, excess, count, rows.bins);
+  centres.write(blockIdx.y * rows.bins + bin, centre_bin_at(first, excess, count, rows.bins));
 }
 
 }  // namespace
@@ -133,7 +134,7 @@ void row_launch<T>::normalise(const device& gpu, buffer& scratch, matrix_view<co
                               T* masses, row_findings* findings) {
   const teams shape(weights.columns);
   const dim3 grid(shape.blocks(weights.rows), blocks_per_row(weights.columns));
-  auto* shares = scratch.reserve<measure::chunk_summary>(grid.y > 1 ? weights.rows * grid.y : 0);
+  auto* shares = scratch.reserve<measure::row_total>(grid.y > 1 ? weights.rows * grid.y : 0);
   const auto launch = [&](T* target) {
     normalise_rows<<<grid, shape.block(), 0, gpu.stream()>>>(
         weights, first_row, pseudocount, keeps_logs, shares, target, findings, shape.log2_size);
@@ -169,7 +170,8 @@ void row_launch<T>::label(const device& gpu, stored_rows<T> rows,
 
 template <class T>
 void row_launch<T>::average(const device& gpu, stored_rows<T> rows, const std::int64_t* row_in_slot,
-                            std::span<const grouping::group> groups, centre_bin<T>* centres) {
+                            std::span<const grouping::group> groups,
+                            planar<centre_bin<T>> centres) {
   const dim3 grid(pieces(rows.bins, warp_size), groups.size());
   average_groups<<<grid, averaging_warps * warp_size, 0, gpu.stream()>>>(rows, row_in_slot,
                                                                          groups.data(), centres);

@@ -54,25 +54,28 @@ __global__ void __launch_bounds__(block_size)
   if (lane_index() == 0) state.first_limits[query] = static_cast<float>(passing_limit(worst));
 }
 
-/// The bounds of two neighbouring columns, from an even one on. Rows are padded to an even length.
-__device__ float2 bounds_at(const rough_bounds& source, std::int64_t query, std::int64_t column) {
-  const rough_row row = source.rows[query];
-  const float4 columns = __ldg(reinterpret_cast<const float4*>(source.columns + column));
-  const float2 products = __half22float2(
-      __ldcs(static_cast<const __half2*>(source.products) + (query * source.pitch + column) / 2));
-  return {fmaf((products.x + source.slack) * -row.size, columns.y, row.offset + columns.x),
-          fmaf((products.y + source.slack) * -row.size, columns.w, row.offset + columns.z)};
+/// Reads one query's bounds, of two neighbouring columns from an even one on. Rows are padded to an
+/// even length.
+__device__ auto bounds_of(const rough_bounds& source, std::int64_t query) {
+  const auto* products = static_cast<const __half2*>(source.products) + query * source.pitch / 2;
+  return [&source, products, row = source.rows[query]](int column) {
+    const float4 columns = __ldg(reinterpret_cast<const float4*>(source.columns + column));
+    const float2 read = __half22float2(__ldcs(products + column / 2));
+    return float2{fmaf((read.x + source.slack) * -row.size, columns.y, row.offset + columns.x),
+                  fmaf((read.y + source.slack) * -row.size, columns.w, row.offset + columns.z)};
+  };
 }
 
 template <class T>
-__device__ float2 bounds_at(const summed_bounds<T>& source, std::int64_t query,
-                            std::int64_t column) {
-  struct alignas(2 * sizeof(T)) two {
-    T first, second;
+__device__ auto bounds_of(const summed_bounds<T>& source, std::int64_t query) {
+  return [sums = source.sums + query * source.pitch](int column) {
+    struct alignas(2 * sizeof(T)) two {
+      T first, second;
+    };
+    const two read = *reinterpret_cast<const two*>(sums + column);
+    return float2{static_cast<float>(read.first * T(direct_sum_share)),
+                  static_cast<float>(read.second * T(direct_sum_share))};
   };
-  const two sums = *reinterpret_cast<const two*>(source.sums + query * source.pitch + column);
-  return {static_cast<float>(sums.first * T(direct_sum_share)),
-          static_cast<float>(sums.second * T(direct_sum_share))};
 }
 
 /// A pair's sum if its bound came from one that is good enough, or else a negative number.
@@ -98,6 +101,7 @@ __global__ void __launch_bounds__(block_size, 2)
   if (query >= block.rows.count) return;
   const std::int64_t p_row = block.rows[query];
   const auto columns = static_cast<int>(block.columns.count);
+  const auto bounds_at = bounds_of(source, query);
   warp_list<T> best(state, index);
   float limit = fminf(state.first_limits[query], static_cast<float>(passing_limit(best.worst.sum)));
 
@@ -110,7 +114,8 @@ __global__ void __launch_bounds__(block_size, 2)
 #pragma unroll
     for (int bit = 0; bit < held; bit += 2) {
       const int column = column_of(lane_index(), bit);
-      const float2 read = column < columns ? bounds_at(source, query, column) : float2{};
+      // Spare lanes read the last pair again, so that no load waits for a branch.
+      const float2 read = bounds_at(math::min(column, (columns - 1) & ~1));
       bounds[bit] = column < columns ? read.x : math::not_a_number;
       bounds[bit + 1] = column + 1 < columns ? read.y : math::not_a_number;
     }
@@ -141,21 +146,30 @@ __global__ void __launch_bounds__(block_size, 2)
   }
 }
 
-/// Mapping: a warp for each query, which merges its other lists into the first.
+constexpr int merged_at_once = 32;
+
+/// One level of a tree that merges each query's lists into its first, and in the end writes that.
+///
+/// Mapping: a warp for each run of lists that lie `stride` apart. A query has `runs` of them.
 template <class T>
-__global__ void finish_lists(row_range queries, search_state<T> state, neighbours<T> out) {
-  const std::int64_t query = warp_index();
+__global__ void __launch_bounds__(block_size)
+    merge_lists(row_range queries, search_state<T> state, std::int64_t stride, std::int64_t runs,
+                neighbours<T> out) {
+  const std::int64_t query = warp_index() / runs;
   if (query >= queries.count) return;
-  warp_list<T> best(state, query * state.parts);
-  const std::int64_t end = state.parts * state.k;
-  for (std::int64_t first = state.k; first < end; first += warp_size) {
+  const std::int64_t first_part = warp_index() % runs * merged_at_once * stride, k = state.k;
+  warp_list<T> best(state, query * state.parts + first_part);
+  const std::int64_t end =
+      k * math::min(std::int64_t{merged_at_once}, pieces(state.parts - first_part, stride));
+  for (std::int64_t first = k; first < end; first += warp_size) {
     const std::int64_t at = first + lane_index();
-    const candidate<T> own = at < end ? best.list.entries[at] : candidate<T>::none();
+    const candidate<T> own =
+        at < end ? best.list.entries[at / k * stride * k + at % k] : candidate<T>::none();
     unsigned pending = own < best.worst;
     take_turns(pending, [&](int lane, int) { best.offer(from_lane(own, lane)); });
   }
   __syncwarp();
-  if (lane_index() == 0)
+  if (runs == 1 && lane_index() == 0)
     best.list.write(out, query, left_out_by(queries[query], state.searches_itself));
 }
 
@@ -191,9 +205,12 @@ void search_launch<T>::sift(const device& gpu, const pair_block<T>& block, searc
 template <class T>
 void search_launch<T>::finish(const device& gpu, row_range queries, search_state<T> state,
                               neighbours<T> out) {
-  finish_lists<<<blocks_for(queries.count * warp_size), block_size, 0, gpu.stream()>>>(queries,
-                                                                                       state, out);
-  check_launch("finishing a search");
+  for (std::int64_t stride = 1, runs = 0; runs != 1; stride *= merged_at_once) {
+    runs = pieces(state.parts, stride * merged_at_once);
+    merge_lists<<<blocks_for(queries.count * runs * warp_size), block_size, 0, gpu.stream()>>>(
+        queries, state, stride, runs, out);
+    check_launch("finishing a search");
+  }
 }
 
 template struct search_launch<float>;

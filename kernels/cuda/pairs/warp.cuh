@@ -39,7 +39,8 @@ struct teams {
 
 /// How many blocks can share a row of this length, each with enough to do.
 inline unsigned blocks_per_row(std::int64_t bins) {
-  return static_cast<unsigned>(std::clamp<std::int64_t>(bins / (32 * largest_team), 1, 1024));
+  return static_cast<unsigned>(
+      std::clamp<std::int64_t>(bins / (32 * largest_team), 1, largest_team));
 }
 
 /// One thread's part of a pair's sum: bins `rank`, `rank + team`, ...

@@ -5,7 +5,6 @@
 #include "kernels/cuda/pairs/blas.hpp"
 #include "kernels/cuda/pairs/downloader.hpp"
 #include "kernels/cuda/rowwise/uploader.hpp"
-#include "kernels/progress.hpp"
 
 namespace kullback::cuda::pairs {
 
@@ -26,7 +25,7 @@ struct workspace {
   rowwise::uploader inputs;
   downloader outputs;
   row_memory p, q;
-  buffer findings, shares, block, lists, first_limits;
+  buffer findings, shares, block, corrections, lists, first_limits;
 };
 
 /// One call. However it ends, nothing goes on using the caller's memory.
@@ -36,7 +35,6 @@ class call_scope {
   call_scope(const call_scope&) = delete;
   call_scope& operator=(const call_scope&) = delete;
   ~call_scope() {
-    if (!finished_) (void)cudaStreamSynchronize(kept_.gpu->stream());
     kept_.inputs.rewind();
     kept_.outputs.rewind();
   }
@@ -44,20 +42,11 @@ class call_scope {
   void finish() {
     kept_.outputs.deliver_all();
     kept_.gpu->synchronize();
-    finished_ = true;
   }
 
  private:
   workspace& kept_;
   device_scope scope_;
-  bool finished_ = false;
 };
-
-/// Only a caller who listens makes the host wait for the work in hand.
-inline void report_progress(const device& gpu, std::int64_t done, std::int64_t total) {
-  if (!gpu.options().progress) return;
-  gpu.synchronize();
-  kullback::report_progress(gpu.options(), done, total);
-}
 
 }  // namespace kullback::cuda::pairs

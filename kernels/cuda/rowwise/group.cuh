@@ -52,27 +52,10 @@ class group {
   int turn_ = 0;
 };
 
-/// One side's total over a row's chunks. It reads past the first-level cache, since other blocks
-/// of the same launch may have written them.
-__device__ inline measure::row_total merged(group& threads, const measure::chunk_summary* chunks,
-                                            std::int64_t count,
-                                            measure::row_total measure::chunk_summary::*side,
-                                            bool logits) {
-  const auto total_of = [&](std::int64_t chunk) {
-    const measure::row_total& total = chunks[chunk].*side;
-    return measure::row_total{__ldcg(&total.sum), __ldcg(&total.shift)};
-  };
-  double shift = -math::infinity;
-  for (std::int64_t chunk = threads.rank(); chunk < count; chunk += threads.size()) {
-    shift = fmax(shift, total_of(chunk).needed_shift());
-  }
-  shift = threads.max(shift);
-  measure::compensated_sum<double> sum;
-#pragma unroll 1
-  for (std::int64_t chunk = threads.rank(); chunk < count; chunk += threads.size()) {
-    sum.add(total_of(chunk).sum_at(shift, logits));
-  }
-  return {threads.sum(sum.value), shift};
+/// The total of the parts of a row that a group's threads hold. A spare thread holds zeros.
+__device__ inline measure::row_total merged(group& threads, measure::row_total own, bool logits) {
+  const double shift = threads.max(own.needed_shift());
+  return {threads.sum(own.sum_at(shift, logits)), shift};
 }
 
 }  // namespace kullback::cuda::rowwise

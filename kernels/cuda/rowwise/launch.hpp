@@ -1,6 +1,9 @@
 #pragma once
 
-#include "kernels/cuda/device.hpp"
+#include <algorithm>
+#include <bit>
+
+#include "kernels/cuda/packing.hpp"
 #include "kernels/interface/rowwise.hpp"
 #include "kernels/measures/chain_rule.hpp"
 
@@ -8,12 +11,27 @@
 
 namespace kullback::cuda::rowwise {
 
-inline constexpr int block_threads = 256;
-/// What a block holds of each input: 64 bytes a thread.
-template <class T>
-inline constexpr int tile_values = block_threads * 64 / sizeof(T);
-
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// What a block holds of each input: whole rows, or one chunk of a longer row.
+template <class T>
+struct tile_shape {
+  int threads;
+  int values;
+
+  explicit tile_shape(const tuning& tuned)
+      : threads(static_cast<int>(tuned.row_block_threads)),
+        values(static_cast<int>(
+            std::min(tuned.row_block_threads * tuned.row_thread_bytes, largest_row_tile_bytes) /
+            sizeof(T))) {}
+
+  /// The threads that share a row.
+  int group(std::int64_t bins) const {
+    return static_cast<int>(
+        std::bit_ceil<unsigned>(ceil_div(std::min<std::int64_t>(bins, values), values / threads)));
+  }
+  int rows(std::int64_t bins) const { return threads / group(bins); }
+};
 
 /// Where kernels note the lowest bad row of p and of q.
 struct bad_rows {
@@ -22,31 +40,50 @@ struct bad_rows {
   std::int64_t first_row;      ///< The number, in the whole job, of the launch's first row.
 };
 
-/// What is kept of some rows that are each longer than a tile.
+/// The summaries of some rows that are each longer than a tile. They are merged in a tree, whose
+/// levels follow one another in memory.
 struct chunked_rows {
+  static constexpr int merged_at_once = 256;
+
   std::int64_t rows;
-  std::int64_t chunks_per_row;
-  int chunk_bins;
-  measure::chunk_summary* chunks;
-  // The rest serves measures that have no chain rule.
-  measure::chunk_summary* totals;  ///< One per row.
-  unsigned* arrivals;              ///< One per row, and one more for tickets; zero at first.
+  std::int64_t per_row;
+  measure::chunk_summary* summaries;
+
+  /// The summaries in this level and all above it.
+  std::int64_t tree_size() const {
+    std::int64_t size = per_row;
+    for (std::int64_t count = per_row; count > 1; size += count)
+      count = ceil_div(count, merged_at_once);
+    return rows * size;
+  }
+  chunked_rows above() const {
+    return {rows, ceil_div(per_row, merged_at_once), summaries + rows * per_row};
+  }
 };
 
-/// Which passes to make over chunks.
-enum class passes { chained, totals, terms, totals_then_terms };
+/// The chunks of one launch: of whole rows, or of the same part of each.
+struct chunk_range {
+  chunked_rows all;
+  int chunk_bins;
+  std::int64_t first_chunk;
+  unsigned per_row;
+};
 
 template <class T>
 struct launch {
-  /// The whole job, for rows of at most `tile_values` bins.
+  /// The whole job, for rows that fit a tile.
   static void short_rows(const device& gpu, const rowwise_job<T>& job, bad_rows bad);
-  /// Summarises the chunks of `job`: whole rows, or part of one row from `first_chunk` on.
-  static void chunks(const device& gpu, const rowwise_job<T>& job, const chunked_rows& rows,
-                     std::int64_t first_chunk, passes wanted);
-  /// Writes `job.out` from the summaries.
-  static void finish(const device& gpu, const rowwise_job<T>& job, const chunked_rows& rows,
-                     bad_rows bad);
-  static void gather(const device& gpu, vector_view<const T> source, T* target);
+  /// Finds each chunk's totals, and with `terms` the sum under them. Given the rows' `totals`, it
+  /// finds the sum under those.
+  static void chunks(const device& gpu, const rowwise_job<T>& job, const chunk_range& range,
+                     const measure::chunk_summary* totals, bool terms);
+  /// Finds totals and then sums in one read of whole rows. Returns false, having done nothing, if
+  /// the card cannot hold a row.
+  static bool held_chunks(const device& gpu, const rowwise_job<T>& job, const chunk_range& range,
+                          buffer& arrivals);
+  /// Returns one summary for each row, and writes `job.out` unless that is empty.
+  static const measure::chunk_summary* merge(const device& gpu, const rowwise_job<T>& job,
+                                             chunked_rows rows, bad_rows bad);
 };
 
 }  // namespace kullback::cuda::rowwise

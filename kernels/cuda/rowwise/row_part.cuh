@@ -2,7 +2,6 @@
 
 #include "kernels/cuda/rowwise/group.cuh"
 #include "kernels/cuda/rowwise/staging.cuh"
-#include "kernels/measures/list.hpp"
 
 namespace kullback::cuda::rowwise {
 
@@ -31,41 +30,34 @@ class row_part {
     }
   }
 
-  /// Checks the row and normalises it: on its own, or by `*whole` if it is a chunk of that.
-  __device__ __forceinline__ void normalise(group& threads, const row_total* whole) {
-    if (whole != nullptr) total_ = {__ldcg(&whole->sum), __ldcg(&whole->shift)};
-    T peak = 0;
+  /// Checks the row and finds its scale: on its own, or by `*whole` if it is a chunk of that.
+  /// Unless it is `for_terms`, the staged values stay as they are, to be normalised again.
+  __device__ __forceinline__ void normalise(group& threads, const row_total* whole,
+                                            bool for_terms) {
+    if (whole != nullptr) total_ = *whole;
+    T peak = 0, sum;
     if (format_.logits) {
-      peak = -math::infinity;
-      for_each([&](T& logit, int) { peak = fmax(peak, logit); });
-      peak = whole != nullptr ? static_cast<T>(total_.shift) : threads.max(peak);
-      rewrite([&](T logit, int) { return measure::weight_of_logit(logit, peak); });
+      peak = whole != nullptr ? static_cast<T>(total_.shift) : threads.max(own_peak());
+      sum = weigh(for_terms, [&](T logit, int) { return measure::weight_of_logit(logit, peak); });
     } else if (format_.pseudocount != 0) {
       const T added = measure::pseudocount_as<T>(format_);
-      rewrite([&](T value, int bin) {
+      sum = weigh(for_terms, [&](T value, int bin) {
         return bin >= bins_ ? 0 : value < 0 ? value : value + added;
       });
+    } else {
+      sum = weigh(false, [](T value, int) { return value; });
     }
-
-    T sum = 0, least = 0;
-    least_positive_ = ~bits{0};
-#pragma unroll 1
-    for (int bin = first_; bin < bins_; bin += step_) {
-      const quad<T> weights = at(bin);
-      sum += sum_of(weights);
-      for (const T weight : weights.values) {
-        least = fmin(least, weight);
-        least_positive_ = math::min(least_positive_, key_of(weight));
-      }
-    }
-    if (whole == nullptr) total_ = {threads.sum(least < 0 ? T(math::not_a_number) : sum), peak};
+    if (whole == nullptr) total_ = {threads.sum(sum), peak};
     sum_ = static_cast<T>(total_.sum);
     scale_ = total_.sum == 0 ? 0 : measure::scale_of(sum_);
 
     if (format_.logits) return;
     const bool extreme =
         total_.sum != 0 && (total_.shift != 0 || !measure::is_ordinary(sum_, format_));
-    if (__syncthreads_or(extreme)) settle_extreme(threads, extreme, whole != nullptr);
+    if (!__syncthreads_or(extreme)) return;
+    const row_total exact = whole != nullptr ? total_ : exact_total(threads);
+    if (extreme) total_ = exact;
+    if (extreme && for_terms) write_extreme_masses();
   }
 
   /// Whether some mass of this part may be positive but under the floor.
@@ -75,7 +67,7 @@ class row_part {
   }
 
   __device__ void write_guarded_masses() {
-    rewrite([&](T weight, int) { return measure::guarded_mass(weight, sum_, scale_); });
+    weigh(true, [&](T weight, int) { return measure::guarded_mass(weight, sum_, scale_); });
     sum_ = scale_ = 1;
   }
 
@@ -116,19 +108,33 @@ class row_part {
 
   __device__ quad<T>& at(int bin) const { return *reinterpret_cast<quad<T>*>(staged_ + bin); }
 
-  template <bool Store = false, class Visit>
-  __device__ __forceinline__ void for_each(Visit visit) const {
+  __device__ __forceinline__ T own_peak() const {
+    T peak = -math::infinity;
 #pragma unroll 1
     for (int bin = first_; bin < bins_; bin += step_) {
-      quad<T> copy = at(bin);
-      for (int k = 0; k < width; ++k) visit(copy.values[k], bin + k);
-      if constexpr (Store) at(bin) = copy;
+      const quad<T> logits = at(bin);
+      for (const T logit : logits.values) peak = fmax(peak, logit);
     }
+    return peak;
   }
 
-  template <class Change>
-  __device__ __forceinline__ void rewrite(Change change) const {
-    for_each<true>([&](T& value, int bin) { value = change(value, bin); });
+  /// The sum of this part's weights, or NaN if one is negative. It notes the least positive one.
+  template <class Weight>
+  __device__ __forceinline__ T weigh(bool stores, Weight weight_of) {
+    T sum = 0, least = 0;
+    least_positive_ = ~bits{0};
+#pragma unroll 1
+    for (int bin = first_; bin < bins_; bin += step_) {
+      quad<T> weights = at(bin);
+      for (int k = 0; k < width; ++k) {
+        const T weight = weights.values[k] = weight_of(weights.values[k], bin + k);
+        least = fmin(least, weight);
+        least_positive_ = math::min(least_positive_, key_of(weight));
+      }
+      sum += sum_of(weights);
+      if (stores) at(bin) = weights;
+    }
+    return least < 0 ? T(math::not_a_number) : sum;
   }
 
   // For rare paths, where short code matters more than wide loads.
@@ -140,10 +146,10 @@ class row_part {
     }
   }
 
-  __device__ __forceinline__ void settle_extreme(group& threads, bool extreme, bool total_known) {
-    row_total exact = total_known ? total_ : row_total{0, 0};
+  __device__ __forceinline__ row_total exact_total(group& threads) const {
+    row_total exact{0, 0};
 #pragma unroll 1
-    for (int attempt = 0; attempt < 2 && !total_known; ++attempt) {
+    for (int attempt = 0; attempt < 2; ++attempt) {
       if (attempt == 1) exact.shift = measure::shift_for(exact.sum);
       double sum = 0;
       for_each_bin([&](int bin) {
@@ -151,11 +157,13 @@ class row_part {
       });
       exact.sum = threads.sum(sum);
     }
-    if (!extreme) return;
+    return exact;
+  }
+
+  __device__ __forceinline__ void write_extreme_masses() {
     for_each_bin([&](int bin) {
-      staged_[bin] = measure::extreme_mass(source_[bin], format_.pseudocount, exact);
+      staged_[bin] = measure::extreme_mass(source_[bin], format_.pseudocount, total_);
     });
-    total_ = exact;
     sum_ = scale_ = 1;
     least_positive_ = 0;
   }
@@ -168,69 +176,5 @@ class row_part {
   T sum_, scale_;
   bits least_positive_;
 };
-
-/// What a launch works out once for its blocks.
-template <class T>
-struct tile_job : rowwise_job<T> {
-  tile_layout layout;
-  copy_plan p_plan, q_plan;
-  bool same_input;
-  bool takes_log_of_p = false, takes_log_of_q = false;
-
-  tile_job(const rowwise_job<T>& job, int bins)
-      : rowwise_job<T>(job),
-        layout(tile_layout::of<T>(bins)),
-        p_plan(copy_plan::of(job.p, layout)),
-        q_plan(copy_plan::of(job.q, layout)),
-        same_input(job.one_input()) {
-    measure::list::visit(job.measure, [&](auto chosen) {
-      takes_log_of_p = chosen.takes_log_of_p;
-      takes_log_of_q = chosen.takes_log_of_q;
-    });
-  }
-
-  std::size_t shared_bytes() const { return (same_input ? 1 : 2) * layout.values() * sizeof(T); }
-};
-
-/// Loads a tile of both inputs, and gives each thread the summary of its group's row.
-/// `whole`, if not null, has the totals to normalise by.
-template <class T>
-__device__ __forceinline__ measure::chunk_summary summarise(const tile_job<T>& job, group& threads,
-                                                            matrix_view<const T> p_tile,
-                                                            matrix_view<const T> q_tile,
-                                                            const measure::chunk_summary* whole,
-                                                            bool with_terms) {
-  extern __shared__ quad<float> shared_quads[];
-  T* const p_staged = reinterpret_cast<T*>(shared_quads);
-  T* const q_staged = p_staged + job.layout.values();
-  stage(p_staged, p_tile, job.p_plan, job.layout);
-  if (!job.same_input) stage(q_staged, q_tile, job.q_plan, job.layout);
-  await_tiles();
-
-  const int row = threads.index();
-  if (row >= p_tile.rows) p_tile.columns = q_tile.columns = 0;
-  row_part<T> p(threads, p_staged + row * job.layout.pitch, p_tile.row(row), job.format);
-  p.normalise(threads, whole != nullptr ? &whole->p : nullptr);
-  row_part<T> q = p;
-  if (!job.same_input) {
-    q = row_part<T>(threads, q_staged + row * job.layout.pitch, q_tile.row(row), job.format);
-    q.normalise(threads, whole != nullptr ? &whole->q : nullptr);
-  }
-  if (!with_terms) return {p.total(), q.total(), 0};
-
-  double losses = 0;
-  // Without a logarithm, a mass that underflows does no harm. Nor does it against itself.
-  if ((job.takes_log_of_p || job.takes_log_of_q) && !job.same_input &&
-      (p.may_reach_floor() || q.may_reach_floor())) {
-    p.write_guarded_masses();
-    q.write_guarded_masses();
-    if (job.takes_log_of_q) losses += q.floor_losses(p);
-    if (job.takes_log_of_p) losses += p.floor_losses(q);
-  }
-  T sum = 0;
-  measure::list::visit(job.measure,
-                       [&]<class Measure>(Measure) { sum = p.template sum_terms<Measure>(q); });
-  return {p.total(), q.total(), threads.sum(sum + static_cast<T>(losses))};
-}
 
 }  // namespace kullback::cuda::rowwise

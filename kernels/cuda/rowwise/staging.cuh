@@ -2,8 +2,6 @@
 
 #include <cuda_pipeline_primitives.h>
 
-#include <bit>
-
 #include "kernels/cuda/rowwise/launch.hpp"
 
 // A block copies its tile to shared memory in the order that it lies in global memory, so loads
@@ -11,7 +9,7 @@
 
 namespace kullback::cuda::rowwise {
 
-/// The widest load: four floats or two doubles.
+/// The widest load: four floats or two doubles. Eight of them fill the banks of shared memory.
 template <class T>
 struct alignas(16) quad {
   static constexpr int size = 16 / sizeof(T);
@@ -21,43 +19,58 @@ struct alignas(16) quad {
 /// How a block's threads and shared memory are divided among rows.
 struct tile_layout {
   int log2_group;  ///< Of the threads that share a row.
-  int pitch;       ///< Values from row to row.
+  int rows;
+  int pitch;  ///< Values from row to row.
 
   template <class T>
-  static tile_layout of(int bins) {
-    const unsigned threads =
-        std::bit_ceil<unsigned>(ceil_div(bins, tile_values<T> / block_threads));
-    // With an odd number of quads a thread, the rows that share a load fall in different banks.
-    const int quads = ceil_div(bins, threads * quad<T>::size) | (threads < 8 ? 1 : 0);
-    // Wider groups read without conflicts anyway; one quad more spreads a column over the banks.
-    const int pitch = (quads * threads + (threads < 8 ? 0 : 1)) * quad<T>::size;
-    return {std::countr_zero(threads), pitch};
+  static tile_layout of(tile_shape<T> shape, int bins, bool by_column) {
+    const unsigned group = shape.group(bins);
+    // An odd number of quads starts any eight neighbouring rows in different banks.
+    const int quads = ceil_div(bins, quad<T>::size) | (group < 8 || by_column ? 1 : 0);
+    return {std::countr_zero(group), shape.rows(bins), quads * quad<T>::size};
   }
 
-  constexpr int rows() const { return block_threads >> log2_group; }
-  constexpr int values() const { return rows() * pitch; }
+  /// The row of a group of threads. Eight threads read together, so where they span several groups,
+  /// those take rows as far apart as a group is wide.
+  __device__ int row_of(int group) const {
+    const int spread = (group & 7) << math::min(log2_group, 3);
+    return (group & ~7) | (spread & 7) | spread >> 3;
+  }
+  constexpr int values() const { return rows * pitch; }
 };
 
 /// How one input's tiles are copied.
 struct copy_plan {
-  bool by_quads;
-  bool by_column;
-  unsigned run;      ///< The copies in a row, or in a column.
-  unsigned inverse;  ///< 2^31 / run, rounded up, to divide by.
+  enum kind { quads, dense_values, strided_values, columns };
+
+  kind order;
+  unsigned across;   ///< The threads side by side along a row, or for `columns` down a column.
+  unsigned down;     ///< How many such lines the block's threads make.
+  unsigned inverse;  ///< 2^31 / across, rounded up, to divide by.
 
   template <class T>
   static copy_plan of(matrix_view<const T> view, tile_layout layout) {
     constexpr int width = quad<T>::size;
-    const bool one_row = layout.rows() == 1;
-    const bool by_quads = view.column_stride == 1 && view.row_stride % width == 0 &&
-                          reinterpret_cast<std::uintptr_t>(view.data) % sizeof(quad<T>) == 0 &&
-                          (one_row || view.columns % width == 0);
-    const bool by_column = !by_quads && view.row_stride != 0 &&
-                           std::abs(view.row_stride) < std::abs(view.column_stride);
-    const unsigned run =
-        by_column || one_row ? layout.rows() : view.columns / (by_quads ? width : 1);
-    return {by_quads, by_column, run, static_cast<unsigned>(ceil_div(1LL << 31, run))};
+    const unsigned threads = layout.rows << layout.log2_group;
+    const auto plan = [&](kind order, unsigned across) {
+      return copy_plan{order, across, threads / across,
+                       static_cast<unsigned>(ceil_div(1LL << 31, across))};
+    };
+    if (view.column_stride == 1 && view.row_stride % width == 0 &&
+        reinterpret_cast<std::uintptr_t>(view.data) % sizeof(quad<T>) == 0 &&
+        (layout.rows == 1 || view.columns % width == 0)) {
+      // Unless eight threads always share a row, some take the padding, so that banks never clash.
+      const unsigned run = view.columns % (8 * width) == 0 ? view.columns : layout.pitch;
+      return plan(quads, layout.rows == 1 ? threads : std::min(run / width, threads));
+    }
+    if (layout.rows == 1) return plan(strided_values, threads);
+    if (lies_by_column(view)) return plan(columns, std::min<unsigned>(layout.rows, threads / 8));
+    if (view.column_stride == 1 && view.row_stride == view.columns)
+      return plan(dense_values, view.columns);
+    return plan(strided_values, std::min<unsigned>(view.columns, threads));
   }
+
+  __device__ int line_of(unsigned index) const { return __umulhi(2 * index, inverse); }
 };
 
 template <int Width, class T>
@@ -65,41 +78,78 @@ __device__ __forceinline__ void copy_values(T* target, const T* source) {
   __pipeline_memcpy_async(target, source, Width * sizeof(T));
 }
 
-/// The first of the values from `start` that this thread copies, turned so that each warp's load
-/// begins on a sector.
+/// Turns an index into `count` values from `start`, a power of two, so that runs of indices begin
+/// on a sector.
 template <class T>
-__device__ __forceinline__ unsigned first_aligned_index(const T* start) {
+__device__ __forceinline__ int aligned(unsigned index, unsigned count, const T* start) {
   const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(start) % 32 / sizeof(T));
-  return (threadIdx.x - skew) % block_threads;
+  return (index - skew) & (count - 1);
+}
+
+/// A thread keeps its place in the row and goes down the rows, so that each copy costs two
+/// additions.
+template <int Width, class T>
+__device__ __forceinline__ void copy_rows(T* target, matrix_view<const T> source, copy_plan plan,
+                                          int pitch) {
+  const int rows = source.rows, bins = source.columns, top = plan.line_of(threadIdx.x);
+  if (top >= plan.down) return;
+#pragma unroll 1
+  for (int bin = (threadIdx.x - top * plan.across) * Width; bin < bins;
+       bin += plan.across * Width) {
+    const T* next = &source(top, bin);
+#pragma unroll 1
+    for (int row = top; row < rows; row += plan.down, next += plan.down * source.row_stride)
+      copy_values<Width>(target + row * pitch + bin, next);
+  }
+}
+
+/// Rows that follow one another but do not begin on quads.
+template <class T>
+__device__ __forceinline__ void copy_dense(T* target, matrix_view<const T> source, copy_plan plan,
+                                           int pitch) {
+  const int count = static_cast<int>(source.rows) * plan.across, padding = pitch - plan.across;
+#pragma unroll 2
+  for (int index = aligned(threadIdx.x, blockDim.x, source.data); index < count;
+       index += blockDim.x) {
+    copy_values<1>(target + index + plan.line_of(index) * padding, source.data + index);
+  }
+}
+
+/// A quad's worth of neighbouring threads share a row, and the rest go down the columns. A warp
+/// thus reads whole sectors from a few columns, and writes each bank once.
+template <class T>
+__device__ __forceinline__ void copy_columns(T* target, matrix_view<const T> source, copy_plan plan,
+                                             tile_layout layout) {
+  constexpr int width = quad<T>::size;
+  const int rows = source.rows, bins = source.columns;
+  const int first_bin = plan.line_of(threadIdx.x / width) * width + threadIdx.x % width;
+  // `down` is a multiple of 8, so all of a thread's columns begin alike within a sector.
+  const T* const column = &source(0, first_bin);
+#pragma unroll 1
+  for (int place = threadIdx.x / width & (plan.across - 1); place < layout.rows;
+       place += plan.across) {
+    const int row = aligned(place, layout.rows, column);
+    const T* next = column + row * source.row_stride;
+#pragma unroll 1
+    for (int bin = row < rows ? first_bin : bins; bin < bins;
+         bin += plan.down, next += plan.down * source.column_stride) {
+      copy_values<1>(target + row * layout.pitch + bin, next);
+    }
+  }
 }
 
 template <class T>
-__device__ __forceinline__ void copy_rows(T* target, matrix_view<const T> source, copy_plan plan,
-                                          int pitch) {
+__device__ __forceinline__ void copy_one_row(T* target, vector_view<const T> source,
+                                             copy_plan plan) {
   constexpr int width = quad<T>::size;
-  const int rows = source.rows;
-  const unsigned count = plan.run * (plan.by_column ? static_cast<int>(source.columns) : rows);
-  const auto for_each = [&](unsigned first, auto copy) {
-#pragma unroll 2
-    for (unsigned index = first; index < count; index += block_threads) {
-      const int outer = __umulhi(2 * index, plan.inverse);
-      copy(index, outer, static_cast<int>(index - outer * plan.run));
-    }
-  };
-  if (plan.by_quads) {
-    for_each(threadIdx.x, [&](unsigned, int row, int place) {
-      copy_values<width>(target + row * pitch + place * width,
-                         source.data + row * source.row_stride + place * width);
-    });
-  } else if (source.column_stride == 1 && source.row_stride == source.columns) {
-    for_each(first_aligned_index(source.data), [&](unsigned index, int row, int bin) {
-      copy_values<1>(target + row * pitch + bin, source.data + index);
-    });
-  } else {
-    for_each(threadIdx.x, [&](unsigned, int outer, int inner) {
-      const int row = plan.by_column ? inner : outer, bin = plan.by_column ? outer : inner;
-      if (row < rows) copy_values<1>(target + row * pitch + bin, &source(row, bin));
-    });
+  const int bins = source.size, in_quads = plan.order == copy_plan::quads ? bins & -width : 0;
+#pragma unroll 1
+  for (int bin = threadIdx.x * width; bin < in_quads; bin += blockDim.x * width)
+    copy_values<width>(target + bin, source.data + bin);
+#pragma unroll 1
+  for (int bin = in_quads + aligned(threadIdx.x, blockDim.x, source.data); bin < bins;
+       bin += blockDim.x) {
+    copy_values<1>(target + bin, &source[bin]);
   }
 }
 
@@ -107,16 +157,17 @@ __device__ __forceinline__ void copy_rows(T* target, matrix_view<const T> source
 template <class T>
 __device__ __forceinline__ void stage(T* target, matrix_view<const T> source, copy_plan plan,
                                       tile_layout layout) {
-  constexpr int width = quad<T>::size;
-  if (layout.rows() > 1) return copy_rows(target, source, plan, layout.pitch);
-  const int bins = source.columns, in_quads = plan.by_quads ? bins & -width : 0;
-#pragma unroll 1
-  for (int bin = threadIdx.x * width; bin < in_quads; bin += block_threads * width) {
-    copy_values<width>(target + bin, source.data + bin);
-  }
-#pragma unroll 1
-  for (int bin = in_quads + first_aligned_index(source.data); bin < bins; bin += block_threads) {
-    copy_values<1>(target + bin, &source(0, bin));
+  if (layout.rows == 1) {
+    copy_one_row(target, source.row(0), plan);
+  } else if (plan.order == copy_plan::quads) {
+    source.column_stride = 1;  // It is already, but now the compiler knows.
+    copy_rows<quad<T>::size>(target, source, plan, layout.pitch);
+  } else if (plan.order == copy_plan::dense_values) {
+    copy_dense(target, source, plan, layout.pitch);
+  } else if (plan.order == copy_plan::columns) {
+    copy_columns(target, source, plan, layout);
+  } else {
+    copy_rows<1>(target, source, plan, layout.pitch);
   }
 }
 

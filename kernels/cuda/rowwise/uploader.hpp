@@ -27,7 +27,7 @@ class uploader {
     if (stream_ == nullptr) {
       check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     }
-    // Column-major pieces stay so: the kernels transpose for free.
+    // Column-major pieces stay so: the GPU turns them faster than the host could.
     const bool repeats = piece.row_stride == 0;
     const bool by_column = !repeats && std::abs(piece.row_stride) < std::abs(piece.column_stride);
     matrix_view<const T> lines = by_column ? transposed(piece) : piece;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdlib>
+
+#include "kernels/cuda/device.hpp"
+#include "kullback/view.hpp"
+
+namespace kullback::cuda {
+
+template <class T>
+bool lies_by_column(matrix_view<T> view) {
+  return view.rows > 1 && view.columns > 1 && view.row_stride != 0 &&
+         std::abs(view.row_stride) < std::abs(view.column_stride);
+}
+
+/// Enqueues a copy of a view of device memory to rows that lie `pitch` values apart, and returns
+/// the copy. Any strides serve, but it is made for column-major views.
+template <class T>
+matrix_view<const T> pack_rows(const device& gpu, matrix_view<const T> source, T* target,
+                               std::int64_t pitch);
+
+}  // namespace kullback::cuda

@@ -4,10 +4,11 @@
 
 Each call is followed by a wait for the card. The error is the largest relative one on a few
 results, against the reference. `--rehearse` checks this script without a card: tiny sizes, peers on
-the CPU, nothing compiled. Its times mean nothing.
+the CPU, torch.compile without its code generator. Its times mean nothing.
 """
 
 import argparse
+import math
 import os
 from collections.abc import Callable
 from functools import partial
@@ -67,7 +68,7 @@ def sweep_js(xp: Any, f: Any, k: Any, r: Any, p: Any) -> Any:
     r, p = r[:, None], p[:, None]
     log_q = lgamma(k + r) - lgamma(r) - lgamma(k + 1) + r * xp.log(p) + k * xp.log1p(-p)
     q = xp.exp(log_q)
-    return (f * xp.log(f) + q * log_q - (f + q) * xp.log(f + q)).sum(-1) / 2 + float(np.log(2))
+    return (f * xp.log(f) + q * log_q - (f + q) * xp.log(f + q)).sum(-1) / 2 + math.log(2)
 
 
 class Contest:
@@ -84,7 +85,8 @@ class Contest:
 
     def compiled(self, call: Call) -> Call:
         torch.compiler.reset()
-        return call if self.rehearse else torch.compile(call, dynamic=False)
+        backend = "aot_eager" if self.rehearse else "inductor"
+        return torch.compile(call, dynamic=False, fullgraph=True, backend=backend)
 
     def peers(self, formula: Call, *arrays: Any, eager: bool = True) -> dict[str, Call]:
         on_jax = [jnp.asarray(host(each)) for each in arrays]
@@ -110,12 +112,14 @@ class Contest:
             try:
                 finished(contenders[name])
             except RuntimeError as failure:
-                if name == "kullback":
+                if name == "kullback" or self.rehearse:
                     raise
                 print(f"{title}: {name} failed: {str(failure).splitlines()[0]}", flush=True)
                 return False
             return True
 
+        # What PyTorch keeps from the last job is not free memory to the others.
+        torch.cuda.empty_cache()
         ready = {name: partial(finished, contenders[name]) for name in contenders if warms_up(name)}
         report(title, best_times(ready, seconds=0.3), error)
 

@@ -6,4 +6,11 @@ if(KULLBACK_HAS_CUDA)
   target_link_libraries(every_operation_test PRIVATE CUDA::cudart)
   kullback_register(every_operation.cuda every_operation_test cuda
     KULLBACK_TEST_DEVICE=cuda GPUSIM_LEAKS=1 GPUSIM_DEVICES=2 GPUSIM_MEMORY_MB=16)
+
+  # gpu-check's sweep of launch parameters, which as a test tries the ends of each range.
+  set(tool ${PROJECT_SOURCE_DIR}/tools/gpu_check)
+  add_executable(gpu_tune ${tool}/tune.cpp ${tool}/jobs.cpp)
+  target_link_libraries(gpu_tune PRIVATE kullback_settings kullback)
+  add_test(NAME tuning.cuda COMMAND gpu_tune --rehearse)
+  set_tests_properties(tuning.cuda PROPERTIES LABELS cuda SKIP_RETURN_CODE 77)
 endif()

@@ -41,6 +41,7 @@ inline constexpr domain positive_unit{0, 1, false, true};
 enum class role {
   plain,
   location,  ///< Moves with the data's offset.
+  typical,   ///< Is positive and lies among the data, so tight data leaves it little room.
   trials,    ///< The first parameter and the largest outcome: whole, and never estimated.
   width,     ///< Of a component, which could otherwise close on the edge between two bins.
   minimum,   ///< The least outcome, so maximum likelihood puts it on the least observation.

@@ -9,7 +9,7 @@ struct loglogistic {
   static constexpr std::string_view summary = "log x is logistic(log scale, 1 / shape)";
   static constexpr auto support = support_kind::positive;
   static constexpr std::array parameters{parameter{"shape", positive},
-                                         parameter{"scale", positive}};
+                                         parameter{"scale", positive, role::typical}};
 
   template <class V>
   struct candidate {

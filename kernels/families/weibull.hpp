@@ -10,7 +10,7 @@ struct weibull {
       "lifetimes that survive x with chance exp(-(x / scale)^shape)";
   static constexpr auto support = support_kind::positive;
   static constexpr std::array parameters{parameter{"shape", positive},
-                                         parameter{"scale", positive}};
+                                         parameter{"scale", positive, role::typical}};
 
   template <class V>
   struct candidate {

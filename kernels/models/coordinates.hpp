@@ -24,12 +24,13 @@ struct link {
 
   kind shape = fixed;
   double centre = 0;  ///< The parameter at u = 0; its log-odds on the unit interval.
-  double spread = 1;  ///< The slope at u = 0, on the line.
+  double spread = 1;  ///< The slope at u = 0; on the half line, that of the logarithm.
   double floor = 0;   ///< Where the half line starts.
 
   KULLBACK_HD double operator()(double u) const {
     if (shape == line) return centre + spread * std::sinh(u);
-    if (shape == half_line) return floor + centre * math::exp(u);
+    if (shape == half_line)
+      return floor + centre * math::exp(spread == 1 ? u : std::asinh(spread * std::sinh(u)));
     return math::min(1 / (1 + math::exp(-centre - u)), 1 - 0x1p-53);
   }
 };

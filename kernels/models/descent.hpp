@@ -81,6 +81,8 @@ class descent {
       retreat();
     }
     if (++rounds_ >= most_rounds && !done()) state = phase::stuck;
+    // Rounding may end a fall that has no floor before it is as far out as usual.
+    if (state == phase::stuck && has_run_off(farthest / 2)) state = phase::converged;
   }
 
   std::int64_t set;
@@ -181,7 +183,7 @@ class descent {
     }
 
     settled_ = gain_ < 4e-12 * size() && misfit < 8 ? settled_ + 1 : 0;
-    if (has_run_off()) {
+    if (has_run_off(farthest)) {
       state = phase::converged;
     } else if (settled_ > 0 && longest < 1e-5) {
       position = position.moved(1, step_);
@@ -193,12 +195,12 @@ class descent {
   }
 
   /// Whether the divergence has kept falling so far out that it has no floor. Opens those axes.
-  KULLBACK_HD bool has_run_off() {
+  KULLBACK_HD bool has_run_off(double distance) {
     bool found = false;
     for (int i = 0; i < space.free; ++i) {
       double travelled = 0;
       for (int k = 0; k < space.free; ++k) travelled += position[k] * axes[i][k];
-      if (math::abs(travelled) < farthest) continue;
+      if (math::abs(travelled) < distance) continue;
       open[i] = travelled > 0 ? 1 : -1;
       found = true;
     }

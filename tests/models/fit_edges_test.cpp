@@ -22,6 +22,34 @@ TEST_F(FitEdges, AnUnderdispersedNegativeBinomialIsAPoisson) {
   EXPECT_NEAR(result.divergence, 0.6283695609404732, 1e-13);
 }
 
+// As the data tightens, its logarithms follow one Gumbel or logistic law ever more closely.
+TEST_F(FitEdges, AScaleIsFoundWithinTightData) {
+  const auto about = [](double offset) {
+    sample data{{0, 1, 3, 3.5, 4, 4.25, 5, 5.5, 7, 12}, {}};
+    for (double& x : data.values) x += offset;
+    return data;
+  };
+  for (const char* family : {"weibull", "loglogistic"}) {
+    const fit_result loose = fit(engine, about(1e5), family);
+    for (const double offset : {1e7, 1e8, 1.7e9}) {
+      const fit_result tight = fit(engine, about(offset), family);
+      ASSERT_EQ(tight.status, fit_status::converged) << family << " at " << offset;
+      EXPECT_NEAR(tight.divergence, loose.divergence, 1e-4);
+      EXPECT_NEAR(tight.parameters["scale"] - offset, loose.parameters["scale"] - 1e5, 1e-3);
+      EXPECT_NEAR(tight.parameters["shape"] / offset, loose.parameters["shape"] / 1e5, 1e-3);
+    }
+  }
+}
+
+TEST_F(FitEdges, ACauchyClosesOnAValueThatMostObservationsShare) {
+  for (const double other : {4e-5, 7e-5, 9e-5, 1.1e-4, 1.3e-4, 1.7e-4, 2e-4}) {
+    const fit_result result = fit(engine, sample{{1e-4, 1e-4, other}, {}}, "cauchy");
+    EXPECT_EQ(result.status, fit_status::boundary) << other;
+    EXPECT_EQ(result.parameters["location"], 1e-4);
+    EXPECT_EQ(result.parameters["scale"], 0);
+  }
+}
+
 TEST_F(FitEdges, AnUnderdispersedBetaBinomialIsABinomial) {
   const fit_result result =
       fit(engine, sample{{2, 3, 4}, {3, 10, 3}}, "beta_binomial", {.fixed = {{"n", 10}}});

@@ -66,10 +66,9 @@ std::span<const point> representatives(const cell_store& store, const cell_set& 
 
 double recentre(cell_store& store, cell_set& set, const family_entry& family) {
   std::vector<point> storage;
-  const family::moments middle =
-      set.estimated ? set.moments : moments_of(representatives(store, set, family, storage), {});
-  const double centre = middle.median;
-  if (std::abs(centre) <= 16 * middle.half_quartile_range) return 0;
+  const double centre = set.estimated
+                            ? set.moments.median
+                            : moments_of(representatives(store, set, family, storage), {}).median;
   for (point& seen : store.points_of(set)) seen.at.x -= centre;
   for (interval& cell : store.intervals_of(set)) {
     cell.lower.x -= centre;

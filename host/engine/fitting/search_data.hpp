@@ -11,8 +11,8 @@ namespace kullback {
 std::span<const point> representatives(const cell_store& store, const cell_set& set,
                                        const family_entry& family, std::vector<point>& storage);
 
-/// Moves a data set that lies far from 0 so that it lies about 0, and returns by how much. A
-/// location near a large offset has too few digits left to be searched.
+/// Moves a data set so that it lies about 0, and returns by how much. A location near a large
+/// offset has too few digits left to be searched.
 double recentre(cell_store& store, cell_set& set, const family_entry& family);
 
 /// A few hundred points with nearly the same likelihood as a large continuous sample, under any

@@ -25,8 +25,12 @@ link link_at(double start, const family::parameter& parameter, const family::mom
         parameter.role == family::role::location ? data.deviation : data.log_deviation;
     return {link::line, start, spread > 0 ? spread : 1};
   }
-  if (parameter.domain.upper == math::infinity)
-    return {link::half_line, start > 0 && start < math::infinity ? start : 1};
+  if (parameter.domain.upper == math::infinity) {
+    const bool tight = parameter.role == family::role::typical && data.log_deviation > 0 &&
+                       data.log_deviation < 1e-2;
+    return {link::half_line, start > 0 && start < math::infinity ? start : 1,
+            tight ? data.log_deviation : 1};
+  }
   const double share = start >= 1 ? 0.99 : start > 0 ? start : 0.01;
   return {link::unit, std::log(share) - std::log1p(-share)};
 }

@@ -86,7 +86,8 @@ class Contest:
     def compiled(self, call: Call) -> Call:
         torch.compiler.reset()
         backend = "aot_eager" if self.rehearse else "inductor"
-        return torch.compile(call, dynamic=False, fullgraph=True, backend=backend)
+        compiled: Call = torch.compile(call, dynamic=False, fullgraph=True, backend=backend)
+        return compiled
 
     def peers(self, formula: Call, *arrays: Any, eager: bool = True) -> dict[str, Call]:
         on_jax = [jnp.asarray(host(each)) for each in arrays]

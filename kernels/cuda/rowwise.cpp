@@ -7,7 +7,7 @@
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/packing.hpp"
 #include "kernels/cuda/rowwise/launch.hpp"
-#include "kernels/cuda/rowwise/uploader.hpp"
+#include "kernels/cuda/uploader.hpp"
 #include "kernels/measures/list.hpp"
 
 namespace kullback::cuda {

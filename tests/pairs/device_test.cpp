@@ -137,6 +137,38 @@ TEST_F(PairsOnDevice, MergesTheManyListsOfOneQuery) {
   EXPECT_TRUE(search(spreading, query, &rows, 7).indices == search(cpu, query, &rows, 7).indices);
 }
 
+TEST_F(PairsOnDevice, ReachesElementsBeyond32BitOffsets) {
+  if (std::getenv("KULLBACK_TEST_LARGE") == nullptr)
+    GTEST_SKIP() << "needs 9 GB: set KULLBACK_TEST_LARGE";
+  constexpr std::int64_t count = 9, span = (std::int64_t{1} << 31) + (1 << 16);
+  void* memory = nullptr;
+  succeed(cudaMalloc(&memory, (span + (1 << 16)) * sizeof(float)));
+  const std::shared_ptr<float> far(static_cast<float*>(memory), cudaFree);
+  for (const std::int64_t bins : {9, 40, 4500}) {
+    const auto p = population{bins}.draw<float>(count, 1);
+    const matrix_view<float> views[] = {{far.get(), count, bins, span / (count - 1), 1, 0},
+                                        {far.get(), count, bins, 1, span / (bins - 1), 0}};
+    for (const matrix_view<float> view : views) {
+      for (std::int64_t at = 0; at < count * bins; ++at)
+        succeed(cudaMemcpy(&view(at / bins, at % bins), &p.values[at], 4, cudaMemcpyDefault));
+      matrix<float> found{1, count}, expected = found;
+      divergence(engine, view, p.in().slice(0, 1), found.view().row(0), {"js"});
+      divergence(engine, p.in(), p.in().slice(0, 1), expected.view().row(0), {"js"});
+      EXPECT_TRUE(found == expected) << bins;
+
+      for (const char* measure : {"kl", "js"}) {
+        const matrix_view<float> out{far.get() + 8192, count, count, span / (count - 1), 1, 0};
+        pairwise(engine, view, view, out, {measure});
+        succeed(cudaMemcpy(found.values.data(), &out(count - 1, 0), count * 4, cudaMemcpyDefault));
+        EXPECT_TRUE(std::ranges::equal(
+            found.values,
+            std::span<const float>(all_pairs(engine, p, p, {measure}).values).last(count)))
+            << bins << " " << measure;
+      }
+    }
+  }
+}
+
 TEST_F(PairsOnDevice, NamesABadRowInALaterWindow) {
   matrix<double> p{1100, 1000, std::vector<double>(1'100'000, 1)};
   p(1099, 7) = NAN;

@@ -75,7 +75,7 @@ cublasContext* blas::handle_for(const device& gpu) {
 
 // No call adds to an earlier result: cuBLAS could then pass that through every one of its
 // additions.
-void blas::multiply(const device& gpu, const operands& factors, product_block<float> out) {
+void blas::multiply(const device& gpu, const operands& factors, product_block<float>& out) {
   constexpr std::int64_t half_bytes = 2;
   const operand_layout& layout = factors.layout;
   const std::int64_t length = layout.depth / layout.runs, plane = factors.rows * out.pitch;
@@ -87,8 +87,9 @@ void blas::multiply(const device& gpu, const operands& factors, product_block<fl
     run(handle, factors,
         {CUDA_R_16F, CUDA_R_32F, length, runs, offset + layout.depth * half_bytes, offset},
         out.values + held * plane, out.pitch);
-    if (held + runs > 1) add_planes(gpu, out.values, plane, held + runs - 1);
     done += runs;
+    out.planes = static_cast<int>(held + runs);
+    if (done < layout.runs) add_planes(gpu, out.values, plane, out.planes - 1);
   }
   run(handle, factors,
       {.input = CUDA_R_16F,

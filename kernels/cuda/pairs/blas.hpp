@@ -23,9 +23,9 @@ class blas {
     std::int64_t columns;
   };
 
-  /// Each enqueues out[i * pitch + j] = p[i] . q[j]. Split floats need `layout.planes()` blocks of
-  /// values, and leave the result in the first.
-  void multiply(const device& gpu, const operands& factors, product_block<float> out);
+  /// Each enqueues out[i * pitch + j] = p[i] . q[j]. Split floats need room for `layout.planes()`,
+  /// and set how many hold the result.
+  void multiply(const device& gpu, const operands& factors, product_block<float>& out);
   void multiply(const device& gpu, const operands& factors, product_block<double> out);
   void multiply_roughly(const device& gpu, const operands& factors, void* out, std::int64_t pitch);
 

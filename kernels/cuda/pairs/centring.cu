@@ -1,7 +1,7 @@
 #include <cuda_fp16.h>
 
+#include "kernels/cuda/group.cuh"
 #include "kernels/cuda/pairs/warp.cuh"
-#include "kernels/cuda/rowwise/group.cuh"
 
 namespace kullback::cuda::pairs {
 namespace {
@@ -24,8 +24,8 @@ __device__ void write_feature(const centring<T>& job, std::int64_t index, std::i
 
 /// Sums up this thread's bins of a row, or with a `scale` writes their features.
 template <class Form, side Side, class T>
-__device__ void pass_over(const centring<T>& job, std::int64_t index, const rowwise::group& team,
-                          T scale, summariser<T>& sums) {
+__device__ void pass_over(const centring<T>& job, std::int64_t index, const group& team, T scale,
+                          summariser<T>& sums) {
   const std::int64_t bins = job.all.bins;
   const T* row = job.all.row(job.rows[index]);
 #pragma unroll 1
@@ -49,7 +49,7 @@ __device__ void pass_over(const centring<T>& job, std::int64_t index, const roww
 /// written, which spares a trip through memory.
 template <class T>
 __global__ void __launch_bounds__(largest_team) centre_rows(centring<T> job, int log2_team) {
-  rowwise::group team(log2_team);
+  group team(log2_team);
   const std::int64_t index = thread_index() >> log2_team;
   const bool active = index < job.rows.count;
   T scale = 0;

@@ -1,7 +1,7 @@
 #include <cuda_fp16.h>
 
+#include "kernels/cuda/group.cuh"
 #include "kernels/cuda/pairs/direct_tiles.cuh"
-#include "kernels/cuda/rowwise/group.cuh"
 
 namespace kullback::cuda::pairs {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 template <class T>
 __global__ void __launch_bounds__(largest_team)
     sum_pairs(pair_block<T> block, block_output<T> out, T* shares, int share_count, int log2_team) {
-  rowwise::group team(log2_team);
+  group team(log2_team);
   const auto rows = static_cast<unsigned>(block.rows.count);
   const auto columns = static_cast<unsigned>(block.columns.count);
   const auto entry = static_cast<unsigned>(thread_index() >> log2_team);
@@ -66,15 +66,24 @@ __global__ void __launch_bounds__(block_size, 2)
   __shared__ exact_row<T> own_rows[settled_rows];
   if (threadIdx.x < settled_rows && top + threadIdx.x < block.rows.count)
     own_rows[threadIdx.x] = rows[top + threadIdx.x];
+  // Spare rows read the last one again, so that no load waits for a branch.
+  const auto place = [&](int row) {
+    return math::min(top + row, block.rows.count - 1) * products.pitch + j;
+  };
   T product[settled_rows];
 #pragma unroll
-  for (int row = 0; row < settled_rows; ++row) {
-    // Spare rows read the last one again, so that no load waits for a branch.
-    const std::int64_t at = math::min(top + row, block.rows.count - 1) * products.pitch + j;
-    product[row] = __ldcs(products.values + at);
-    if constexpr (math::is_single<T>) {
-      const float correction = __half2float(__ushort_as_half(__ldcs(products.corrections + at)));
-      product[row] = fmaf(correction, 1 / products.correction_scale, product[row]);
+  for (int row = 0; row < settled_rows; ++row) product[row] = __ldcs(products.values + place(row));
+  if constexpr (math::is_single<T>) {
+#pragma unroll
+    for (int row = 0; row < settled_rows; ++row) {
+      const __half correction = __ushort_as_half(__ldcs(products.corrections + place(row)));
+      product[row] = fmaf(__half2float(correction), 1 / products.correction_scale, product[row]);
+    }
+#pragma unroll 1
+    for (int plane = 1; plane < products.planes; ++plane) {
+      const T* values = products.values + plane * block.rows.count * products.pitch;
+#pragma unroll
+      for (int row = 0; row < settled_rows; ++row) product[row] += __ldcs(values + place(row));
     }
   }
   __syncthreads();

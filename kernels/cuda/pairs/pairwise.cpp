@@ -65,7 +65,7 @@ class pairwise_call {
     cut_into_blocks_of(entries, std::min(rounded_up(all_.p.rows, 64), rounded_up(edge, 64)));
     const std::int64_t pitch = rounded_up(width_, 8),
                        plane = std::min(height_, all_.p.rows) * pitch;
-    const product_block<T> products{
+    product_block<T> products{
         kept_.block.reserve<T>(layout.planes() * plane),
         kept_.corrections.reserve<std::uint16_t>(math::is_single<T> ? plane : 0), pitch};
     auto* p_features = kept_.p.features.reserve<std::byte>(all_.p.rows * layout.row_bytes());

@@ -1,5 +1,5 @@
+#include "kernels/cuda/group.cuh"
 #include "kernels/cuda/pairs/warp.cuh"
-#include "kernels/cuda/rowwise/group.cuh"
 
 namespace kullback::cuda::pairs {
 namespace {
@@ -12,7 +12,7 @@ __global__ void __launch_bounds__(largest_team, 1)
     normalise_rows(matrix_view<const T> weights, std::int64_t first_row, double pseudocount,
                    bool keeps_logs, measure::row_total* shares, T* masses, row_findings* findings,
                    int log2_team) {
-  rowwise::group team(log2_team);
+  group team(log2_team);
   const std::int64_t row = thread_index() >> log2_team;
   const std::int64_t bins = row < weights.rows ? weights.columns : 0;
   const int first_bin = blockIdx.y * team.size() + team.rank(), step = gridDim.y * team.size();
@@ -26,8 +26,8 @@ __global__ void __launch_bounds__(largest_team, 1)
   measure::row_total total;
   if (gridDim.y > 1 && masses != nullptr) {
     const bool holds_share = team.rank() < gridDim.y;
-    total = rowwise::merged(
-        team, holds_share ? shares[row * gridDim.y + team.rank()] : measure::row_total{}, false);
+    total = merged(team, holds_share ? shares[row * gridDim.y + team.rank()] : measure::row_total{},
+                   false);
   } else {
     total = total_at(0);
     const double shift = bins > 0 ? measure::shift_for(total.sum) : 0;

@@ -4,7 +4,7 @@
 
 #include "kernels/cuda/pairs/blas.hpp"
 #include "kernels/cuda/pairs/downloader.hpp"
-#include "kernels/cuda/rowwise/uploader.hpp"
+#include "kernels/cuda/uploader.hpp"
 
 namespace kullback::cuda::pairs {
 
@@ -22,7 +22,7 @@ struct workspace {
 
   std::shared_ptr<device> gpu;
   blas products;
-  rowwise::uploader inputs;
+  uploader inputs;
   downloader outputs;
   row_memory p, q;
   buffer findings, shares, block, corrections, lists, first_limits;

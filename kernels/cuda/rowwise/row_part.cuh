@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/rowwise/group.cuh"
+#include "kernels/cuda/group.cuh"
 #include "kernels/cuda/rowwise/staging.cuh"
 
 namespace kullback::cuda::rowwise {

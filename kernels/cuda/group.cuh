@@ -2,7 +2,7 @@
 
 #include "kernels/measures/chain_rule.hpp"
 
-namespace kullback::cuda::rowwise {
+namespace kullback::cuda {
 
 /// A power of two of neighbouring threads that share a row. All of a block's threads must make the
 /// same calls. Each reduction is a fixed tree, so a rerun gives the same bits.
@@ -58,4 +58,4 @@ __device__ inline measure::row_total merged(group& threads, measure::row_total o
   return {threads.sum(own.sum_at(shift, logits)), shift};
 }
 
-}  // namespace kullback::cuda::rowwise
+}  // namespace kullback::cuda

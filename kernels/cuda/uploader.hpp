@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/cuda/device.hpp"
-#include "kullback/view.hpp"
+#include "kernels/cuda/packing.hpp"
 
-namespace kullback::cuda::rowwise {
+namespace kullback::cuda {
 
 /// Brings pieces of host inputs to the device on a stream of its own, so that one piece is copied
 /// while the one before is worked on. The device must be current.
@@ -29,7 +28,7 @@ class uploader {
     }
     // Column-major pieces stay so: the GPU turns them faster than the host could.
     const bool repeats = piece.row_stride == 0;
-    const bool by_column = !repeats && std::abs(piece.row_stride) < std::abs(piece.column_stride);
+    const bool by_column = lies_by_column(piece);
     matrix_view<const T> lines = by_column ? transposed(piece) : piece;
     if (repeats) lines.rows = 1;
 
@@ -86,4 +85,4 @@ class uploader {
   lane lanes_[2];
 };
 
-}  // namespace kullback::cuda::rowwise
+}  // namespace kullback::cuda

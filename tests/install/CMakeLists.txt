@@ -6,6 +6,13 @@ function(kullback_add_script_test name label script)
     ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 endfunction()
 
+foreach(library kullback kullback_cuda kullback_python)
+  if(TARGET ${library})
+    list(APPEND libraries $<TARGET_FILE:${library}>)
+  endif()
+endforeach()
+kullback_add_script_test(exports host exports.sh ${libraries})
+
 if(KULLBACK_INSTALL)
   kullback_add_script_test(install host package.sh ${PROJECT_BINARY_DIR} cpp)
   if(KULLBACK_HAS_CUDA)

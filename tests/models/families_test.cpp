@@ -71,12 +71,6 @@ TEST_P(Families, MatchTheReferenceWhenTruncated) {
 INSTANTIATE_TEST_SUITE_P(Every, Families, ::testing::ValuesIn(examples()),
                          ::testing::PrintToStringParamName());
 
-TEST(Examples, CoverEveryFamily) {
-  ASSERT_EQ(examples().size(), families().size());
-  for (std::size_t i = 0; i < families().size(); ++i)
-    EXPECT_EQ(examples()[i].family, families()[i].name);
-}
-
 class Extremes : public BackendTest {
  protected:
   void compare(const data_set& data, const char* family, const grid& axes,

@@ -105,26 +105,8 @@ struct example {
   friend void PrintTo(const example& self, std::ostream* out) { *out << self.family; }
 };
 
-inline std::vector<example> examples() {
-  return {{"poisson", {{"lambda", 6.5}}},
-          {"binomial", {{"n", 40}, {"p", 0.3}}},
-          {"geometric", {{"p", 0.2}}},
-          {"negative_binomial", {{"r", 2.5}, {"p", 0.3}}},
-          {"zero_inflated_poisson", {{"lambda", 4}, {"pi", 0.3}}},
-          {"beta_binomial", {{"n", 40}, {"alpha", 2}, {"beta", 5}}},
-          {"logseries", {{"p", 0.9}}},
-          {"normal", {{"mu", -3}, {"sigma", 2}}},
-          {"exponential", {{"rate", 0.4}}},
-          {"gamma", {{"shape", 2.5}, {"rate", 0.7}}},
-          {"lognormal", {{"mu", 0.8}, {"sigma", 0.6}}},
-          {"weibull", {{"shape", 1.7}, {"scale", 12}}},
-          {"logistic", {{"location", 5}, {"scale", 1.5}}},
-          {"cauchy", {{"location", 2}, {"scale", 0.5}}},
-          {"loglogistic", {{"shape", 3}, {"scale", 8}}},
-          {"pareto", {{"minimum", 2}, {"shape", 2.5}}},
-          {"normal_mixture",
-           {{"weight", 0.35}, {"mu1", -2}, {"sigma1", 0.8}, {"mu2", 3}, {"sigma2", 1.2}}}};
-}
+/// Every family, at the parameters that its header calls typical.
+std::vector<example> examples();
 
 class EveryFamily : public BackendTest, public ::testing::WithParamInterface<example> {};
 

@@ -1,11 +1,18 @@
+#include "kernels/reference/models/textbook.hpp"
+
 #include <algorithm>
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <cmath>
+#include <stdexcept>
+#include <string>
 
-#include "kernels/reference/models/distributions.hpp"
+#include "kernels/reference/models/families.hpp"
+#include "kullback/family.hpp"
 
 namespace kullback::reference {
 namespace {
+
+using textbook::outcomes;
 
 // Fifty digits, and an exponent wide enough for any tail that a divergence can tell from 0.
 using wide =
@@ -15,90 +22,108 @@ using wide =
 
 constexpr long double never = -std::numeric_limits<long double>::infinity();
 
-bool is_one_of(std::string_view family, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), family) != names.end();
-}
+/// A model in the precision T.
+template <class T>
+class distribution {
+ public:
+  explicit distribution(const textbook_model& model)
+      : formulas(find(model.family)), model_(model) {}
 
-bool is_discrete(std::string_view family) {
-  return is_one_of(family, {"poisson", "binomial", "geometric", "negative_binomial",
-                            "zero_inflated_poisson", "beta_binomial", "logseries"});
-}
+  textbook::query<T> at(double x) const {
+    double theta[max_parameters] = {};
+    std::copy(model_.parameters.begin(), model_.parameters.end(), theta);
+    return {x, theta[0], theta[1], theta[2], theta[3], theta[4], model_.alternative};
+  }
+  bool discrete() const {
+    return formulas.support == outcomes::counts || formulas.support == outcomes::counts_from_one;
+  }
+  double first_outcome() const {
+    if (formulas.support == outcomes::real) return -HUGE_VAL;
+    return formulas.support == outcomes::counts_from_one ? 1 : 0;
+  }
 
-double first_outcome(std::string_view family) {
-  if (is_one_of(family, {"normal", "logistic", "cauchy", "normal_mixture"})) return -HUGE_VAL;
-  return family == "logseries" ? 1 : 0;
-}
+  /// The mass between two edges, and the tail that it was subtracted from.
+  std::pair<T, T> subtracted_mass(double lower, double upper) const {
+    const textbook::tails<T> start = tails_at(lower), end = tails_at(upper);
+    if (start.above < end.below) return {start.above - end.above, start.above};
+    return {end.below - start.below, end.below};
+  }
 
-/// Whether the terms of a log-density are so large that a long double would lose 1e-14 in them.
-bool terms_are_large(const textbook_model& model, double x) {
-  constexpr double large = 2e4;
-  if (model.family == "lognormal") return model.parameters[1] < 1e-3;
-  if (!is_discrete(model.family))
-    return is_one_of(model.family, {"gamma", "weibull", "loglogistic"}) &&
-           model.parameters[0] > large;
-  return x > large || *std::max_element(model.parameters.begin(), model.parameters.end()) > large;
-}
+  const textbook::family<T>& formulas;
+
+ private:
+  static const textbook::family<T>& find(std::string_view name) {
+    for (const textbook::family<T>& family : textbook::all_families<T>()) {
+      if (family.name == name) return family;
+    }
+    throw std::logic_error("the reference has no formula for " + std::string(name));
+  }
+
+  textbook::tails<T> tails_at(double x) const {
+    if (x <= first_outcome()) return {0, 1};
+    if (std::isinf(x)) return {1, 0};
+    return formulas.tails_at != nullptr ? formulas.tails_at(at(x))
+                                        : textbook::survival_tails(formulas.log_survival(at(x)));
+  }
+
+  const textbook_model& model_;
+};
 
 long double summed_mass(const textbook_model& model, double lower, double upper) {
   long double total = never;
-  for (double k = lower; k < upper; ++k) {
-    const long double term = log_pdf(model, k);
-    if (term > never) total = std::max(total, term) + std::log1p(std::exp(-std::abs(total - term)));
-  }
+  for (double k = lower; k < upper; ++k) total = textbook::log_sum(total, log_pdf(model, k));
   return total;
 }
 
-/// The mass between two edges, and the tail that it was subtracted from.
-template <class T>
-std::optional<std::pair<T, T>> subtracted_mass(const textbook_model& model, double lower,
-                                               double upper) {
-  using tails = typename distribution<T>::tails;
-  const distribution<T> law(model);
-  const auto start = lower <= first_outcome(model.family) ? tails{0, 1} : law.tails_at(lower);
-  const auto end = std::isinf(upper) ? tails{1, 0} : law.tails_at(upper);
-  if (!start || !end) return {};
-  if (start->above < end->below) return std::pair(start->above - end->above, start->above);
-  return std::pair(end->below - start->below, end->below);
+/// Between distant modes a mixture's own tails would cancel in any precision.
+long double mixed_mass(const textbook_model& model, std::string_view component, double lower,
+                       double upper) {
+  const long double weight = model.parameters[0];
+  const std::size_t each = model.parameters.size() / 2;
+  return textbook::log_sum(
+      std::log(weight) +
+          log_mass({component, model.parameters.subspan(1, each), false}, lower, upper),
+      std::log(1 - weight) +
+          log_mass({component, model.parameters.last(each), false}, lower, upper));
 }
 
 }  // namespace
 
 long double log_pdf(const textbook_model& model, double x) {
-  if (x < first_outcome(model.family)) return never;
-  if (terms_are_large(model, x))
-    return static_cast<long double>(distribution<wide>(model).log_pdf(x));
-  return distribution<long double>(model).log_pdf(x);
+  const distribution<long double> law(model);
+  if (x < law.first_outcome()) return never;
+  long double size = 0;
+  if (law.discrete())
+    size = std::max(x, *std::max_element(model.parameters.begin(), model.parameters.end()));
+  if (law.formulas.size_of_terms != nullptr) size = law.formulas.size_of_terms(law.at(x));
+  // A long double would lose 1e-14 in larger terms.
+  if (size <= 2e4) return law.formulas.log_pdf(law.at(x));
+  const distribution<wide> exact(model);
+  return static_cast<long double>(exact.formulas.log_pdf(exact.at(x)));
 }
 
 long double log_mass(const textbook_model& model, double lower, double upper) {
-  lower = std::max(lower, first_outcome(model.family));
+  const distribution<long double> law(model);
+  const auto& formulas = law.formulas;
+  lower = std::max(lower, law.first_outcome());
   if (upper <= lower) return never;
-  if (is_discrete(model.family) && upper - lower <= 64) return summed_mass(model, lower, upper);
-  if (model.family == "normal_mixture") {
-    // Between distant modes the mixture's own tails would cancel in any precision.
-    const long double weight = model.parameters[0];
-    const long double first =
-        std::log(weight) +
-        log_mass({"normal", model.parameters.subspan(1, 2), false}, lower, upper);
-    const long double second =
-        std::log(1 - weight) +
-        log_mass({"normal", model.parameters.subspan(3, 2), false}, lower, upper);
-    return std::max(first, second) + std::log1p(std::exp(-std::abs(first - second)));
-  }
+  if (!formulas.mixture_of.empty()) return mixed_mass(model, formulas.mixture_of, lower, upper);
+  if (law.discrete() && upper - lower <= 64) return summed_mass(model, lower, upper);
+  if (formulas.tails_at == nullptr && formulas.log_survival == nullptr)
+    return summed_mass(model, lower, std::min(upper, model.parameters[0] + 1));
 
   try {
-    const auto quick = subtracted_mass<long double>(model, lower, upper);
-    if (!quick) return summed_mass(model, lower, std::min(upper, model.parameters[0] + 1));
-    if (quick->first > 1e-4000L && quick->first > 1e-5L * quick->second)
-      return std::log(quick->first);
+    const auto [mass, tail] = law.subtracted_mass(lower, upper);
+    if (mass > 1e-4000L && mass > 1e-5L * tail) return std::log(mass);
   } catch (const std::overflow_error&) {
     // Boost gives up where an intermediate leaves a long double's range; the wide type has room.
   }
-  const wide mass = subtracted_mass<wide>(model, lower, upper)->first;
+  const wide mass = distribution<wide>(model).subtracted_mass(lower, upper).first;
   if (mass > 0) return static_cast<long double>(log(mass));
   // Beyond even that exponent, the tail at the upper edge is nothing beside that at the lower.
-  const std::optional<long double> above = distribution<long double>(model).log_survival(lower);
-  return above && *above < -1e15 ? *above : never;
+  if (formulas.log_survival == nullptr) return never;
+  const long double above = formulas.log_survival(law.at(lower));
+  return above < -1e15 ? above : never;
 }
 
 }  // namespace kullback::reference

@@ -44,6 +44,16 @@ TEST(Axis, BadTextIsRefusedWithItsCause) {
   }
 }
 
+TEST(Axis, ARangeNeverLeavesItsEnds) {
+  for (const char* backwards : {"x=5e-324:0:9", "x=0:1e-300:-1e300"}) {
+    EXPECT_THAT([&] { axis::parse(backwards); }, IsRefusedWith("empty")) << backwards;
+  }
+  for (const char* dense :
+       {"x=0:5e-323/8", "x=0.999999999999:1/200000log", "x=5e-324:1e-320/200000log"}) {
+    EXPECT_THAT([&] { axis::parse(dense); }, IsRefusedWith("too fine")) << dense;
+  }
+}
+
 TEST(Grid, CountsProductsAndPairs) {
   const grid axes{{"a", {1, 2, 3}}, {"b", {4}}, {"c", {5, 6, 7}}};
   EXPECT_EQ(count_candidates(axes), 9);

@@ -35,6 +35,13 @@ void check_range(std::string_view name, double first, double last, double count)
     fail("the grid of {} has {:.3g} values, and the limit is 2^40", name, count);
 }
 
+/// Rounding would put such values out of order, or beyond the range's end.
+[[noreturn]] void refuse_too_fine(std::string_view name, double first, double last,
+                                  std::int64_t count) {
+  fail("the grid of {} is too fine: doubles cannot hold {} evenly spaced values from {} to {}",
+       name, count, first, last);
+}
+
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   return text.substr(0, text.find_last_not_of(' ') + 1);
@@ -86,7 +93,9 @@ axis axis::stepped(std::string name, double first, double last, double step) {
     result.step_ = std::round(step * *scale);
     steps = std::floor((std::round(last * *scale) - result.first_) / result.step_);
   }
-  check_range(result.name_, first, last, steps + 1);
+  // The quotient's sign is lost if it underflows.
+  const bool backwards = step > 0 ? last < first : last > first;
+  check_range(result.name_, first, last, backwards ? 0 : steps + 1);
   result.size_ = static_cast<std::int64_t>(steps) + 1;
   const double reached = (result.first_ + steps * result.step_) / result.divisor_;
   result.last_ = step > 0 ? std::min(reached, last) : std::max(reached, last);
@@ -101,6 +110,8 @@ axis axis::linear(std::string name, double first, double last, std::int64_t coun
   result.size_ = count;
   result.first_ = first;
   result.step_ = (last - first) / steps;
+  if (first != last && !std::isnormal(result.step_))
+    refuse_too_fine(result.name_, first, last, count);
   result.last_ = last;
   const std::optional<double> scale = decimal_scale({first, last});
   if (scale &&
@@ -123,6 +134,8 @@ axis axis::logarithmic(std::string name, double first, double last, std::int64_t
   result.size_ = count;
   result.last_ = last;
   const long double log_step = std::log(static_cast<long double>(last) / first) / (count - 1);
+  if (first != last && (std::abs(log_step) < 0x1p-50 || !std::isnormal(std::min(first, last))))
+    refuse_too_fine(result.name_, first, last, count);
   // Up to twice the fine table is stored whole, so that a table's size tells the two forms apart.
   const std::int64_t stored = count <= 2 * axis_view::fine ? count : axis_view::fine;
   for (std::int64_t i = 0; i < stored; ++i)

@@ -15,6 +15,10 @@ concept has_own_mass = requires(candidate_of<Family, double> c) {
   Family::log_mass(outcome{}, outcome{}, c);
 };
 template <class Family>
+concept has_central_mass = requires(candidate_of<Family, double> c) {
+  Family::central_mass(outcome{}, outcome{}, c);
+};
+template <class Family>
 concept has_step = requires(candidate_of<Family, double> c) {
   Family::step(1., c);
 };
@@ -133,6 +137,9 @@ class mass_walk {
       const V part = select(upper_tail, tails_.above, start.below);
       V mass = select(whole == -infinity, whole, whole + log_complement(part - whole));
       if (const auto narrow = whole - part < 0x1p-9; any(narrow)) {
+        // A family may have wide cells of little mass, far from both of its tails.
+        if constexpr (has_central_mass<Family>)
+          mass = select(narrow && whole > -1, Family::central_mass(lower, upper, model), mass);
         mass = select(narrow, narrow_mass<Family, V>(lower.x, upper.x, from, model, mass), mass);
       }
       return mass;

@@ -38,6 +38,7 @@ family_entry entry_of(int index) {
     entry.components = Family::components;
     entry.ordered = Family::ordered;
   }
+  if constexpr (requires { Family::core; }) entry.core = Family::core;
   if constexpr (requires { Family::nested; }) {
     entry.nested = Family::nested;
     entry.from_nested = Family::from_nested;

@@ -29,6 +29,9 @@ struct family_entry {
   family::values (*from_alternative)(family::values) = nullptr;
   family::values (*ordered)(family::values) = nullptr;
   std::array<range, 2> (*components)(family::values) = nullptr;
+  /// Where most of the mass lies, for a family whose likelihood is unbounded as that closes on an
+  /// observation.
+  range (*core)(family::values) = nullptr;
   family::limit nested = {};
   family::values (*from_nested)(family::values) = nullptr;
 

@@ -15,6 +15,7 @@
 #include "kernels/families/normal_mixture.hpp"
 #include "kernels/families/pareto.hpp"
 #include "kernels/families/poisson.hpp"
+#include "kernels/families/student_t.hpp"
 #include "kernels/families/weibull.hpp"
 #include "kernels/families/zero_inflated_poisson.hpp"
 #include "kernels/type_list.hpp"
@@ -24,6 +25,6 @@ namespace kullback::family {
 /// Every family. Jobs name one by its position here.
 using list = type_list<poisson, binomial, geometric, negative_binomial, zero_inflated_poisson,
                        beta_binomial, logseries, normal, exponential, gamma, lognormal, weibull,
-                       logistic, cauchy, loglogistic, pareto, normal_mixture>;
+                       logistic, cauchy, student_t, loglogistic, pareto, normal_mixture>;
 
 }  // namespace kullback::family

@@ -31,6 +31,7 @@ _EQUIVALENTS: dict[str, Callable[[Mapping[str, float]], Any]] = {
     "weibull": lambda v: stats.weibull_min(v["shape"], scale=v["scale"]),
     "logistic": lambda v: stats.logistic(v["location"], v["scale"]),
     "cauchy": lambda v: stats.cauchy(v["location"], v["scale"]),
+    "student_t": lambda v: stats.t(v["df"], v["location"], v["scale"]),
     "loglogistic": lambda v: stats.fisk(v["shape"], scale=v["scale"]),
     "pareto": lambda v: stats.pareto(v["shape"], scale=v["minimum"]),
 }

@@ -135,6 +135,19 @@ std::span<const family<T>> all_families() {
          return tails<T>{atan2(q.b, q.a - q.x) / pi<T>(), atan2(q.b, q.x - q.a) / pi<T>()};
        }},
 
+      {.name = "student_t", .support = real,
+       .log_pdf = [](Q q) {
+         const T z = (q.x - q.b) / q.c;
+         return -log(boost::math::tgamma_delta_ratio(q.a / 2, T(0.5)) * q.c) -
+                log(q.a * pi<T>()) / 2 - (q.a + 1) / 2 * log1p(z * z / q.a);
+       },
+       .tails_at = [](Q q) {
+         const T z = (q.x - q.b) / q.c, sum = q.a + z * z;
+         const auto [outside, inside] = beta_tails(q.a / 2, T(0.5), q.a / sum, z * z / sum);
+         const tails<T> left{outside / 2, outside / 2 + inside};
+         return z < 0 ? left : flipped(left);
+       }},
+
       {.name = "loglogistic", .support = positive,
        .log_pdf = [](Q q) { return log_logistic(q.a * log(q.x / q.b)) + log(q.a / q.x); },
        .tails_at = [](Q q) { return logistic_tails(q.a * log(q.x / q.b)); },

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 
@@ -118,7 +119,13 @@ long double log_mass(const textbook_model& model, double lower, double upper) {
   } catch (const std::overflow_error&) {
     // Boost gives up where an intermediate leaves a long double's range; the wide type has room.
   }
-  const wide mass = distribution<wide>(model).subtracted_mass(lower, upper).first;
+  const auto [mass, tail] = distribution<wide>(model).subtracted_mass(lower, upper);
+  // Where even those digits cancel, the cell is so narrow that the density is flat across it.
+  if (mass < 1e-30 * tail && !law.discrete()) {
+    const long double width = static_cast<long double>(upper) - lower;
+    const long double middle = log_pdf(model, std::midpoint(lower, upper));
+    if (std::abs(middle - log_pdf(model, upper)) < 1e-13) return middle + std::log(width);
+  }
   if (mass > 0) return static_cast<long double>(log(mass));
   // Beyond even that exponent, the tail at the upper edge is nothing beside that at the lower.
   if (formulas.log_survival == nullptr) return never;

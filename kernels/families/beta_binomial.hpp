@@ -44,9 +44,16 @@ struct beta_binomial {
         select(failures < 0, V(0), (failures + 1) * (c.alpha + (k - 1)) / (c.beta + failures)));
   }
   template <class V>
-  KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {
-    return summed_mass<beta_binomial, V>(lower.x, min(upper.x, max_of_lanes(c.n) + 1), c);
-  }
+  struct walk {
+    KULLBACK_HD V log_mass(outcome lower, outcome upper, origin, const candidate<V>& c) {
+      constexpr double stride = quickly_summed<beta_binomial>;
+      const double end = min(upper.x, max_of_lanes(c.n) + 1);
+      log_accumulator<V> total;
+      for (double k = max(lower.x, 0.); k < end; k += stride)
+        total.add(short_cell_mass<beta_binomial, V>(k, min(k + stride, end), c));
+      return total.log_total();
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::single;
   static values start(const window& data) {

@@ -11,8 +11,8 @@ concept has_tails = requires(candidate_of<Family, double> c) {
   Family::tails(outcome{}, c);
 };
 template <class Family>
-concept has_own_mass = requires(candidate_of<Family, double> c) {
-  Family::log_mass(outcome{}, outcome{}, c);
+concept has_own_walk = requires {
+  typename Family::template walk<double>;
 };
 template <class Family>
 concept has_central_mass = requires(candidate_of<Family, double> c) {
@@ -80,17 +80,51 @@ class pdf_walk {
   int steps_left_ = 0;
 };
 
-template <class Family, class V>
-KULLBACK_HD_OUTLINED V summed_mass(double lower, double upper, candidate_of<Family, V> model) {
-  pdf_walk<Family, V> walk;
-  V peak = -std::numeric_limits<double>::max(), sum = 0;  // The mass is sum * exp(peak).
-  for (double k = max(lower, lower_end(Family::support)); k < upper; ++k) {
-    const V term = walk.pdf({k, log(k)}, model).log;
-    const V ratio = exp(-abs(term - peak));
-    sum = select(term > peak, mul_add(sum, ratio, V(1)), sum + ratio);
-    peak = max(peak, term);
+/// Adds numbers that are given by their logarithms.
+template <class V>
+class log_accumulator {
+ public:
+  KULLBACK_HD void add(V term) {
+    const V ratio = exp(-abs(term - peak_));
+    sum_ = select(term > peak_, mul_add(sum_, ratio, V(1)), sum_ + ratio);
+    peak_ = max(peak_, term);
   }
-  return peak + log(sum);
+  KULLBACK_HD V log_total() const { return peak_ + quick_log(sum_); }
+
+ private:
+  V peak_ = -std::numeric_limits<double>::max(), sum_ = 0;  // The total is sum * exp(peak).
+};
+
+/// A cell of up to this many outcomes is summed in less time than a tail takes.
+template <class Family>
+inline constexpr double quickly_summed = has_step<Family> ? 256 : 24;
+
+template <class Family, class V>
+KULLBACK_HD_OUTLINED V mass_by_terms(double first, double end, candidate_of<Family, V> model) {
+  pdf_walk<Family, V> walk;
+  log_accumulator<V> total;
+  for (double k = first; k < end; ++k) total.add(walk.pdf({k, log(k)}, model).log);
+  return total.log_total();
+}
+
+/// For a cell that is `quickly_summed`. Masses as multiples of the first need no logarithm.
+template <class Family, class V>
+KULLBACK_HD_OUTLINED V short_cell_mass(double lower, double end, candidate_of<Family, V> model) {
+  const double first = max(lower, lower_end(Family::support));
+  if constexpr (has_step<Family>) {
+    if (first >= end) return -infinity;
+    V multiple = 1, least = 1, sum = 1;
+    for (double k = first + 1; k < end; ++k) {
+      multiple *= Family::step(k, model).value * (1 / k);
+      least = min(least, multiple);
+      sum += multiple;
+    }
+    const V mass = Family::log_pdf({first, log(first)}, model) + quick_log(sum);
+    const auto ordinary = least > 1e-290 && abs(mass) < infinity;
+    if (all(ordinary)) return mass;
+    return select(ordinary, mass, mass_by_terms<Family, V>(first, end, model));
+  }
+  return mass_by_terms<Family, V>(first, end, model);
 }
 
 /// Three-point Gaussian quadrature, or its analogue for a sum. Keeps `otherwise` where the density
@@ -121,29 +155,26 @@ class mass_walk {
  public:
   KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from,
                          const candidate_of<Family, V>& model) {
-    if constexpr (has_own_mass<Family>) {
-      return Family::log_mass(lower, upper, model);
-    } else {
-      if constexpr (is_discrete(Family::support)) {
-        if (upper.x - lower.x <= 24) return summed_mass<Family, V>(lower.x, upper.x, model);
-      }
-      const log_tails<V> start = lower.x == edge_ ? tails_ : tails_afresh(lower, model);
-      edge_ = upper.x;
-      tails_ = tails_at(upper, model);
-
-      // Subtract within the smaller tail, and not at all where even that would cancel.
-      const auto upper_tail = start.above < tails_.below;
-      const V whole = select(upper_tail, start.above, tails_.below);
-      const V part = select(upper_tail, tails_.above, start.below);
-      V mass = select(whole == -infinity, whole, whole + log_complement(part - whole));
-      if (const auto narrow = whole - part < 0x1p-9; any(narrow)) {
-        // A family may have wide cells of little mass, far from both of its tails.
-        if constexpr (has_central_mass<Family>)
-          mass = select(narrow && whole > -1, Family::central_mass(lower, upper, model), mass);
-        mass = select(narrow, narrow_mass<Family, V>(lower.x, upper.x, from, model, mass), mass);
-      }
-      return mass;
+    if constexpr (is_discrete(Family::support)) {
+      if (upper.x - lower.x <= quickly_summed<Family>)
+        return short_cell_mass<Family, V>(lower.x, upper.x, model);
     }
+    const log_tails<V> start = lower.x == edge_ ? tails_ : tails_afresh(lower, model);
+    edge_ = upper.x;
+    tails_ = tails_at(upper, model);
+
+    // Subtract within the smaller tail, and not at all where even that would cancel.
+    const auto upper_tail = start.above < tails_.below;
+    const V whole = select(upper_tail, start.above, tails_.below);
+    const V part = select(upper_tail, tails_.above, start.below);
+    V mass = select(whole == -infinity, whole, whole + log_complement(part - whole));
+    if (const auto narrow = whole - part < 0x1p-9; any(narrow)) {
+      // A family may have wide cells of little mass, far from both of its tails.
+      if constexpr (has_central_mass<Family>)
+        mass = select(narrow && whole > -1, Family::central_mass(lower, upper, model), mass);
+      mass = select(narrow, narrow_mass<Family, V>(lower.x, upper.x, from, model, mass), mass);
+    }
+    return mass;
   }
 
  private:
@@ -170,7 +201,11 @@ class mass_walk {
 template <class Family, class V>
 KULLBACK_HD_OUTLINED V log_mass_of(outcome lower, outcome upper, origin from,
                                    candidate_of<Family, V> model) {
-  return mass_walk<Family, V>().log_mass(lower, upper, from, model);
+  if constexpr (has_own_walk<Family>) {
+    return typename Family::template walk<V>().log_mass(lower, upper, from, model);
+  } else {
+    return mass_walk<Family, V>().log_mass(lower, upper, from, model);
+  }
 }
 
 /// The same walk in half the work, where the log of the upper tail keeps its digits near 0 too.
@@ -227,8 +262,16 @@ class difference_walk {
   V above_ = 0;
 };
 
+/// The quickest walk that keeps each mass to a relative accuracy.
 template <class Family, class V>
-using cell_walk = std::conditional_t<has_log_survival<Family>, log_survival_walk<Family, V>,
-                                     mass_walk<Family, V>>;
+KULLBACK_HD auto cell_walk() {
+  if constexpr (has_own_walk<Family>) {
+    return typename Family::template walk<V>();
+  } else if constexpr (has_log_survival<Family>) {
+    return log_survival_walk<Family, V>();
+  } else {
+    return mass_walk<Family, V>();
+  }
+}
 
 }  // namespace kullback::family

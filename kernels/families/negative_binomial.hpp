@@ -16,17 +16,17 @@ struct negative_binomial {
   /// `balance` is r (1 - p) = mean * p in two parts, so that its gap from k p keeps its digits.
   template <class V>
   struct candidate {
-    V r, p, failure, balance, balance_residual;
+    V r, p, failure, balance, balance_residual, remainder_of_r;
   };
   template <class V>
   KULLBACK_HD static candidate<V> prepare(const arguments<V>& theta, origin) {
-    const V r = theta[0];
+    const V r = theta[0], remainder = factorial_remainder(r);
     if (theta.alternative) {
       const V mean = theta[1], p = r / (r + mean), balance = mean * p;
-      return {r, p, mean / (r + mean), balance, fma(mean, p, -balance)};
+      return {r, p, mean / (r + mean), balance, fma(mean, p, -balance), remainder};
     }
     const V p = theta[1], failure = 1 - p, balance = r * failure;
-    return {r, p, failure, balance, fma(r, failure, -balance) + r * (1 - failure - p)};
+    return {r, p, failure, balance, fma(r, failure, -balance) + r * (1 - failure - p), remainder};
   }
 
   template <class V>
@@ -36,7 +36,7 @@ struct negative_binomial {
   }
   template <class V>
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
-    return log_binomial_term(split(k.x, c)) + log_quotient(c.r, c.r + k.x);
+    return log_binomial_term(split(k.x, c), c.remainder_of_r) + log_quotient(c.r, c.r + k.x);
   }
   template <class V>
   KULLBACK_HD static probability<V> step(double k, const candidate<V>& c) {

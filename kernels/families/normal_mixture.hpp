@@ -35,10 +35,14 @@ struct normal_mixture {
   }
   /// By component, since between the modes both of the mixture's own tails would cancel.
   template <class V>
-  KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {
-    return log_add(c.log_first + log_mass_of<normal, V>(lower, upper, {}, c.first),
-                   c.log_second + log_mass_of<normal, V>(lower, upper, {}, c.second));
-  }
+  struct walk {
+    mass_walk<normal, V> first, second;
+
+    KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from, const candidate<V>& c) {
+      return log_add(c.log_first + first.log_mass(lower, upper, from, c.first),
+                     c.log_second + second.log_mass(lower, upper, from, c.second));
+    }
+  };
   template <class V>
   KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {
     return c.weight * normal::survival(at, c.first) +

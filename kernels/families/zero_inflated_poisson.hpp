@@ -34,10 +34,14 @@ struct zero_inflated_poisson {
     return from_log(c.count.log_lambda + (c.log_rest - c.count.lambda - c.log_zero));
   }
   template <class V>
-  KULLBACK_HD static V log_mass(outcome lower, outcome upper, const candidate<V>& c) {
-    const V counted = c.log_rest + log_mass_of<poisson, V>(lower, upper, {}, c.count);
-    return lower.x <= 0 && upper.x > 0 ? log_add(c.log_extra, counted) : counted;
-  }
+  struct walk {
+    mass_walk<poisson, V> counts;
+
+    KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from, const candidate<V>& c) {
+      const V counted = c.log_rest + counts.log_mass(lower, upper, from, c.count);
+      return lower.x <= 0 && upper.x > 0 ? log_add(c.log_extra, counted) : counted;
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::single;
   static values start(const window& data) {

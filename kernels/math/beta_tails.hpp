@@ -11,24 +11,36 @@ namespace kullback::math {
 /// in `gap`, it does not cancel at large counts. It converges quickly for gap > x - y.
 template <class V, class Mask>
 KULLBACK_HD V beta_fraction(trials<V> t, Mask wanted) {
+  // Terms are scaled to about 1, so that four steps of the recurrence need no rescaling, and with
+  // it no division that the next step must wait for.
+  const V size = abs(t.gap) + 2, unit = 1 / size;
   V inverse = 1 / (t.a + 1);
-  V value = t.a * (t.gap + 1) * inverse;
-  // The convergent before `value`, scaled so that the denominator of `value` is 1.
-  V numerator = 1, denominator = 0;
-  V result = value;
-  for (double m = 1; any(wanted) && m < 20000; ++m) {
-    const V next_inverse = 1 / (t.a + (2 * m + 1));
-    const V shared = m * ((t.b - m) * t.x) * inverse;
-    const V above = (t.a + (m - 1)) * inverse * ((t.a + t.b + (m - 1)) * t.x) * shared;
-    const V beside = m + shared + (t.a + m) * next_inverse * (t.gap + 1 + m * (1 + t.y));
-    const V scale = 1 / mul_add(above, denominator, beside);
-    const V next = (beside * scale) * value + (above * scale) * numerator;
-    result = select(wanted, next, result);
-    wanted = wanted && abs(next - value) > 1e-15 * abs(next);
-    numerator = value * scale;
-    denominator = scale;
-    value = next;
-    inverse = next_inverse;
+  V result = t.a * (t.gap + 1) * inverse;
+  V numerator = result * unit, denominator = 1, last_numerator = 1, last_denominator = 0;
+  for (double m = 1; any(wanted) && m < 20000;) {
+    for (int step = 0; step < 4; ++step, ++m) {
+      const V next_inverse = 1 / (t.a + (2 * m + 1));
+      const V shared = (m * unit) * ((t.b - m) * t.x) * inverse;
+      const V above = (t.a + (m - 1)) * inverse * ((t.a + t.b + (m - 1)) * t.x * unit) * shared;
+      const V beside =
+          mul_add((t.a + m) * next_inverse, mul_add(V(m), 1 + t.y, t.gap + 1), V(m)) * unit +
+          shared;
+      const V next_numerator = mul_add(beside, numerator, above * last_numerator);
+      const V next_denominator = mul_add(beside, denominator, above * last_denominator);
+      last_numerator = numerator;
+      last_denominator = denominator;
+      numerator = next_numerator;
+      denominator = next_denominator;
+      inverse = next_inverse;
+    }
+    const V scale = 1 / denominator;
+    numerator *= scale;
+    last_numerator *= scale;
+    last_denominator *= scale;
+    denominator = 1;
+    result = select(wanted, numerator * size, result);
+    wanted =
+        wanted && abs(numerator * last_denominator - last_numerator) > 1e-15 * abs(last_numerator);
   }
   return result;
 }

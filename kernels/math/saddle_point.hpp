@@ -72,11 +72,14 @@ KULLBACK_HD V log_peak_of_trials(V a, V b) {
   return -(a * log1p(b / a) + b * log1p(a / b));
 }
 
-/// log of (a + b)! / (a! b!) x^a y^b.
+/// log of (a + b)! / (a! b!) x^a y^b, given the `factorial_remainder` of a.
 template <class V>
-KULLBACK_HD_OUTLINED V log_binomial_term(trials<V> t) {
-  return factorial_remainder(t.a + t.b) - factorial_remainder(t.a) - factorial_remainder(t.b) -
-         deviance(t);
+KULLBACK_HD_OUTLINED V log_binomial_term(trials<V> t, V remainder_of_a) {
+  return factorial_remainder(t.a + t.b) - remainder_of_a - factorial_remainder(t.b) - deviance(t);
+}
+template <class V>
+KULLBACK_HD V log_binomial_term(trials<V> t) {
+  return log_binomial_term(t, factorial_remainder(t.a));
 }
 
 /// log of x^a y^b / B(a, b), for a, b > 0.

@@ -92,7 +92,7 @@ KULLBACK_HD V sum_intervals(int measure, const cell_set& set, const cell_run& ru
     }
   }
   const family::origin from = set.moments.origin;
-  family::cell_walk<Family, V> walk;
+  auto walk = family::cell_walk<Family, V>();
   return sum_masses<true, V>(measure, run, [&](const interval& cell) {
     return walk.log_mass(cell.lower, cell.upper, from, model) - log_total;
   });

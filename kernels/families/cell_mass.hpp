@@ -208,15 +208,20 @@ KULLBACK_HD_OUTLINED V log_mass_of(outcome lower, outcome upper, origin from,
   }
 }
 
+template <class Family, class V>
+KULLBACK_HD V log_survival_at(outcome edge, const candidate_of<Family, V>& model) {
+  return edge.x <= 0 ? V(0) : edge.x == infinity ? V(-infinity) : Family::log_survival(edge, model);
+}
+
 /// The same walk in half the work, where the log of the upper tail keeps its digits near 0 too.
 template <class Family, class V>
 class log_survival_walk {
  public:
   KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from,
                          const candidate_of<Family, V>& model) {
-    const V start = lower.x == edge_ ? above_ : survival_at(lower, model);
+    const V start = lower.x == edge_ ? above_ : log_survival_at<Family, V>(lower, model);
     edge_ = upper.x;
-    above_ = survival_at(upper, model);
+    above_ = log_survival_at<Family, V>(upper, model);
     const V mass = start + log_complement(above_ - start);
     const auto distinct = above_ < mul_add(start, V(1 + 0x1p-9), V(-1e-290));
     return all(distinct)
@@ -225,12 +230,6 @@ class log_survival_walk {
   }
 
  private:
-  KULLBACK_HD static V survival_at(outcome edge, const candidate_of<Family, V>& model) {
-    return edge.x <= 0          ? V(0)
-           : edge.x == infinity ? V(-infinity)
-                                : Family::log_survival(edge, model);
-  }
-
   double edge_ = not_a_number;
   V above_ = 0;
 };
@@ -240,22 +239,28 @@ class log_survival_walk {
 template <class Family, class V>
 class difference_walk {
  public:
-  KULLBACK_HD V mass(outcome lower, outcome upper, const candidate_of<Family, V>& model) {
-    const V start = lower.x == edge_ ? above_ : survival_at(lower, model);
+  /// The upper tail at an edge, or its logarithm. A CPU overlaps more if it takes these first.
+  KULLBACK_HD static V tail_at(outcome edge, const candidate_of<Family, V>& model) {
+    if constexpr (has_survival<Family>) {
+      constexpr double first = lower_end(Family::support);
+      return edge.x <= first ? V(1) : edge.x == infinity ? V(0) : Family::survival(edge, model);
+    } else {
+      return log_survival_at<Family, V>(edge, model);
+    }
+  }
+
+  /// A negligible addition keeps the mass above 0, whose logarithm is slow.
+  KULLBACK_HD V mass(outcome lower, outcome upper, V upper_tail,
+                     const candidate_of<Family, V>& model) {
+    const V start = lower.x == edge_ ? above_ : value_of(tail_at(lower, model));
     edge_ = upper.x;
-    above_ = min(start, survival_at(upper, model));
-    return start - above_;
+    above_ = min(start, value_of(upper_tail));
+    return start - above_ + 1e-260;
   }
 
  private:
-  KULLBACK_HD static V survival_at(outcome edge, const candidate_of<Family, V>& model) {
-    if (constexpr double first = lower_end(Family::support); edge.x <= first) return 1;
-    if (edge.x == infinity) return 0;
-    if constexpr (has_survival<Family>) {
-      return Family::survival(edge, model);
-    } else {
-      return from_log(Family::log_survival(edge, model)).value;
-    }
+  KULLBACK_HD static V value_of(V tail) {
+    return has_survival<Family> ? tail : from_log(tail).value;
   }
 
   double edge_ = not_a_number;

@@ -149,7 +149,11 @@ KULLBACK_HD pack<T> quick_log(pack<T> x) {
 #ifdef __AVX512F__
   if constexpr (sizeof(T) == 8) return hn::Vec512<T>{avx512::log(x.raw.raw)};
 #endif
-  return log(x);
+  // The series takes half the time of Highway's, which is left the ends of the range.
+  constexpr double most = sizeof(T) == 4 ? 0x1p100 : 0x1p900;
+  const auto ordinary = x > 1 / most && x < most;
+  const pack<T> quick = log_ratio(x, pack<T>(1));
+  return all(ordinary) ? quick : select(ordinary, quick, log(x));
 }
 
 template <class T>
@@ -184,7 +188,10 @@ KULLBACK_HD pack<T> exp(pack<T> x) {
 #ifdef __AVX512F__
   if constexpr (sizeof(T) == 8) return select(vanishes, 0, exp_to_normal(x));
 #endif
-  return select(vanishes, 0, pack<T>(hn::Exp(typename pack<T>::tag(), x.raw)));
+  const auto ordinary = abs(x) < (sizeof(T) == 4 ? 80 : 700);
+  pack<T> result = exp_to_normal(x);
+  if (!all(ordinary)) result = select(ordinary, result, hn::Exp(typename pack<T>::tag(), x.raw));
+  return select(vanishes, 0, result);
 }
 
 template <class T>

@@ -40,9 +40,9 @@ KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family,
   return sum;
 }
 
-/// `mass_of` is called on each cell in turn, and gives its mass or the logarithm of that.
-template <bool in_logarithms, class V, class MassOf>
-KULLBACK_HD V sum_masses(int measure, const cell_run& run, MassOf mass_of) {
+/// `fill` is called on each few cells in turn, and writes their masses or the logarithms of those.
+template <bool in_logarithms, class V, class Fill>
+KULLBACK_HD V sum_masses(int measure, const cell_run& run, Fill fill) {
   V sum = 0;
   // Masses first and then terms: one chain of exps and logs is too long for a CPU to overlap.
   constexpr int chunk = math::traits<V>::lanes > 1 ? 32 : 1;
@@ -51,7 +51,7 @@ KULLBACK_HD V sum_masses(int measure, const cell_run& run, MassOf mass_of) {
         chunk == 1 ? 1
                    : static_cast<int>(math::min<std::int64_t>(chunk, run.intervals_end - cells));
     V masses[chunk];
-    for (int i = 0; i < count; ++i) masses[i] = mass_of(cells[i]);
+    fill(cells, count, masses);
     measure::list::visit(measure, [&]<class Measure>(Measure) {
       if constexpr (measure::fits_models<Measure>) {
         V part = 0;
@@ -86,15 +86,18 @@ KULLBACK_HD V sum_intervals(int measure, const cell_set& set, const cell_run& ru
   if constexpr (family::has_survival<Family> || family::has_log_survival<Family>) {
     if (differences_suffice(measure, set)) {
       family::difference_walk<Family, V> walk;
-      return sum_masses<false, V>(measure, run, [&](const interval& cell) {
-        return walk.mass(cell.lower, cell.upper, model);
+      return sum_masses<false, V>(measure, run, [&](const interval* cells, int count, V* masses) {
+        for (int i = 0; i < count; ++i) masses[i] = walk.tail_at(cells[i].upper, model);
+        for (int i = 0; i < count; ++i)
+          masses[i] = walk.mass(cells[i].lower, cells[i].upper, masses[i], model);
       });
     }
   }
   const family::origin from = set.moments.origin;
   auto walk = family::cell_walk<Family, V>();
-  return sum_masses<true, V>(measure, run, [&](const interval& cell) {
-    return walk.log_mass(cell.lower, cell.upper, from, model) - log_total;
+  return sum_masses<true, V>(measure, run, [&](const interval* cells, int count, V* masses) {
+    for (int i = 0; i < count; ++i)
+      masses[i] = walk.log_mass(cells[i].lower, cells[i].upper, from, model) - log_total;
   });
 }
 

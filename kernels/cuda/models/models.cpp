@@ -65,6 +65,8 @@ class cuda_models final : public model_kernels {
 
   tabulation tabulate(std::span<const double> observations) override {
     const device_scope scope(*gpu_);
+    // Frees other calls' scratch memory if need be.
+    gpu_->claim(40 * static_cast<double>(observations.size()));
     return reduce_.tabulate(observations);
   }
 
@@ -94,10 +96,7 @@ class cuda_models final : public model_kernels {
            tile.first_candidate += tile.width) {
         tile.width = std::min(plan.tile_items, candidates - tile.first_candidate);
         const std::int64_t done = tile.first_set * candidates + tile.first_candidate;
-        if (done > 0 && gpu_->options().progress) {
-          gpu_->synchronize();
-          report_progress(gpu_->options(), done, sets * candidates);
-        }
+        if (done > 0) gpu_->report_progress(done, sets * candidates);
         const double* scores = score(tile, plan);
         if (job.divergences != nullptr) gpu_->copy(job.divergences + done, scores, tile.items());
         if (!job.sums_only)

@@ -40,8 +40,26 @@ struct better {
   }
 };
 
-__global__ void merge_kernel(const best_candidate* found, std::int64_t rows, best_candidate* best) {
-  if (const std::int64_t row = thread_index(); row < rows) best[row].merge(found[row]);
+/// CUB gives each row a block, which a row shorter than this would leave mostly idle.
+constexpr std::int64_t widest_serial_row = 32;
+
+/// Mapping: a thread per row of `width` candidates.
+template <class Candidates>
+__global__ void merge_kernel(Candidates candidates, std::int64_t rows, int width,
+                             best_candidate* best) {
+  const std::int64_t row = thread_index();
+  if (row >= rows) return;
+  best_candidate least = best[row];
+  for (int i = 0; i < width; ++i) least.merge(candidates[row * width + i]);
+  best[row] = least;
+}
+
+template <class Candidates>
+void merge_rows(const device& gpu, Candidates candidates, std::int64_t rows, std::int64_t width,
+                best_candidate* best) {
+  merge_kernel<<<blocks_for(gpu, rows), block_threads(gpu), 0, gpu.stream()>>>(
+      candidates, rows, static_cast<int>(width), best);
+  check_launch("merging the best candidates");
 }
 
 }  // namespace
@@ -64,10 +82,12 @@ void reductions::sum_rows(const double* values, std::int64_t rows, std::int64_t 
 
 void reductions::merge_minima(const double* values, std::int64_t rows, std::int64_t width,
                               std::int64_t first_index, best_candidate* best) {
-  auto* found = minima_.reserve<best_candidate>(rows);
   const auto candidates =
       thrust::make_transform_iterator(thrust::counting_iterator<int>(0),
                                       indexed_value{values, static_cast<int>(width), first_index});
+  if (width <= widest_serial_row) return merge_rows(gpu_, candidates, rows, width, best);
+
+  auto* found = minima_.reserve<best_candidate>(rows);
   const auto starts = row_starts(width);
   // A segmented reduction gives each row one block, which would leave a single row on one.
   run("finding the best candidate", [&](void* workspace, std::size_t& bytes) {
@@ -78,9 +98,7 @@ void reductions::merge_minima(const double* values, std::int64_t rows, std::int6
                                                           starts, starts + 1, better{},
                                                           best_candidate{}, gpu_.stream());
   });
-  merge_kernel<<<blocks_for(gpu_, rows), block_threads(gpu_), 0, gpu_.stream()>>>(found, rows,
-                                                                                  best);
-  check_launch("merging the best candidates");
+  merge_rows(gpu_, found, rows, 1, best);
 }
 
 tabulation reductions::tabulate(std::span<const double> observations) {

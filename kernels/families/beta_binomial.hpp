@@ -13,7 +13,7 @@ struct beta_binomial {
   // Its tails have no closed form and are summed, which bounds n.
   static constexpr std::array parameters{parameter{"n", {0, 1e7, true, true}, role::trials},
                                          parameter{"alpha", positive}, parameter{"beta", positive}};
-  static constexpr values typical{{40, 2, 5}};
+  static constexpr values example{{40, 2, 5}};
 
   template <class V>
   struct candidate {

@@ -11,7 +11,7 @@ struct binomial {
   static constexpr auto support = support_kind::counts;
   static constexpr std::array parameters{parameter{"n", non_negative, role::trials},
                                          parameter{"p", unit}};
-  static constexpr values typical{{40, 0.3}};
+  static constexpr values example{{40, 0.3}};
 
   template <class V>
   struct candidate {

@@ -10,7 +10,7 @@ struct cauchy {
   static constexpr auto support = support_kind::real;
   static constexpr std::array parameters{parameter{"location", real, role::location},
                                          parameter{"scale", positive}};
-  static constexpr values typical{{2, 0.5}};
+  static constexpr values example{{2, 0.5}};
 
   template <class V>
   struct candidate {

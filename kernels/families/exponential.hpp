@@ -9,7 +9,7 @@ struct exponential {
   static constexpr std::string_view summary = "waiting times between events at a constant rate";
   static constexpr auto support = support_kind::non_negative;
   static constexpr std::array parameters{parameter{"rate", positive}};
-  static constexpr values typical{{0.4}};
+  static constexpr values example{{0.4}};
 
   template <class V>
   struct candidate {

@@ -10,7 +10,7 @@ struct gamma {
   static constexpr std::string_view summary = "the wait for `shape` events at a constant rate";
   static constexpr auto support = support_kind::positive;
   static constexpr std::array parameters{parameter{"shape", positive}, parameter{"rate", positive}};
-  static constexpr values typical{{2.5, 0.7}};
+  static constexpr values example{{2.5, 0.7}};
 
   template <class V>
   struct candidate {

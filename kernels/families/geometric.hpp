@@ -9,7 +9,7 @@ struct geometric {
   static constexpr std::string_view summary = "failures before the first success, of chance p";
   static constexpr auto support = support_kind::counts;
   static constexpr std::array parameters{parameter{"p", positive_unit}};
-  static constexpr values typical{{0.2}};
+  static constexpr values example{{0.2}};
 
   template <class V>
   struct candidate {

@@ -11,7 +11,7 @@ struct logistic {
   static constexpr auto support = support_kind::real;
   static constexpr std::array parameters{parameter{"location", real, role::location},
                                          parameter{"scale", positive}};
-  static constexpr values typical{{5, 1.5}};
+  static constexpr values example{{5, 1.5}};
 
   template <class V>
   struct candidate {

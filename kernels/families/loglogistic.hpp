@@ -10,7 +10,7 @@ struct loglogistic {
   static constexpr auto support = support_kind::positive;
   static constexpr std::array parameters{parameter{"shape", positive},
                                          parameter{"scale", positive, role::typical}};
-  static constexpr values typical{{3, 8}};
+  static constexpr values example{{3, 8}};
 
   template <class V>
   struct candidate {

@@ -9,7 +9,7 @@ struct lognormal {
   static constexpr std::string_view summary = "log x is normal(mu, sigma)";
   static constexpr auto support = support_kind::positive;
   static constexpr std::array parameters{parameter{"mu", real}, parameter{"sigma", positive}};
-  static constexpr values typical{{0.8, 0.6}};
+  static constexpr values example{{0.8, 0.6}};
 
   template <class V>
   struct candidate {

@@ -10,7 +10,7 @@ struct logseries {
   static constexpr std::string_view summary = "mass in proportion to p^k / k, on 1, 2, 3, ...";
   static constexpr auto support = support_kind::counts_from_one;
   static constexpr std::array parameters{parameter{"p", open_unit}};
-  static constexpr values typical{{0.9}};
+  static constexpr values example{{0.9}};
 
   template <class V>
   struct candidate {

@@ -10,7 +10,7 @@ struct negative_binomial {
   static constexpr std::string_view summary = "failures before the r-th success, of chance p";
   static constexpr auto support = support_kind::counts;
   static constexpr std::array parameters{parameter{"r", positive}, parameter{"p", positive_unit}};
-  static constexpr values typical{{2.5, 0.3}};
+  static constexpr values example{{2.5, 0.3}};
   static constexpr alternative_parameter alternative{1, {"mean", non_negative}};
 
   /// `balance` is r (1 - p) = mean * p in two parts, so that its gap from k p keeps its digits.

@@ -12,7 +12,7 @@ struct normal {
   static constexpr auto support = support_kind::real;
   static constexpr std::array parameters{parameter{"mu", real, role::location},
                                          parameter{"sigma", positive}};
-  static constexpr values typical{{-3, 2}};
+  static constexpr values example{{-3, 2}};
 
   template <class V>
   struct candidate {

@@ -14,7 +14,7 @@ struct normal_mixture {
       parameter{"weight", unit}, parameter{"mu1", real, role::location},
       parameter{"sigma1", positive, role::width}, parameter{"mu2", real, role::location},
       parameter{"sigma2", positive, role::width}};
-  static constexpr values typical{{0.35, -2, 0.8, 3, 1.2}};
+  static constexpr values example{{0.35, -2, 0.8, 3, 1.2}};
 
   template <class V>
   struct candidate {

@@ -11,7 +11,7 @@ struct pareto {
   static constexpr auto support = support_kind::positive;
   static constexpr std::array parameters{parameter{"minimum", positive, role::minimum},
                                          parameter{"shape", positive}};
-  static constexpr values typical{{2, 2.5}};
+  static constexpr values example{{2, 2.5}};
 
   template <class V>
   struct candidate {

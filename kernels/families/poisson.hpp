@@ -10,7 +10,7 @@ struct poisson {
   static constexpr std::string_view summary = "events in a period, at the mean rate lambda";
   static constexpr auto support = support_kind::counts;
   static constexpr std::array parameters{parameter{"lambda", non_negative}};
-  static constexpr values typical{{6.5}};
+  static constexpr values example{{6.5}};
 
   template <class V>
   struct candidate {

@@ -13,7 +13,7 @@ struct student_t {
   static constexpr std::array parameters{parameter{"df", positive},
                                          parameter{"location", real, role::location},
                                          parameter{"scale", positive}};
-  static constexpr values typical{{3, 2, 1.5}};
+  static constexpr values example{{3, 2, 1.5}};
 
   /// `log_peak` is that of the density with a scale of 1.
   template <class V>

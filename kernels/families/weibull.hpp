@@ -11,7 +11,7 @@ struct weibull {
   static constexpr auto support = support_kind::positive;
   static constexpr std::array parameters{parameter{"shape", positive},
                                          parameter{"scale", positive, role::typical}};
-  static constexpr values typical{{1.7, 12}};
+  static constexpr values example{{1.7, 12}};
 
   template <class V>
   struct candidate {

@@ -10,7 +10,7 @@ struct zero_inflated_poisson {
   static constexpr std::string_view summary = "0 with chance pi, otherwise a Poisson count";
   static constexpr auto support = support_kind::counts;
   static constexpr std::array parameters{parameter{"lambda", non_negative}, parameter{"pi", unit}};
-  static constexpr values typical{{4, 0.3}};
+  static constexpr values example{{4, 0.3}};
 
   template <class V>
   struct candidate {

@@ -8,7 +8,7 @@ std::vector<example> examples() {
   family::list::for_each([&]<class Family>(Family) {
     example& each = all.emplace_back(example{Family::name, {}});
     for (int i = 0; i < std::ssize(Family::parameters); ++i)
-      each.parameters.emplace_back(Family::parameters[i].name, Family::typical[i]);
+      each.parameters.emplace_back(Family::parameters[i].name, Family::example[i]);
   });
   return all;
 }

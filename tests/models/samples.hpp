@@ -105,7 +105,7 @@ struct example {
   friend void PrintTo(const example& self, std::ostream* out) { *out << self.family; }
 };
 
-/// Every family, at the parameters that its header calls typical.
+/// Every family, at the example in its header.
 std::vector<example> examples();
 
 class EveryFamily : public BackendTest, public ::testing::WithParamInterface<example> {};

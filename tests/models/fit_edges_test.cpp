@@ -50,6 +50,27 @@ TEST_F(FitEdges, ACauchyClosesOnAValueThatMostObservationsShare) {
   }
 }
 
+// Each has a local minimum that is nearly as good, and a candidate that beats it.
+TEST_F(FitEdges, JsOnAFewObservationsFindsTheDeepestBasin) {
+  const auto check = [&](const numbers& values, const char* family, const grid& better,
+                         std::optional<range> truncate = {}) {
+    const model_options options{.measure = "js", .truncate = truncate};
+    EXPECT_LE(fit(engine, observations{values}, family, {options}).divergence,
+              sweep(engine, observations{values}, family, better, {options}).divergence + 1e-9)
+        << family;
+  };
+  check({1778.6, 6.7, 9139.4, 96.8, 0.0039, 1023, 1074.8, 20.2}, "lognormal",
+        {{"mu", numbers{3}}, {"sigma", numbers{2.39}}});
+  check({665.79, 10.91, 4.562, 16.79, 72.45, 37.27, 43.03, 101.44}, "loglogistic",
+        {{"shape", numbers{1.8856}}, {"scale", numbers{37.6}}}, range{4.106, 732.36});
+  const numbers high{198, 206, 205, 198, 206, 205, 220, 215};
+  check(high, "logseries", {{"p", numbers{0.001}}}, range{198, inf});
+  check(high, "geometric", {{"p", numbers{0.999}}}, range{198, 242});
+  check({352, 0,   142, 396, 7,   27, 97, 17,  77,  79, 268, 373,  151, 49,  119,
+         533, 361, 175, 219, 112, 0,  85, 184, 260, 92, 309, 1191, 4,   269, 9},
+        "poisson", {{"lambda", numbers{0}}});
+}
+
 TEST_F(FitEdges, AnUnderdispersedBetaBinomialIsABinomial) {
   const fit_result result =
       fit(engine, sample{{2, 3, 4}, {3, 10, 3}}, "beta_binomial", {.fixed = {{"n", 10}}});

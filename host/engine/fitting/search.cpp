@@ -6,6 +6,7 @@
 #include "host/engine/context_state.hpp"
 #include "host/engine/fitting/search_data.hpp"
 #include "host/engine/fitting/starts.hpp"
+#include "host/engine/measure_lookup.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace kullback {
@@ -56,6 +57,7 @@ minimum_search::minimum_search(context& engine, const fit_setup& setup, cell_sto
   }
   start();
   descend(descents_);
+  try_likeliest();
   polish();
   try_kinks();
 }
@@ -78,6 +80,23 @@ void minimum_search::start() {
     descents_.insert(descents_.end(), part.begin(), part.end());
     part = std::vector<descent>();
   }
+}
+
+// Moments understate the spread within wide bins, and then every start leads to a model that
+// matches the fullest bin alone. The likelihood has no such minimum.
+void minimum_search::try_likeliest() {
+  if (setup_.rule == measure::cell_rule::likelihood) return;
+  for (std::int64_t set = 0; set < sets_; ++set)
+    from_likeliest_.emplace_back(set, descents_of(set)[0].space);
+  scoring likelihood = setup_.scoring(setup_.search_alternative);
+  likelihood.measure = find_measure("kl");
+  run(from_likeliest_, likelihood);
+  for (descent& each : from_likeliest_) {
+    const direction likeliest = each.position;
+    each = descent(each.set, each.space);
+    each.position = likeliest;
+  }
+  descend(from_likeliest_);
 }
 
 void minimum_search::polish() {
@@ -148,7 +167,7 @@ std::span<const descent> minimum_search::descents_of(std::int64_t set) const {
                                       first_descent_[set + 1] - first_descent_[set]);
 }
 
-void minimum_search::descend(std::span<descent> descents) {
+void minimum_search::run(std::span<descent> descents, const scoring& scoring) {
   if (descents.empty()) return;
   double seconds = 0;
   for (const descent& search : descents) {
@@ -160,8 +179,11 @@ void minimum_search::descend(std::span<descent> descents) {
   const workload work{seconds,
                       static_cast<double>(table.points.size_bytes() + table.intervals.size_bytes() +
                                           2 * descents.size_bytes())};
-  engine_.internals().choose(work).models->descend(setup_.scoring(setup_.search_alternative), table,
-                                                   descents);
+  engine_.internals().choose(work).models->descend(scoring, table, descents);
+}
+
+void minimum_search::descend(std::span<descent> descents) {
+  run(descents, setup_.scoring(setup_.search_alternative));
   for (const descent& found : descents) {
     if (found.set >= sets_) continue;  // A thinned copy only suggests where to look.
     const descent*& best = best_[found.set];

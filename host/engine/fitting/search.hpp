@@ -23,11 +23,13 @@ class minimum_search {
 
  private:
   void start();
+  void try_likeliest();
   void polish();
   void try_kinks();
   bool admissible(const descent& found) const;
   bool better(const descent& a, const descent& b) const;
   std::span<const descent> descents_of(std::int64_t set) const;
+  void run(std::span<descent> descents, const scoring& scoring);
   /// Runs descents, and keeps each set's best so far.
   void descend(std::span<descent> descents);
 
@@ -37,7 +39,7 @@ class minimum_search {
   std::int64_t sets_;
   std::vector<double> centres_;
   std::vector<std::int64_t> searched_;  // For each set: itself, or its thinned copy.
-  std::vector<descent> descents_, polished_, on_kinks_, beside_kinks_;
+  std::vector<descent> descents_, from_likeliest_, polished_, on_kinks_, beside_kinks_;
   std::vector<std::int64_t> first_descent_;
   std::vector<const descent*> best_;
 };

@@ -10,7 +10,7 @@ namespace kullback {
 namespace {
 
 constexpr descent::scouting nearby{4, 2}, far_and_wide{16, 6};
-constexpr std::ptrdiff_t kinks_from_start = 16, kinks_nearby = 8;
+constexpr std::ptrdiff_t kinks_from_start = 16, kinks_nearby = 8, few_bins = 8;
 
 /// Stretches of the data, as quantiles, the widest first.
 constexpr range stretches[] = {{0, 1},      {0, .5},    {.5, 1},    {.25, .75},  {0, .25},
@@ -60,6 +60,14 @@ double narrowest_width(std::span<const interval> cells) {
   double width = math::infinity;
   for (const interval& cell : cells) width = std::min(width, cell.upper.x - cell.lower.x);
   return std::isfinite(width) ? width / 8 : 0;
+}
+
+void add_displaced_starts(std::vector<descent>& descents, std::int64_t set,
+                          const coordinates& space, double distance) {
+  for (int axis = 0; axis < space.free; ++axis) {
+    for (const double way : {-1, 1})
+      descents.emplace_back(set, space).position[axis] = way * distance;
+  }
 }
 
 }  // namespace
@@ -124,6 +132,11 @@ void add_starts(std::vector<descent>& descents, const cell_store& store, std::in
       // Scouting can leave a narrow basin for a plateau, or never reach a distant one.
       descents.emplace_back(index, space);
       descents.emplace_back(index, space, far_and_wide);
+      // At an end of its domain, a discrete family puts all its mass on one outcome.
+      if (setup.family.discrete()) add_displaced_starts(descents, index, space, 12);
+      // On a few bins a basin can be so shallow that a step passes over it.
+      if (!mixture && set.points == 0 && set.intervals <= few_bins)
+        add_displaced_starts(descents, index, space, 1.5);
     }
   }
 }

@@ -240,15 +240,16 @@ def _read_groups(groups: Any) -> DataSets:
 def read_data(data: Any) -> DataSets:
     if type(data) is np.ndarray and data.ndim == 1:
         return DataSets([("observations", doubles(data, "data"), None)])
+    if isinstance(data, _Weighted):
+        part = _read_part(data, "data")
+        rows = data._weights
+        return DataSets([part]) if rows.ndim == 1 else DataSets([part], len(rows), data.labels)
     if is_instance(data, "pandas.core.groupby", "SeriesGroupBy"):
         return _read_groups(data)
     if is_instance(data, "pandas.core.groupby", "DataFrameGroupBy"):
         raise ValueError("data is a groupby of a table: choose its column, as in groups['sales']")
     if not isinstance(data, Mapping) or _is_tally(data):
-        part = _read_part(data, "data")
-        if part[2] is None or part[2].ndim == 1:
-            return DataSets([part])
-        return DataSets([part], len(part[2]), data.labels)
+        return DataSets([_read_part(data, "data")])
     parts = [_read_part(value, f"data[{label!r}]") for label, value in data.items()]
     for label, (_, _, weights) in zip(data, parts, strict=True):
         if weights is not None and weights.ndim != 1:

@@ -12,8 +12,5 @@ std::unique_ptr<hardware_probe> make_hardware_probe(std::shared_ptr<device> gpu)
 std::unique_ptr<memory_planner> make_memory_planner(std::shared_ptr<device> gpu);
 /// Whether the current device can be used, and this build has code for it.
 cudaError_t try_to_load_kernels();
-/// The same kernels, with their memory counted towards the context's limit.
-std::unique_ptr<model_kernels> within_memory_limit(std::shared_ptr<device> gpu,
-                                                   std::unique_ptr<model_kernels> kernels);
 
 }  // namespace kullback::cuda

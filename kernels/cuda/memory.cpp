@@ -37,8 +37,8 @@ class cuda_planner final : public memory_planner {
       bytes += (p + fresh_q) * layout.row_bytes() + (1 + std::sqrt(2 * grouped)) * centre +
                std::min(grouped, 512.0) * sketch_bytes;
       // The planes of products, and their corrections.
-      const double entries =
-          std::max<double>(64 * 64, tuned.pairwise_device_entries / layout.planes());
+      const std::int64_t entries =
+          std::max<std::int64_t>(64 * 64, tuned.pairwise_device_entries / layout.planes());
       if (shape.k == 0)
         bytes += std::min(p * (q + 8), entries + 8 * p) * (layout.planes() * value + 2);
     }
@@ -72,51 +72,10 @@ class cuda_planner final : public memory_planner {
   std::shared_ptr<device> gpu_;
 };
 
-class limited_models final : public model_kernels {
- public:
-  limited_models(std::shared_ptr<device> gpu, std::unique_ptr<model_kernels> kernels)
-      : gpu_(std::move(gpu)), kernels_(std::move(kernels)) {}
-
-  tabulation tabulate(std::span<const double> observations) override {
-    const step scope(*gpu_);
-    return kernels_->tabulate(observations);
-  }
-  void sweep(const sweep_job& job) override {
-    const step scope(*gpu_);
-    kernels_->sweep(job);
-  }
-  void descend(const scoring& scoring, const cell_table& data,
-               std::span<descent> descents) override {
-    const step scope(*gpu_);
-    kernels_->descend(scoring, data, descents);
-  }
-  bool shares_sums() const override { return kernels_->shares_sums(); }
-
- private:
-  /// Under a limit, each step has the whole of it.
-  class step {
-   public:
-    explicit step(device& gpu) : scope_(gpu) {
-      if (gpu.options().memory_limit > 0) gpu.free_scratch();
-    }
-
-   private:
-    device_scope scope_;
-  };
-
-  std::shared_ptr<device> gpu_;
-  std::unique_ptr<model_kernels> kernels_;
-};
-
 }  // namespace
 
 std::unique_ptr<memory_planner> make_memory_planner(std::shared_ptr<device> gpu) {
   return std::make_unique<cuda_planner>(std::move(gpu));
-}
-
-std::unique_ptr<model_kernels> within_memory_limit(std::shared_ptr<device> gpu,
-                                                   std::unique_ptr<model_kernels> kernels) {
-  return std::make_unique<limited_models>(std::move(gpu), std::move(kernels));
 }
 
 }  // namespace kullback::cuda

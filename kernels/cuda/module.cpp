@@ -45,9 +45,8 @@ backend open(int ordinal, const context_options& options) {
                              " cannot run kullback's kernels: " + cudaGetErrorString(status));
   }
   const auto gpu = std::make_shared<device>(ordinal, options);
-  return {name_of(ordinal),         make_rowwise_kernels(gpu),
-          make_pair_kernels(gpu),   within_memory_limit(gpu, make_model_kernels(gpu)),
-          make_hardware_probe(gpu), make_memory_planner(gpu)};
+  return {name_of(ordinal),        make_rowwise_kernels(gpu), make_pair_kernels(gpu),
+          make_model_kernels(gpu), make_hardware_probe(gpu),  make_memory_planner(gpu)};
 }
 
 }  // namespace

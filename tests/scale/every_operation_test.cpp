@@ -110,6 +110,18 @@ TEST_F(EveryOperation, StaysWithinTheUsersLimit) {
   EXPECT_NEAR(sweeping(axis::parse("lambda=4:16:0.0001")), 0.104787487790027, 1e-10);
 }
 
+TEST_F(EveryOperation, TakesOverTheScratchMemoryOfEarlierCalls) {
+  engine.options().memory_limit = 400'000;
+  std::vector<double> counted(5000);
+  for (std::size_t at = 0; at < counted.size(); ++at) counted[at] = static_cast<double>(at % 7);
+  const operation fitting = [&](context& on) {
+    return answer{fit(on, observations{counted}, "negative_binomial").divergence};
+  };
+  const operation comparing = [](context& on) { return divergences(on, many); };
+  for (const operation& run : {comparing, fitting, comparing})
+    EXPECT_THAT(run(engine), ::testing::Pointwise(::testing::DoubleNear(1e-9), run(reference)));
+}
+
 TEST_F(EveryOperation, TilesViewsInDeviceMemory) {
   engine.options().memory_limit = 2500;
   auto p = some;

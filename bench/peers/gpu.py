@@ -4,7 +4,7 @@
 
 Each call is followed by a wait for the card. The error is the largest relative one on a few
 results, against the reference. `--rehearse` checks this script without a card: tiny sizes, peers on
-the CPU, torch.compile without its code generator. Its times mean nothing.
+the CPU, nothing compiled. Its times mean nothing.
 """
 
 import argparse
@@ -85,9 +85,7 @@ class Contest:
 
     def compiled(self, call: Call) -> Call:
         torch.compiler.reset()
-        backend = "aot_eager" if self.rehearse else "inductor"
-        compiled: Call = torch.compile(call, dynamic=False, fullgraph=True, backend=backend)
-        return compiled
+        return call if self.rehearse else torch.compile(call, dynamic=False, fullgraph=True)
 
     def peers(self, formula: Call, *arrays: Any, eager: bool = True) -> dict[str, Call]:
         on_jax = [jnp.asarray(host(each)) for each in arrays]

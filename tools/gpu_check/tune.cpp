@@ -75,7 +75,7 @@ class tuner {
         mean *= std::pow(seconds_of(*each), 1 / static_cast<double>(affected.size()));
       if (usual == 0) usual = mean;
       std::printf("   %.2f times as fast\n", usual / mean);
-      if (usual / mean > best_gain) {
+      if (!rehearsal_ && usual / mean > best_gain) {
         best_gain = usual / mean;
         best_ = tried;
       }

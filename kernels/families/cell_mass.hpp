@@ -128,25 +128,30 @@ KULLBACK_HD_OUTLINED V short_cell_mass(double lower, double end, candidate_of<Fa
 }
 
 /// Three-point Gaussian quadrature, or its analogue for a sum. Keeps `otherwise` where the density
-/// varies too much for that.
+/// varies too much for that. On positive numbers it runs over log x, where a tiny shape leaves the
+/// density flat across wide cells.
 template <class Family, class V>
 KULLBACK_HD_OUTLINED V narrow_mass(double lower, double upper, origin from,
                                    candidate_of<Family, V> model, V otherwise) {
-  const double width = upper - lower;
-  const double grain = is_discrete(Family::support) ? 1 / (width * width) : 0;
-  const double centre = lower + (is_discrete(Family::support) ? width - 1 : width) / 2;
+  constexpr bool discrete = is_discrete(Family::support);
+  constexpr bool in_logs = Family::support == support_kind::positive;
+  const double width = in_logs ? log_quotient(upper, lower) : upper - lower;
+  const double grain = discrete ? 1 / (width * width) : 0;
+  const double centre =
+      in_logs ? sqrt(lower) * sqrt(upper) : lower + (discrete ? width - 1 : width) / 2;
   const double square = (3 - 7 * grain) / 20;
   const double side_weight = (1 - grain) / (24 * square);
   const V middle = pdf_walk<Family, V>().pdf(from.place(centre), model).log;
   V sum = 1 - 2 * side_weight, variation = 0;
   for (double side = -1; side < 2; side += 2) {
-    const V change =
-        pdf_walk<Family, V>().pdf(from.place(centre + side * width * sqrt(square)), model).log -
-        middle;
+    const double offset = side * width * sqrt(square);
+    const outcome at = from.place(in_logs ? centre * exp(offset) : centre + offset);
+    const V change = pdf_walk<Family, V>().pdf(at, model).log - middle + (in_logs ? offset : 0);
     sum += side_weight * exp(change);
     variation += abs(change);
   }
-  return select(variation < 0.02, middle + log(sum) + log(width), otherwise);
+  const double log_width = log(width) + (in_logs ? log(centre) : 0);
+  return select(variation < 0.02, middle + log(sum) + log_width, otherwise);
 }
 
 /// Walks cells in rising order, and keeps the tails at the edge that two of them share.

@@ -28,6 +28,15 @@ struct geometric {
   KULLBACK_HD static V log_survival(outcome k, const candidate<V>& c) {
     return k.x * c.log_failure;
   }
+  /// Having no memory, it needs no difference of tails, however narrow the cell.
+  template <class V>
+  struct walk {
+    KULLBACK_HD V log_mass(outcome lower, outcome upper, origin, const candidate<V>& c) {
+      const double first = max(lower.x, 0.);
+      if (upper.x <= first) return -infinity;
+      return times_log(V(first), c.log_failure) + log_complement((upper.x - first) * c.log_failure);
+    }
+  };
 
   template <class V>
   KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {

@@ -67,6 +67,22 @@ struct negative_binomial {
   KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V p) {
     return {-data.mean * log1p(-p), -log(p), 0};
   }
+  struct alternative_terms {
+    template <class V>
+    KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V r) {
+      const V total = r + data.mean, log_total = quick_log(total);
+      return {-total * log_total, r, total * (abs(log_total) + 1)};
+    }
+    template <class V>
+    KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V mean) {
+      const V term = data.mean * log_quotient(V(data.mean), mean);
+      return {term, mean, abs(term)};
+    }
+    template <class V>
+    KULLBACK_HD static V coupled(const moments& data, V r, V mean) {
+      return (r + data.mean) * quick_log(r + mean);
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::single;
   static values start(const window& data) {

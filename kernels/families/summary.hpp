@@ -32,4 +32,10 @@ concept has_linear_terms = requires(moments data) {
   Family::first_terms(data, 1.);
 };
 
+/// The same for its alternative parameter, where `coupled` takes the place of the factors' product.
+template <class Family>
+concept has_alternative_terms = requires {
+  typename Family::alternative_terms;
+};
+
 }  // namespace kullback::family

@@ -115,6 +115,9 @@ TEST_F(Extremes, TinyShapes) {
   compare(data, "logseries", {{"p", {1e-9, 0.89, 0.91, 1 - 1e-12}}});
   const numbers edges{0, 1e-9, 0.5, 3, inf}, weights{5, 4, 2, 1};
   compare(bins{edges, weights}, "gamma", {{"shape", {1e-10, 5e-4, 0.01}}, {"rate", {1e-3, 1}}});
+  for (const char* family : {"weibull", "loglogistic"})
+    compare(bins{edges, weights}, family, {{"shape", {1e-20, 1e-10, 1e-5, 2e-4}}, {"scale", {7}}});
+  compare(bins{edges, weights}, "lognormal", {{"mu", {1}}, {"sigma", {1e4, 1e10, 1e20}}});
 }
 
 TEST_F(Extremes, TheEndsOfClosedDomains) {

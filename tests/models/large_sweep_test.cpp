@@ -61,6 +61,8 @@ TEST_F(LargeSweep, GridsHoldNearTheMinimumAtEveryScale) {
       compare(data, "poisson", {near("lambda", mean, 1203)});
       compare(data, "negative_binomial", {near("r", mean, 19), near("p", 0.5, 37)});
       compare(data, "negative_binomial", {near("p", 0.5, 3), near("r", mean, 531)});
+      compare(data, "negative_binomial", {near("r", 4, 7), near("mean", mean, 45)});
+      compare(data, "negative_binomial", {near("mean", mean, 3), near("r", 1e5, 29)});
       compare(data, "gamma", {near("shape", mean, 21), near("rate", 1, 35)});
       compare(data, "gamma", {near("rate", 1, 5), near("shape", mean, 43)});
       compare(data, "binomial", {{"n", {2 * mean, 2 * mean + 1}}, near("p", 0.5, 99)});
@@ -74,6 +76,8 @@ TEST_F(LargeSweep, GridsReachTheEndsOfTheirDomains) {
     compare(data, "poisson", {axis::parse("lambda=0:4:0.125")});
     compare(data, "poisson", {{"lambda", numbers(17, 1e-310)}});
     compare(data, "negative_binomial", {{"r", {1e-310, 2, 1e18}}, axis::parse("p=0.05:1:0.05")});
+    compare(data, "negative_binomial", {{"r", {1e-12, 2, 1e18}}, axis::parse("mean=0:5:0.25")});
+    compare(data, "negative_binomial", {{"r", {1e-12, 2}}, axis::parse("mean=1e-200:1e100/21log")});
     compare(data, "binomial", {axis::parse("n=0:5:1"), axis::parse("p=0:1:0.05")});
     compare(data, "binomial", {axis::parse("p=0:1:0.25"), axis::parse("n=0:20:1")});
   }

@@ -86,7 +86,7 @@ bool sum_sharing::worth_interpolating(std::int64_t nodes) const {
   const std::int64_t cells = std::ssize(job_.data.points) / std::ssize(job_.data.sets);
   // The transform takes nodes^2 steps, and each value one for each node.
   return nodes <= most_nodes && 2 * nodes <= distinct_ && nodes <= 4 * cells &&
-         16 * nodes * nodes / cells <= distinct_;
+         8 * nodes * nodes / cells <= distinct_;
 }
 
 shared_sums sum_sharing::interpolate(model_kernels& kernels, const sweep_job& job,

@@ -10,6 +10,9 @@ constexpr int lanes = scores::lanes;
 constexpr std::int64_t most_tile_rows = 512, candidates_per_tile = 1 << 18, fewest_columns = 16;
 static_assert(most_tile_rows <= block_size);
 
+/// The hardware's prefetcher stops at each page, which this loop crosses every few hundred cycles.
+constexpr std::int64_t prefetch_distance = 128;
+
 /// A sum that keeps this share of the size of its terms has a relative error under 5e-11.
 constexpr double least_share_kept = 0x1p-15;
 
@@ -26,7 +29,7 @@ struct axis_table {
 
 }  // namespace
 
-template <class Family>
+template <class Family, class Terms>
 class linear_grid::tile_sweep {
  public:
   tile_sweep(const linear_grid& grid, std::int64_t set)
@@ -55,6 +58,7 @@ class linear_grid::tile_sweep {
  private:
   /// A table that would be read once is not worth storing.
   static constexpr bool one_row = Family::parameters.size() == 1;
+  static constexpr bool alternative = !std::is_same_v<Terms, Family>;
 
   void read(int parameter, std::int64_t first, std::int64_t count, bool with_sums,
             axis_table& table) const {
@@ -72,7 +76,7 @@ class linear_grid::tile_sweep {
     for (std::int64_t at = 0; at < count; at += lanes) {
       const scores value = scores::load(table.values + at);
       const auto [term, factor, size] =
-          parameter == 0 ? Family::first_terms(data, value) : Family::second_terms(data, value);
+          parameter == 0 ? Terms::first_terms(data, value) : Terms::second_terms(data, value);
       (term + (add_sums ? scores::load(table.sums + at) : constant)).store(table.term.at + at);
       factor.store(table.factor.at + at);
       size.store(table.size.at + at);
@@ -91,17 +95,26 @@ class linear_grid::tile_sweep {
     const scores factor = rows_.factor.at[row], offset = units * (term + sum);
     const double margin = least_share_kept * (rows_.size.at[row] + column_size);
     const scores floor = std::isnan(sum) ? sum : margin - term;
+    const scores well_within = units * (sum + margin / 2);
     const double* values = columns_.values;
+    const bool first_varies = along_ == 0;
     const auto varying = [&](std::int64_t at) __attribute__((always_inline)) {
-      return one_row ? Family::first_terms(data, scores::load(values + at)).term
-                     : mul_add(factor, scores::load(columns_.factor.at + at),
-                               scores::load(columns_.term.at + at));
+      if constexpr (one_row) return Terms::first_terms(data, scores::load(values + at)).term;
+      const scores own_term = scores::load(columns_.term.at + at),
+                   own = scores::load(columns_.factor.at + at);
+      if constexpr (alternative) {
+        return own_term +
+               Terms::coupled(data, first_varies ? own : factor, first_varies ? factor : own);
+      }
+      return mul_add(factor, own, own_term);
     };
 
     scores least = math::infinity;
     for (std::int64_t at = 0; at < count; at += lanes) {
       // This loop makes no call, so that its vectors stay in registers.
       for (; at + lanes <= count; at += lanes) {
+        if (one_row) __builtin_prefetch(values + at + prefetch_distance);
+        __builtin_prefetch(out + at + prefetch_distance, 1);
         const scores part = varying(at);
         if (!all(part > floor)) break;
         const scores result = mul_add(part, units, offset);
@@ -114,6 +127,13 @@ class linear_grid::tile_sweep {
       if (!all(part > floor)) result = select(part > floor, result, stable(row, at));
       store_within(result, out + at, count - at);
       least = min(least, result);
+      // At large counts whole rows cancel, and the linear form need not be tried on them.
+      for (; !any(part > floor) && at + 2 * lanes <= count; at += lanes) {
+        const scores next = stable(row, at + lanes);
+        if (!all(next < well_within)) break;
+        next.store(out + at + lanes);
+        least = min(least, next);
+      }
     }
     return least_of(least);
   }
@@ -121,7 +141,7 @@ class linear_grid::tile_sweep {
   KULLBACK_HD scores stable(std::int64_t row, std::int64_t at) const {
     const scores column = scores::load(columns_.values + at), other = rows_.values[row];
     const family::arguments<scores> theta{
-        {along_ == 0 ? column : other, along_ == 0 ? other : column}};
+        {along_ == 0 ? column : other, along_ == 0 ? other : column}, alternative};
     const scores sum = sums_vary_along_rows_ ? scores::load(columns_.sums + at) : rows_.sums[row];
     return job_.units_per_nat * finish_cells<Family>(job_.scoring.measure, data_, theta, sum);
   }
@@ -137,12 +157,13 @@ class linear_grid::tile_sweep {
 
 bool linear_grid::serves(const sweep_job& job) {
   bool linear = false;
-  family::list::visit(job.scoring.family,
-                      [&]<class Family>(Family) { linear = family::has_linear_terms<Family>; });
+  family::list::visit(job.scoring.family, [&]<class Family>(Family) {
+    linear = job.scoring.alternative ? family::has_alternative_terms<Family>
+                                     : family::has_linear_terms<Family>;
+  });
   const axis_view &first = job.grid.axes[0], &second = job.grid.axes[1];
   const bool product = job.grid.candidates / first.size == second.size;
   return linear && product && job.shared.given == shared_sums::form::table && !job.sums_only &&
-         !job.scoring.alternative &&
          job.grid.axes[parameter_along_rows(job)].size >= fewest_columns;
 }
 
@@ -159,12 +180,16 @@ linear_grid::linear_grid(const sweep_job& job)
 void linear_grid::sweep(std::int64_t set, std::int64_t tile, block_results& results) const {
   const std::int64_t row = tile / tiles_per_band_ * tile_rows_,
                      column = tile % tiles_per_band_ * tile_columns_;
+  const auto run = [&](auto&& sweeper) {
+    sweeper.run(row, std::min(tile_rows_, rows_ - row), column,
+                std::min(column + tile_columns_, columns_), results);
+  };
   family::list::visit(job_.scoring.family, [&]<class Family>(Family) {
-    if constexpr (family::has_linear_terms<Family>) {
-      tile_sweep<Family>(*this, set)
-          .run(row, std::min(tile_rows_, rows_ - row), column,
-               std::min(column + tile_columns_, columns_), results);
+    if constexpr (family::has_alternative_terms<Family>) {
+      if (job_.scoring.alternative)
+        return run(tile_sweep<Family, typename Family::alternative_terms>(*this, set));
     }
+    if constexpr (family::has_linear_terms<Family>) run(tile_sweep<Family, Family>(*this, set));
   });
 }
 

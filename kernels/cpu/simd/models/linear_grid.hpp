@@ -18,7 +18,7 @@ class linear_grid {
   void sweep(std::int64_t set, std::int64_t tile, block_results& results) const;
 
  private:
-  template <class Family>
+  template <class Family, class Terms>
   class tile_sweep;
 
   const sweep_job& job_;

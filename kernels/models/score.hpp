@@ -26,16 +26,35 @@ KULLBACK_HD cell_run run_of(const cell_table& table, const cell_set& set, std::i
           intervals + set.intervals * part / parts, intervals + set.intervals * (part + 1) / parts};
 }
 
+/// A CPU takes the masses of this many cells and then their terms, since one chain of exps and
+/// logs through both is too long for it to overlap.
+template <class V>
+inline constexpr int cells_at_once = math::traits<V>::lanes > 1 ? 32 : 1;
+
+template <int most>
+KULLBACK_HD int chunk_size(std::int64_t left) {
+  return most == 1 ? 1 : static_cast<int>(math::min<std::int64_t>(most, left));
+}
+
+template <class Measure, class Cell, class V>
+KULLBACK_HD V term_of(const Cell& cell, math::probability<V> mass) {
+  return Measure::cell_term(math::probability<V>{cell.weight, cell.log_weight}, mass);
+}
+
 template <class Family, class Measure, class V>
 KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family, V>& model,
                          V log_total) {
   constexpr bool with_value = Measure::cells != measure::cell_rule::likelihood;
+  // Only these terms take a logarithm of their own.
+  constexpr int chunk = Measure::cells == measure::cell_rule::occupied ? cells_at_once<V> : 1;
   family::pdf_walk<Family, V> walk(log_total);
   V sum = 0;
-  for (const point* at = run.points; at != run.points_end; ++at) {
-    const point cell = *at;
-    sum += Measure::cell_term(math::probability<V>{cell.weight, cell.log_weight},
-                              walk.template pdf<with_value>(cell.at, model));
+  for (const point* cells = run.points; cells != run.points_end;) {
+    const int count = chunk_size<chunk>(run.points_end - cells);
+    math::probability<V> masses[chunk];
+    for (int i = 0; i < count; ++i) masses[i] = walk.template pdf<with_value>(cells[i].at, model);
+    for (int i = 0; i < count; ++i) sum += term_of<Measure>(cells[i], masses[i]);
+    cells += count;
   }
   return sum;
 }
@@ -44,21 +63,16 @@ KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family,
 template <bool in_logarithms, class V, class Fill>
 KULLBACK_HD V sum_masses(int measure, const cell_run& run, Fill fill) {
   V sum = 0;
-  // Masses first and then terms: one chain of exps and logs is too long for a CPU to overlap.
-  constexpr int chunk = math::traits<V>::lanes > 1 ? 32 : 1;
   for (const interval* cells = run.intervals; cells != run.intervals_end;) {
-    const int count =
-        chunk == 1 ? 1
-                   : static_cast<int>(math::min<std::int64_t>(chunk, run.intervals_end - cells));
-    V masses[chunk];
+    const int count = chunk_size<cells_at_once<V>>(run.intervals_end - cells);
+    V masses[cells_at_once<V>];
     fill(cells, count, masses);
     measure::list::visit(measure, [&]<class Measure>(Measure) {
       if constexpr (measure::fits_models<Measure>) {
         V part = 0;
         for (int i = 0; i < count; ++i) {
-          part += Measure::cell_term(
-              math::probability<V>{cells[i].weight, cells[i].log_weight},
-              in_logarithms ? math::from_log(masses[i]) : math::with_log(masses[i]));
+          part += term_of<Measure>(
+              cells[i], in_logarithms ? math::from_log(masses[i]) : math::with_log(masses[i]));
         }
         sum += part;
       }

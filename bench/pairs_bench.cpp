@@ -1,4 +1,4 @@
-// All pairs and top 10. `of_peak` holds the pairs x bins done each second against the multiply-adds
+// All pairs and top k. `of_peak` holds the pairs x bins done each second against the multiply-adds
 // that the device does at its nominal clock in the rows' type, which bound a plain matrix product.
 // Integer and tensor-core products can exceed 1. Cases named resident keep their data on the GPU.
 
@@ -14,6 +14,7 @@ struct shape {
   std::int64_t p_rows;
   std::int64_t q_rows;
   std::int64_t bins;
+  std::int64_t k = 10;
 };
 
 struct population {
@@ -96,9 +97,9 @@ void run(benchmark::State& state, context& engine, operation job, const std::str
          shape size, const population& kind, bool resident) {
   const placed p(draw<T>(kind, size.p_rows, size.bins, 2), size.bins, resident);
   const placed q(draw<T>(kind, size.q_rows, size.bins, 3), size.bins, resident);
-  const std::int64_t columns = job == operation::pairwise ? size.q_rows : 10;
+  const std::int64_t columns = job == operation::pairwise ? size.q_rows : size.k;
   const placed values(std::vector<T>(size.p_rows * columns), columns, resident);
-  const placed indices(std::vector<std::int64_t>(size.p_rows * 10), 10, resident);
+  const placed indices(std::vector<std::int64_t>(size.p_rows * size.k), size.k, resident);
   const neighbours<T> found{values.view, indices.view};
   std::optional<nearest_index<T>> index;
   if (job == operation::index_search) index.emplace(engine, q.view, nearest_options{measure});
@@ -116,10 +117,11 @@ void run(benchmark::State& state, context& engine, operation job, const std::str
 template <class T>
 void add(operation job, const std::string& measure, shape size, const population& kind = dense) {
   constexpr const char* names[] = {"pairwise", "nearest", "index_search"};
-  const std::string name = std::string(names[static_cast<int>(job)]) + "/" + measure +
-                           (sizeof(T) == 4 ? "/float32/" : "/float64/") +
-                           std::to_string(size.p_rows) + "x" + std::to_string(size.q_rows) + "x" +
-                           std::to_string(size.bins) + "/" + kind.name;
+  const std::string name =
+      std::string(names[static_cast<int>(job)]) + "/" + measure +
+      (sizeof(T) == 4 ? "/float32/" : "/float64/") + std::to_string(size.p_rows) + "x" +
+      std::to_string(size.q_rows) + "x" + std::to_string(size.bins) +
+      (job == operation::pairwise ? "" : "/k" + std::to_string(size.k)) + "/" + kind.name;
   for (const auto& [device, resident] :
        {std::pair{"cpu", false}, {"cuda", false}, {"cuda", true}}) {
     add_case(resident ? name + "/resident" : name, device,
@@ -146,12 +148,20 @@ void add_all() {
                              {3001, 2999, 13},
                              {1001, 997, 3001},
                              {101, 103, 50'021},
-                             {3, 200'003, 67}}) {
+                             {3, 200'003, 67},
+                             {7, 200'003, 67},
+                             {500'009, 2, 10}}) {
       add<T>(operation::pairwise, measure, size);
     }
-    for (const shape size : {shape{1, 100'000, 128}, {10'007, 10'009, 19}, {301, 20'011, 1001}}) {
+    for (const shape size : {shape{1, 100'000, 128},
+                             {10'007, 10'009, 19},
+                             {301, 20'011, 1001},
+                             {53, 1001, 5003},
+                             {203, 20'011, 131, 1000},
+                             {200'003, 50, 19, 1}}) {
       add<T>(operation::nearest, measure, size);
     }
+    add<T>(operation::nearest, measure, {203, 2001, 2003}, {"sparse", 0, 0.85});
     add<T>(operation::index_search, measure, search);
     add<T>(operation::index_search, measure, {1, 100'000, 128});
   }

@@ -166,10 +166,21 @@ void one_pair(benchmark::State& state) {
 BENCHMARK(one_pair<float>);
 BENCHMARK(one_pair<double>);
 
+void contributions_of_a_pair(benchmark::State& state) {
+  const std::int64_t bins = state.range(0);
+  const auto p = draw<double>(bins, input::dense), q = draw<double>(bins, input::dense);
+  std::vector<double> out(bins);
+  for ([[maybe_unused]] auto iteration : state) {
+    contributions({p.data(), bins}, {q.data(), bins}, {out.data(), bins});
+  }
+  state.SetItemsProcessed(state.iterations() * bins);
+}
+BENCHMARK(contributions_of_a_pair)->Arg(37)->Arg(10'007)->Arg(100'003);
+
 [[maybe_unused]] const bool registered = [] {
   std::vector<job> jobs;
   for (const char* measure : {"kl", "js"}) {
-    for (const std::int64_t bins : {2, 7, 16, 37, 256, 1001, 5003, 65536, 1 << 24}) {
+    for (const std::int64_t bins : {2, 3, 10, 16, 19, 256, 1001, 5003, 65536, 1 << 24}) {
       jobs.push_back({measure, (1 << 24) / bins, bins});
     }
     for (const input kind :
@@ -179,10 +190,10 @@ BENCHMARK(one_pair<double>);
     jobs.push_back({measure, 509, 32003, input::logits});
     jobs.push_back({measure, 509, 32003, input::column_major});
   }
-  for (const char* measure :
-       {"jeffreys", "cross_entropy", "hellinger", "total_variation", "entropy"}) {
-    jobs.push_back({measure, 65536, 256});
+  for (const measure_info& measure : measures()) {
+    jobs.push_back({std::string(measure.name), 128'071, 131});
   }
+  jobs.push_back({"entropy", 128'071, 131});
   for (const job& work : jobs) add<float>(work), add<double>(work);
   return true;
 }();

@@ -1,4 +1,4 @@
-"""Prints the near-minimax coefficients of kernels/math/logarithms.hpp and kernels/measures/js.hpp.
+"""Prints the near-minimax coefficients of the logarithms in kernels/math and of the JS term.
 
 Needs mpmath. Each fit is Lawson's reweighted least squares on Chebyshev points.
 """
@@ -58,6 +58,7 @@ def main() -> None:
         fit(f"{name} atanh", 0, 0.0401, atanh_remainder, partial(powers, remainder))
         fit(f"{name} log2", -0.5, 0.5, lambda t: mp.log(t + 1.5, 2), partial(powers, log))
         fit(f"{name} js", 0, 1, js_shape, partial(js_basis, js))
+    fit("table log2", -1 / 33, 1 / 33, lambda r: mp.log(1 + r, 2), lambda r: powers(6, r)[1:])
 
 
 if __name__ == "__main__":

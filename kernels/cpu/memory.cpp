@@ -14,7 +14,8 @@ class cpu_planner final : public memory_planner {
   double needed(const pair_shape& shape) const override {
     constexpr double beside_a_row = 64, padding_bins = 16, candidate_bytes = 24;
     const double p = shape.p_rows, q = shape.q_is_prepared ? 0 : shape.q_rows;
-    const bool in_panels = shape.q_rows >= 8 && (shape.k > 0 || shape.p_rows >= 8);
+    const bool in_panels =
+        shape.q_rows >= least_tiled_rows && (shape.k > 0 || shape.p_rows >= least_tiled_rows);
     const double copies = !in_panels ? 1.125 : shape.k > 0 ? 2.25 : 4.25;
     return (p + q) * (copies * (shape.bins + padding_bins) * shape.value_bytes + beside_a_row) +
            p * shape.k * candidate_bytes;

@@ -42,7 +42,8 @@ struct typed_pair_kernels {
                      const pair_rules& rules)>
       pairwise;
   /// Errors call the rows `argument`. With `expected_queries`, the result serves one search of that
-  /// many, and may borrow the context's scratch memory until then. Without, it is an index.
+  /// many, and may borrow the rows and the context's scratch memory until then, and leave the rows'
+  /// check to the search. Without, it is an index.
   std::function<std::unique_ptr<prepared_database<T>>(
       std::string_view argument, matrix_view<const T> rows, const pair_rules& rules,
       std::optional<std::int64_t> expected_queries)>

@@ -92,8 +92,12 @@ KULLBACK_AVX512 __m512d expm1(__m512d x) {
                          scale - _mm512_set1_pd(1));
 }
 
-/// For x in [0, inf], within 2 ULP of the result or of 1, whichever is larger.
-KULLBACK_AVX512 __m512d log(__m512d x) {
+/// log(x) = exponent log(2) + step + log(1 + rest), with |rest| <= 1 / 33.
+struct log_parts {
+  __m512d exponent, step, rest;
+};
+
+KULLBACK_AVX512 log_parts split_log(__m512d x) {
   // 1 / (1 + (index + 1/2) / 16), and minus the logarithm of that as rounded.
   static constexpr double inverses[16] = {
       0.9696969696969697, 0.9142857142857143, 0.8648648648648649, 0.8205128205128205,
@@ -105,15 +109,20 @@ KULLBACK_AVX512 __m512d log(__m512d x) {
       0.2478361639045812,  0.2954642128938359,  0.3409265869705932,  0.38441169891033206,
       0.42608439531090014, 0.46608972992459924, 0.5045560107523953,  0.5415972824327444,
       0.5773153650348236,  0.6118015411059929,  0.6451379613735847,  0.6773988235918061};
-  static constexpr double chebyshev_fit[] = {
-      -0.49999999999999944, 0.3333333333333328,  -0.250000000019387,   0.20000000001762497,
-      -0.1666665611180223,  0.14285704690179563, -0.12518384814842207, 0.11127824849850648};
   const __m512d mantissa = _mm512_getmant_pd(x, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_zero);
   const __m512i index = _mm512_srli_epi64(_mm512_castpd_si512(mantissa), 48);
   const __m512d rest = _mm512_fmsub_pd(mantissa, look_up(inverses, index), _mm512_set1_pd(1));
-  return _mm512_fmadd_pd(_mm512_getexp_pd(x), _mm512_set1_pd(0.6931471805599453),
-                         look_up(logs, index)) +
-         series(rest, chebyshev_fit);
+  return {_mm512_getexp_pd(x), look_up(logs, index), rest};
+}
+
+/// For x in [0, inf], within 2 ULP of the result or of 1, whichever is larger.
+KULLBACK_AVX512 __m512d log(__m512d x) {
+  static constexpr double chebyshev_fit[] = {
+      -0.49999999999999944, 0.3333333333333328,  -0.250000000019387,   0.20000000001762497,
+      -0.1666665611180223,  0.14285704690179563, -0.12518384814842207, 0.11127824849850648};
+  const log_parts parts = split_log(x);
+  return _mm512_fmadd_pd(parts.exponent, _mm512_set1_pd(0.6931471805599453), parts.step) +
+         series(parts.rest, chebyshev_fit);
 }
 
 #undef KULLBACK_AVX512

@@ -28,13 +28,27 @@ KULLBACK_HD V quotient(V a, V b) {
   return a / b;
 }
 
-/// log(a / b) = 2 s + rest, in parts from which a caller can subtract without cancelling.
+/// log(a / b) = 2 s + rest(), in parts from which a caller can subtract without cancelling.
 template <class V>
 struct log_ratio_parts {
   V scaled_b;  ///< b times the power of two that brings it within a factor of 1.5 of a.
   V gap;       ///< a - scaled_b, which is exact.
   V s;         ///< gap / (a + scaled_b).
-  V rest;      ///< The log of that power of two, plus 2 atanh(s) - 2 s.
+  V shift;     ///< The exponent of that power of two, times `exponent_unit`.
+
+  /// The log of that power of two, plus 2 atanh(s) - 2 s.
+  KULLBACK_HD V rest() const {
+    const V z = s * s;
+    V series;
+    if constexpr (is_single<V>) {
+      series = polynomial(z, 0.6666671451413151, 0.3997875436164328, 0.2996308529117983);
+    } else {
+      series = polynomial(z, 0.6666666666666694, 0.39999999999326696, 0.2857142883862495,
+                          0.22222182502001636, 0.1818462346477454, 0.15283410592524957,
+                          0.15120925026452195);
+    }
+    return mul_add(shift, V(ln2 / exponent_unit<V>), s * z * series);
+  }
 };
 
 /// For a and b between 2^-100 and 2^20, or 2^-900 and 2^20 in double.
@@ -46,23 +60,14 @@ KULLBACK_HD log_ratio_parts<V> split_log_ratio(V a, V b) {
   const V scaled_b = from_bits(to_bits(b) + shift);
   const V gap = a - scaled_b;
   const V s = quotient(gap, a + scaled_b);
-  const V z = s * s;
-  V series;
-  if constexpr (is_single<V>) {
-    series = polynomial(z, 0.6666671451413151, 0.3997875436164328, 0.2996308529117983);
-  } else {
-    series = polynomial(z, 0.6666666666666694, 0.39999999999326696, 0.2857142883862495,
-                        0.22222182502001636, 0.1818462346477454, 0.15283410592524957,
-                        0.15120925026452195);
-  }
-  return {scaled_b, gap, s, mul_add(to_real(shift), V(ln2 / unit), s * z * series)};
+  return {scaled_b, gap, s, to_real(shift)};
 }
 
 /// log(a / b) within 4 ULP, on the range of `split_log_ratio`.
 template <class V>
 KULLBACK_HD V log_ratio(V a, V b) {
   log_ratio_parts<V> parts = split_log_ratio(a, b);
-  return mul_add(V(2), parts.s, parts.rest);
+  return mul_add(V(2), parts.s, parts.rest());
 }
 
 /// log2(x) without a division, for x in [2^-100, 1]; finite at 0. The error is absolute: 2 ULP

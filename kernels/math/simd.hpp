@@ -130,11 +130,13 @@ template <class T>
 KULLBACK_HD pack<T> log_of_normal(pack<T> x) {
   return hn::Log(typename pack<T>::tag(), x.raw);
 }
+#ifdef __AVX512F__
+KULLBACK_HD pack<double> exp_of_negative(pack<double> x) {
+  return hn::Vec512<double>{avx512::exp(x.raw.raw)};
+}
+#endif
 template <class T>
 KULLBACK_HD pack<T> exp_to_normal(pack<T> x) {
-#ifdef __AVX512F__
-  if constexpr (sizeof(T) == 8) return hn::Vec512<T>{avx512::exp(x.raw.raw)};
-#endif
   return exp_of_negative(x);
 }
 
@@ -155,6 +157,18 @@ KULLBACK_HD pack<T> quick_log(pack<T> x) {
   const pack<T> quick = log_ratio(x, pack<T>(1));
   return all(ordinary) ? quick : select(ordinary, quick, log(x));
 }
+
+#ifdef __AVX512F__
+KULLBACK_HD pack<double> rough_log2(pack<double> x) {
+  using V = pack<double>;
+  using raw = hn::Vec512<double>;
+  const avx512::log_parts parts = avx512::split_log(max(x, 0x1p-100).raw.raw);
+  const V rest = raw{parts.rest};
+  return mul_add(polynomial(rest, 1.442695040906432, -0.7213475204811483, 0.4808981947468192,
+                            -0.36067355252994693, 0.288870482583003, -0.24079716624718484),
+                 rest, mul_add(V(raw{parts.step}), 1 / ln2, V(raw{parts.exponent})));
+}
+#endif
 
 template <class T>
 KULLBACK_HD pack<T> quick_inverse(pack<T> x) {

@@ -13,21 +13,7 @@ struct chunk_summary {
   double sum;  ///< Of the chunk's terms.
 };
 
-/// Kahan's running sum, for finite terms.
-template <class V>
-struct compensated_sum {
-  V value = V(0);
-  V excess = V(0);
-
-  KULLBACK_HD void add(V term) {
-    const V corrected = term - excess;
-    const V next = value + corrected;
-    excess = (next - value) - corrected;
-    value = next;
-  }
-};
-
-/// The same for terms that are not negative but may be infinite.
+/// Adds a term that is not negative but may be infinite.
 KULLBACK_HD void add_term(compensated_sum<double>& sum, double term) {
   sum.add(term);
   if (sum.value == math::infinity) sum.excess = 0;

@@ -30,6 +30,11 @@ KULLBACK_HD V floored(V mass) {
 /// A measure with a chain rule also has `static double chunk_weight(double p, double q)`. Over
 /// chunks of a row with masses p and q, its sum is that of
 /// term(p, q) + chunk_weight(p, q) * (the sum within the chunk, normalised on its own).
+///
+/// A long term may also be given as end_term(begin_term(p, q)), with a division in the first part.
+/// The CPU then begins each term while it ends the one before.
+///
+/// A measure that only finishes another's sum differently names it: `using summed = js`.
 struct defaults {
   static constexpr std::string_view alias = {};
   static constexpr bool has_unit = true;
@@ -44,6 +49,31 @@ struct defaults {
 template <class Measure>
 concept has_chain_rule = requires {
   Measure::chunk_weight(1.0, 1.0);
+};
+
+/// Any measure's term as end_term(begin_term(p, q)).
+template <class Measure>
+struct in_two_steps {
+  template <class V>
+  KULLBACK_HD static V begin_term(V p, V q) {
+    return Measure::term(p, q);
+  }
+  template <class V>
+  KULLBACK_HD static V end_term(V term) {
+    return term;
+  }
+};
+template <class Measure>
+requires requires { Measure::begin_term(1.0, 1.0); }
+struct in_two_steps<Measure> : Measure {};
+
+template <class Measure, class = void>
+struct summed_by {
+  using type = Measure;
+};
+template <class Measure>
+struct summed_by<Measure, std::void_t<typename Measure::summed>> {
+  using type = typename Measure::summed;
 };
 
 /// Turns a sum of terms into a result.

@@ -14,14 +14,23 @@ struct js : defaults {
   static constexpr bool symmetric = true;
   static constexpr double largest_sum = math::ln2;
 
+  template <class V>
+  struct divided {
+    V gap;
+    V s;
+  };
+  template <class V>
+  KULLBACK_HD static divided<V> begin_term(V p, V q) {
+    return {p - q, math::quotient(p - q, floored(p + q))};
+  }
+
   /// (p - q) s g(v), with s = (p - q) / (p + q) and v = 1 - s^2. The function g falls from
   /// log(2) / 2 to 1 / 4, so nothing cancels. It is fitted as smooth(v) + singular(v) v log2(v).
   /// The fit and the logarithm together leave a relative error under 3e-6, or 4.5e-13 in double.
   template <class V>
-  KULLBACK_HD static V term(V p, V q) {
+  KULLBACK_HD static V end_term(divided<V> begun) {
     using namespace math;
-    const V gap = p - q;
-    const V s = quotient(gap, floored(p + q));
+    const V gap = begun.gap, s = begun.s;
     const V v = mul_add(-s, s, V(1));
     V smooth, singular;
     if constexpr (is_single<V>) {
@@ -38,6 +47,11 @@ struct js : defaults {
                             0.0157488855915001, 0.0007671831471180831);
     }
     return gap * s * mul_add(singular * v, rough_log2(v), smooth);
+  }
+
+  template <class V>
+  KULLBACK_HD static V term(V p, V q) {
+    return end_term(begin_term(p, q));
   }
 
   // The terms leave out log 2 per unit of mass, so model mass outside the cells needs no term.

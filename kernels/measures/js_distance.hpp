@@ -11,6 +11,7 @@ struct js_distance : defaults {
   static constexpr bool symmetric = true;
   static constexpr bool rooted = true;
   static constexpr double largest_sum = js::largest_sum;
+  using summed = js;
 
   template <class V>
   KULLBACK_HD static V term(V p, V q) {

@@ -16,6 +16,14 @@ namespace kullback::measure {
 using list =
     type_list<kl, reverse_kl, jeffreys, js, js_distance, cross_entropy, hellinger, total_variation>;
 
+/// Calls the visitor with the measure whose terms the one at `index` sums, so that kernels are
+/// compiled once for each sum.
+KULLBACK_EITHER_SIDE
+template <class Visitor>
+KULLBACK_HD void visit_sum(int index, const Visitor& visitor) {
+  list::visit(index, [&](auto listed) { visitor(typename summed_by<decltype(listed)>::type{}); });
+}
+
 /// What the measure at a position does with its sum.
 KULLBACK_HD finisher finisher_at(int index, double units_per_nat) {
   finisher found{};

@@ -10,6 +10,20 @@
 
 namespace kullback::measure {
 
+/// Kahan's running sum, for finite terms.
+template <class V>
+struct compensated_sum {
+  V value = V(0);
+  V excess = V(0);
+
+  KULLBACK_HD void add(V term) {
+    const V corrected = term - excess;
+    const V next = value + corrected;
+    excess = (next - value) - corrected;
+    value = next;
+  }
+};
+
 /// The total weight of a row or a chunk: sum * e^shift for logits, sum * 2^shift for weights.
 /// The sum is NaN if a value is bad, and 0 if every bin is empty.
 struct row_total {
@@ -116,6 +130,19 @@ KULLBACK_HD double shifted_weight(double value, double pseudocount, double shift
   const double factor = shift == 0 ? 1 : shift < 0 ? 0x1p256 : 0x1p-256;
   if (!(value >= 0 && value < math::infinity)) return math::not_a_number;
   return value * factor + pseudocount * factor;
+}
+
+/// The total of a row of weights that is not ordinary.
+template <class T>
+row_total total_of_extreme_row(vector_view<const T> values, double pseudocount) {
+  const auto total_at = [&](double shift) {
+    compensated_sum<double> sum;
+    for (std::int64_t bin = 0; bin < values.size; ++bin) {
+      sum.add(shifted_weight(values[bin], pseudocount, shift));
+    }
+    return row_total{sum.value, shift};
+  };
+  return total_at(shift_for(total_at(0).sum));
 }
 
 /// The mass of a weight in a row that is not ordinary, guarded as in `guarded_mass`.

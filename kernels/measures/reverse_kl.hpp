@@ -14,6 +14,14 @@ struct reverse_kl : defaults {
   static constexpr bool takes_log_of_p = true;
 
   template <class V>
+  KULLBACK_HD static kl::divided<V> begin_term(V p, V q) {
+    return kl::begin_term(q, p);
+  }
+  template <class V>
+  KULLBACK_HD static V end_term(kl::divided<V> begun) {
+    return kl::end_term(begun);
+  }
+  template <class V>
   KULLBACK_HD static V term(V p, V q) {
     return kl::term(q, p);
   }

@@ -13,7 +13,8 @@ struct candidate {
 
   KULLBACK_HD static candidate none() { return {T(math::infinity), T(math::infinity), INT64_MAX}; }
   KULLBACK_HD bool operator<(const candidate& other) const {
-    return value < other.value || (value == other.value && row < other.row);
+    // Without a branch, since a heap compares at random.
+    return (value < other.value) | ((value == other.value) & (row < other.row));
   }
 };
 

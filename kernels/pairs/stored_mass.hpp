@@ -22,15 +22,7 @@ KULLBACK_HD constexpr std::int64_t rounded_up(std::int64_t total, std::int64_t s
   return pieces(total, size) * size;
 }
 
-/// Calls the visitor with the measure at `index`, or with another that has the same sum.
-KULLBACK_EITHER_SIDE
-template <class Visitor>
-KULLBACK_HD void visit_sum(int index, const Visitor& visitor) {
-  measure::list::visit(index, [&](auto listed) {
-    constexpr bool is_root_of_js = std::is_same_v<decltype(listed), measure::js_distance>;
-    visitor(std::conditional_t<is_root_of_js, measure::js, decltype(listed)>{});
-  });
-}
+using measure::visit_sum;
 
 /// The value of a sum of terms, among which an infinite one may have left a NaN.
 template <class V>

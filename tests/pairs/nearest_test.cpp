@@ -65,8 +65,8 @@ TYPED_TEST(Nearest, AgreesWithTheReferenceOnEitherSideOfEveryWidth) {
                          std::min<std::int64_t>(count, 2), {measure}, bins > 9 ? 2 : 1000);
     }
   };
-  for (const int queries : {1, 3, 16, 17, 47, 48, 49, 65}) expect_right(queries, 67, 5);
-  for (const int count : {1, 2, 63, 64, 65, 95, 96, 97, 127, 128, 129, 1025})
+  for (const int queries : {1, 3, 4, 8, 9, 16, 17, 47, 48, 49, 65}) expect_right(queries, 67, 5);
+  for (const int count : {1, 2, 15, 16, 17, 63, 64, 65, 95, 96, 97, 127, 128, 129, 1025})
     expect_right(5, count, 5);
   for (const int bins : {1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 129, 513})
     expect_right(4, 65, bins);
@@ -88,6 +88,56 @@ TYPED_TEST(Nearest, SearchesALargeDatabaseOfPeakedRows) {
   this->expect_start_of_full_sort(rows.draw<TypeParam>(4, 12),
                                   rows.draw<TypeParam>(slow_device() ? 2000 : 20'000, 13), 10,
                                   {"kl"});
+}
+
+TYPED_TEST(Nearest, AFewQueriesGetTheAnswersOfABatch) {
+  for (const population& rows : hard_populations<TypeParam>(19)) {
+    SCOPED_TRACE(rows);
+    const auto database = rows.draw<TypeParam>(slow_device() ? 70 : 2100, 16);
+    for (const char* measure : {"kl", "js"}) {
+      found<TypeParam> batch =
+          search(this->engine, rows.draw<TypeParam>(5, 17), &database, 4, {measure});
+      const auto few = search(this->engine, rows.draw<TypeParam>(2, 17), &database, 4, {measure});
+      batch.values.values.resize(8), batch.indices.values.resize(8);
+      EXPECT_EQ(few.values.values, batch.values.values) << measure;
+      EXPECT_EQ(few.indices.values, batch.indices.values) << measure;
+    }
+  }
+}
+
+// In the second database the first rows are the nearest, so a sample of them misleads.
+TYPED_TEST(Nearest, FindsManyNeighboursWhateverTheOrderOfTheRows) {
+  const population near{.bins = 9, .clusters = 1, .spread = 0.1}, far{.bins = 9, .zeros = 0.1};
+  auto database = far.draw<TypeParam>(500, 20);
+  for (const int near_rows : {0, 30}) {
+    std::ranges::copy(near.draw<TypeParam>(near_rows, 21).values, database.values.begin());
+    auto queries = far.draw<TypeParam>(6, 22);
+    std::ranges::copy(near.draw<TypeParam>(3, 23).values, queries.values.begin());
+    for (const char* measure : {"kl", "js", "total_variation"}) {
+      this->expect_start_of_full_sort(queries, database, 40, {measure});
+    }
+  }
+}
+
+// Such rows are nearly disjoint, and the bound of js passes them all.
+TYPED_TEST(Nearest, SearchesRowsThatAreAllAboutEquallyFarApart) {
+  const population rows{.bins = 600, .zeros = 0.97};
+  this->expect_start_of_full_sort(rows.draw<TypeParam>(9, 18),
+                                  rows.draw<TypeParam>(slow_device() ? 70 : 301, 19), 3, {"js"});
+}
+
+// Every feature is as large as the largest, so integer sums come nearest to their limits.
+TYPED_TEST(Nearest, SearchesRowsOfTwoLevels) {
+  for (const int bins : {8, 250, 512}) {
+    matrix<TypeParam> rows{slow_device() ? 64 : 200, bins};
+    for (int row = 0; row < rows.rows; ++row) {
+      for (int bin = 0; bin < bins; ++bin) {
+        rows(row, bin) = 10 + (row + bin) % 2 + TypeParam(1e-2) * (row * bin % 23);
+      }
+    }
+    const matrix<TypeParam> queries{4, bins, {rows.values.begin(), rows.values.begin() + 4 * bins}};
+    this->expect_start_of_full_sort(queries, rows, 7, {"hellinger"});
+  }
 }
 
 TYPED_TEST(Nearest, AgreesWithTheReferenceOnLongRows) {

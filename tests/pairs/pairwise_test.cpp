@@ -47,7 +47,7 @@ TYPED_TEST(Pairwise, HoldsTheBoundOnEitherSideOfEveryWidth) {
     for (const char* measure : {"jeffreys", "js"})
       this->expect_right(p, q, {measure}, bins > 9 ? 3 : 1000);
   };
-  for (const int count : {1, 7, 8, 9, 15, 16, 17, 31, 33, 47, 48, 49, 63, 64, 65, 127, 129}) {
+  for (const int count : {1, 3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 47, 48, 49, 63, 64, 65, 127, 129}) {
     expect_right(count, 10, 5);
     expect_right(10, count, 5);
   }

@@ -13,7 +13,7 @@ constexpr int layouts[] = {3, 37, 4500};
 int rows_for(int bins) { return bins < 100 ? 19 : 2; }
 
 TYPED_TEST(RowwiseAccuracy, HoldsOnEitherSideOfEveryWidth) {
-  for (const int width : {2, 4, 8, 16, 32, 64, 128, 256, 1024, 2048, 4096}) {
+  for (const int width : {2, 4, 6, 8, 11, 16, 24, 32, 48, 64, 128, 256, 1024, 2048, 4096}) {
     for (const int bins : {width - 1, width, width + 1}) {
       const recipe wanted{.rows = bins < 20    ? 275
                                   : bins < 300 ? 9

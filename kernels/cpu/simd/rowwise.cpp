@@ -19,11 +19,12 @@ class cpu_rowwise final : public rowwise_kernels {
  private:
   template <class T>
   void compare(const rowwise_job<T>& job) const {
+    call<T> shared(options_, job);
     try {
       if (job.p.columns <= tile_shape<T>::most_values) {
-        compare_short_rows(options_, job);
+        compare_short_rows(shared);
       } else {
-        compare_long_rows(options_, job);
+        compare_long_rows(shared);
       }
     } catch (const bad_row&) {
       job.check_on_host();

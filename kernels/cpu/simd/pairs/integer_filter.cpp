@@ -11,34 +11,35 @@ constexpr int queries_at_once = strip_vectors * lanes<float>;
 
 /// For each row of a strip, a bit for each query whose lower bound is within its limit. The bound
 /// is the offsets, less the integer product, less what rounding can have taken from that product.
-template <class Words>
-__attribute__((noinline)) void sift_strip(const integer_panels<Words>& database, std::int64_t slot,
+/// Returns false, and leaves `passed` alone, if no bit would be set.
+template <int Panels, class Words>
+__attribute__((noinline)) bool sift_strip(const integer_panels<Words>& database, std::int64_t slot,
                                           const integer_panels<Words>& queries, std::int64_t query,
                                           const float* limits,
-                                          std::uint16_t (&passed)[rows_at_once][4]) {
+                                          std::uint64_t (&passed)[rows_at_once]) {
   using V = pack<float>;
   const rounded_panel& rows = database.panel_at(slot);
-  const std::int64_t lane = slot % lanes<float>;
-  word_pack sums[rows_at_once][strip_vectors];
+  const std::int64_t lane = slot & (lanes<float> - 1);
+  word_pack sums[rows_at_once][Panels];
   KULLBACK_UNROLLED
-  for (int at = 0; at < rows_at_once * strip_vectors; ++at) {
-    sums[at / strip_vectors][at % strip_vectors] = rows.correction[lane + at / strip_vectors];
+  for (int at = 0; at < rows_at_once * Panels; ++at) {
+    sums[at / Panels][at % Panels] = rows.correction[lane + at / Panels];
   }
   const std::int64_t panel_size = database.words_per_row() * lanes<float>;
   const std::int32_t* row_words = database.words_at(slot);
   const std::int32_t* query_words = queries.words_at(query);
   const std::int32_t* const end = query_words + panel_size;
   do {
-    word_pack asked[strip_vectors];
+    word_pack asked[Panels];
     KULLBACK_UNROLLED
-    for (int panel = 0; panel < strip_vectors; ++panel) {
+    for (int panel = 0; panel < Panels; ++panel) {
       asked[panel] = word_pack::load(query_words + panel * panel_size);
     }
     KULLBACK_UNROLLED
     for (int row = 0; row < rows_at_once; ++row) {
       const word_pack word = row_words[row];
       KULLBACK_UNROLLED
-      for (int panel = 0; panel < strip_vectors; ++panel) {
+      for (int panel = 0; panel < Panels; ++panel) {
         sums[row][panel] = Words::add_products(sums[row][panel], asked[panel], word);
       }
     }
@@ -46,10 +47,11 @@ __attribute__((noinline)) void sift_strip(const integer_panels<Words>& database,
     query_words += lanes<float>;
   } while (query_words != end);
 
+  V::mask within[rows_at_once][Panels], found = V(0) < 0;
   KULLBACK_UNROLLED
-  for (int panel = 0; panel < strip_vectors; ++panel) {
+  for (int panel = 0; panel < Panels; ++panel) {
     const std::int64_t first = query + panel * lanes<float>;
-    const rounded_panel& asked = queries.panel_at(first);
+    const rounded_panel& asked = (&queries.panel_at(query))[panel];
     const V needed = V::load(asked.offset) - V::load(limits + first);
     const V step = V::load(asked.step), residual = V::load(asked.residual),
             reach = V::load(asked.reach);
@@ -57,11 +59,23 @@ __attribute__((noinline)) void sift_strip(const integer_panels<Words>& database,
     for (int row = 0; row < rows_at_once; ++row) {
       const V slack =
           hn::MulSub(residual.raw, V(rows.reach[lane + row]).raw, V(rows.offset[lane + row]).raw);
-      const V product = to_real(sums[row][panel]) * rows.step[lane + row];
-      passed[row][panel] = bits_of_mask(
-          mul_add(product, step, mul_add(reach, V(rows.residual[lane + row]), slack)) >= needed);
+      const V product = to_real(Words::total(sums[row][panel])) * rows.step[lane + row];
+      within[row][panel] =
+          mul_add(product, step, mul_add(reach, V(rows.residual[lane + row]), slack)) >= needed;
+      found = found || within[row][panel];
     }
   }
+  if (!any(found)) return false;
+  KULLBACK_UNROLLED
+  for (int row = 0; row < rows_at_once; ++row) {
+    std::uint64_t bits = 0;
+    KULLBACK_UNROLLED
+    for (int panel = 0; panel < Panels; ++panel) {
+      bits |= std::uint64_t{bits_of_mask(within[row][panel])} << (panel * lanes<float>);
+    }
+    passed[row] = bits;
+  }
+  return true;
 }
 
 template <class T, class Words>
@@ -82,11 +96,12 @@ class integer_filter final : public filter<T> {
 
   centred_groups<T> take_groups() && { return std::move(groups_); }
 
-  void scan(selection<T>& best, std::int64_t part, std::int64_t parts) const override {
+  std::int64_t scan(selection<T>& best, std::int64_t part, std::int64_t parts) const override {
     const normalised_rows<T>& queries = best.whole().queries;
     const std::int64_t padded = rounded_up(best.count(), queries_at_once), bins = queries.bins;
     const large_array<T> masses(padded * bins), features(depth_ * lanes<T>);
-    for (std::int64_t query = 0; query < padded; query += lanes<T>) {
+    const std::int64_t filled = best.count() <= lanes<float> ? lanes<float> : padded;
+    for (std::int64_t query = 0; query < filled; query += lanes<T>) {
       queries.fill_panel(&masses[query * bins], nullptr, best.first() + query);
       if (groups_.groups.size() > 1) guess_limits(best, query, &masses[query * bins]);
     }
@@ -97,6 +112,7 @@ class integer_filter final : public filter<T> {
       queries.fill_empty_panel(&empty_bins[query * queries.words()], best.first() + query);
     }
 
+    std::int64_t given_up = 0;
     integer_panels<Words> asked(padded, depth_);
     const std::int64_t panels = groups_.slots() / lanes<float>;
     for (std::int64_t group = 0; group < std::ssize(groups_.groups); ++group) {
@@ -105,13 +121,21 @@ class integer_filter final : public filter<T> {
       const std::int64_t end =
           std::min(first_slot + size, panels * (part + 1) / parts * lanes<float>);
       if (begin >= end) continue;
-      for (std::int64_t query = 0; query < padded; query += lanes<T>) {
+      for (std::int64_t query = 0; query < filled; query += lanes<T>) {
         const auto summary = best.whole().kernels.centre_p(&masses[query * bins],
                                                            groups_.centre(group), features.data());
         asked.write(query, features.data(), summary, Words::query_bias);
       }
-      scan_slots(best, asked, empty_bins, begin, end);
+      for (std::int64_t top = scan_slots(best, asked, empty_bins, begin, begin, end); top < end;) {
+        // The limits tighten as rows are seen, so the filter gets another try later.
+        const std::int64_t stop = std::min(end, top + 2 * (top - begin));
+        scan_directly(best, top, stop, groups_.row_in_slot.data());
+        given_up += (stop - top) * best.count();
+        top = scan_slots(best, asked, empty_bins, begin, stop, end);
+      }
     }
+    best.score_nominees();
+    return best.scored() + given_up;
   }
 
  private:
@@ -133,33 +157,39 @@ class integer_filter final : public filter<T> {
     for (int panel = 0; panel < strip_vectors; ++panel) {
       const std::int32_t* queries = query_panels + panel * whole.queries.words() * lanes<float>;
       bits |= std::uint64_t{bits_of_mask(whole.database.clashes(row, swapped, queries))}
-              << (16 * panel);
+              << (panel * lanes<float>);
     }
     return bits;
   }
 
-  void scan_slots(selection<T>& best, const integer_panels<Words>& asked,
-                  std::span<const std::int32_t> empty_bins, std::int64_t begin,
-                  std::int64_t end) const {
+  /// Whether a form that is only a bound has passed so much of a block, after `seen` rows, that the
+  /// tiled kernel would be faster. So it goes where rows are all about equally far apart.
+  static bool is_outrun(const selection<T>& best, std::int64_t seen, std::int64_t scored,
+                        std::int64_t rows) {
+    return !best.whole().kernels.centred_exactly && best.count() >= 8 &&
+           seen >= 16 * best.whole().k && 2 * scored > rows * best.count();
+  }
+
+  /// Goes on from `resumed`, and returns the slot at which it was outrun, or else `end`.
+  std::int64_t scan_slots(selection<T>& best, const integer_panels<Words>& asked,
+                          std::span<const std::int32_t> empty_bins, std::int64_t begin,
+                          std::int64_t resumed, std::int64_t end) const {
     const normalised_rows<T>& database = best.whole().database;
     // A block of rows stays in the first-level cache while the queries pass.
     const std::int64_t block = rounded_up(pieces(4096, rows_.words_per_row()), lanes<float>);
     const std::int64_t prefetched_bins = std::min<std::int64_t>(database.bins, 1024 / sizeof(T));
     // Survivors wait a little, while their rows are fetched.
     constexpr int enough = 24;
-    std::pair<std::int64_t, std::int64_t> waiting[enough + rows_at_once * queries_at_once];
-    int count = 0;
-    const auto score_waiting = [&] {
-      for (int at = 0; at < count; ++at) best.score(waiting[at].first, waiting[at].second);
-      count = 0;
-    };
-    std::uint16_t passed[rows_at_once][4] = {};
-    for (std::int64_t top = begin; top < end; top += block) {
+    const auto sift =
+        best.count() <= lanes<float> ? sift_strip<1, Words> : sift_strip<strip_vectors, Words>;
+    std::uint64_t passed[rows_at_once];
+    for (std::int64_t top = resumed; top < end; top += block) {
+      const std::int64_t scored = best.scored();
       for (std::int64_t query = 0; query < best.count(); query += queries_at_once) {
         for (std::int64_t slot = top; slot < std::min(top + block, end); slot += rows_at_once) {
-          sift_strip(rows_, slot, asked, query, best.limits(), passed);
+          if (!sift(rows_, slot, asked, query, best.limits(), passed)) continue;
           for (int row = 0; row < rows_at_once && slot + row < end; ++row) {
-            auto bits = std::bit_cast<std::uint64_t>(passed[row]);
+            std::uint64_t bits = passed[row];
             if (bits == 0) continue;
             const std::int64_t survivor = groups_.row_in_slot[slot + row];
             if (!empty_bins.empty()) {
@@ -170,15 +200,16 @@ class integer_filter final : public filter<T> {
               __builtin_prefetch(database.row(survivor) + bin);
             }
             for (; bits != 0; bits &= bits - 1) {
-              const int bit = std::countr_zero(bits);
-              waiting[count++] = {query + bit / 16 * lanes<float> + bit % 16, survivor};
+              best.nominate(query + std::countr_zero(bits), survivor);
             }
           }
-          if (count >= enough) score_waiting();
+          if (best.waiting() >= enough) best.score_nominees();
         }
       }
+      if (is_outrun(best, top - begin, best.scored() - scored, block))
+        return std::min(top + block, end);
     }
-    score_waiting();
+    return end;
   }
 
   centred_groups<T> groups_;
@@ -193,12 +224,30 @@ bool leaks(const filter<T>& tried, const measure_kernels<T>& kernels,
            const normalised_rows<T>& database) {
   constexpr std::int64_t k = 4, parts = 8;
   constexpr std::int64_t scored_by_any_filter = 80;
-  if (database.rows < 10'000) return false;
   const typename selection<T>::search trial{kernels, database, database, plain_sum, k};
   std::vector<candidate<T>> lists(queries_at_once * k);
   selection<T> best(trial, database.rows / 2, queries_at_once, lists.data());
-  tried.scan(best, 0, parts);
-  return best.scored() / queries_at_once > scored_by_any_filter + database.rows / parts / 100;
+  return tried.scan(best, 0, parts) / queries_at_once >
+         scored_by_any_filter + database.rows / parts / 100;
+}
+
+/// Bytes are too coarse where logs span many decades, as in the output of a softmax, or where so
+/// many bins leave rows about equally far apart.
+template <class Bytes, class Shorts, class T>
+std::unique_ptr<filter<T>> coarsest_filter(const context_options& options,
+                                           const measure_kernels<T>& kernels,
+                                           const normalised_rows<T>& database) {
+  centred_groups<T> groups(options, database, true);
+  const std::int64_t depth = database.bins * kernels.centred_features;
+  const bool repays_a_trial = database.rows >= 10'000;
+  // Past the longer depth, a norm within the limit leaves the integers a few units.
+  if (depth <= (repays_a_trial ? Bytes::largest_norm * Bytes::largest_norm / 16 : 512)) {
+    auto bytes =
+        std::make_unique<integer_filter<T, Bytes>>(options, kernels, database, std::move(groups));
+    if (!repays_a_trial || !leaks(*bytes, kernels, database)) return bytes;
+    groups = std::move(*bytes).take_groups();
+  }
+  return std::make_unique<integer_filter<T, Shorts>>(options, kernels, database, std::move(groups));
 }
 
 }  // namespace
@@ -207,19 +256,11 @@ template <class T>
 std::unique_ptr<filter<T>> make_integer_filter(const context_options& options,
                                                const measure_kernels<T>& kernels,
                                                const normalised_rows<T>& database) {
-  centred_groups<T> groups(options, database, true);
 #ifdef __AVX512F__
-  if (has_vnni()) {
-    auto bytes = std::make_unique<integer_filter<T, byte_words>>(options, kernels, database,
-                                                                 std::move(groups));
-    if (!leaks(*bytes, kernels, database)) return bytes;
-    // Bytes are too coarse where logs span many decades, as in the output of a softmax.
-    return std::make_unique<integer_filter<T, fused_short_words>>(options, kernels, database,
-                                                                  std::move(*bytes).take_groups());
-  }
+  if (has_vnni())
+    return coarsest_filter<fused_byte_words, fused_short_words>(options, kernels, database);
 #endif
-  return std::make_unique<integer_filter<T, short_words>>(options, kernels, database,
-                                                          std::move(groups));
+  return coarsest_filter<byte_words, short_words>(options, kernels, database);
 }
 
 template std::unique_ptr<filter<float>> make_integer_filter(const context_options&,

@@ -1,54 +1,11 @@
 #pragma once
 
 #include "kernels/cpu/simd/pairs/measure_kernels.hpp"
+#include "kernels/cpu/simd/pairs/words.hpp"
 
 // Features rounded to small integers, several to a 32-bit word, in panels of words.
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
-
-using word_pack = pack<std::int32_t>;
-
-/// Two 16-bit integers to a word, which every instruction set can multiply.
-struct short_words {
-  static constexpr int per_word = 2;
-  static constexpr int most = 32767;
-  static constexpr int query_bias = 0;
-
-  KULLBACK_HD static word_pack add_products(word_pack sum, word_pack queries, word_pack row) {
-    const word_pack::tag words;
-    const hn::Repartition<std::int16_t, word_pack::tag> shorts;
-    auto other = hn::Zero(words);
-    const auto some =
-        hn::ReorderWidenMulAccumulate(words, hn::BitCast(shorts, queries.raw),
-                                      hn::BitCast(shorts, row.raw), hn::Zero(words), other);
-    return sum + hn::RearrangeToOddPlusEven(some, other);
-  }
-};
-
-#ifdef __AVX512F__
-// With AVX-512 VNNI. Its intrinsics would need the whole file compiled for it, and not every
-// processor with AVX-512 has it.
-inline bool has_vnni() { return __builtin_cpu_supports("avx512vnni"); }
-
-struct fused_short_words : short_words {
-  KULLBACK_HD static word_pack add_products(word_pack sum, word_pack queries, word_pack row) {
-    asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw.raw) : "v"(queries.raw.raw), "v"(row.raw.raw));
-    return sum;
-  }
-};
-
-/// Four bytes to a word. The instruction takes one side unsigned.
-struct byte_words {
-  static constexpr int per_word = 4;
-  static constexpr int most = 127;
-  static constexpr int query_bias = 128;
-
-  KULLBACK_HD static word_pack add_products(word_pack sum, word_pack queries, word_pack row) {
-    asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw.raw) : "v"(queries.raw.raw), "v"(row.raw.raw));
-    return sum;
-  }
-};
-#endif
 
 /// What is known of a panel's rows, a lane for each. With exact features f and integers n,
 /// |f - step n| <= residual, and both |f| and |step n| are at most `reach`.
@@ -67,14 +24,12 @@ class integer_panels {
   integer_panels(std::int64_t rows, std::int64_t depth)
       : depth_(depth),
         words_per_row_(pieces(depth, Words::per_word)),
-        // No product of two rows may overflow.
-        levels_(std::min<int>(Words::most, static_cast<int>(std::sqrt(0x1.fp30 / depth)))),
         words_(rows * words_per_row_),
         panels_(rows / lanes<float>) {}
 
   std::int64_t words_per_row() const { return words_per_row_; }
   const std::int32_t* words_at(std::int64_t row) const { return &words_[place_of(row)]; }
-  const rounded_panel& panel_at(std::int64_t row) const { return panels_[row / lanes<float>]; }
+  const rounded_panel& panel_at(std::uint64_t row) const { return panels_[row / lanes<float>]; }
 
   /// Rounds a panel of features, which becomes the rows from `first` on.
   template <class T>
@@ -82,15 +37,12 @@ class integer_panels {
     using V = pack<T>;
     using bits = math::bits_of<V>;
     constexpr int width = 32 / Words::per_word;
-    V largest = 0x1p-50;
-    for (std::int64_t at = 0; at < depth_; ++at) {
-      largest = max(abs(V::load(features + at * lanes<T>)), largest);
-    }
-    const V scale = V(levels_) / largest;
+    const V scale = scale_for(features);
     // Adding this rounds to an integer, and leaves it in the low bits.
     const V rounder = T(1.5) * math::exponent_unit<T> + bias;
     V squares = 0;
-    bits total = 0;
+    bits totals[Words::sums_per_word];
+    for (bits& total : totals) total = 0;
     std::int32_t* target = &words_[place_of(first)];
     for (std::int64_t at = 0; at < depth_; target += lanes<float>) {
       bits word = 0;
@@ -100,7 +52,7 @@ class integer_panels {
         const V rounded = scaled + rounder;
         const V error = scaled - (rounded - rounder);
         squares = mul_add(error, error, squares);
-        total += to_bits(rounded) - to_bits(rounder);
+        totals[part / per_sum] += to_bits(rounded) - to_bits(rounder);
         word = word | (to_bits(rounded) & bits((1 << width) - 1)) << (part * width);
       }
       store_narrowed(word, target);
@@ -116,13 +68,42 @@ class integer_panels {
     store_narrowed(residual, panel.residual + lane);
     store_narrowed(mul_add(summary.norm, V(1.02), residual), panel.reach + lane);
     for (int row = 0; row < lanes<T>; ++row) {
-      panel.correction[lane + row] =
-          static_cast<std::int32_t>(std::int64_t{-Words::query_bias} * lane_at(total, row));
+      constexpr int sum_width = 32 / Words::sums_per_word;
+      std::uint32_t word = 0;
+      for (int sum = 0; sum < Words::sums_per_word; ++sum) {
+        const auto excess =
+            static_cast<std::uint32_t>(lane_at(totals[sum], row)) * Words::query_bias;
+        word |= (-excess & (~0U >> (32 - sum_width))) << (sum * sum_width);
+      }
+      panel.correction[lane + row] = static_cast<std::int32_t>(word);
     }
   }
 
  private:
-  std::int64_t place_of(std::int64_t row) const {
+  static constexpr int per_sum = Words::per_word / Words::sums_per_word;
+
+  /// The most that keeps each integer, and each sum of products, in range.
+  template <class T>
+  pack<T> scale_for(const T* features) const {
+    using V = pack<T>;
+    V largest = 0x1p-50, squares[Words::sums_per_word];
+    for (V& sum : squares) sum = 0x1p-100;
+    for (std::int64_t at = 0; at < depth_;) {
+      V peak = 0;
+      KULLBACK_UNROLLED
+      for (int part = 0; part < Words::per_word; ++part, ++at) {
+        const V feature = at < depth_ ? V::load(features + at * lanes<T>) : V(0);
+        peak = max(abs(feature), peak);
+        squares[part / per_sum] = mul_add(feature, feature, squares[part / per_sum]);
+      }
+      largest = max(largest, peak);
+    }
+    const V norm = sqrt(max(squares[0], squares[Words::sums_per_word - 1]));
+    const double from_rounding = 0.5 * std::sqrt(words_per_row_ * per_sum);
+    return min(V(Words::most) / largest, V(Words::largest_norm - from_rounding) / norm);
+  }
+
+  std::int64_t place_of(std::uint64_t row) const {
     return (row - row % lanes<float>)*words_per_row_ + row % lanes<float>;
   }
 
@@ -135,7 +116,6 @@ class integer_panels {
 
   std::int64_t depth_;
   std::int64_t words_per_row_;
-  int levels_;
   large_array<std::int32_t> words_;
   large_array<rounded_panel> panels_;
 };

@@ -8,7 +8,7 @@ namespace {
 template <class Measure, bool Faint, class T>
 T sum_pair(const T* p, const T* q, std::int64_t bins) {
   using V = pack<T>;
-  const auto term = [](V a, V b) __attribute__((always_inline)) {
+  const auto term = [](V a, V b) KULLBACK_INLINE {
     if constexpr (Faint) return stored_term<Measure>(a, b);
     return Measure::term(a, b);
   };
@@ -62,7 +62,7 @@ void direct_strip(const strip_job<T>& job) {
       Form::add(
           sums,
           [rows](int row, int feature)
-              __attribute__((always_inline)) { return pack<T>(rows[feature * lanes<T> + row]); },
+              KULLBACK_INLINE { return pack<T>(rows[feature * lanes<T> + row]); },
           q);
     }
     KULLBACK_UNROLLED
@@ -116,7 +116,7 @@ large_array<T> measure_kernels<T>::expanded(const context_options& options,
   large_array<T> all(panels * panel_size);
   for_each_run(options, panels, panel_size, [&](std::int64_t first, std::int64_t count, int) {
     for (std::int64_t panel = first; panel < first + count; ++panel) {
-      expand_panel_of(rows, panel * lanes<T>, &all[panel * panel_size]);
+      expand_panel_of(rows, nullptr, panel * lanes<T>, &all[panel * panel_size]);
     }
   });
   return all;

@@ -28,11 +28,12 @@ struct measure_kernels : measure_facts {
     return p.any_faint() || q.any_faint() ? faint_sum : plain_sum;
   }
 
-  /// The rows from `first` on, as one panel for `direct`.
-  void expand_panel_of(const normalised_rows<T>& rows, std::int64_t first, T* target) const {
+  /// The rows that `fill_panel` would take, as one panel for `direct`.
+  void expand_panel_of(const normalised_rows<T>& rows, const std::int64_t* chosen,
+                       std::int64_t first, T* target) const {
     // The masses go at the end of the space that their features then fill from its start.
     T* masses = target + (direct.vectors_per_step - 1) * rows.bins * lanes<T>;
-    rows.fill_panel(masses, nullptr, first);
+    rows.fill_panel(masses, chosen, first);
     expand(masses, rows.bins, target);
   }
   /// Every row as adjacent panels for `direct`.

@@ -1,84 +1,84 @@
 #include "kernels/cpu/simd/pairs/operations.hpp"
 
+#include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/simd/pairs/selection.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 namespace {
 
+/// For one search of a few queries. It borrows the rows, and normalises them a block at a time, in
+/// the cache.
 template <class T>
-class no_filter final : public filter<T> {
+class streamed_database final : public prepared_database<T> {
  public:
-  void scan(selection<T>& best, std::int64_t part, std::int64_t parts) const override {
-    const std::int64_t rows = best.whole().database.rows;
-    for (std::int64_t row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
-      for (std::int64_t query = 0; query < best.count(); ++query) best.score(query, row);
-    }
-  }
-};
+  streamed_database(const context_options& options, std::string_view argument,
+                    matrix_view<const T> rows, const pair_rules& rules)
+      : options_(options),
+        argument_(argument),
+        rows_(rows),
+        rules_(rules),
+        kernels_(measure_kernels<T>::of(rules.measure)) {}
 
-/// For a measure with no centred form: the tiled kernel's sums stand in for lower bounds.
-template <class T>
-class direct_filter final : public filter<T> {
-  static constexpr int height = patch<T>::height, width = patch<T>::width;
-
- public:
-  direct_filter(const context_options& options, const measure_kernels<T>& kernels,
-                const normalised_rows<T>& database)
-      : panels_(kernels.expanded(options, database)) {}
-
-  void scan(selection<T>& best, std::int64_t part, std::int64_t parts) const override {
-    const auto& [kernels, queries, database, finish, k] = best.whole();
-    const std::int64_t bins = database.bins, row_size = bins * kernels.direct.vectors_per_step;
-    const large_array<T> asked(rounded_up(best.count(), lanes<T>) * row_size);
-    for (std::int64_t query = 0; query < best.count(); query += lanes<T>) {
-      kernels.expand_panel_of(queries, best.first() + query, &asked[query * row_size]);
-    }
-    const std::int64_t patches = pieces(database.rows, width);
-    patch<T> block;
-    for (std::int64_t at = patches * part / parts; at < patches * (part + 1) / parts; ++at) {
-      const std::int64_t left = at * width;
-      const auto columns = static_cast<int>(std::min<std::int64_t>(width, database.rows - left));
-      for (std::int64_t top = 0; top < best.count(); top += height) {
-        const auto rows = static_cast<int>(std::min<std::int64_t>(height, best.count() - top));
-        block.compute(kernels.direct, &asked[top * row_size], rows, &panels_[left * row_size],
-                      columns, bins);
-        for (int row = 0; row < rows; ++row) sift(best, top + row, left, block.sums[row], columns);
+  void search(std::optional<matrix_view<const T>> given, neighbours<T> out) override {
+    const normalised_rows<T> queries(options_, "queries", given.value_or(rows_), rules_.pseudocount,
+                                     kernels_.logs);
+    const large_array<T> sums = sums_against(queries);
+    const measure::finisher finish = measure::finisher_at(rules_.measure, rules_.units_per_nat);
+    for (std::int64_t query = 0; query < queries.rows; ++query) {
+      std::vector entries(out.values.columns, candidate<T>::none());
+      const best_list<T> list{entries.data(), out.values.columns};
+      const std::int64_t left_out = left_out_by(query, !given);
+      for (std::int64_t row = 0; row < rows_.rows; ++row) {
+        // Rows come in rising order, so a tie loses.
+        const T sum = sums[row * queries.rows + query];
+        if (sum < list.worst().sum && row != left_out) list.offer({finish(sum), sum, row});
       }
+      list.write(out, query, left_out);
     }
   }
 
  private:
-  static void sift(selection<T>& best, std::int64_t query, std::int64_t left, const T* sums,
-                   int columns) {
-    for (int first = 0; first < columns; first += lanes<T>) {
-      const pack<T> bounds = pack<T>::load(sums + first) * direct_sum_share;
-      for (unsigned passed = bits_of_mask(bounds <= best.limits()[query]); passed != 0;
-           passed &= passed - 1) {
-        const int column = first + std::countr_zero(passed);
-        if (column < columns) best.score(query, left + column);
-      }
+  large_array<T> sums_against(const normalised_rows<T>& queries) const {
+    large_array<T> sums(rows_.rows * queries.rows);
+    const std::int64_t block_rows = pieces((1 << 17) / sizeof(T), rows_.columns + 1);
+    try {
+      parallel_runs(options_, rows_.rows, block_rows, [&](std::int64_t first, std::int64_t end) {
+        const normalised_rows<T> block(options_, argument_, rows_.slice(first, end - first),
+                                       rules_.pseudocount, kernels_.logs);
+        const auto sum = kernels_.sum_for(queries, block);
+        T* target = &sums[first * queries.rows];
+        for (std::int64_t row = 0; row < block.rows; ++row) {
+          for (std::int64_t query = 0; query < queries.rows; ++query) {
+            *target++ = sum(queries.row(query), block.row(row), block.bins);
+          }
+        }
+      });
+    } catch (const invalid_input&) {
+      // Words the error with the row's place in the whole argument.
+      check_rows(argument_, rows_, {rules_.pseudocount});
+      throw;
     }
+    return sums;
   }
 
-  large_array<T> panels_;
+  const context_options& options_;
+  std::string_view argument_;
+  matrix_view<const T> rows_;
+  pair_rules rules_;
+  measure_kernels<T> kernels_;
 };
 
 template <class T>
 class filtered_database final : public prepared_database<T> {
  public:
   filtered_database(const context_options& options, std::string_view argument,
-                    matrix_view<const T> rows, const pair_rules& rules,
-                    std::optional<std::int64_t> expected_queries)
+                    matrix_view<const T> rows, const pair_rules& rules)
       : options_(options),
         rules_(rules),
         kernels_(measure_kernels<T>::of(rules.measure)),
         rows_(options, argument, rows, rules.pseudocount, kernels_.logs) {
-    if (!repays_a_filter(expected_queries, rows.rows, rows.columns)) {
-      filter_ = std::make_unique<no_filter<T>>();
-    } else if (kernels_.centred_features > 0) {
+    if (kernels_.centred_features > 0 && rows.rows >= 16 && rows.columns <= most_centred_bins) {
       filter_ = make_integer_filter(options, kernels_, rows_);
-    } else {
-      filter_ = std::make_unique<direct_filter<T>>(options, kernels_, rows_);
     }
   }
 
@@ -103,7 +103,7 @@ class filtered_database final : public prepared_database<T> {
       selection<T> best(
           whole, first, count,
           parts > 1 ? &split_lists[(part * queries.rows + first) * k] : own_lists.data());
-      filter_->scan(best, part, parts);
+      select(best, part, parts);
       for (std::int64_t query = first; parts == 1 && query < first + count; ++query) {
         best_list<T>{&own_lists[(query - first) * k], k}.write(out, query, whole.left_out(query));
       }
@@ -118,6 +118,30 @@ class filtered_database final : public prepared_database<T> {
   }
 
  private:
+  void scan(selection<T>& best, std::int64_t part, std::int64_t parts) const {
+    if (filter_) {
+      filter_->scan(best, part, parts);
+    } else {
+      scan_directly(best, rows_.rows * part / parts, rows_.rows * (part + 1) / parts);
+    }
+  }
+
+  /// From no limit, a scan enters k log(rows / k) rows only to drop them. For a large k, a sample
+  /// gives a limit that about k rows meet.
+  void select(selection<T>& best, std::int64_t part, std::int64_t parts) const {
+    constexpr std::int64_t share = 16;
+    auto smaller = best.whole();
+    if (smaller.k < 2 * share || rows_.rows < 4 * smaller.k * parts) return scan(best, part, parts);
+    const double expected = 1.0 * smaller.k / share;
+    smaller.k = static_cast<std::int64_t>(expected + 4 * std::sqrt(expected) + 2);
+    const large_array<candidate<T>> lists(best.count() * smaller.k);
+    selection<T> sample(smaller, best.first(), best.count(), lists.data());
+    scan(sample, part * share, parts * share);
+    best.hope_for(sample);
+    scan(best, part, parts);
+    if (best.reopen_disappointed(sample)) scan(best, part, parts);
+  }
+
   /// As many as share a second-level cache and a tenth of a second, in blocks that divide evenly
   /// among the threads.
   std::int64_t queries_per_task(std::int64_t queries, std::int64_t k) const {
@@ -151,7 +175,10 @@ std::unique_ptr<prepared_database<T>> prepare(const context_options& options,
                                               std::string_view argument, matrix_view<const T> rows,
                                               const pair_rules& rules,
                                               std::optional<std::int64_t> expected_queries) {
-  return std::make_unique<filtered_database<T>>(options, argument, rows, rules, expected_queries);
+  if (expected_queries > 0 && expected_queries < least_tiled_rows) {
+    return std::make_unique<streamed_database<T>>(options, argument, rows, rules);
+  }
+  return std::make_unique<filtered_database<T>>(options, argument, rows, rules);
 }
 
 template std::unique_ptr<prepared_database<float>> prepare(const context_options&, std::string_view,

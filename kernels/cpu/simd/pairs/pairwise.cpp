@@ -1,33 +1,81 @@
 #include "kernels/cpu/simd/pairs/pairwise_job.hpp"
 
+#include "kernels/cpu/memory.hpp"
+#include "kernels/cpu/simd/kernels.hpp"
 #include "kernels/cpu/simd/pairs/operations.hpp"
+#include "kernels/cpu/simd/transpose.hpp"
 #include "kernels/pairs/mirror.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 namespace {
 
-// With fewer rows on a side, making panels takes longer than it saves.
-constexpr std::int64_t least_tiled_rows = 8;
 // With fewer bins, many rows lie close together, and a product would be recomputed in large part.
 constexpr std::int64_t least_product_bins = 4;
 
+/// Whether making panels would take longer than it saves.
 template <class T>
-void pair_by_pair(const pairwise_job<T>& job) {
-  const auto sum = job.kernels.sum_for(job.p, job.q);
-  // The short side runs fastest, so that the long one is read from memory once.
-  const bool q_is_short = job.q.rows <= job.p.rows;
-  const std::int64_t short_rows = std::min(job.p.rows, job.q.rows);
-  for_each_run(job.options, job.p.rows * job.q.rows, job.p.bins,
-               [&](std::int64_t first, std::int64_t count, int) {
-                 std::int64_t slow = first / short_rows, fast = first % short_rows;
-                 for (; count > 0; --count) {
-                   const std::int64_t i = q_is_short ? slow : fast, j = q_is_short ? fast : slow;
-                   if (!job.upper_only || i <= j) {
-                     job.out(i, j) = job.finish(sum(job.p.row(i), job.q.row(j), job.p.bins));
-                   }
-                   if (++fast == short_rows) fast = 0, ++slow;
-                 }
-               });
+bool is_narrow(const measure_kernels<T>& kernels, std::int64_t p_rows, std::int64_t q_rows) {
+  const bool costly_panels = kernels.direct.vectors_per_step > 1;
+  const std::int64_t rows = costly_panels ? std::min(p_rows, q_rows) : std::max(p_rows, q_rows);
+  return std::min(p_rows, q_rows) < least_tiled_rows || rows < 2 * least_tiled_rows;
+}
+
+/// All pairs by the row-wise kernels, once for each row of the shorter side. They read the rows in
+/// place, so against a few rows they finish before the other side could be copied. Neither side may
+/// be empty.
+template <class T>
+void stream_pairs(const context_options& options, matrix_view<const T> p, matrix_view<const T> q,
+                  matrix_view<T> out, const pair_rules& rules) {
+  const auto repeated = [](matrix_view<const T> all, std::int64_t row, std::int64_t rows) {
+    return matrix_view<const T>{&all(row, 0), rows, all.columns, 0, all.column_stride};
+  };
+  const auto kernels = make_rowwise_kernels(options);
+  rowwise_job<T> job{rules.measure, p, q, {}, {rules.pseudocount}, rules.units_per_nat};
+  try {
+    for (std::int64_t row = 0; row < std::min(p.rows, q.rows); ++row) {
+      if (p.rows <= q.rows) {
+        job.p = repeated(p, row, q.rows);
+        job.out = out.row(row);
+      } else {
+        job.q = repeated(q, row, p.rows);
+        job.out = {&out(0, row), p.rows, out.row_stride};
+      }
+      kernels->run(job);
+    }
+  } catch (const invalid_input&) {
+    // Words the error with the row's place in its argument.
+    check_rows("p", p, job.format);
+    check_rows("q", q, job.format);
+    throw;
+  }
+}
+
+/// Threads that first touch a page together each clear it. So each is given pages of its own.
+template <class T>
+void fault_in(const context_options& options, matrix_view<T> out) {
+  constexpr std::int64_t page = 4096 / sizeof(T), per_task = 2 * page_plan::huge_page / sizeof(T);
+  if (out.rows * out.columns < 2 * per_task || thread_count(options) == 1) return;
+  parallel_runs(options, out.rows, pieces(per_task, out.columns),
+                [&](std::int64_t first, std::int64_t end) {
+                  for (std::int64_t row = first; row < end; row += pieces(page, out.columns)) {
+                    for (std::int64_t column = 0; column < out.columns; column += page)
+                      out(row, column) = 0;
+                  }
+                });
+}
+
+template <class T>
+void mirror(const context_options& options, matrix_view<T> out) {
+  parallel_for(options, pieces(out.rows, mirror_band_rows), [&](std::int64_t band, int) {
+    const std::int64_t top = band * mirror_band_rows,
+                       rows = std::min(mirror_band_rows, out.rows - top);
+    const bool by_vectors = top > 0 && rows >= lanes<T> && out.column_stride == 1;
+    if (by_vectors) {
+      transpose<T>({&out(0, top), rows, top, 1, out.row_stride},
+                   {&out(top, 0), rows, top, out.row_stride});
+    }
+    mirror_band(out, band, by_vectors ? top : 0);
+  });
 }
 
 template <class T>
@@ -68,30 +116,29 @@ template <class T>
 void pairwise(const context_options& options, matrix_view<const T> p, matrix_view<const T> q,
               matrix_view<T> out, const pair_rules& rules) {
   const auto kernels = measure_kernels<T>::of(rules.measure);
+  const bool symmetric = kernels.symmetric && same_rows(p, q);
+  if (p.rows > 0 && q.rows > 0 && is_narrow(kernels, p.rows, q.rows)) {
+    stream_pairs(options, p, q, out, rules);
+    if (symmetric) mirror(options, out);
+    return;
+  }
   const normalised_rows<T> p_rows(options, "p", p, rules.pseudocount, kernels.logs);
   std::optional<normalised_rows<T>> q_rows;
   if (!same_rows(p, q)) q_rows.emplace(options, "q", q, rules.pseudocount, kernels.logs);
   if (p.rows == 0 || q.rows == 0) return;
 
-  const pairwise_job<T> job{options,
-                            kernels,
-                            p_rows,
-                            q_rows ? *q_rows : p_rows,
-                            out,
-                            measure::finisher_at(rules.measure, rules.units_per_nat),
-                            kernels.symmetric && !q_rows};
-  if (std::min(p.rows, q.rows) < least_tiled_rows) {
-    pair_by_pair(job);
-  } else if (kernels.centred_exactly && p.columns >= least_product_bins &&
-             p.columns <= most_centred_bins) {
+  const pairwise_job<T> job{options,  kernels,
+                            p_rows,   q_rows ? *q_rows : p_rows,
+                            out,      measure::finisher_at(rules.measure, rules.units_per_nat),
+                            symmetric};
+  fault_in(options, out);
+  if (kernels.centred_exactly && p.columns >= least_product_bins &&
+      p.columns <= most_centred_bins) {
     pairwise_by_product(job);
   } else {
     pairwise_directly(job);
   }
-  if (job.upper_only) {
-    parallel_for(options, pieces(p.rows, mirror_band_rows),
-                 [&](std::int64_t band, int) { mirror_band(out, band); });
-  }
+  if (symmetric) mirror(options, out);
 }
 
 template void pairwise(const context_options&, matrix_view<const float>, matrix_view<const float>,

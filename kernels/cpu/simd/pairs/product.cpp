@@ -20,7 +20,7 @@ void product_strip(const strip_job<T>& job) {
                                                job.panels > 2 ? 2 * job.panel_size : 0};
   // The rows come from beyond the second-level cache, a short run from each panel.
   const std::int64_t next_panel = job.panel_size;
-  const auto step = [&]() __attribute__((always_inline)) {
+  const auto step = [&]() KULLBACK_INLINE {
     pack<T> q[strip_vectors];
     KULLBACK_UNROLLED
     for (int panel = 0; panel < strip_vectors; ++panel)

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "kernels/cpu/simd/rowwise/strips.hpp"
+#include "kernels/cpu/simd/transpose.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 namespace {
@@ -27,14 +27,16 @@ struct survey {
 template <class T>
 survey<T> survey_of(const T* values, std::int64_t bins) {
   if (bins < lanes<T>) {
-    measure::compensated_sum<T> sum;
-    for (std::int64_t bin = 0; bin < bins; ++bin) sum.add(values[bin]);
-    return {sum.value, *std::min_element(values, values + bins)};
+    double sum = 0;
+    T least = values[0];
+    for (std::int64_t bin = 0; bin < bins; ++bin)
+      sum += values[bin], least = math::min(least, values[bin]);
+    return {static_cast<T>(sum), least};
   }
   measure::compensated_sum<pack<T>> sum;
   pack<T> least = math::infinity;
-  for_each_strip(bins, [&](std::int64_t first, int length) {
-    sum.add(rowwise::lane_sums(values + first, length, least));
+  for_each_strip(bins, [&](std::int64_t first, int length) KULLBACK_INLINE {
+    sum.add(lane_sums(values + first, length, vectors_in<T>(length), least));
   });
   return {sum_of_lanes(sum.value), hn::GetLane(hn::MinOfLanes(typename pack<T>::tag(), least.raw))};
 }
@@ -46,27 +48,41 @@ void scale_row(const T* values, T* masses, std::int64_t bins, T added, T scale) 
     return;
   }
   for_each_strip(bins, [&](std::int64_t first, int length) {
-    rowwise::transform(values + first, masses + first, length,
-                       [&](pack<T> value) { return (value + added) * scale; });
+    transform(values + first, masses + first, length,
+              [&](pack<T> value) { return (value + added) * scale; });
   });
 }
 
+/// Whether a weight is positive but no more than `limit`.
 template <class T>
-row_total total_of_extreme_row(vector_view<const T> values, double pseudocount) {
-  const auto total_at = [&](double shift) {
-    measure::compensated_sum<double> sum;
-    for (std::int64_t bin = 0; bin < values.size; ++bin) {
-      sum.add(measure::shifted_weight(values[bin], pseudocount, shift));
-    }
-    return row_total{sum.value, shift};
-  };
-  return total_at(measure::shift_for(total_at(0).sum));
+bool any_up_to(const T* values, std::int64_t bins, T added, T limit) {
+  const auto small = [&](auto value) { return value + added > 0 && value + added <= limit; };
+  if (bins < lanes<T>) return std::any_of(values, values + bins, small);
+  auto found = pack<T>(0) < 0;
+  for_each_strip(bins, [&](std::int64_t first, int length) {
+    scan(values + first, length, [&](pack<T> value) { found = found || small(value); });
+  });
+  return any(found);
 }
 
-/// Returns whether the row may hold an empty or a faint bin.
+/// A bit for each empty bin among the first `count`, of at most a word's worth.
 template <class T>
-bool normalise(std::string_view argument, std::int64_t row, vector_view<const T> values,
-               row_format format, bool keeps_logs, T* masses) {
+std::uint32_t empty_bits(const T* masses, int count) {
+  std::uint32_t bits = 0;
+  int bin = 0;
+  for (; bin + lanes<T> <= count; bin += lanes<T>) {
+    bits |= std::uint32_t{bits_of_mask(pack<T>::load(masses + bin) == 0)} << bin;
+  }
+  for (; bin < count; ++bin) bits |= static_cast<std::uint32_t>(masses[bin] == 0) << bin;
+  return bits;
+}
+
+enum class row_kind { full, sparse, faint };
+
+/// Returns whether the row may hold an empty bin, or a faint one too.
+template <class T>
+row_kind normalise(std::string_view argument, std::int64_t row, vector_view<const T> values,
+                   row_format format, bool keeps_logs, T* masses) {
   const std::int64_t bins = values.size;
   const T* source = values.data;
   if (values.stride != 1) {
@@ -79,11 +95,14 @@ bool normalise(std::string_view argument, std::int64_t row, vector_view<const T>
   const bool ordinary = least >= 0 && measure::is_ordinary(sum, format);
   row_total total{sum, 0};
   if (ordinary) {
+    const T limit = measure::floor_weight(sum);
+    const bool full = least + added > limit;
+    const bool plain = full || !any_up_to(source, bins, added, limit);
     scale_row(source, masses, bins, added, measure::scale_of(sum));
-    if (least + added > measure::floor_weight(sum)) return false;
+    if (plain) return full ? row_kind::full : row_kind::sparse;
   } else {
     check_row(argument, row, values, format);
-    total = total_of_extreme_row(values, format.pseudocount);
+    total = measure::total_of_extreme_row(values, format.pseudocount);
   }
   for (std::int64_t bin = 0; bin < bins; ++bin) {
     // Without a branch on empty bins, which come at random.
@@ -92,7 +111,7 @@ bool normalise(std::string_view argument, std::int64_t row, vector_view<const T>
       masses[bin] = stored_mass(values[bin], format.pseudocount, total, keeps_logs);
     }
   }
-  return true;
+  return row_kind::faint;
 }
 
 }  // namespace
@@ -110,15 +129,14 @@ normalised_rows<T>::normalised_rows(const context_options& options, std::string_
     bool empty = false, faint = false;
     for (std::int64_t row = first; row < first + count; ++row) {
       T* masses = &masses_[row * bins];
-      const bool sparse =
+      const row_kind kind =
           normalise(argument, row, weights.row(row), {pseudocount}, logs.any(), masses);
-      for (std::int64_t word = 0; sparse && logs.any() && word < words; ++word) {
-        const T* run = masses + word * bins_per_word;
-        std::uint32_t bits = 0;
-        for (int bit = 0; bit < bins_per_word && run + bit < masses + bins; ++bit) {
-          bits |= static_cast<std::uint32_t>(run[bit] == 0) << bit;
-          faint |= run[bit] < 0;
-        }
+      if (kind == row_kind::full || !logs.any()) continue;
+      faint = faint || (kind == row_kind::faint && *std::min_element(masses, masses + bins) < 0);
+      for (std::int64_t word = 0; word < words; ++word) {
+        const std::int64_t bin = word * bins_per_word;
+        const std::uint32_t bits =
+            empty_bits(masses + bin, std::min<std::int64_t>(bins_per_word, bins - bin));
         empty_bins_[row * words + word] = bits;
         empty |= bits != 0;
       }
@@ -137,30 +155,16 @@ void normalised_rows<T>::fill_panel(T* panel, const std::int64_t* chosen,
                                     std::int64_t first) const {
   const T* sources[lanes<T>];
   for (int lane = 0; lane < lanes<T>; ++lane) {
-    const std::int64_t row = chosen != nullptr ? chosen[lane] : first + lane;
+    const std::int64_t row = chosen != nullptr ? chosen[first + lane] : first + lane;
     sources[lane] = this->row(std::clamp<std::int64_t>(row, 0, this->rows - 1));
   }
-  // Squares are transposed by shuffles: each round parts the even lanes from the odd.
-  constexpr int rounds = std::countr_zero(unsigned{lanes<T>});
-  const typename pack<T>::tag tag;
   const std::int64_t bins = this->bins;
   for (std::int64_t next = 0; bins >= lanes<T> && next < bins; next += lanes<T>) {
     const std::int64_t bin = std::min(next, bins - lanes<T>);
     pack<T> square[lanes<T>];
     KULLBACK_UNROLLED
     for (int lane = 0; lane < lanes<T>; ++lane) square[lane] = pack<T>::load(sources[lane] + bin);
-    KULLBACK_UNROLLED
-    for (int round = 0; round < rounds; ++round) {
-      pack<T> parted[lanes<T>];
-      KULLBACK_UNROLLED
-      for (int pair = 0; pair < lanes<T> / 2; ++pair) {
-        const auto low = square[2 * pair].raw, high = square[2 * pair + 1].raw;
-        parted[pair] = hn::ConcatEven(tag, high, low);
-        parted[pair + lanes<T> / 2] = hn::ConcatOdd(tag, high, low);
-      }
-      KULLBACK_UNROLLED
-      for (int lane = 0; lane < lanes<T>; ++lane) square[lane] = parted[lane];
-    }
+    unzip<lanes<T>>(square);
     KULLBACK_UNROLLED
     for (int lane = 0; lane < lanes<T>; ++lane) square[lane].store(panel + (bin + lane) * lanes<T>);
   }

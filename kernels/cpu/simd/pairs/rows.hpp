@@ -5,20 +5,15 @@
 #include <span>
 #include <vector>
 
+#include "kernels/cpu/simd/strips.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/interface/pairs.hpp"
-#include "kernels/math/simd.hpp"
 #include "kernels/pairs/stored_mass.hpp"
 #include "support/large_array.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 
 using namespace kullback::pairs;
-using math::pack;
-namespace hn = math::hn;
-
-template <class T>
-inline constexpr int lanes = pack<T>::lanes;
 
 template <class T>
 KULLBACK_HD T lane_at(const pack<T>& vector, std::int64_t lane) {
@@ -56,7 +51,7 @@ class normalised_rows : public stored_rows<T> {
   bool any_faint() const { return any_faint_; }
 
   /// Writes a panel, which is a vector for each bin with one row in each lane. The rows are
-  /// chosen[0], chosen[1], ... or, without `chosen`, first, first + 1, ... Lanes beyond the
+  /// first, first + 1, ... or those that `chosen` lists there. Lanes beyond the
   /// matrix, or with `no_row`, hold some other row.
   void fill_panel(T* panel, const std::int64_t* chosen, std::int64_t first = 0) const;
 

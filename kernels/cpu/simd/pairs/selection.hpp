@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "kernels/cpu/simd/pairs/measure_kernels.hpp"
 #include "kernels/pairs/best_list.hpp"
 
@@ -50,18 +52,54 @@ class selection {
     lower_limit(query, worst);
   }
 
-  void score(std::int64_t query, std::int64_t row) {
-    if (row == search_.left_out(first_ + query)) return;
-    ++scored_;
-    const T sum = sum_of(query, row);
-    const best_list<T> list{lists_ + query * search_.k, search_.k};
-    const candidate<T> found{search_.finish(sum), sum, row};
-    if (!list.admits(found)) return;
-    list.offer(found);
-    lower_limit(query, list.worst().sum);
+  /// Takes as limits the last entries of a search of a sample. They may prove too low.
+  void hope_for(const selection& sample) {
+    for (std::int64_t query = 0; query < count_; ++query)
+      lower_limit(query, sample.list_of(query).worst().sum);
+  }
+
+  /// After a scan under those limits, starts afresh the queries for which they were too low, and
+  /// closes the others. Returns whether there were any.
+  bool reopen_disappointed(const selection& sample) {
+    bool any = false;
+    for (std::int64_t query = 0; query < count_; ++query) {
+      const bool met = list_of(query).worst().sum <= sample.list_of(query).worst().sum;
+      limits_[query] = met ? -math::infinity : math::infinity;
+      if (!met) std::fill_n(list_of(query).entries, search_.k, candidate<T>::none());
+      any = any || !met;
+    }
+    return any;
+  }
+
+  /// Names a pair that could be among the best. It may wait for `score_nominees`.
+  KULLBACK_HD void nominate(std::int64_t query, std::int64_t row) {
+    if (row == search_.left_out(first_ + query) || limits_[query] < 0) return;
+    nominees_[waiting_++] = {query, row};
+    if (waiting_ == most_waiting) score_nominees();
+  }
+  int waiting() const { return waiting_; }
+
+  __attribute__((noinline)) void score_nominees() {
+    // All the sums come first, since the lists' unpredictable branches would serialise them.
+    T sums[most_waiting];
+    for (int at = 0; at < waiting_; ++at) sums[at] = sum_of(nominees_[at].query, nominees_[at].row);
+    for (int at = 0; at < waiting_; ++at) {
+      const auto [query, row] = nominees_[at];
+      const best_list<T> list = list_of(query);
+      list.offer({search_.finish(sums[at]), sums[at], row});
+      lower_limit(query, list.worst().sum);
+    }
+    scored_ += std::exchange(waiting_, 0);
   }
 
  private:
+  static constexpr int most_waiting = 64;
+  struct nominee {
+    std::int64_t query, row;
+  };
+
+  best_list<T> list_of(std::int64_t query) const { return {lists_ + query * search_.k, search_.k}; }
+
   T sum_of(std::int64_t query, std::int64_t row) const {
     const auto& [kernels, queries, database, finish, k] = search_;
     if (is_infinite(kernels.logs, queries, first_ + query, database, row)) return math::infinity;
@@ -78,17 +116,26 @@ class selection {
   std::int64_t count_;
   candidate<T>* lists_;
   std::vector<float> limits_;
+  nominee nominees_[most_waiting];
+  int waiting_ = 0;
   std::int64_t scored_ = 0;
 };
 
-/// A database as prepared for one way of ruling rows out.
+/// A database as prepared for ruling rows out.
 template <class T>
 class filter {
  public:
   virtual ~filter() = default;
-  /// Scores every pair that could matter, in the `part`th of `parts` of the database.
-  virtual void scan(selection<T>& best, std::int64_t part, std::int64_t parts) const = 0;
+  /// Scores every pair that could matter, in the `part`th of `parts` of the database. Returns how
+  /// many pairs it could not rule out.
+  virtual std::int64_t scan(selection<T>& best, std::int64_t part, std::int64_t parts) const = 0;
 };
+
+/// Scores every pair that could matter among the rows from `first` to `end`, or among those that
+/// `chosen` lists there. The tiled kernel's sums stand in for lower bounds.
+template <class T>
+void scan_directly(selection<T>& best, std::int64_t first, std::int64_t end,
+                   const std::int64_t* chosen = nullptr);
 
 /// Rules rows out by an integer product of the features of the measure's centred form.
 template <class T>

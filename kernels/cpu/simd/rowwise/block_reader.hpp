@@ -1,8 +1,12 @@
 #pragma once
 
+#include <vector>
+
 #include "kernels/cpu/simd/rowwise/dense_copy.hpp"
 #include "kernels/cpu/simd/rowwise/terms.hpp"
+#include "kernels/cpu/threads.hpp"
 #include "kernels/interface/rowwise.hpp"
+#include "kernels/measures/chain_rule.hpp"
 #include "kernels/measures/list.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
@@ -23,29 +27,46 @@ struct measure_code {
   measure::finisher finish;
 };
 
+/// What the tasks of a call share.
 template <class T>
-measure_code<T> code_for(const rowwise_job<T>& job) {
+struct call {
+  call(const context_options& given_options, const rowwise_job<T>& given_job)
+      : options(given_options),
+        job(given_job),
+        copies(needs_dense_copy(job.p) || needs_dense_copy(job.q) ? 2 * thread_count(options) : 0) {
+    measure::visit_sum(job.measure, [&]<class Measure>(Measure) {
+      code = {sum_terms<Measure, T>, measure::part_of_row<Measure>,
+              measure::has_chain_rule<Measure>,
+              measure::finisher_at(job.measure, job.units_per_nat)};
+    });
+  }
+
+  const context_options& options;
+  const rowwise_job<T>& job;
   measure_code<T> code{};
-  measure::list::visit(job.measure, [&]<class Measure>(Measure) {
-    code = {sum_terms<Measure, T>, measure::part_of_row<Measure>, measure::has_chain_rule<Measure>,
-            measure::finisher_of<Measure>(job.units_per_nat)};
-  });
-  return code;
-}
+  /// Two for each worker. Fresh memory for each task would take longer to fault in than to fill.
+  std::vector<large_array<T>> copies;
+};
 
 /// A block of both arguments, and the tiles that go through it. An entropy's argument is read once.
 template <class T>
 class block_reader {
  public:
-  explicit block_reader(const rowwise_job<T>& job)
-      : p(job.format), own_q(job.format), q(job.one_input() ? p : own_q), job_(job) {}
+  block_reader(call<T>& shared, int worker)
+      : p(shared.job.format),
+        own_q(shared.job.format),
+        q(shared.job.one_input() ? p : own_q),
+        call_(shared),
+        worker_(worker) {}
 
   void open(std::int64_t row, std::int64_t rows, std::int64_t bin, std::int64_t bins) {
-    const auto block = [&](matrix_view<const T> all) {
-      return matrix_view<const T>{&all(row, bin), rows, bins, all.row_stride, all.column_stride};
+    const auto dense = [&](matrix_view<const T> all, int side) KULLBACK_INLINE {
+      const matrix_view<const T> block{&all(row, bin), rows, bins, all.row_stride,
+                                       all.column_stride};
+      return needs_dense_copy(block) ? dense_copy(block, call_.copies[2 * worker_ + side]) : block;
     };
-    p_block_ = p_copy_(block(job_.p));
-    q_block_ = &q == &p ? p_block_ : q_copy_(block(job_.q));
+    p_block_ = dense(call_.job.p, 0);
+    q_block_ = &q == &p ? p_block_ : dense(call_.job.q, 1);
   }
 
   void read(std::int64_t row, int rows) {
@@ -59,17 +80,17 @@ class block_reader {
   }
 
   // The tile that will be read next lies that many rows and bins on.
-  void sum_terms(const measure_code<T>& code, std::int64_t rows, std::int64_t bins, T* sums) {
-    code.sum_terms(p, q, {p, rows * p_block_.row_stride + bins},
-                   {q, rows * q_block_.row_stride + bins}, sums);
+  void sum_terms(std::int64_t rows, std::int64_t bins, T* sums) {
+    call_.code.sum_terms(p, q, {p, rows * p_block_.row_stride + bins},
+                         {q, rows * q_block_.row_stride + bins}, sums);
   }
 
   tile<T> p, own_q;
   tile<T>& q;
 
  private:
-  const rowwise_job<T>& job_;
-  dense_copy<T> p_copy_, q_copy_;
+  call<T>& call_;
+  int worker_;
   matrix_view<const T> p_block_, q_block_;
 };
 

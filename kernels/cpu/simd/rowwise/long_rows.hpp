@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "kernels/cpu/simd/rowwise/block_reader.hpp"
-#include "kernels/cpu/threads.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
 
@@ -27,7 +26,7 @@ std::int64_t band_rows(const rowwise_job<T>& job) {
   const auto by_column = [](matrix_view<const T> input) {
     return input.row_stride != 0 && std::abs(input.row_stride) < std::abs(input.column_stride);
   };
-  return by_column(job.p) || by_column(job.q) ? dense_copy<T>::least_rows : 1;
+  return by_column(job.p) || by_column(job.q) ? rows_per_band<T> : 1;
 }
 
 /// Some rows that are each longer than a tile, cut into blocks of one band by one chunk.
@@ -37,25 +36,28 @@ class long_rows {
   static constexpr std::int64_t blocks_per_task = bytes_per_task / sizeof(T) / chunk_bins;
 
  public:
-  long_rows(const rowwise_job<T>& job, std::int64_t first_row, std::int64_t rows)
-      : job_(job),
-        code_(code_for(job)),
+  long_rows(call<T>& shared, std::int64_t first_row, std::int64_t rows)
+      : call_(shared),
+        job_(shared.job),
+        code_(shared.code),
         first_row_(first_row),
-        band_(band_rows(job)),
-        chunks_per_row_(ceil_div(job.p.columns, chunk_bins)),
+        band_(band_rows(job_)),
+        chunks_per_row_(ceil_div(job_.p.columns, chunk_bins)),
         blocks_(ceil_div(rows, band_) * chunks_per_row_),
         chunks_(rows * chunks_per_row_),
         totals_(rows),
         least_weights_(code_.chains ? 0 : chunks_.size()) {}
 
   /// With each pass shared among threads.
-  void compare_in_parallel(const context_options& options) {
+  void compare_in_parallel() {
     const auto pass = [&](auto step) {
-      parallel_for(options, ceil_div(blocks_, blocks_per_task), [&](std::int64_t task, int) {
-        block_reader<T> reader(job_);
-        const std::int64_t end = std::min(blocks_, (task + 1) * blocks_per_task);
-        for (std::int64_t block = task * blocks_per_task; block < end; ++block) step(reader, block);
-      });
+      parallel_for(call_.options, ceil_div(blocks_, blocks_per_task),
+                   [&](std::int64_t task, int worker) {
+                     block_reader<T> reader(call_, worker);
+                     const std::int64_t end = std::min(blocks_, (task + 1) * blocks_per_task);
+                     for (std::int64_t block = task * blocks_per_task; block < end; ++block)
+                       step(reader, block);
+                   });
     };
     pass([this](block_reader<T>& reader, std::int64_t block) { first_pass(reader, block); });
     for (std::int64_t row = 0; row < std::ssize(totals_); ++row) merge_totals(row);
@@ -69,8 +71,8 @@ class long_rows {
 
   /// On this thread. One band's second pass alternates with the next band's first, so that the
   /// arithmetic of the one hides the other's reading.
-  void compare_in_turn() {
-    block_reader<T> reader(job_);
+  void compare_in_turn(int worker) {
+    block_reader<T> reader(call_, worker);
     for (std::int64_t block = 0; block < blocks_ + chunks_per_row_; ++block) {
       if (const std::int64_t earlier = block - chunks_per_row_; earlier >= 0) {
         if (earlier % chunks_per_row_ == 0) {
@@ -108,7 +110,7 @@ class long_rows {
   double sum_terms(block_reader<T>& reader, bool row_below_is_next) {
     const bool below = row_below_is_next || band_ > 1;
     alignas(64) T sums[tile_shape<T>::most_rows];
-    reader.sum_terms(code_, below ? 1 : 0, below ? 0 : reader.p.shape().bins, sums);
+    reader.sum_terms(below ? 1 : 0, below ? 0 : reader.p.shape().bins, sums);
     return sums[0];
   }
 
@@ -146,8 +148,9 @@ class long_rows {
     }
   }
 
+  call<T>& call_;
   const rowwise_job<T>& job_;
-  measure_code<T> code_;
+  const measure_code<T>& code_;
   std::int64_t first_row_;
   std::int64_t band_;
   std::int64_t chunks_per_row_;
@@ -158,19 +161,21 @@ class long_rows {
 };
 
 template <class T>
-void compare_long_rows(const context_options& options, const rowwise_job<T>& job) {
+void compare_long_rows(call<T>& shared) {
+  const context_options& options = shared.options;
+  const rowwise_job<T>& job = shared.job;
   const std::int64_t rows = job.out.size, band = band_rows(job);
   const std::int64_t band_bins = band * job.p.columns, band_bytes = band_bins * sizeof(T);
   // Four tasks a thread even out the load.
   const std::int64_t fair_bands = rows / (4 * band * thread_count(options));
   if ((fair_bands == 0 && band_bytes > bytes_per_task) || band_bins > most_bins_per_task) {
-    return long_rows<T>(job, 0, rows).compare_in_parallel(options);
+    return long_rows<T>(shared, 0, rows).compare_in_parallel();
   }
   const std::int64_t task_rows = band * std::clamp(fair_bands, ceil_div(bytes_per_task, band_bytes),
                                                    most_bins_per_task / band_bins);
-  parallel_for(options, ceil_div(rows, task_rows), [&](std::int64_t task, int) {
+  parallel_for(options, ceil_div(rows, task_rows), [&](std::int64_t task, int worker) {
     const std::int64_t first = task * task_rows;
-    long_rows<T>(job, first, std::min(task_rows, rows - first)).compare_in_turn();
+    long_rows<T>(shared, first, std::min(task_rows, rows - first)).compare_in_turn(worker);
   });
 }
 

@@ -19,9 +19,10 @@ struct upcoming {
     pitch = dense ? source.row_stride * sizeof(T) * (rows.shape().interleaved() ? lanes<T> : 1) : 0;
   }
 
-  KULLBACK_HD void fetch(int strip, std::size_t byte) const {
+  KULLBACK_HD void advance() { start += pitch; }
+  KULLBACK_HD void fetch(std::size_t byte) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(start + strip * pitch + byte), 0, 3);
+    __builtin_prefetch(reinterpret_cast<const void*>(start + byte), 0, 3);
   }
 };
 
@@ -55,38 +56,61 @@ __attribute__((noinline)) void add_floor_losses(tile<T>& other, const tile<T>& l
 }
 
 /// sums[row] = the sum of that row's terms. The two tiles may be the same.
+///
+/// A term is so long a chain of instructions that a processor overlaps few of them, so each is
+/// begun a turn early. A strip starts with its ragged end.
 template <class Measure, class T>
 void sum_terms(tile<T>& p, tile<T>& q, upcoming next_p, upcoming next_q, T* sums) {
+  using V = pack<T>;
+  using steps = measure::in_two_steps<Measure>;
   // Measures without a logarithm need this too, as subnormal products stall the processor.
   p.guard();
   q.guard();
 
-  const T* const p_data = p.weights(0);
-  const T* const q_data = q.weights(0);
+  const tile_shape<T> shape = p.shape();
+  const T *p_weights = p.weights(0), *q_weights = q.weights(0);
   const std::int64_t p_pitch = p.pitch(), q_pitch = q.pitch();
-  p.shape().specialise([&](tile_shape<T> shape) KULLBACK_INLINE {
-    const int last = shape.length() - lanes<T>;
-    auto unseen = unseen_lanes<T>(shape.length());
+  const int strips = shape.strips(), last = shape.length() - lanes<T>;
+  auto unseen = unseen_lanes<T>(shape.length());
+  const auto fetch = [&](std::ptrdiff_t at) KULLBACK_INLINE {
+    next_p.fetch(at * sizeof(T));
+    next_q.fetch(at * sizeof(T));
+  };
+  shape.template specialise<2>([&](int vectors) KULLBACK_INLINE {
+    V p_scale, q_scale;
+    const auto begin_strip = [&](int strip) KULLBACK_INLINE {
+      p_scale = shape.spread(p.scales(), strip), q_scale = shape.spread(q.scales(), strip);
+      const V p_mass = V::load(p_weights + last) * p_scale,
+              q_mass = V::load(q_weights + last) * q_scale;
+      return steps::begin_term(vectors == 1 ? p_mass : select(unseen, p_mass, 0),
+                               vectors == 1 ? q_mass : select(unseen, q_mass, 0));
+    };
+    auto begun = begin_strip(0);
     shape.reduce(sums, std::plus(), [&](int strip) KULLBACK_INLINE {
-      pack<T> p_scale = shape.spread(p.scales(), strip), q_scale = shape.spread(q.scales(), strip);
-      const auto term_at = [&](std::ptrdiff_t at) KULLBACK_INLINE {
-        next_p.fetch(strip, at * sizeof(T));
-        next_q.fetch(strip, at * sizeof(T));
-        return Measure::term(pack<T>::load(p_data + strip * p_pitch + at) * p_scale,
-                             pack<T>::load(q_data + strip * q_pitch + at) * q_scale);
-      };
-      if (shape.bins == lanes<T>) return term_at(0);
       // Summing by blocks keeps the rounding error of a long strip small.
       constexpr int block_length = 32 * lanes<T>;
-      pack<T> sum = 0;
-      for (int at = 0; at < last;) {
-        pack<T> block = 0;
-        for (const int end = std::min(last, at + block_length); at < end; at += lanes<T>) {
-          block += term_at(at);
+      const std::ptrdiff_t length = (vectors - 1) * lanes<T>;
+      V sum = 0;
+      for (std::ptrdiff_t at = 0; at < length;) {
+        V block = 0;
+        for (const auto end = std::min(length, at + block_length); at < end; at += lanes<T>) {
+          fetch(at);
+          auto next = steps::begin_term(V::load(p_weights + at) * p_scale,
+                                        V::load(q_weights + at) * q_scale);
+          block += steps::end_term(begun);
+          begun = next;
         }
         sum += block;
       }
-      return sum + select(unseen, term_at(last), 0);
+      fetch(last);
+      next_p.advance(), next_q.advance();
+      // The last strip begins itself again, which costs less than a branch.
+      const bool more = strip + 1 < strips;
+      p_weights += more ? p_pitch : 0, q_weights += more ? q_pitch : 0;
+      auto next = begin_strip(strip + more);
+      const V term = steps::end_term(begun);
+      begun = next;
+      return vectors == 1 ? term : sum + term;
     });
   });
 

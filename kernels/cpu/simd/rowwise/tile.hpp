@@ -2,6 +2,7 @@
 
 #include <bitset>
 #include <functional>
+#include <utility>
 
 #include "kernels/cpu/simd/rowwise/interleave.hpp"
 
@@ -89,14 +90,7 @@ class tile {
     if (shape_.interleaved()) interleave(source_, copy_);
     if (format_.logits) find_peaks();
     const bool negative = (format_.logits || format_.pseudocount != 0) && !make_weights();
-    pack<T> least = math::infinity;
-    const T* const data = data_;
-    const std::int64_t pitch = pitch_;
-    shape_.specialise([&](shape_type shape) KULLBACK_INLINE {
-      shape.reduce(sum_, std::plus(), [&](int strip) KULLBACK_INLINE {
-        return lane_sums(data + strip * pitch, shape.length(), least);
-      });
-    });
+    const pack<T> least = find_sums();
     if (negative || any(least < 0)) throw bad_row();
     least_ = least;
     bool ordinary = true;
@@ -110,6 +104,22 @@ class tile {
     if (!ordinary) settle_extreme_rows();
     const pack<T> largest = hn::MaxOfLanes(typename pack<T>::tag(), largest_sum.raw);
     may_reach_floor_ = !ordinary || any(least <= measure::floor_weight(largest));
+  }
+
+  // Returns the least weights.
+  KULLBACK_HD pack<T> find_sums() {
+    const shape_type shape = shape_;
+    const T* const data = data_;
+    const std::int64_t pitch = pitch_;
+    // Two minima in turn, so that a strip need not wait for the one before.
+    pack<T> least = math::infinity, other = least;
+    shape.template specialise<4>([&](int vectors) KULLBACK_INLINE {
+      shape.reduce(sum_, std::plus(), [&](int strip) KULLBACK_INLINE {
+        std::swap(least, other);
+        return lane_sums(data + strip * pitch, shape.length(), vectors, least);
+      });
+    });
+    return min(least, other);
   }
 
   // Replaces each vector x of each strip by change_for(strip)(x).
@@ -126,9 +136,10 @@ class tile {
   void find_peaks() {
     const auto larger = [](pack<T> a, pack<T> b) { return max(a, b); };
     shape_.reduce(peak_, larger, [&](int strip) {
-      pack<T> peak = -math::infinity;
-      scan(weights(strip), shape_.length(), [&](pack<T> x) { peak = max(peak, x); });
-      return peak;
+      pack<T> peak = -math::infinity, other = peak;
+      scan(weights(strip), shape_.length(),
+           [&](pack<T> x) { other = std::exchange(peak, max(other, x)); });
+      return max(peak, other);
     });
   }
 
@@ -171,14 +182,7 @@ class tile {
         continue;
       }
       if (format_.logits) throw bad_row();
-      const auto total_at = [&](double shift) {
-        measure::compensated_sum<double> sum;
-        for (int bin = 0; bin < shape_.bins; ++bin) {
-          sum.add(measure::shifted_weight(source_(row, bin), format_.pseudocount, shift));
-        }
-        return row_total{sum.value, shift};
-      };
-      const row_total total = total_at(measure::shift_for(total_at(0).sum));
+      const row_total total = measure::total_of_extreme_row(source_.row(row), format_.pseudocount);
       if (std::isnan(total.sum)) throw bad_row();
       write_extreme_masses(row, total);
     }

@@ -15,7 +15,7 @@ std::span<const measure_info> measures() {
     int next = 0;
     measure::list::for_each([&]<class Measure>(Measure) {
       table[next++] = {Measure::name, Measure::summary, Measure::symmetric,
-                       measure::fits_models<Measure>};
+                       measure::fits_models<Measure>, Measure::rooted};
     });
     return table;
   }();

@@ -14,6 +14,7 @@ struct measure_info {
   std::string_view summary;
   bool symmetric;
   bool fits_models;  ///< Whether sweeps and fits take it.
+  bool rooted;       ///< Its value is the square root of a sum over the bins.
 };
 
 KULLBACK_API std::span<const measure_info> measures();

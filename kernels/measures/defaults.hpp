@@ -20,6 +20,13 @@ KULLBACK_HD V floored(V mass) {
 #endif
 }
 
+/// With z(p) = p^(1/2 + i frequency), a term is at least (root_of_share |z(p) - z(q)|)^2 / 2.
+/// The ratio of the two must depend on p / q alone, and a test scans it.
+struct spiral_bound {
+  double frequency;
+  double root_of_share;
+};
+
 /// A measure derives from this, restates what differs, and adds `name`, `summary`, `symmetric` and
 ///
 ///     template <class V> KULLBACK_HD static V term(V p, V q);
@@ -33,6 +40,8 @@ KULLBACK_HD V floored(V mass) {
 ///
 /// A long term may also be given as end_term(begin_term(p, q)), with a division in the first part.
 /// The CPU then begins each term while it ends the one before.
+///
+/// A `static constexpr spiral_bound spiral` lets `nearest` rule rows out by a matrix product.
 ///
 /// A measure that only finishes another's sum differently names it: `using summed = js`.
 struct defaults {
@@ -49,6 +58,11 @@ struct defaults {
 template <class Measure>
 concept has_chain_rule = requires {
   Measure::chunk_weight(1.0, 1.0);
+};
+
+template <class Measure>
+concept has_spiral_bound = requires {
+  Measure::spiral;
 };
 
 /// Any measure's term as end_term(begin_term(p, q)).

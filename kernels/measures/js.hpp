@@ -13,6 +13,7 @@ struct js : defaults {
   static constexpr std::string_view summary = "Jensen-Shannon divergence, at most log 2";
   static constexpr bool symmetric = true;
   static constexpr double largest_sum = math::ln2;
+  static constexpr spiral_bound spiral{0.33, 0.8018};  ///< The term is at most 8.4% more.
 
   template <class V>
   struct divided {

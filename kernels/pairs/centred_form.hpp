@@ -154,14 +154,12 @@ struct centred_form<measure::hellinger> {
   }
 };
 
-/// With z = p^(1/2 + i w), a JS term is at least `share` |z(p) - z(q)|^2 / 2, and at most 8.4%
-/// more. Their ratio depends on p / q alone, and a test scans it.
-template <>
-struct centred_form<measure::js> {
+template <measure::has_spiral_bound Measure>
+struct centred_form<Measure> {
   static constexpr int features = 2;
   static constexpr bool exact = false;
-  static constexpr double frequency = 0.33;
-  static constexpr double root_of_share = 0.8018;
+  static constexpr double frequency = Measure::spiral.frequency;
+  static constexpr double root_of_share = Measure::spiral.root_of_share;
 
   /// z(x) - z(c), turned so that z(c) is real.
   template <side, class V>

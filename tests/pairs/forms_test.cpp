@@ -24,11 +24,11 @@ void scan_below(T p, const Check& check) {
 }
 
 template <class T>
-class JsForms : public ::testing::Test {};
+class Forms : public ::testing::Test {};
 using Precisions = ::testing::Types<float, double>;
-TYPED_TEST_SUITE(JsForms, Precisions);
+TYPED_TEST_SUITE(Forms, Precisions);
 
-TYPED_TEST(JsForms, DirectTermUsesUnderHalfOfTheRelativeBound) {
+TYPED_TEST(Forms, DirectJsTermUsesUnderHalfOfTheRelativeBound) {
   using T = TypeParam;
   using form = direct_form<measure::js>;
   const T p = 0.25;  // Its root is exact.
@@ -43,22 +43,32 @@ TYPED_TEST(JsForms, DirectTermUsesUnderHalfOfTheRelativeBound) {
   });
 }
 
-TYPED_TEST(JsForms, CentredFormIsACloseLowerBoundFromAnyCentre) {
-  using T = TypeParam;
-  using form = centred_form<measure::js>;
+template <class Measure, class T>
+void expect_a_close_lower_bound(double least_share) {
+  using form = centred_form<Measure>;
   const T p = 0.3;
   for (const T mean : {0.3, 1.0, 0.02, 1e-9, 0.0}) {
     const centre_bin<T> centre = centre_bin_at<T>(mean, 0, 1, 100);
-    const auto left = form::at<side::p>(p, centre);
+    const auto left = form::template at<side::p>(p, centre);
     scan_below(p, [&](T q) {
-      const auto right = form::at<side::q>(q, centre);
+      const auto right = form::template at<side::q>(q, centre);
       const long double real = left.features[0] - right.features[0];
       const long double imaginary = left.features[1] - right.features[1];
-      const long double share = (real * real + imaginary * imaginary) / 2 / exact_js(p, q);
-      ASSERT_LE(share, 1) << q << " from " << mean;
-      ASSERT_GE(share, 0.92) << q << " from " << mean;
+      const long double share =
+          (real * real + imaginary * imaginary) / 2 / Measure::term(double{p}, double{q});
+      ASSERT_LE(share, 1) << Measure::name << ": " << q << " from " << mean;
+      ASSERT_GE(share, least_share) << Measure::name << ": " << q << " from " << mean;
     });
   }
+}
+
+TYPED_TEST(Forms, EachSpiralIsACloseLowerBoundFromAnyCentre) {
+  measure::list::for_each([]<class Measure>(Measure) {
+    if constexpr (measure::has_spiral_bound<Measure>) {
+      static_assert(Measure::symmetric && !log_sides::of<Measure>().any());
+      expect_a_close_lower_bound<Measure, TypeParam>(Measure::name == "js" ? 0.92 : 0.8);
+    }
+  });
 }
 
 TEST(Grouping, FindsClustersWithinClustersAndNoneInNoise) {

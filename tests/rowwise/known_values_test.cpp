@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "tests/rowwise/rows.hpp"
@@ -19,7 +20,9 @@ class KnownValues : public BackendTest {
       return;
     }
     const double r = sizeof(T) == 4 ? 1e-5 : 1e-12, e = sizeof(T) == 4 ? 1e-6 : 4e-15;
-    const bool rooted = options.measure == "js_distance" || options.measure == "hellinger";
+    const bool rooted = std::any_of(
+        measures().begin(), measures().end(),
+        [&](const measure_info& info) { return info.rooted && info.name == options.measure; });
     const double exact = rooted ? expected * expected : expected;
     EXPECT_NEAR(rooted ? found * found : found, exact, r * exact + e * std::sqrt(exact) + e * e)
         << options.measure;
@@ -105,8 +108,7 @@ TEST_F(KnownValues, ContributionsAreTheTermsOfTheDefinition) {
     const divergence_options options{std::string(measure.name), 10, 0.5};
     contributions({p, 3}, {q, 3}, {terms, 3}, options);
     const double sum = std::accumulate(terms, terms + 3, 0.0);
-    const bool rooted = measure.name == "js_distance" || measure.name == "hellinger";
-    expect<double>({0, 1, 3}, {2, 1, 1}, options, rooted ? std::sqrt(sum) : sum);
+    expect<double>({0, 1, 3}, {2, 1, 1}, options, measure.rooted ? std::sqrt(sum) : sum);
   }
 }
 

@@ -7,14 +7,15 @@
 #include "kernels/measures/js_distance.hpp"
 #include "kernels/measures/kl.hpp"
 #include "kernels/measures/reverse_kl.hpp"
+#include "kernels/measures/symmetric_chi2.hpp"
 #include "kernels/measures/total_variation.hpp"
 #include "kernels/type_list.hpp"
 
 namespace kullback::measure {
 
 /// Every measure. Jobs name one by its position here.
-using list =
-    type_list<kl, reverse_kl, jeffreys, js, js_distance, cross_entropy, hellinger, total_variation>;
+using list = type_list<kl, reverse_kl, jeffreys, js, js_distance, cross_entropy, hellinger,
+                       total_variation, symmetric_chi2>;
 
 /// Calls the visitor with the measure whose terms the one at `index` sums, so that kernels are
 /// compiled once for each sum.

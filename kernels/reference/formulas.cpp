@@ -38,6 +38,11 @@ real hellinger(bin p, bin q) {
 
 real total_variation(bin p, bin q) { return std::abs(p.mass - q.mass) / 2; }
 
+real symmetric_chi2(bin p, bin q) {
+  const real gap = p.mass - q.mass;
+  return gap == 0 ? 0 : gap * gap / (p.mass + q.mass) / 2;
+}
+
 constexpr formula formulas[] = {
     {.name = "kl", .term = kl, .gap_in_term = 1},
     {.name = "reverse_kl", .term = reverse_kl, .gap_in_term = -1},
@@ -47,6 +52,7 @@ constexpr formula formulas[] = {
     {.name = "cross_entropy", .term = cross_entropy, .linear_bound = true},
     {.name = "hellinger", .term = hellinger, .has_unit = false, .rooted = true},
     {.name = "total_variation", .term = total_variation, .has_unit = false, .linear_bound = true},
+    {.name = "symmetric_chi2", .term = symmetric_chi2, .has_unit = false},
 };
 
 }  // namespace

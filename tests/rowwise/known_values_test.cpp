@@ -41,6 +41,8 @@ TEST_F(KnownValues, EveryMeasureInBits) {
          -(.1 * std::log2(.8) + .4 * std::log2(.15) + .5 * std::log2(.05)));
   expect(p, q, {"hellinger", 2}, std::sqrt(1 - std::sqrt(.08) - std::sqrt(.06) - std::sqrt(.025)));
   expect(p, q, {"total_variation", 2}, 0.7);
+  expect(p, q, {"symmetric_chi2", 2}, (.49 / .9 + .0625 / .55 + .2025 / .55) / 2);
+  expect<float>({1, 1, 0, 0}, {0, 0, 3, 0}, {"symmetric_chi2"}, 1);
   expect<double>({.5, .5}, {.25, .75}, {"kl", 2}, 0.207518749639422);
   expect<double>({.5, .5}, {.25, .75}, {"reverse_kl", 2}, 0.188721875540867);
 }

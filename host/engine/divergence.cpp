@@ -1,8 +1,7 @@
 #include "kullback/divergence.hpp"
 
 #include "host/engine/context_state.hpp"
-#include "host/engine/fail.hpp"
-#include "host/engine/measure_lookup.hpp"
+#include "host/engine/histogram_checks.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/formulas.hpp"
 
@@ -20,26 +19,16 @@ matrix_view<const T> repeated(matrix_view<const T> view, std::int64_t rows) {
   return view;
 }
 
-template <class T>
-void check_view(std::string_view name, matrix_view<const T> view) {
-  if (view.rows < 0 || view.columns < 0) {
-    fail("{} has a negative size: {} rows of {} bins", name, view.rows, view.columns);
-  }
-  if (view.rows > 0 && view.columns == 0) fail("{} has no bins", name);
-  if (view.rows > 0 && view.data == nullptr) fail("{} is a null pointer", name);
-}
-
 // Checks everything but the values, which the kernels check as they read them. `out` is left empty.
 template <class T>
 rowwise_job<T> make_job(matrix_view<const T> p, matrix_view<const T> q,
                         const divergence_options& options) {
-  const int measure = find_measure(options.measure);
-  check_pseudocount(options.pseudocount);
+  const pair_rules rules = rules_of(options);
   if (options.logits && options.pseudocount != 0) {
     fail("a pseudocount cannot be added to logits, which have no scale");
   }
-  check_view("p", p);
-  check_view("q", q);
+  check_histograms("p", p);
+  check_histograms("q", q);
   if (p.columns != q.columns) {
     fail("shapes differ: p has {} bins, but q has {}", p.columns, q.columns);
   }
@@ -48,12 +37,12 @@ rowwise_job<T> make_job(matrix_view<const T> p, matrix_view<const T> q,
          q.rows);
   }
   const std::int64_t rows = p.rows == 1 ? q.rows : p.rows;
-  return {.measure = measure,
+  return {.measure = rules.measure,
           .p = repeated(p, rows),
           .q = repeated(q, rows),
           .out = {},
           .format = {options.pseudocount, options.logits},
-          .units_per_nat = units_per_nat(options.base)};
+          .units_per_nat = rules.units_per_nat};
 }
 
 divergence_options as_divergence(const entropy_options& options) {
@@ -63,28 +52,7 @@ divergence_options as_divergence(const entropy_options& options) {
 template <class T>
 void check_results(std::string_view name, vector_view<T> results, std::int64_t count) {
   if (results.size != count) fail("{} has {} elements, but needs {}", name, results.size, count);
-  if (count > 0 && results.data == nullptr) fail("{} is a null pointer", name);
-  if (count > 1 && results.stride == 0) fail("{} has a stride of 0", name);
-}
-
-int common_device(std::initializer_list<int> devices) {
-  int common = host_memory;
-  for (const int device : devices) {
-    if (device == host_memory) continue;
-    if (device < 0) fail("a view's device must be host_memory or a CUDA ordinal, not {}", device);
-    if (common != host_memory && device != common) {
-      fail("the arguments are on different devices, cuda:{} and cuda:{}", common, device);
-    }
-    common = device;
-  }
-  return common;
-}
-
-template <class T>
-void require_host(std::string_view call, const rowwise_job<T>& job, int results_device) {
-  if (common_device({job.p.device, job.q.device, results_device}) != host_memory) {
-    fail("{} needs its arguments in host memory", call);
-  }
+  check_result_shape<T>(name, {results.data, count, 1, results.stride}, count, 1);
 }
 
 template <class T>
@@ -95,14 +63,14 @@ void compare(context& context, rowwise_job<T> job, vector_view<T> out) {
   backend& chosen = context.internals().choose(
       {.cpu_seconds = input_bytes * cpu_seconds_per_input_byte,
        .bytes_moved = input_bytes,
-       .resides_on = common_device({job.p.device, job.q.device, out.device})});
+       .resides_on = device_holding({job.p.device, job.q.device, out.device})});
   if (out.size > 0) chosen.rowwise->run(job);
 }
 
 template <class T>
 verification verify(const rowwise_job<T>& job, vector_view<const T> results) {
   check_results("results", results, job.p.rows);
-  require_host("verification", job, results.device);
+  check_on_host("verification", {job.p.device, job.q.device, results.device});
   verification report{.total = results.size};
   if (results.size == 0) return report;
   const reference::formula& measure = reference::formula_of(job.measure);
@@ -147,7 +115,7 @@ void contributions(vector_view<const double> p, vector_view<const double> q,
                    vector_view<double> out, const divergence_options& options) {
   const rowwise_job<double> job = make_job(as_row(p), as_row(q), options);
   check_results("out", out, p.size);
-  require_host("contributions", job, out.device);
+  check_on_host("contributions", {p.device, q.device, out.device});
   job.check_on_host();
   const reference::formula& measure = reference::formula_of(job.measure);
   const reference::histogram<double> data(p, job.format), model(q, job.format);

@@ -143,6 +143,17 @@ TEST_F(Pairs, NamesTheFirstBadValue) {
               IsRefusedWith("database has a negative value", "row 33, bin 39"));
   EXPECT_THAT([&] { search(engine, with(infinity, 50, 17), &negative, 1); },
               IsRefusedWith("queries has an infinite value", "row 50, bin 17"));
+  // A few rows meet the other side in place, a block at a time.
+  const auto few = population{40}.draw<float>(2, 3);
+  auto many = population{40}.draw<float>(1000, 4);
+  many(999, 7) = -1;
+  EXPECT_THAT([&] { all_pairs(engine, many, few); }, IsRefusedWith("p has", "row 999, bin 7"));
+  EXPECT_THAT([&] { search(engine, few, &many, 1); },
+              IsRefusedWith("database has", "row 999, bin 7"));
+  auto second_is_bad = few;
+  second_is_bad(1, 3) = -1;
+  EXPECT_THAT([&] { all_pairs(engine, second_is_bad, many); },
+              IsRefusedWith("p has", "row 1, bin 3"));
   EXPECT_THAT([&] { search(engine, hollow, nullptr, 1); },
               IsRefusedWith("queries has zero total at row 12"));
   EXPECT_THAT([&] { nearest_index<float>(engine, hollow.in()); },
@@ -167,7 +178,12 @@ TEST_F(Pairs, RefusesBadShapesAndOptions) {
   const matrix<float> no_bins{3, 0};
   matrix<float> out{3, 2};
   EXPECT_THAT([&] { all_pairs(engine, p, wide); }, IsRefusedWith("p has 4 bins, but q has 5"));
-  EXPECT_THAT([&] { all_pairs(engine, no_bins, no_bins); }, IsRefusedWith("p has zero total"));
+  EXPECT_THAT([&] { all_pairs(engine, no_bins, no_bins); }, IsRefusedWith("p has no bins"));
+  EXPECT_THAT(
+      [&] {
+        pairwise(engine, p.in(), p.in(), {out.values.data(), 3, 3, 0});
+      },
+      IsRefusedWith("out has a stride of 0"));
   EXPECT_THAT([&] { pairwise(engine, p.in(), p.in(), out.view()); },
               IsRefusedWith("out is 3 x 2", "3 x 3"));
   EXPECT_THAT(

@@ -7,7 +7,7 @@
 #include "kernels/bad_input.hpp"
 #include "kernels/interface/pairs.hpp"
 
-// What `pairwise` and `nearest` check before a back end sees their arguments.
+// What the calls on histograms check before a back end sees their arguments.
 
 namespace kullback {
 
@@ -25,14 +25,14 @@ void check_shape(std::string_view argument, matrix_view<T> view) {
     fail("{} has a negative size, {} x {}", argument, view.rows, view.columns);
   }
   if (view.data == nullptr && view.rows > 0 && view.columns > 0) {
-    fail("{} is {} x {}, but its data is a null pointer", argument, view.rows, view.columns);
+    fail("{} is a null pointer, but has a size of {} x {}", argument, view.rows, view.columns);
   }
 }
 
 template <class T>
 void check_histograms(std::string_view argument, matrix_view<const T> rows) {
   check_shape(argument, rows);
-  if (rows.rows > 0 && rows.columns == 0) check_row<T>(argument, 0, {}, {});
+  if (rows.rows > 0 && rows.columns == 0) fail("{} has no bins", argument);
 }
 
 template <class T>
@@ -43,6 +43,9 @@ void check_result_shape(std::string_view argument, matrix_view<T> view, std::int
     fail("{} is {} x {}, but the result is {} x {}", argument, view.rows, view.columns, rows,
          columns);
   }
+  const bool repeats =
+      (rows > 1 && view.row_stride == 0) || (columns > 1 && view.column_stride == 0);
+  if (repeats && rows > 0 && columns > 0) fail("{} has a stride of 0", argument);
 }
 
 inline void check_same_bins(std::string_view first, std::int64_t first_bins,
@@ -60,7 +63,8 @@ inline int device_holding(std::initializer_list<int> devices) {
     if (device < host_memory)
       fail("a view's device must be host_memory or a CUDA ordinal, not {}", device);
     if (device == host_memory || device == found) continue;
-    if (found != host_memory) fail("the arguments are on both cuda:{} and cuda:{}", found, device);
+    if (found != host_memory)
+      fail("the arguments are on different devices, cuda:{} and cuda:{}", found, device);
     found = device;
   }
   return found;

@@ -5,11 +5,6 @@
 Every library takes as many threads as `taskset` gives it cores. Each contender normalises the rows
 and allocates its result. The error of a matrix is the largest relative one in a corner of it; that
 of a search is the share of true neighbours missed. `--errors` prints the table of docs/pairs.md.
-
-To hold kullback, OpenBLAS, faiss and NumPy alike to AVX2, which covers the `kl` cases, set
-
-    KULLBACK_CPU=avx2 OPENBLAS_CORETYPE=Haswell FAISS_OPT_LEVEL=avx2 FAISS_SIMD_LEVEL=AVX2
-    NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR"
 """
 
 import argparse
@@ -34,6 +29,10 @@ Entry = tuple[Callable[[Array, Array], Any], int]
 
 K = 10
 RANDOM = np.random.default_rng()
+
+if os.environ.get("KULLBACK_CPU") == "avx2":
+    for capability in ("skylake", "ice", "genoa", "sapphire", "turin"):
+        simsimd.disable_capability(capability)
 
 
 def draw(rows: int, bins: int, dtype: str, clusters: int = 0, difference: float = 1e-4) -> Array:

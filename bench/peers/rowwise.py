@@ -7,6 +7,7 @@ cannot and is given them normalised. `--errors` prints the table of docs/accurac
 """
 
 import argparse
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -29,6 +30,10 @@ Contender = Callable[[Array, Array], Any]
 
 SHAPES = [(1 << 20, 16), (65_536, 256), (256, 65_536)]
 RANDOM = np.random.default_rng()
+
+if os.environ.get("KULLBACK_CPU") == "avx2":
+    for capability in ("skylake", "ice", "genoa", "sapphire", "turin"):
+        simsimd.disable_capability(capability)
 
 
 def formula(measure: str, xp: Any) -> Contender:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/large_array.hpp"
+
 namespace kullback::cpu {
 namespace {
 
@@ -17,8 +19,12 @@ class cpu_planner final : public memory_planner {
     const bool in_panels =
         shape.q_rows >= least_tiled_rows && (shape.k > 0 || shape.p_rows >= least_tiled_rows);
     const double copies = !in_panels ? 1.125 : shape.k > 0 ? 2.25 : 4.25;
-    return (p + q) * (copies * (shape.bins + padding_bins) * shape.value_bytes + beside_a_row) +
-           p * shape.k * candidate_bytes;
+    const double bytes =
+        (p + q) * (copies * (shape.bins + padding_bins) * shape.value_bytes + beside_a_row) +
+        p * shape.k * candidate_bytes;
+    // Each of up to four large arrays is aligned to a huge page, and rounded up to one.
+    constexpr double spare = 2 * page_plan::huge_page;
+    return bytes < spare ? bytes : bytes + std::min(bytes, 4 * spare);
   }
 
   double claim(double bytes) override {

@@ -34,10 +34,10 @@ install() {
 
 (($# > 0)) || set -- checkout dask wheel sdist git
 for way in "$@"; do
+  cd "$scratch/kullback"
   rm -rf "$scratch/venv"
   hash -r
   python3 -m venv "$scratch/venv"
-  cd "$scratch/kullback"
   install "$way"
 
   cd "$scratch/venv"

@@ -6,7 +6,7 @@ include(CTest)
 # Neither may reach kullback: a module with the name of one of its own, or a flag that breaks sums.
 file(WRITE ${PROJECT_BINARY_DIR}/modules/Options.cmake "message(FATAL_ERROR \"the wrong module\")")
 set(CMAKE_MODULE_PATH ${PROJECT_BINARY_DIR}/modules)
-add_compile_options(-ffast-math)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffast-math>)
 
 get_cmake_property(cached_before CACHE_VARIABLES)
 

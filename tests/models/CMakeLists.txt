@@ -2,7 +2,7 @@ kullback_require(nlohmann_json nlohmann-json3-dev)
 
 kullback_add_test(grid grid_test.cpp)
 kullback_add_backend_test(sweep sweep_test.cpp sweep_errors_test.cpp large_sweep_test.cpp
-  families_test.cpp examples.cpp)
+  families_test.cpp student_t_test.cpp examples.cpp)
 kullback_add_backend_test(fit fit_test.cpp fit_edges_test.cpp fit_properties_test.cpp
   fit_samples_test.cpp published_fits_test.cpp examples.cpp)
 target_link_libraries(fit_test PRIVATE nlohmann_json::nlohmann_json)

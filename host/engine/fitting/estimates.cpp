@@ -192,13 +192,16 @@ void restate_as_limit(fit_result& simpler, const fit_setup& setup, std::string_v
   for (std::size_t i = 0; i < simpler.parameters.size(); ++i)
     inner.at[i] = simpler.parameters.begin()[i].value;
   const parameter_values limit = family.named(family.from_nested(inner));
+  // A parameter may go by another name at the limit, as a location does as the normal's mean.
+  const family::values places = family.from_nested({{-1, -2, -3, -4, -5}});
   for (parameter_values* figures : {&simpler.standard_errors, &simpler.lower, &simpler.upper}) {
     parameter_values kept;
-    for (const named_value& entry : limit) {
-      const auto* same =
-          std::find_if(figures->begin(), figures->end(),
-                       [&](const named_value& figure) { return figure.name == entry.name; });
-      kept.push_back({entry.name, same != figures->end() ? same->value : not_a_number});
+    for (int i = 0; i < family.count(); ++i) {
+      const bool carried =
+          places[i] < 0 && std::count(places.at, places.at + family.count(), places[i]) == 1;
+      kept.push_back(
+          {family.parameters[i].name,
+           carried ? figures->begin()[static_cast<int>(-1 - places[i])].value : not_a_number});
     }
     // At the limit only the alternative parameter still says which model it is.
     if (family.alternative)

@@ -15,6 +15,9 @@ namespace kullback {
 namespace {
 
 constexpr std::string_view collapse = "each optimum with two components collapses onto a point";
+constexpr std::string_view spike =
+    "the likelihood has no maximum: it grows without bound as the model closes on one observed "
+    "value. Fix its shape or scale, or bin the data";
 
 /// Why a data set cannot be fitted although it has cells, or nothing.
 std::string objection(const cell_store& store, std::size_t index, const fit_setup& setup) {
@@ -53,7 +56,10 @@ fit_result read_fit(const minimum_search& search, const cell_store& store, std::
                     const data_source& source, const fit_setup& setup) {
   const cell_set& set = store.sets[index];
   const descent* found = search.best(index);
-  if (found == nullptr) return {.family = setup.family.name, .message = std::string(collapse)};
+  if (found == nullptr) {
+    return {.family = setup.family.name,
+            .message = std::string(setup.family.core != nullptr ? spike : collapse)};
+  }
   if (found->value == math::infinity) {
     return {.family = setup.family.name,
             .message = "no parameters fit: " +
@@ -87,6 +93,7 @@ void try_limit(context& engine, source_group group, std::span<const std::int64_t
         own.divergence < limit.divergence - 1e-11 * setup.units_per_nat)
       continue;
     const bool collapsed = own.status == fit_status::failed;
+    if (collapsed && setup.family.core != nullptr) continue;
     restate_as_limit(limit, setup,
                      collapsed ? fmt::format("{}, so the best fit is a {}", collapse, simpler)
                                : std::string(setup.family.nested.meaning));

@@ -22,18 +22,29 @@ int position_of(family::role role, const family_entry& family) {
   return -1;
 }
 
+std::ptrdiff_t values_within(std::span<const point> sample, range span) {
+  const auto position = [&](double x) {
+    return std::partition_point(sample.begin(), sample.end(),
+                                [&](const point& seen) { return seen.at.x < x; });
+  };
+  return position(span.upper) - position(span.lower);
+}
+
+/// Whether the fit is free to close the family's core on one observation.
+bool may_collapse(const fit_setup& setup) {
+  for (int i = 0; i < setup.family.count(); ++i) {
+    if (setup.fixed[i] && setup.family.parameters[i].role != family::role::location) return false;
+  }
+  return setup.family.core != nullptr;
+}
+
 /// Whether each component spreads over several distinct values. One that covers only a handful and
 /// is far narrower than the other is a chance cluster.
 bool components_hold(std::span<const point> sample, const std::array<range, 2>& components) {
   for (int i = 0; i < 2; ++i) {
     const auto [lower, upper] = components[i];
-    const auto position = [&](double x) {
-      return std::partition_point(sample.begin(), sample.end(),
-                                  [&](const point& seen) { return seen.at.x < x; });
-    };
-    const auto covered = position(upper) - position(lower);
     const bool narrow = 20 * (upper - lower) < components[1 - i].upper - components[1 - i].lower;
-    if (covered < (narrow ? 12 : 3)) return false;
+    if (values_within(sample, components[i]) < (narrow ? 12 : 3)) return false;
   }
   return true;
 }
@@ -142,6 +153,10 @@ void minimum_search::try_kinks() {
 }
 
 bool minimum_search::admissible(const descent& found) const {
+  const cell_set& set = store_.sets[found.set];
+  if (set.estimated && may_collapse(setup_))
+    return values_within(store_.points_of(set), setup_.family.core(found.space(found.position))) >
+           1;
   if (setup_.family.components == nullptr) return true;
   const family::values theta = found.space(found.position);
   // With parameters fixed the components cannot be swapped into order afterwards.
@@ -149,7 +164,6 @@ bool minimum_search::admissible(const descent& found) const {
       setup_.family.ordered(theta)[1] != theta[1])
     return false;
   // Against bins the widths have a floor, and the divergence is bounded anyway.
-  const cell_set& set = store_.sets[found.set];
   if (!set.estimated || (setup_.fixed[2] && setup_.fixed[4])) return true;
   return components_hold(store_.points_of(set), setup_.family.components(theta));
 }

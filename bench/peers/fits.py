@@ -3,8 +3,8 @@
     taskset -c 0 python bench/peers/fits.py [WORD ...]
 
 Words choose jobs: a family, `1000`, `1000000`, `batch` or `rank`. Ours includes standard errors
-and the test of fit. SciPy's has neither, so it is also timed with its own `kstest`. The error is how
-far the log-likelihood falls short of the best that any contender found.
+and the test of fit. SciPy's has neither, so its quick fits are also timed with `kstest`. The error
+is how far the log-likelihood falls short of the best that any contender found.
 """
 
 import sys
@@ -39,6 +39,7 @@ TRUTHS: dict[str, dict[str, float]] = {
     "cauchy": {"location": 5, "scale": 2},
     "loglogistic": {"shape": 4, "scale": 3},
     "pareto": {"minimum": 2, "shape": 3},
+    "student_t": {"df": 4, "location": 5, "scale": 2},
     "normal_mixture": {"weight": 0.4, "mu1": 0, "sigma1": 1, "mu2": 4, "sigma2": 1.5},
 }
 BOUNDS: dict[str, dict[str, Any]] = {
@@ -102,10 +103,12 @@ def contenders_for(family: str, x: Any) -> dict[str, Contender]:
         return lambda: float(found.llf)
 
     contenders: dict[str, Contender] = {"kullback": ours}
-    if not kb.families()[family].discrete and family != "normal_mixture":
+    # On a million observations, t.fit and the general search take half a minute or more.
+    unmatched = family == "normal_mixture" or (family == "student_t" and len(x) > 1000)
+    if not kb.families()[family].discrete and not unmatched:
         contenders[f"{law.name}.fit"] = own_method
-        contenders["with kstest"] = lambda: own_method(tested=True)
-    # On a million observations the general search takes minutes.
+        if family in BOUNDS:
+            contenders["with kstest"] = lambda: own_method(tested=True)
     if family in BOUNDS and len(x) <= 1000:
         contenders["scipy.stats.fit"] = general
     if family in REGRESSIONS:

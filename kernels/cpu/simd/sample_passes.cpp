@@ -22,16 +22,25 @@ reals load_some(const double* values, std::size_t count) {
 }
 
 extent extent_of(std::span<const double> values) {
-  reals low = values[0], high = low, fraction = 0;
-  for (std::size_t at = 0; at < values.size(); at += lanes) {
-    const reals next = load_some(&values[at], values.size() - at);
-    low = min(low, next);
-    high = max(high, next);
-    fraction += next - floor(next);  // NaN for a value that is not finite.
+  reals low = values[0], high = low, taint = 0;
+  bool whole = true;
+  const auto take = [&](reals a, reals b, reals c, reals d) __attribute__((always_inline)) {
+    low = min(low, min(min(a, b), min(c, d)));
+    high = max(high, max(max(a, b), max(c, d)));
+    taint += mul_add(a, 0, mul_add(b, 0, mul_add(c, 0, d * 0)));
+    whole = whole && all(a == floor(a) && b == floor(b) && c == floor(c) && d == floor(d));
+  };
+  const double *at = values.data(), *end = at + values.size();
+  for (; end - at >= std::ptrdiff_t{4 * lanes}; at += 4 * lanes) {
+    take(reals::load(at), reals::load(at + lanes), reals::load(at + 2 * lanes),
+         reals::load(at + 3 * lanes));
   }
-  const double fractions = sum_of_lanes(fraction);
-  if (std::isnan(fractions)) return {fractions, fractions, false};
-  return {-max_of_lanes(-low), max_of_lanes(high), fractions == 0};
+  for (std::size_t left = end - at; left > 0; left -= std::min(left, lanes)) {
+    const reals next = load_some(end - left, left);
+    take(next, next, next, next);
+  }
+  if (any(taint != 0)) return {math::not_a_number, math::not_a_number, false};
+  return {-max_of_lanes(-low), max_of_lanes(high), whole};
 }
 
 std::size_t split(std::span<const double> values, double pivot, double* out) {

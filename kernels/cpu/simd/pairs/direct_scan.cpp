@@ -10,7 +10,8 @@ void scan_directly(selection<T>& best, std::int64_t first, std::int64_t end,
   const auto& [kernels, queries, database, finish, k] = best.whole();
   const auto row_at = [&](std::int64_t place) { return chosen != nullptr ? chosen[place] : place; };
   const std::int64_t bins = database.bins, row_size = bins * kernels.direct.vectors_per_step;
-  if (best.count() < least_tiled_rows || end - first < 2 * k || bins > most_centred_bins) {
+  if (best.count() < least_tiled_rows || end - first < std::max<std::int64_t>(16, 2 * k) ||
+      bins > most_centred_bins) {
     for (std::int64_t place = first; place < end; ++place) {
       for (std::int64_t query = 0; query < best.count(); ++query)
         best.nominate(query, row_at(place));

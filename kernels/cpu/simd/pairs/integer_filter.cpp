@@ -221,14 +221,14 @@ class integer_filter final : public filter<T> {
 /// with some of the database's own rows, on a part of the rest.
 template <class T>
 bool leaks(const filter<T>& tried, const measure_kernels<T>& kernels,
-           const normalised_rows<T>& database) {
+           const normalised_rows<T>& database, double tolerated_share) {
   constexpr std::int64_t k = 4, parts = 8;
   constexpr std::int64_t scored_by_any_filter = 80;
   const typename selection<T>::search trial{kernels, database, database, plain_sum, k};
   std::vector<candidate<T>> lists(queries_at_once * k);
   selection<T> best(trial, database.rows / 2, queries_at_once, lists.data());
   return tried.scan(best, 0, parts) / queries_at_once >
-         scored_by_any_filter + database.rows / parts / 100;
+         scored_by_any_filter + tolerated_share * database.rows / parts;
 }
 
 /// Bytes are too coarse where logs span many decades, as in the output of a softmax, or where so
@@ -240,11 +240,10 @@ std::unique_ptr<filter<T>> coarsest_filter(const context_options& options,
   centred_groups<T> groups(options, database, true);
   const std::int64_t depth = database.bins * kernels.centred_features;
   const bool repays_a_trial = database.rows >= 10'000;
-  // Past the longer depth, a norm within the limit leaves the integers a few units.
-  if (depth <= (repays_a_trial ? Bytes::largest_norm * Bytes::largest_norm / 16 : 512)) {
+  if (depth <= (repays_a_trial ? Bytes::most_features : 512)) {
     auto bytes =
         std::make_unique<integer_filter<T, Bytes>>(options, kernels, database, std::move(groups));
-    if (!repays_a_trial || !leaks(*bytes, kernels, database)) return bytes;
+    if (!repays_a_trial || !leaks(*bytes, kernels, database, Bytes::tolerated_share)) return bytes;
     groups = std::move(*bytes).take_groups();
   }
   return std::make_unique<integer_filter<T, Shorts>>(options, kernels, database, std::move(groups));

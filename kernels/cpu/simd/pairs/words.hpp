@@ -18,6 +18,10 @@ struct short_words {
   /// integers of a row that go to one sum have at most this norm.
   static constexpr int sums_per_word = 1;
   static constexpr int largest_norm = 44000;
+  /// When these are the coarser of two kinds: the longest row that they resolve, and the share of
+  /// pairs whose scoring costs what their speed saves.
+  static constexpr int most_features = 1 << 30;
+  static constexpr double tolerated_share = 0.01;
 
   KULLBACK_HD static word_pack add_products(word_pack sum, word_pack queries, word_pack row) {
     namespace hn = math::hn;
@@ -40,6 +44,8 @@ struct byte_words {
   static constexpr int query_bias = most;
   static constexpr int sums_per_word = 2;
   static constexpr int largest_norm = 180;
+  static constexpr int most_features = 512;
+  static constexpr double tolerated_share = 0.04;
 
   KULLBACK_HD static word_pack add_products(word_pack sum, word_pack queries, word_pack row) {
     // Given intrinsics, GCC copies each sum to another register and back.

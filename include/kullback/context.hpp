@@ -16,7 +16,7 @@ namespace kullback {
 struct context_options {
   /// CPU threads. 0 follows OMP_NUM_THREADS, the affinity mask and the container's CPU quota.
   int threads = 0;
-  /// A `cudaStream_t` to order GPU work on, in place of the context's own stream.
+  /// A `cudaStream_t` to order GPU work on, in place of the thread's own default stream.
   std::optional<void*> stream = {};
   /// Called now and then on the calling thread with the share of the current step that is done.
   /// Returning false ends the call with `cancelled`.
@@ -26,7 +26,7 @@ struct context_options {
   std::int64_t memory_limit = 0;
 };
 
-/// A choice of device, and what is costly to create there: streams and scratch memory.
+/// A choice of device, and what is costly to create there: handles and scratch memory.
 /// One thread at a time may use a context; threads that work at once each take their own.
 class KULLBACK_API context {
  public:

@@ -151,6 +151,13 @@ TEST(ComparisonChart, LabelsStayText) {
                          HasSubstr("&lt;/svg&gt; against q: kl is infinite"), HasSubstr("∞")));
 }
 
+TEST(ComparisonChart, TheBinsOfARootAddUpToItsSquare) {
+  const std::vector<double> ones{1, 1};
+  EXPECT_THAT(plot::comparison_chart({ones, ones, ones}, {"hellinger", ""}),
+              HasSubstr("hellinger²"));
+  EXPECT_THAT(plot::comparison_chart({ones, ones, ones}, nats), HasSubstr("part of kl (nats)"));
+}
+
 TEST(ComparisonChart, PoolsOrPicksAmongManyBins) {
   std::vector<double> ones(100'000, 1), parts(ones.size());
   parts[77'777] = 1;

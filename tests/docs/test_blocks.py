@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from manual import BUILD, PAGES, ROOT, assert_prints, blocks_of, prose_of
 
 BLOCKS = [block for page in PAGES for block in blocks_of(page)]

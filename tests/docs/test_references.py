@@ -4,9 +4,9 @@ import re
 import subprocess
 
 import pytest
-from manual import BUILD, PAGES, ROOT, prose_of
 
 import kullback
+from manual import BUILD, PAGES, ROOT, prose_of
 
 FOLDERS = {folder.name for folder in ROOT.iterdir() if folder.is_dir()} - {"build", "dist"}
 

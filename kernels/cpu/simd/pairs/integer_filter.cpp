@@ -227,7 +227,7 @@ bool leaks(const filter<T>& tried, const measure_kernels<T>& kernels,
   const typename selection<T>::search trial{kernels, database, database, plain_sum, k};
   std::vector<candidate<T>> lists(queries_at_once * k);
   selection<T> best(trial, database.rows / 2, queries_at_once, lists.data());
-  return tried.scan(best, 0, parts) / queries_at_once >
+  return 1.0 * tried.scan(best, 0, parts) / queries_at_once >
          scored_by_any_filter + tolerated_share * database.rows / parts;
 }
 

@@ -13,10 +13,10 @@ KULLBACK_HD V exp_series(V x, double coefficient = 1) {
   }
 }
 
-/// exp(x) within 1.5 ULP, for x in [-80, 0], or [-700, 0] in double. Unlike Highway's, it keeps a
-/// NaN, and it does half the work.
+/// exp(x) within 1.5 ULP, for x in [-80, 80], or [-700, 700] in double. Unlike Highway's, it keeps
+/// a NaN, and it does half the work.
 template <class V>
-KULLBACK_HD V exp_of_negative(V x) {
+KULLBACK_HD V exp_of_moderate(V x) {
   // Adding this leaves the nearest integer in the low bits.
   constexpr double rounder = 1.5 * exponent_unit<V>;
   // So short that its multiples are exact.

@@ -131,13 +131,13 @@ KULLBACK_HD pack<T> log_of_normal(pack<T> x) {
   return hn::Log(typename pack<T>::tag(), x.raw);
 }
 #ifdef __AVX512F__
-KULLBACK_HD pack<double> exp_of_negative(pack<double> x) {
+KULLBACK_HD pack<double> exp_of_moderate(pack<double> x) {
   return hn::Vec512<double>{avx512::exp(x.raw.raw)};
 }
 #endif
 template <class T>
 KULLBACK_HD pack<T> exp_to_normal(pack<T> x) {
-  return exp_of_negative(x);
+  return exp_of_moderate(x);
 }
 
 /// For x in [0, inf]; within 4 ULP.

@@ -77,7 +77,7 @@ KULLBACK_HD V weight_of_logit(V logit, V peak) {
   constexpr double lowest = is_single<V> ? -71 : -626;  // Just under the floor.
   const V gap = logit - peak;
   return select(logit == V(-infinity), V(0),
-                exp_of_negative(select(gap < V(lowest), V(lowest), gap)));
+                exp_of_moderate(select(gap < V(lowest), V(lowest), gap)));
 }
 
 /// The pseudocount in the rows' type, positive if it was.

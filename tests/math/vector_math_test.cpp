@@ -127,10 +127,11 @@ TYPED_TEST(VectorMath, FmaRoundsOnce) {
   }
 }
 
-TYPED_TEST(VectorMath, ExpOfNegative) {
-  const auto fast = [](auto x) { return exp_of_negative(x); };
+TYPED_TEST(VectorMath, ExpOfModerate) {
+  const auto fast = [](auto x) { return exp_of_moderate(x); };
   EXPECT_LE(this->worst_ulps(fast, expl, sizeof(TypeParam) == 4 ? -80 : -700, 0), 1.5);
   EXPECT_LE(this->worst_ulps(fast, expl, -2, -0.01), 1.5);
+  EXPECT_LE(this->worst_ulps(fast, expl, 0.01, sizeof(TypeParam) == 4 ? 80 : 700), 1.5);
   EXPECT_EQ(this->lane(fast(pack<TypeParam>(0))), 1);
   EXPECT_TRUE(std::isnan(this->lane(fast(pack<TypeParam>(not_a_number)))));
 }

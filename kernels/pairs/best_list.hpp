@@ -81,12 +81,6 @@ KULLBACK_HD std::int64_t left_out_by(std::int64_t query, bool searches_itself) {
   return searches_itself ? query : INT64_MAX;
 }
 
-/// Whether ruling rows out by lower bounds saves more time than preparing the bounds takes.
-inline bool repays_a_filter(std::optional<std::int64_t> expected_queries, std::int64_t rows,
-                            std::int64_t bins) {
-  return expected_queries.value_or(INT64_MAX) >= 4 && rows >= 64 && bins <= most_centred_bins;
-}
-
 inline constexpr measure::finisher plain_sum{math::infinity, 1, false};
 
 /// Turns a sum from a `direct_form` into a lower bound.

@@ -4,6 +4,12 @@
 namespace kullback::cuda::pairs {
 namespace {
 
+/// Whether ruling rows out by lower bounds saves more time than preparing the bounds takes.
+bool repays_a_filter(std::optional<std::int64_t> expected_queries, std::int64_t rows,
+                     std::int64_t bins) {
+  return expected_queries.value_or(INT64_MAX) >= 4 && rows >= 64 && bins <= most_centred_bins;
+}
+
 /// Blocks of queries meet blocks of the database. Each block's lower bounds are made, by a product
 /// in half precision or by the tiled kernel, and then sifted into the queries' lists.
 template <class T>

@@ -69,8 +69,8 @@ class tile {
       if (job_.takes_log_of_p) losses += p.floor_losses(q);
     }
     T sum = 0;
-    measure::list::visit(job_.measure,
-                         [&]<class Measure>(Measure) { sum = p.template sum_terms<Measure>(q); });
+    measure::visit_sum(job_.measure,
+                       [&]<class Measure>(Measure) { sum = p.template sum_terms<Measure>(q); });
     return {p.total(), q.total(), threads.sum(sum + static_cast<T>(losses))};
   }
 

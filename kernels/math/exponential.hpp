@@ -4,12 +4,15 @@
 
 namespace kullback::math {
 
-template <int Degree, int Power = 0, class V>
-KULLBACK_HD V exp_series(V x, double coefficient = 1) {
-  if constexpr (Power == Degree) {
+/// The terms of exp's series from x^Power on, at every other power, over x^Power.
+template <int Degree, int Power, class V>
+KULLBACK_HD V alternate_terms(V square, double coefficient) {
+  if constexpr (Power + 2 > Degree) {
     return V(coefficient);
   } else {
-    return mul_add(exp_series<Degree, Power + 1>(x, coefficient / (Power + 1)), x, V(coefficient));
+    const V rest =
+        alternate_terms<Degree, Power + 2>(square, coefficient / ((Power + 1) * (Power + 2)));
+    return mul_add(rest, square, V(coefficient));
   }
 }
 
@@ -26,7 +29,12 @@ KULLBACK_HD V exp_of_moderate(V x) {
   const V power = rounded - V(rounder);
   const V rest = mul_add(power, V(-ln2_low), mul_add(power, V(-ln2_high), x));
   const V scale = from_bits((to_bits(rounded) << fraction_bits<V>)+to_bits(V(1)));
-  return exp_series<(is_single<V> ? 7 : 13)>(rest) * scale;
+  // Even and odd powers apart, to halve the chain of dependent operations.
+  constexpr int degree = is_single<V> ? 7 : 13;
+  const V square = rest * rest;
+  const V curve = mul_add(alternate_terms<degree, 3>(square, 1. / 6), rest,
+                          alternate_terms<degree, 2>(square, 0.5));
+  return mul_add(mul_add(curve, square, rest), scale, scale);
 }
 
 }  // namespace kullback::math

@@ -212,6 +212,14 @@ TEST_F(Sweep, GivesTheSameBitsWithAnyThreadsOrOrder) {
   }
 }
 
+TEST_F(Sweep, ScoresBinsBillionsOfDeviationsOut) {
+  const numbers edges{0, 1, 2, 3}, weights{1, 2, 1};
+  const grid far{{"mu", {-1e10, 1e12}}, {"sigma", {1, 1e-3}}};
+  const numbers found = divergences(engine, bins{edges, weights}, "normal", far);
+  EXPECT_NEAR(found[0], 0.5e20 + 1e10, 1e6);
+  EXPECT_TRUE(WithinBound(found, divergences(reference, bins{edges, weights}, "normal", far)));
+}
+
 TEST_F(Sweep, ALongGridIsSearchedWithoutBeingKept) {
   // On a GPU this spans two tiles, with the best in the second.
   const std::int64_t count = test_device() == "reference" ? 2001 : 4'400'001;

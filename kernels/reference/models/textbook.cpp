@@ -127,10 +127,13 @@ long double log_mass(const textbook_model& model, double lower, double upper) {
     if (std::abs(middle - log_pdf(model, upper)) < 1e-13) return middle + std::log(width);
   }
   if (mass > 0) return static_cast<long double>(log(mass));
-  // Beyond even that exponent, the tail at the upper edge is nothing beside that at the lower.
-  if (formulas.log_survival == nullptr) return never;
-  const long double above = formulas.log_survival(law.at(lower));
-  return above < -1e15 ? above : never;
+  // Beyond even that exponent, the cell's width is nothing beside the density at its nearer edge.
+  long double nearer = never;
+  for (const double edge : {lower, law.discrete() ? upper - 1 : upper}) {
+    if (std::isfinite(edge) && edge > law.first_outcome())
+      nearer = std::max(nearer, log_pdf(model, edge));
+  }
+  return nearer < -1e15 ? nearer : never;
 }
 
 }  // namespace kullback::reference

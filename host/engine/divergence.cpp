@@ -56,8 +56,16 @@ void check_results(std::string_view name, vector_view<T> results, std::int64_t c
 }
 
 template <class T>
+void check_output(vector_view<T> out, std::int64_t count, const rowwise_job<T>& job) {
+  check_results("out", out, count);
+  const footprint results("out", matrix_view<T>{out.data, count, 1, out.stride});
+  check_apart(results, {"p", job.p});
+  check_apart(results, {"q", job.q});
+}
+
+template <class T>
 void compare(context& context, rowwise_job<T> job, vector_view<T> out) {
-  check_results("out", out, job.p.rows);
+  check_output(out, job.p.rows, job);
   job.out = out;
   const double input_bytes = 2.0 * sizeof(T) * job.p.rows * job.p.columns;
   backend& chosen = context.internals().choose(
@@ -114,7 +122,7 @@ void entropy(context& context, matrix_view<const double> p, vector_view<double> 
 void contributions(vector_view<const double> p, vector_view<const double> q,
                    vector_view<double> out, const divergence_options& options) {
   const rowwise_job<double> job = make_job(as_row(p), as_row(q), options);
-  check_results("out", out, p.size);
+  check_output(out, p.size, job);
   check_on_host("contributions", {p.device, q.device, out.device});
   job.check_on_host();
   const reference::formula& measure = reference::formula_of(job.measure);

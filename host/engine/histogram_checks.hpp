@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdlib>
 #include <initializer_list>
 
 #include "host/engine/fail.hpp"
 #include "host/engine/measure_lookup.hpp"
+#include "host/engine/overlap.hpp"
 #include "kernels/bad_input.hpp"
 #include "kernels/interface/pairs.hpp"
 
@@ -46,6 +48,9 @@ void check_result_shape(std::string_view argument, matrix_view<T> view, std::int
   const bool repeats =
       (rows > 1 && view.row_stride == 0) || (columns > 1 && view.column_stride == 0);
   if (repeats && rows > 0 && columns > 0) fail("{} has a stride of 0", argument);
+  const std::int64_t down = std::abs(view.row_stride), across = std::abs(view.column_stride);
+  if (rows > 1 && columns > 1 && (columns - 1) * across >= down && (rows - 1) * down >= across)
+    fail("{} overlaps itself, with strides of {} and {}", argument, down, across);
 }
 
 inline void check_same_bins(std::string_view first, std::int64_t first_bins,

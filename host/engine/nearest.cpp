@@ -19,6 +19,12 @@ constexpr std::int64_t queries_of_an_index = 10'000;
 template <class T>
 using optional_rows = std::optional<matrix_view<const T>>;
 
+template <class T>
+void check_outputs(neighbours<T> out, const footprint& input) {
+  check_apart({"values", out.values}, input);
+  check_apart({"indices", out.indices}, input);
+}
+
 /// `rows` is the size of the database, if there is one.
 template <class T>
 void check_search(matrix_view<const T> queries, std::optional<std::int64_t> rows,
@@ -31,6 +37,8 @@ void check_search(matrix_view<const T> queries, std::optional<std::int64_t> rows
   }
   check_result_shape("values", out.values, queries.rows, k);
   check_result_shape("indices", out.indices, queries.rows, k);
+  check_apart({"values", out.values}, {"indices", out.indices});
+  check_outputs(out, {"queries", queries});
 }
 
 /// Returns the device that holds any of the arguments.
@@ -40,6 +48,7 @@ int check_arguments(matrix_view<const T> queries, optional_rows<T> database, nei
   if (database) {
     check_histograms("database", *database);
     check_same_bins("queries", queries.columns, "database", database->columns);
+    check_outputs(out, {"database", *database});
   }
   check_search(queries, database ? std::optional(database->rows) : std::nullopt, out);
   return device_holding(

@@ -25,6 +25,8 @@ void compare_all(context& context, matrix_view<const T> p, matrix_view<const T> 
                  matrix_view<T> out, const pairwise_options& options) {
   const pair_rules rules = rules_of(options);
   check_arguments<T>(p, q, out);
+  check_apart({"out", out}, {"p", p});
+  check_apart({"out", out}, {"q", q});
   const double entries = static_cast<double>(p.rows) * q.rows;
   const double bins = p.columns;
   const workload work{.cpu_seconds = entries * bins * sizeof(T) * seconds_per_term_byte,

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -38,6 +39,11 @@ struct named_value {
 /// One value for each parameter, in the family's order.
 class KULLBACK_API parameter_values {
  public:
+  parameter_values() = default;
+  parameter_values(std::initializer_list<named_value> entries) {
+    for (const named_value& entry : entries) push_back(entry);
+  }
+
   void push_back(named_value entry) { entries_.at(size_++) = entry; }
   std::size_t size() const { return size_; }
   const named_value* begin() const { return entries_.data(); }

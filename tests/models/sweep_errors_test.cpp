@@ -25,6 +25,16 @@ TEST_F(SweepErrors, NameTheObservation) {
               IsRefusedWith("observation 1", "truncation"));
 }
 
+TEST_F(SweepErrors, AnOutputMayNotReplaceAnInput) {
+  numbers values{1, 2};
+  const sweep_options in_place{.divergences = values};
+  EXPECT_THAT(
+      [&] { sweep(engine, calls(), "poisson", {axis::borrowed("lambda", values)}, in_place); },
+      IsRefusedWith("overlaps an axis"));
+  EXPECT_THAT([&] { sweep(engine, observations{values}, "poisson", lambda, in_place); },
+              IsRefusedWith("overlaps the data"));
+}
+
 TEST_F(SweepErrors, NameTheFamilyOrParameter) {
   EXPECT_THAT(sweeping(calls(), "poison", lambda), IsRefusedWith("'poison'", "poisson"));
   EXPECT_THAT(sweeping(calls(), "poisson", {{"mu", {1}}}), IsRefusedWith("'mu'", "lambda"));

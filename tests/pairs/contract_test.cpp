@@ -173,6 +173,29 @@ TEST_F(Pairs, ChecksAndScalesEveryPartOfAVeryLongRow) {
   EXPECT_THAT([&] { all_pairs(engine, p, p); }, IsRefusedWith("row 1, bin 139300"));
 }
 
+TEST_F(Pairs, RefusesAnOutputInTheMemoryOfAnotherArgument) {
+  auto p = population{4}.draw<float>(4, 8);
+  const auto untouched = p;
+  matrix<float> out{4, 4};
+  matrix<std::int64_t> indices{4, 2};
+  const neighbours<float> into_p{{&p(2, 0), 4, 2}, indices.view()};
+  EXPECT_THAT([&] { pairwise(engine, untouched.in(), p.in(), p.view()); },
+              IsRefusedWith("out overlaps q"));
+  EXPECT_THAT(
+      [&] {
+        pairwise(engine, p.in(), p.in(), {out.values.data(), 4, 4, 3});
+      },
+      IsRefusedWith("out overlaps itself"));
+  EXPECT_THAT([&] { nearest(engine, untouched.in(), p.in(), into_p); },
+              IsRefusedWith("values overlaps database"));
+  EXPECT_THAT(
+      [&] {
+        divergence(engine, p.in(), untouched.in(), {&p(3, 3), 4, -4});
+      },
+      IsRefusedWith("out overlaps p"));
+  EXPECT_EQ(p, untouched);
+}
+
 TEST_F(Pairs, RefusesBadShapesAndOptions) {
   const auto p = population{4}.draw<float>(3, 8), wide = population{5}.draw<float>(3, 8);
   const matrix<float> no_bins{3, 0};

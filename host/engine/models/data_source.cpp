@@ -11,11 +11,11 @@
 
 namespace kullback {
 
-std::int64_t size_of(const data_set& data) {
-  if (const auto* raw = std::get_if<observations>(&data)) return std::ssize(raw->values);
-  if (const auto* table = std::get_if<counts>(&data)) return std::ssize(table->values);
-  if (const auto* binned = std::get_if<bins>(&data)) return std::ssize(binned->counts);
-  return std::ssize(std::get<density>(data).x);
+std::array<std::span<const double>, 2> arrays_of(const data_set& data) {
+  if (const auto* raw = std::get_if<observations>(&data)) return {raw->values, {}};
+  if (const auto* table = std::get_if<counts>(&data)) return {table->values, table->counts};
+  if (const auto* binned = std::get_if<bins>(&data)) return {binned->edges, binned->counts};
+  return {std::get<density>(data).x, std::get<density>(data).density};
 }
 
 void data_source::prepare(context* engine) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "kernels/interface/models.hpp"
@@ -8,8 +9,9 @@
 
 namespace kullback {
 
-/// How many observations, outcomes, bins or values of x.
-std::int64_t size_of(const data_set& data);
+/// The positions, and their weights if there are any.
+std::array<std::span<const double>, 2> arrays_of(const data_set& data);
+inline std::int64_t size_of(const data_set& data) { return std::ssize(arrays_of(data)[0]); }
 
 /// A data set, and what is known of it whatever the family, so that a ranking finds that only once.
 class data_source {

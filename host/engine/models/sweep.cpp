@@ -8,6 +8,7 @@
 #include "host/engine/models/cell_store.hpp"
 #include "host/engine/models/impossible.hpp"
 #include "host/engine/models/sharing.hpp"
+#include "host/engine/overlap.hpp"
 #include "kernels/cpu/threads.hpp"
 
 namespace kullback {
@@ -50,6 +51,16 @@ std::vector<best_candidate> score_all(context& engine, const model_setup& setup,
   return best;
 }
 
+void check_inputs_apart(const footprint& output, const grid_view& grid,
+                        std::span<const data_set> batch) {
+  for (const axis_view& axis : grid.axes)
+    check_apart(output, {"an axis", std::span(axis.table, axis.table_size)});
+  for (const data_set& data : batch) {
+    for (const std::span<const double> array : arrays_of(data))
+      check_apart(output, {"the data", array});
+  }
+}
+
 }  // namespace
 
 std::vector<sweep_result> sweep(context& context, std::span<const data_set> batch,
@@ -65,6 +76,7 @@ std::vector<sweep_result> sweep(context& context, std::span<const data_set> batc
     fail("the output holds {} divergences, but there are {} candidates for each of {} data sets",
          options.divergences.size(), candidates, batch.size());
   }
+  if (keep) check_inputs_apart({"the output", options.divergences}, bound.view, batch);
 
   std::vector<sweep_result> results(
       batch.size(), {.best = {setup.family.name, setup.family.unknown(bound.alternative)},

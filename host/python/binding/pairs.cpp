@@ -13,33 +13,12 @@ neighbours<T> neighbours_in(const output& values, const output& indices) {
   return {matrix_of<T>(values), matrix_of<std::int64_t>(indices)};
 }
 
-/// The first byte of a matrix, and the one past its last.
-template <class T>
-std::pair<std::intptr_t, std::intptr_t> extent(matrix_view<T> view) {
-  std::pair<std::int64_t, std::int64_t> ends{0, 1};
-  for (const std::int64_t reach :
-       {(view.rows - 1) * view.row_stride, (view.columns - 1) * view.column_stride}) {
-    (reach < 0 ? ends.first : ends.second) += reach;
-  }
-  return {reinterpret_cast<std::intptr_t>(view.data + ends.first),
-          reinterpret_cast<std::intptr_t>(view.data + ends.second)};
-}
-
-template <class T>
-void refuse_overlap(matrix_view<T> out, matrix_view<const T> rows) {
-  if (out.rows == 0 || out.columns == 0) return;
-  if (extent(out).first < extent(rows).second && extent(rows).first < extent(out).second) {
-    throw invalid_input("pairwise: out overlaps an input, and inputs are never written to");
-  }
-}
-
 void all_pairs(const input& p, const std::optional<input>& q, const output& out,
                const std::string& measure, std::optional<double> base, double pseudocount,
                const placement& where) {
   with_precision(p, [&]<class T>(T) {
     const auto left = matrix_of<const T>(p);
     const auto right = q ? matrix_of<const T>(*q) : left;
-    for (const auto rows : {left, right}) refuse_overlap(matrix_of<T>(out), rows);
     borrowed_session(where)->run(where, [&](context& engine) {
       pairwise(engine, left, right, matrix_of<T>(out), {measure, base, pseudocount});
     });

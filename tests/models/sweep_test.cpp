@@ -220,6 +220,14 @@ TEST_F(Sweep, ScoresBinsBillionsOfDeviationsOut) {
   EXPECT_TRUE(WithinBound(found, divergences(reference, bins{edges, weights}, "normal", far)));
 }
 
+// The mean of these values is no double, and what rounding takes from it matters.
+TEST_F(Sweep, ATightGammaSeesTheLastDigitsOfTheMean) {
+  const numbers values{1e8, 1e8 + 1, 1e8 + 3};
+  const grid near{{"shape", {1e16}}, {"rate", {1e8 - 3, 1e8 - 1, 1e8 + 2}}};
+  EXPECT_TRUE(WithinBound(divergences(engine, observations{values}, "gamma", near),
+                          divergences(reference, observations{values}, "gamma", near)));
+}
+
 TEST_F(Sweep, ALongGridIsSearchedWithoutBeingKept) {
   // On a GPU this spans two tiles, with the best in the second.
   const std::int64_t count = test_device() == "reference" ? 2001 : 4'400'001;

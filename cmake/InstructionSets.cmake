@@ -19,6 +19,10 @@ if(KULLBACK_INSTRUCTION_SETS STREQUAL "native")
 endif()
 set(kullback_flags_avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2 -maes -mpclmul)
 set(kullback_flags_avx512 ${kullback_flags_avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+# AddressSanitizer's dynamic frames leave Clang 14's stack misaligned for a vector passed by value.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  list(APPEND kullback_flags_avx512 "SHELL:-mllvm -asan-stack-dynamic-alloca=0")
+endif()
 
 foreach(isa IN LISTS KULLBACK_INSTRUCTION_SETS)
   add_library(kullback_isa_${isa} INTERFACE)

@@ -7,7 +7,17 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 # On one core, processor time is wall time less what other programs took.
-_CLOCK = time.process_time if len(os.sched_getaffinity(0)) == 1 else time.perf_counter
+_ONE_CORE = len(os.sched_getaffinity(0)) == 1
+_CLOCK = time.process_time if _ONE_CORE else time.perf_counter
+
+
+def _wait_for_idle_threads() -> None:
+    """OpenBLAS's and OpenMP's workers spin after a call, on the next contender's cores."""
+    for _ in range(0 if _ONE_CORE else 100):
+        used = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - used < 0.001:
+            return
 
 
 def best_times(
@@ -26,6 +36,7 @@ def best_times(
     for _ in range(rounds):
         for name, call in contenders.items():
             turn = 0.0
+            _wait_for_idle_threads()
             while spent[name] < seconds and turn < 0.01:
                 start = clock()
                 results[name] = call()

@@ -102,8 +102,23 @@ void try_limit(context& engine, source_group group, std::span<const std::int64_t
   }
 }
 
-void fit_each(context& engine, source_group group, const fit_setup& setup,
-              const fit_options& options, std::span<fit_result> results) {
+/// The places of the fits that the family's limit might beat.
+std::vector<std::int64_t> doubtful_fits(const cell_store& store, std::int64_t sets,
+                                        const fit_setup& setup,
+                                        std::span<const fit_result> results) {
+  std::vector<std::int64_t> doubtful;
+  for (std::int64_t set = 0; set < sets; ++set) {
+    const std::int64_t source = store.facts[set].source;
+    if (results[source].status != fit_status::converged || !has_one_minimum(setup, store.sets[set]))
+      doubtful.push_back(source);
+  }
+  return doubtful;
+}
+
+}  // namespace
+
+void fit_group(context& engine, source_group group, const fit_setup& setup,
+               const fit_options& options, std::span<fit_result> results) {
   std::vector<std::string> errors(group.size());
   cell_store store = make_cells(engine, group, setup, errors);
   drop_unfittable(store, setup, errors);
@@ -126,21 +141,8 @@ void fit_each(context& engine, source_group group, const fit_setup& setup,
     }
   });
 
-  if (setup.family.from_nested == nullptr || setup.constrained) return;
-  std::vector<std::int64_t> doubtful;
-  for (std::int64_t set = 0; set < sets; ++set) {
-    const std::int64_t source = store.facts[set].source;
-    if (results[source].status != fit_status::converged || !has_one_minimum(setup, store.sets[set]))
-      doubtful.push_back(source);
-  }
-  try_limit(engine, group, doubtful, setup, options, results);
-}
-
-}  // namespace
-
-void fit_group(context& engine, source_group group, const fit_setup& setup,
-               const fit_options& options, std::span<fit_result> results) {
-  fit_each(engine, group, setup, options, results);
+  if (setup.family.from_nested != nullptr && !setup.constrained)
+    try_limit(engine, group, doubtful_fits(store, sets, setup, results), setup, options, results);
   for (fit_result& result : results) {
     if (result.status != fit_status::failed) continue;
     result.parameters = result.standard_errors = result.lower = result.upper =

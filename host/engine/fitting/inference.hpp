@@ -5,7 +5,7 @@
 namespace kullback {
 
 /// Adds the log-likelihood, the information criteria and the G-test to a maximum-likelihood fit of
-/// data that has a sample size. The store's cells were moved by `centre`.
+/// data that has a sample size.
 void add_inference(fit_result& fit, const data_source& source, const cell_set& set,
                    const fit_setup& setup);
 

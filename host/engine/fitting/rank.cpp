@@ -14,7 +14,7 @@ namespace {
 /// Whether all the sound data sets hold counts.
 bool all_counts(context& engine, source_group batch) {
   std::atomic<bool> found = true;
-  cpu::parallel_runs(engine.options(), std::ssize(batch), 1, [&](std::int64_t set, std::int64_t) {
+  cpu::parallel_for(engine.options(), std::ssize(batch), [&](std::int64_t set, int) {
     try {
       batch[set]->prepare(batch.size() == 1 ? &engine : nullptr);
       if (!holds_counts(batch[set]->outcomes)) found = false;

@@ -1,6 +1,6 @@
 #include "host/cli/shared_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/cli/option_values.hpp"
 #include "kullback/measure.hpp"

@@ -1,6 +1,6 @@
 #include "host/engine/pair_tiles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

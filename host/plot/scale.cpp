@@ -1,6 +1,6 @@
 #include "host/plot/scale.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

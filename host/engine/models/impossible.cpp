@@ -1,6 +1,6 @@
 #include "host/engine/models/impossible.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kullback {
 

@@ -12,8 +12,15 @@ namespace {
 // Estimates, not measurements. They lean towards the CPU, where a wrong guess costs least.
 constexpr double gpu_start_seconds = 0.5;
 constexpr double gpu_call_seconds = 100e-6;
-constexpr double gpu_speed_in_threads = 200;
+constexpr double gpu_launch_seconds = 10e-6;
 constexpr double copied_bytes_per_second = 10e9;
+// The peak rating that is worth one CPU thread, if a card reaches half of it: an H100 is worth 200.
+constexpr card_rating one_thread{.float32_per_second = 340e9, .float64_per_second = 170e9};
+
+double worth_in_threads(const card_rating& card, bool float64) {
+  return float64 ? card.float64_per_second / one_thread.float64_per_second
+                 : card.float32_per_second / one_thread.float32_per_second;
+}
 
 std::optional<int> cuda_ordinal(std::string_view device) {
   if (device == "cuda") return 0;
@@ -46,22 +53,28 @@ backend& context::state::gpu(int ordinal) {
   return found->second;
 }
 
-bool context::state::gpu_is_faster(const workload& work) {
-  const double on_gpu = (gpus_.contains(0) ? gpu_call_seconds : gpu_start_seconds) +
-                        work.cpu_seconds / gpu_speed_in_threads +
-                        work.bytes_moved / copied_bytes_per_second;
-  if (no_gpu_ || on_gpu >= work.cpu_seconds ||
-      on_gpu >= work.cpu_seconds / cpu::thread_count(options)) {
-    return false;
-  }
+std::optional<int> context::state::faster_gpu(const workload& work) {
+  const double overhead = (gpus_.empty() ? gpu_start_seconds : gpu_call_seconds) +
+                          work.launches * gpu_launch_seconds + work.host_seconds +
+                          work.bytes_moved / copied_bytes_per_second;
+  if (no_gpu_ || overhead >= work.cpu_seconds || cpu::in_forked_child()) return {};
+  // Even asking about a card starts CUDA, so wait for a call that some card could win.
+  const double on_cpu = work.cpu_seconds / cpu::thread_count(options);
+  if (overhead >= on_cpu) return {};
   try {
-    gpu(0);
+    // Stay on a card that is in use, since a context on another would hold memory there.
+    const int ordinal = gpus_.empty() ? load_cuda().current() : gpus_.begin()->first;
+    if (!ratings_.contains(ordinal)) ratings_.emplace(ordinal, load_cuda().rate(ordinal));
+    if (overhead + work.cpu_seconds / worth_in_threads(ratings_[ordinal], work.float64) >= on_cpu)
+      return {};
+    gpu(ordinal);
+    return ordinal;
   } catch (const device_unavailable&) {
     no_gpu_ = true;
   } catch (const device_error&) {
     no_gpu_ = true;
   }
-  return !no_gpu_;
+  return {};
 }
 
 backend& context::state::choose(const workload& work) {
@@ -74,12 +87,10 @@ backend& context::state::choose(const workload& work) {
       fail("the arguments are on cuda:{}, but the device is {}", work.resides_on, last_device);
     }
     ordinal = work.resides_on;
-  } else if (automatic_ && gpu_is_faster(work)) {
-    ordinal = 0;
+  } else if (automatic_) {
+    ordinal = faster_gpu(work);
   }
-  backend& chosen = ordinal ? gpu(*ordinal) : *host_;
-  last_device = chosen.name;
-  return chosen;
+  return use(ordinal ? gpu(*ordinal) : *host_);
 }
 
 context::context(std::string_view device, context_options options)

@@ -68,11 +68,13 @@ void compare(context& context, rowwise_job<T> job, vector_view<T> out) {
   check_output(out, job.p.rows, job);
   job.out = out;
   const double input_bytes = 2.0 * sizeof(T) * job.p.rows * job.p.columns;
-  backend& chosen = context.internals().choose(
-      {.cpu_seconds = input_bytes * cpu_seconds_per_input_byte,
-       .bytes_moved = input_bytes,
-       .resides_on = device_holding({job.p.device, job.q.device, out.device})});
-  if (out.size > 0) chosen.rowwise->run(job);
+  const workload work{.cpu_seconds = input_bytes * cpu_seconds_per_input_byte,
+                      .bytes_moved = input_bytes,
+                      .resides_on = device_holding({job.p.device, job.q.device, out.device}),
+                      .float64 = std::is_same_v<T, double>};
+  context.internals().run(work, [&](backend& chosen) {
+    if (out.size > 0) chosen.rowwise->run(job);
+  });
 }
 
 template <class T>

@@ -13,6 +13,8 @@ namespace {
 
 // About what filtering one bin of one pair takes on one core.
 constexpr double seconds_per_term = 1e-11;
+// Of a small search on a GPU. Further ones overlap its arithmetic.
+constexpr double launches = 16;
 // What `auto` supposes an index will be asked.
 constexpr std::int64_t queries_of_an_index = 10'000;
 
@@ -56,13 +58,13 @@ int check_arguments(matrix_view<const T> queries, optional_rows<T> database, nei
 }
 
 template <class T>
-backend& choose_backend(context& context, matrix_view<const T> database, std::int64_t queries,
-                        int resides_on) {
+workload search_of(matrix_view<const T> database, std::int64_t queries, int resides_on) {
   const double bins = database.columns;
-  return context.internals().choose(
-      {.cpu_seconds = bins * database.rows * queries * seconds_per_term,
-       .bytes_moved = bins * (database.rows + queries) * sizeof(T),
-       .resides_on = resides_on});
+  return {.cpu_seconds = bins * database.rows * queries * seconds_per_term,
+          .bytes_moved = bins * (database.rows + queries) * sizeof(T),
+          .resides_on = resides_on,
+          .launches = launches,
+          .float64 = std::is_same_v<T, double>};
 }
 
 template <class T>
@@ -70,13 +72,20 @@ void search_once(context& context, matrix_view<const T> queries, optional_rows<T
                  neighbours<T> out, const nearest_options& options) {
   const pair_rules rules = rules_of(options);
   const int device = check_arguments(queries, database, out);
-  backend& chosen = choose_backend(context, database.value_or(queries), queries.rows, device);
-  pair_tiles<T>(context.options(), chosen, rules).nearest(queries, database, out);
+  const workload work = search_of(database.value_or(queries), queries.rows, device);
+  context.internals().run(work, [&](backend& chosen) {
+    pair_tiles<T>(context.options(), chosen, rules).nearest(queries, database, out);
+  });
+}
+
+template <class T>
+double bytes_of(matrix_view<const T> database) {
+  return 1.0 * database.rows * database.columns * sizeof(T);
 }
 
 template <class T>
 std::vector<T> copy_of(matrix_view<const T> database) {
-  const double bytes = 1.0 * database.rows * database.columns * sizeof(T);
+  const double bytes = bytes_of(database);
   if (const double available = available_memory(); bytes > available) {
     fail(
         "an index would keep {:.3g} GB of rows, but only {:.3g} GB of memory are available: use "
@@ -141,7 +150,8 @@ struct nearest_index<T>::state {
   std::int64_t rows;
   std::int64_t bins;
   std::unique_ptr<prepared_database<T>> prepared;
-  std::vector<T> unprepared;  // The rows, where the prepared form does not fit.
+  // The rows, if the prepared form does not fit, or a search may have to fall back on the CPU.
+  std::vector<T> unprepared;
 };
 
 template <class T>
@@ -149,14 +159,17 @@ nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
                                 const nearest_options& options) {
   const pair_rules rules = rules_of(options);
   check_histograms("database", database);
-  backend& chosen =
-      choose_backend(context, database, queries_of_an_index, device_holding({database.device}));
-  auto prepared = pair_tiles<T>(context.options(), chosen, rules).make_index(database);
-  auto unprepared = prepared ? std::vector<T>() : copy_of(database);
-  if (!prepared) check_rows("database", database, {rules.pseudocount});
-  state_ =
-      std::make_unique<state>(state{context.internals(), chosen, rules, database.rows,
-                                    database.columns, std::move(prepared), std::move(unprepared)});
+  context::state& owner = context.internals();
+  const int device = device_holding({database.device});
+  state_ = owner.run(search_of(database, queries_of_an_index, device), [&](backend& chosen) {
+    auto prepared = pair_tiles<T>(owner.options, chosen, rules).make_index(database);
+    const bool keeps_rows = !prepared || (device == host_memory && owner.can_fall_back(chosen) &&
+                                          bytes_of(database) <= available_memory());
+    auto unprepared = keeps_rows ? copy_of(database) : std::vector<T>();
+    if (!prepared) check_rows("database", database, {rules.pseudocount});
+    return std::make_unique<state>(state{owner, chosen, rules, database.rows, database.columns,
+                                         std::move(prepared), std::move(unprepared)});
+  });
 }
 
 template <class T>
@@ -185,10 +198,13 @@ void nearest_index<T>::search(matrix_view<const T> queries, neighbours<T> out) {
   if (device != host_memory && state_->chosen.name != fmt::format("cuda:{}", device)) {
     fail("the arguments are on cuda:{}, but the index is on {}", device, state_->chosen.name);
   }
-  state_->owner.last_device = state_->chosen.name;
-  const pair_tiles<T> tiles(state_->owner.options, state_->chosen, state_->rules);
-  if (state_->prepared) return tiles.search(*state_->prepared, rows(), queries, out);
-  tiles.nearest(queries, matrix_view<const T>{state_->unprepared.data(), rows(), bins()}, out);
+  const bool on_host = device == host_memory && !state_->unprepared.empty();
+  state_->owner.run_on(state_->chosen, on_host, [&](backend& chosen) {
+    const pair_tiles<T> tiles(state_->owner.options, chosen, state_->rules);
+    if (state_->prepared && &chosen == &state_->chosen)
+      return tiles.search(*state_->prepared, rows(), queries, out);
+    tiles.nearest(queries, matrix_view<const T>{state_->unprepared.data(), rows(), bins()}, out);
+  });
 }
 
 template class nearest_index<float>;

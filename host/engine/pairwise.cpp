@@ -11,6 +11,8 @@ namespace {
 
 // Between what a term of KL and a term of JS take on one core, for each byte of the type.
 constexpr double seconds_per_term_byte = 1.5e-11;
+// Of a small call on a GPU. Further ones overlap its arithmetic.
+constexpr double launches = 8;
 
 template <class T>
 void check_arguments(matrix_view<const T> p, matrix_view<const T> q, matrix_view<const T> out) {
@@ -31,8 +33,12 @@ void compare_all(context& context, matrix_view<const T> p, matrix_view<const T> 
   const double bins = p.columns;
   const workload work{.cpu_seconds = entries * bins * sizeof(T) * seconds_per_term_byte,
                       .bytes_moved = (entries + (p.rows + q.rows) * bins) * sizeof(T),
-                      .resides_on = device_holding({p.device, q.device, out.device})};
-  pair_tiles<T>(context.options(), context.internals().choose(work), rules).pairwise(p, q, out);
+                      .resides_on = device_holding({p.device, q.device, out.device}),
+                      .launches = launches,
+                      .float64 = std::is_same_v<T, double>};
+  context.internals().run(work, [&](backend& chosen) {
+    pair_tiles<T>(context.options(), chosen, rules).pairwise(p, q, out);
+  });
 }
 
 template <class T>

@@ -62,6 +62,8 @@ void allow_cancelling() {
     throw cancelled();
 }
 
+bool in_forked_child() { return forked; }
+
 int thread_count(const context_options& options) {
   if (forked) return 1;
   if (options.threads > 0) return options.threads;

@@ -7,6 +7,9 @@
 
 namespace kullback::cpu {
 
+/// Whether this process is a fork that has not called exec.
+bool in_forked_child();
+
 /// The most workers that `parallel_for` uses under these options.
 int thread_count(const context_options& options);
 

@@ -1,7 +1,9 @@
 #include "kernels/cuda/device.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
-#include <cstdlib>
+#include <atomic>
 #include <string>
 #include <utility>
 
@@ -20,6 +22,27 @@ constexpr double small_call_bytes = 64 << 20;
 
 thread_local device* payer = nullptr;
 
+std::atomic<bool> started = false, started_by_parent = false;
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { started_by_parent = started.load(); });
+
+constexpr const char* fork_advice =
+    "CUDA does not survive a fork, so use the CPU here, or spawn the process instead";
+
+void refuse_after_fork() {
+  if (started_by_parent) {
+    throw device_unavailable(
+        std::string("no CUDA device: this process was forked after CUDA had started; ") +
+        fork_advice);
+  }
+}
+
+int attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "asking about a device");
+  return value;
+}
+
 }  // namespace
 
 void check(cudaError_t status, const char* action) {
@@ -32,7 +55,39 @@ void check(cudaError_t status, const char* action) {
                      (lasting ? "; this process cannot use the GPU again" : ""));
 }
 
+int device_count() {
+  refuse_after_fork();
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) {
+    started = true;
+    return count;
+  }
+  (void)cudaGetLastError();
+  std::string reason = status == cudaErrorInsufficientDriver
+                           ? "the NVIDIA driver is missing or older than the CUDA runtime"
+                           : cudaGetErrorString(status);
+  // This is all that CUDA says where another library started it in the parent.
+  if (status == cudaErrorInitializationError)
+    reason += std::string("; was this process forked? ") + fork_advice;
+  throw device_unavailable("no CUDA device: " + reason);
+}
+
+card_rating rating_of(int ordinal, const tuning& tuned) {
+  // No attribute counts a multiprocessor's float32 lanes: 64 in the P100, Volta, Turing and A100.
+  const int capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor, ordinal) +
+                         attribute(cudaDevAttrComputeCapabilityMinor, ordinal);
+  const double lanes = capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
+  const double hertz = 1e3 * attribute(cudaDevAttrClockRate, ordinal);
+  const double float32 = 2 * lanes * attribute(cudaDevAttrMultiProcessorCount, ordinal) * hertz;
+  const std::int64_t slowdown =
+      tuned.float64_slowdown > 0 ? tuned.float64_slowdown
+                                 : attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
+  return {float32, float32 / static_cast<double>(slowdown)};
+}
+
 device_scope::device_scope(int ordinal) : ordinal_(ordinal), previous_payer_(payer) {
+  refuse_after_fork();
   // Launches report through the thread's last error, where the caller may have left one of theirs.
   (void)cudaGetLastError();
   check(cudaGetDevice(&previous_), "reading the current device");
@@ -49,14 +104,13 @@ device_scope::~device_scope() {
   if (ordinal_ != previous_ && cudaSetDevice(previous_) != cudaSuccess) (void)cudaGetLastError();
 }
 
-device::device(int ordinal, const context_options& options) : ordinal_(ordinal), options_(options) {
-  if (const char* text = std::getenv("KULLBACK_CUDA_TUNING")) tuned_ = tuning::parse(text);
-  const device_scope scope(ordinal);
-  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal),
-        "counting multiprocessors");
-  check(cudaDeviceGetAttribute(&cooperative_, cudaDevAttrCooperativeLaunch, ordinal),
-        "asking about cooperative launches");
-}
+device::device(int ordinal, const context_options& options)
+    : ordinal_(ordinal),
+      multiprocessors_(attribute(cudaDevAttrMultiProcessorCount, ordinal)),
+      cooperative_(attribute(cudaDevAttrCooperativeLaunch, ordinal)),
+      options_(options),
+      tuned_(tuning::from_environment()),
+      rating_(rating_of(ordinal, tuned_)) {}
 
 device::~device() {
   for (buffer* memory : buffers_) memory->payer_ = nullptr;

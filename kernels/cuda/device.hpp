@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/cuda/tuning.hpp"
+#include "kernels/interface/hardware.hpp"
 #include "kullback/context.hpp"
 
 namespace kullback::cuda {
@@ -16,6 +17,10 @@ namespace kullback::cuda {
 /// Throws `device_error`, naming what was being done, unless the status is success.
 void check(cudaError_t status, const char* action);
 inline void check_launch(const char* kernel) { check(cudaGetLastError(), kernel); }
+
+/// Starts CUDA. Throws `device_unavailable`, saying why, if this process cannot use it.
+int device_count();
+card_rating rating_of(int ordinal, const tuning& tuned);
 
 class buffer;
 class device;
@@ -47,6 +52,9 @@ class device {
 
   int ordinal() const { return ordinal_; }
   int multiprocessors() const { return multiprocessors_; }
+  /// Peak rates, with a multiply-add as two operations.
+  double float32_per_second() const { return rating_.float32_per_second; }
+  double float64_per_second() const { return rating_.float64_per_second; }
   const context_options& options() const { return options_; }
   const tuning& tuned() const { return tuned_; }
   bool launches_cooperatively() const { return cooperative_ != 0; }
@@ -90,10 +98,11 @@ class device {
   mutable std::size_t card_bytes_ = 0;
   double granted_ = 0;
   int ordinal_;
-  int multiprocessors_ = 0;
-  int cooperative_ = 0;
+  int multiprocessors_;
+  int cooperative_;
   const context_options& options_;
   tuning tuned_;
+  card_rating rating_;
   mutable cudaEvent_t reported_[2] = {};
 };
 

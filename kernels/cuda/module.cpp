@@ -6,18 +6,6 @@
 namespace kullback::cuda {
 namespace {
 
-int device_count() {
-  int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    (void)cudaGetLastError();
-    throw device_unavailable(std::string("no CUDA device: ") +
-                             (status == cudaErrorInsufficientDriver
-                                  ? "the NVIDIA driver is missing or older than the CUDA runtime"
-                                  : cudaGetErrorString(status)));
-  }
-  return count;
-}
-
 std::string name_of(int ordinal) { return "cuda:" + std::to_string(ordinal); }
 
 std::vector<device_info> describe() {
@@ -32,6 +20,15 @@ std::vector<device_info> describe() {
   }
   return found;
 }
+
+int current() {
+  if (device_count() == 0) throw device_unavailable("no CUDA device: this machine has none");
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "reading the current device");
+  return ordinal;
+}
+
+card_rating rate(int ordinal) { return rating_of(ordinal, tuning::from_environment()); }
 
 backend open(int ordinal, const context_options& options) {
   if (const int count = device_count(); ordinal >= count) {
@@ -52,5 +49,5 @@ backend open(int ordinal, const context_options& options) {
 }  // namespace
 }  // namespace kullback::cuda
 
-extern "C" KULLBACK_API const kullback::cuda_module kullback_cuda_module{kullback::cuda::describe,
-                                                                         kullback::cuda::open};
+extern "C" KULLBACK_API const kullback::cuda_module kullback_cuda_module{
+    kullback::cuda::describe, kullback::cuda::current, kullback::cuda::rate, kullback::cuda::open};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cstdlib>
 #include <sstream>
 #include <string>
 
@@ -31,6 +32,11 @@ tuning tuning::parse(std::string_view text) {
     chosen.*known->value = value;
   }
   return chosen;
+}
+
+tuning tuning::from_environment() {
+  const char* text = std::getenv("KULLBACK_CUDA_TUNING");
+  return parse(text != nullptr ? text : "");
 }
 
 }  // namespace kullback::cuda

@@ -55,8 +55,12 @@ struct tuning {
   /// Rounds of a fit that are enqueued between looks at whether any search still runs.
   std::int64_t fit_rounds_per_look = 16;
 
+  /// How many times slower the card is taken to be in float64 than in float32. 0 asks the card.
+  std::int64_t float64_slowdown = 0;
+
   /// The defaults, changed by text such as "window_bytes=1048576,model_block_threads=64".
   static tuning parse(std::string_view text);
+  static tuning from_environment();
 };
 
 /// A parameter may be any power of two in its range. How its name begins decides which jobs of
@@ -65,6 +69,7 @@ struct tunable {
   std::string_view name;
   std::int64_t tuning::*value;
   std::int64_t least, most;
+  bool swept = true;  ///< Not if it describes the card, which no timing can improve.
 };
 
 #define KULLBACK_TUNABLE(name, least, most) \
@@ -86,6 +91,7 @@ inline constexpr tunable tunables[] = {
     KULLBACK_TUNABLE(model_most_serial_parts, 1, 256),
     KULLBACK_TUNABLE(model_tile_threads, 1 << 12, 1 << 25),
     KULLBACK_TUNABLE(fit_rounds_per_look, 1, 64),
+    {"float64_slowdown", &tuning::float64_slowdown, 1, 1 << 30, false},
 };
 #undef KULLBACK_TUNABLE
 

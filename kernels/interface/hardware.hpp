@@ -8,6 +8,11 @@
 
 namespace kullback {
 
+/// A card's peak arithmetic, from its attributes. A multiply-add is two operations.
+struct card_rating {
+  double float32_per_second = 0, float64_per_second = 0;
+};
+
 class hardware_probe {
  public:
   virtual ~hardware_probe() = default;

@@ -7,6 +7,11 @@ if(KULLBACK_HAS_CUDA)
   kullback_register(every_operation.cuda every_operation_test cuda
     KULLBACK_TEST_DEVICE=cuda GPUSIM_LEAKS=1 GPUSIM_DEVICES=2 GPUSIM_MEMORY_MB=16)
 
+  kullback_test_program(auto_test auto_test.cpp)
+  target_link_libraries(auto_test PRIVATE CUDA::cudart)
+  kullback_register(auto.cuda auto_test cuda
+    KULLBACK_TEST_DEVICE=cuda GPUSIM_DEVICES=2 GPUSIM_SMS=132)
+
   # gpu-check's sweep of launch parameters, which as a test tries the ends of each range.
   set(tool ${PROJECT_SOURCE_DIR}/tools/gpu_check)
   add_executable(gpu_tune ${tool}/tune.cpp ${tool}/jobs.cpp)

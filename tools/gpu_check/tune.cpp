@@ -33,6 +33,7 @@ class tuner {
   /// Returns whether every answer was right.
   bool sweep_all() {
     for (const tunable& parameter : cuda::tunables) {
+      if (!parameter.swept) continue;
       sweep(parameter);
       std::printf("best so far: KULLBACK_CUDA_TUNING=%s\n\n", text_of(best_).c_str());
     }

@@ -2,13 +2,15 @@
 
 #include <charconv>
 #include <cmath>
+#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "kullback/error.hpp"
 #include "kullback/view.hpp"
 
-// Kernels only notice that a row is bad. These find the cause and word it, so that every back end
+// Kernels only notice that a row is bad. These find the cause, so that every back end
 // gives the same error: the first argument's before the second's, then the lowest row and bin.
 
 namespace kullback {
@@ -30,19 +32,20 @@ void check_row(std::string_view argument, std::int64_t row, vector_view<const T>
     if (!empty && !(std::isfinite(value) && (format.logits || value > 0))) {
       char digits[32];
       const std::string shown(digits, std::to_chars(digits, std::end(digits), value).ptr);
-      const std::string cause = std::isnan(value)   ? "a NaN"
-                                : std::isinf(value) ? "an infinite value, " + shown + ","
-                                                    : "a negative value, " + shown + ",";
-      throw invalid_input(std::string(argument) + " has " + cause + " at row " +
-                          std::to_string(row) + ", bin " + std::to_string(bin) +
-                          (format.logits ? ": logits must be finite or -inf"
-                                         : ": weights must be finite and not negative"));
+      const auto [why, problem] =
+          std::isnan(value) ? std::pair(cause::not_a_number, std::string("a NaN"))
+          : std::isinf(value)
+              ? std::pair(cause::infinite_value, "an infinite value, " + shown + ",")
+              : std::pair(cause::negative_weight, "a negative value, " + shown + ",");
+      throw invalid_input(fault{why, std::string(argument), row, bin, value, problem,
+                                format.logits ? "logits must be finite or -inf"
+                                              : "weights must be finite and not negative"});
     }
     has_mass = has_mass || !empty;
   }
   if (!has_mass) {
-    throw invalid_input(std::string(argument) + " has zero total at row " + std::to_string(row) +
-                        (format.logits ? ": every logit is -inf" : ": its weights sum to 0"));
+    throw invalid_input(fault{cause::zero_total, std::string(argument), row, -1, 0, "zero total",
+                              format.logits ? "every logit is -inf" : "its weights sum to 0"});
   }
 }
 
@@ -51,6 +54,30 @@ template <class T>
 void check_rows(std::string_view argument, matrix_view<const T> rows, row_format format) {
   for (std::int64_t row = 0; row < rows.rows; ++row)
     check_row(argument, row, rows.row(row), format);
+}
+
+/// Runs `work` on a tile. `origins` gives the row of each argument at which the tile starts, so
+/// that a fault keeps its place in the whole.
+template <class Work>
+auto in_tile(std::initializer_list<std::pair<std::string_view, std::int64_t>> origins,
+             const Work& work) try {
+  return work();
+} catch (invalid_input& error) {
+  for (const auto& [argument, first_row] : origins) {
+    if (error.argument != argument || error.row < 0) continue;
+    error.row += first_row;
+    throw invalid_input(static_cast<const fault&>(error));
+  }
+  throw;
+}
+
+/// Runs `work`, which reads all of the argument `second` before it has read all of the first.
+template <class Work, class Check>
+void first_argument_first(std::string_view second, const Work& work, const Check& check_first) try {
+  work();
+} catch (const invalid_input& error) {
+  if (error.argument == second) check_first();
+  throw;
 }
 
 }  // namespace kullback

@@ -41,23 +41,19 @@ class streamed_database final : public prepared_database<T> {
   large_array<T> sums_against(const normalised_rows<T>& queries) const {
     large_array<T> sums(rows_.rows * queries.rows);
     const std::int64_t block_rows = pieces((1 << 17) / sizeof(T), rows_.columns + 1);
-    try {
-      parallel_runs(options_, rows_.rows, block_rows, [&](std::int64_t first, std::int64_t end) {
-        const normalised_rows<T> block(options_, argument_, rows_.slice(first, end - first),
-                                       rules_.pseudocount, kernels_.logs);
-        const auto sum = kernels_.sum_for(queries, block);
-        T* target = &sums[first * queries.rows];
-        for (std::int64_t row = 0; row < block.rows; ++row) {
-          for (std::int64_t query = 0; query < queries.rows; ++query) {
-            *target++ = sum(queries.row(query), block.row(row), block.bins);
-          }
-        }
+    parallel_runs(options_, rows_.rows, block_rows, [&](std::int64_t first, std::int64_t end) {
+      const normalised_rows<T> block = in_tile({{argument_, first}}, [&] {
+        return normalised_rows<T>(options_, argument_, rows_.slice(first, end - first),
+                                  rules_.pseudocount, kernels_.logs);
       });
-    } catch (const invalid_input&) {
-      // Words the error with the row's place in the whole argument.
-      check_rows(argument_, rows_, {rules_.pseudocount});
-      throw;
-    }
+      const auto sum = kernels_.sum_for(queries, block);
+      T* target = &sums[first * queries.rows];
+      for (std::int64_t row = 0; row < block.rows; ++row) {
+        for (std::int64_t query = 0; query < queries.rows; ++query) {
+          *target++ = sum(queries.row(query), block.row(row), block.bins);
+        }
+      }
+    });
     return sums;
   }
 

@@ -31,7 +31,7 @@ void stream_pairs(const context_options& options, matrix_view<const T> p, matrix
   };
   const auto kernels = make_rowwise_kernels(options);
   rowwise_job<T> job{rules.measure, p, q, {}, {rules.pseudocount}, rules.units_per_nat};
-  try {
+  const auto stream = [&] {
     for (std::int64_t row = 0; row < std::min(p.rows, q.rows); ++row) {
       if (p.rows <= q.rows) {
         job.p = repeated(p, row, q.rows);
@@ -40,14 +40,10 @@ void stream_pairs(const context_options& options, matrix_view<const T> p, matrix
         job.q = repeated(q, row, p.rows);
         job.out = {&out(0, row), p.rows, out.row_stride};
       }
-      kernels->run(job);
+      in_tile({{p.rows <= q.rows ? "p" : "q", row}}, [&] { kernels->run(job); });
     }
-  } catch (const invalid_input&) {
-    // Words the error with the row's place in its argument.
-    check_rows("p", p, job.format);
-    check_rows("q", q, job.format);
-    throw;
-  }
+  };
+  first_argument_first("q", stream, [&] { check_rows("p", p, job.format); });
 }
 
 /// Threads that first touch a page together each clear it. So each is given pages of its own.

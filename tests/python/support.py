@@ -1,5 +1,6 @@
 """Random histograms, exact answers from mpmath, and the accuracy bound."""
 
+import ctypes
 import subprocess
 import sys
 import textwrap
@@ -55,6 +56,31 @@ def assert_within_bound(found, expected, pairwise=False):
     np.testing.assert_array_equal(found[~finite], expected[~finite])
     value = expected[finite]
     np.testing.assert_array_less(abs(found[finite] - value), r * value + e * np.sqrt(value) + e * e)
+
+
+class _Tensor(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("device_type", ctypes.c_int),
+        ("device_id", ctypes.c_int),
+        ("ndim", ctypes.c_int),
+        ("code", ctypes.c_uint8),
+        ("bits", ctypes.c_uint8),
+        ("lanes", ctypes.c_uint16),
+        ("shape", ctypes.c_void_p),
+        ("strides", ctypes.POINTER(ctypes.c_uint64)),
+    )
+
+
+def tensor_as_from_cupy(capsule, versioned=False):
+    """The tensor in a DLPack capsule, with its strides' bytes divided as unsigned numbers."""
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    contents = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    name, offset = (b"dltensor_versioned", 32) if versioned else (b"dltensor", 0)
+    tensor = _Tensor.from_address(contents(capsule, name) + offset)
+    for axis in range(tensor.ndim if tensor.strides else 0):
+        tensor.strides[axis] %= 2**64 // (tensor.bits // 8)
+    return tensor
 
 
 def run_python(*arguments, **options):

@@ -27,6 +27,17 @@ def client():
         yield connected
 
 
+def test_tasks_differ_without_the_keywords_whose_meaning_dask_has_changed(monkeypatch):
+    def map_blocks(*arguments, usual=da.map_blocks, **options):
+        assert not {"token", "name"} & set(options)
+        return usual(*arguments, **options)
+
+    monkeypatch.setattr(da, "map_blocks", map_blocks)
+    p = da.from_array(P, 5)
+    lazy = [call(p, p, name) for call in (kb.divergence, kb.pairwise) for name in ("kl", "js")]
+    assert len({each.name for each in lazy}) == 4
+
+
 @pytest.mark.parametrize("chunks", CHUNKINGS)
 def test_arrays_agree_with_the_direct_call_for_any_chunking(chunks, client):
     p, q = da.from_array(P, chunks), da.from_array(Q, (7, 4))

@@ -8,7 +8,7 @@ import torch
 
 import kullback as kb
 from kullback import _libraries
-from support import assert_within_bound, histograms
+from support import assert_within_bound, histograms, tensor_as_from_cupy
 
 P, Q = histograms(6, 11, dtype=np.float32), histograms(6, 11, seed=1, dtype=np.float32)
 
@@ -71,6 +71,28 @@ def test_element_types(convert, result):
 def test_jax_keeps_float64_where_it_is_enabled():
     with jax.enable_x64(True):
         assert kb.entropy(jnp.array([1, 3])).dtype == jnp.float64
+
+
+def test_jax_before_0_8_has_its_64_bit_switch_elsewhere(monkeypatch):
+    monkeypatch.setattr("jax.experimental.enable_x64", jax.enable_x64, raising=False)
+    monkeypatch.delattr(jax, "enable_x64")
+    assert _libraries.DeviceJax(jnp.ones(2), None).empty((2,), "float64").dtype == jnp.float64
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("steps", [(-1, 1), (1, -1), (-2, -3)])
+def test_negative_strides_as_cupy_exports_them(dtype, steps, monkeypatch):
+    def results(p, q):
+        return [kb.divergence(p, q, threads=1), kb.pairwise(p, q), *kb.nearest(p, q, 2)]
+
+    def export(_, array, stream):
+        tensor_as_from_cupy(capsule := array.__dlpack__())
+        return capsule
+
+    p, q = (each.astype(dtype)[:: steps[0], :: steps[1]] for each in (P, Q))
+    expected = results(p, q)
+    monkeypatch.setattr(_libraries.Library, "export", export)
+    np.testing.assert_equal(results(p, q), expected)
 
 
 def test_out_may_be_a_tensor_but_not_an_input_or_a_jax_array():

@@ -33,11 +33,19 @@ T* elements_of(const Array& array) {
   return static_cast<T*>(array.data());
 }
 
+/// In elements. CuPy divides a stride's bytes as an unsigned number, and so exports -1 as 2^62 - 1
+/// or 2^61 - 1. Taken back to bytes, it wraps round to its sign.
+template <class Array>
+std::int64_t stride_of(const Array& array, std::size_t axis) {
+  const std::size_t bytes = static_cast<std::size_t>(array.stride(axis)) * array.itemsize();
+  return static_cast<std::int64_t>(bytes) / static_cast<std::int64_t>(array.itemsize());
+}
+
 template <class T, class Array>
 matrix_view<T> matrix_of(const Array& array) {
   if (array.ndim() != 2) throw invalid_input("the array must have two axes");
   return {elements_of<T>(array), array.shape_ptr()[0], array.shape_ptr()[1],
-          array.stride(0),       array.stride(1),      device_of(array)};
+          stride_of(array, 0),   stride_of(array, 1),  device_of(array)};
 }
 
 /// Calls `body` with a float or a double, whichever the array holds.

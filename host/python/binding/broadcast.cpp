@@ -11,7 +11,7 @@ std::pair<std::int64_t, std::int64_t> leading_axis(const histogram_array& histog
   const auto& [array, bin_axis] = histograms;
   const int axis = static_cast<int>(array.ndim()) - (back < -bin_axis ? back : back + 1);
   if (axis < 0 || array.shape(axis) == 1) return {1, 0};
-  return {array.shape_ptr()[axis], array.stride(axis)};
+  return {array.shape_ptr()[axis], stride_of(array, axis)};
 }
 
 }  // namespace

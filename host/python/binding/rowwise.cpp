@@ -14,7 +14,7 @@ matrix_view<const T> block_of(const histogram_array& histograms, std::int64_t st
           rows,
           array.shape_ptr()[axis],
           row_stride,
-          array.stride(axis),
+          stride_of(array, axis),
           device_of(array)};
 }
 

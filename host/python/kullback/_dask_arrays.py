@@ -80,7 +80,6 @@ def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: T
         drop_axis=ndim,
         chunks=tuple(chunks[axis] for axis in range(ndim, 0, -1)),
         meta=_meta(arrays, ndim, _libraries.precision(arrays)),
-        token=score.measure,
     )
 
 
@@ -103,7 +102,6 @@ def pairwise(arguments: list[Histograms], score: Scoring, target: Target) -> Any
         drop_axis=2,
         chunks=(p.chunks[0], q.chunks[0]),
         meta=_meta(arrays, 2, _libraries.precision(arrays)),
-        token="pairwise",
     )
 
 

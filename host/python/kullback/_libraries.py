@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -150,7 +151,9 @@ class DeviceJax(_Namespace):
         super().__init__(array, gpu, self._jax.numpy)
 
     def _scope(self) -> AbstractContextManager[Any]:
-        scope: AbstractContextManager[Any] = self._jax.enable_x64(True)
+        # Before JAX 0.8 the switch was experimental.
+        home = self._jax if hasattr(self._jax, "enable_x64") else import_module("jax.experimental")
+        scope: AbstractContextManager[Any] = home.enable_x64(True)
         return scope
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:

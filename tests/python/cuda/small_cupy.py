@@ -9,14 +9,13 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from support import tensor_as_from_cupy
+
 float32, float64, int64 = np.float32, np.float64, np.int64
 
 with open("/proc/self/maps") as maps:
     _runtime = ctypes.CDLL(next(line.split()[-1] for line in maps if "libcudart.so" in line))
 _pointer = ctypes.c_void_p
-_capsule_contents = ctypes.PYFUNCTYPE(_pointer, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
 _ANY_DIRECTION, _NON_BLOCKING, _DLPACK_CUDA = 4, 1, 2
 _current = SimpleNamespace(ptr=0)
 
@@ -51,10 +50,6 @@ def side_stream():
 
 
 cuda = SimpleNamespace(Device=_on_device, get_current_stream=lambda: _current)
-
-
-class _TensorHead(ctypes.Structure):
-    _fields_ = (("data", _pointer), ("device_type", ctypes.c_int), ("device_id", ctypes.c_int))
 
 
 class _Memory:
@@ -105,8 +100,7 @@ class ndarray:
         holder = self._mirror.view(type("Holder", (np.ndarray,), {"owner": [self]}))
         holder.flags.writeable = not self.read_only
         capsule = holder.__dlpack__(max_version=max_version)
-        name, offset = (b"dltensor", 0) if max_version is None else (b"dltensor_versioned", 32)
-        head = _TensorHead.from_address(_capsule_contents(capsule, name) + offset)
+        head = tensor_as_from_cupy(capsule, versioned=max_version is not None)
         head.data += self._memory.address.value - self._whole.ctypes.data
         head.device_type, head.device_id = self.__dlpack_device__()
         return capsule

@@ -1,6 +1,8 @@
-"""Includes point one way: as the table of layers in docs/architecture.md says, and down it."""
+"""Includes point down the table of layers in docs/architecture.md, and imports one way too."""
 
+import ast
 import re
+from graphlib import TopologicalSorter
 
 from manual import ROOT, prose_of
 
@@ -43,3 +45,24 @@ def test_each_layer_includes_only_what_the_table_allows():
             if (ROOT / path).exists() and layer_of(path) not in allowed:
                 wrong.append(f"{source.relative_to(ROOT)} includes {header}")
     assert not wrong
+
+
+def imported_by(module):
+    """Every name of the package that it imports, in functions and for type checking too."""
+    for node in ast.walk(ast.parse(module.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{module.name} has a relative import"
+            own = node.module == "kullback"
+            yield from (f"kullback.{alias.name}" if own else node.module for alias in node.names)
+
+
+def test_the_python_package_has_no_import_cycle():
+    modules = (ROOT / "host" / "python" / "kullback").glob("_[a-z]*.py*")
+    imports = {f"kullback.{module.stem}": set(imported_by(module)) for module in modules}
+    assert len(imports) > 20
+    # A public name comes from the top of the package, which imports everything.
+    used = set().union(*imports.values())
+    assert {name for name in used if name.split(".")[0] == "kullback"} <= set(imports)
+    TopologicalSorter(imports).prepare()

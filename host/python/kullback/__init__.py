@@ -12,9 +12,10 @@ from kullback._data import Bins, Counts, Density
 from kullback._fit import fit, rank
 from kullback._fit_results import Fit, FitBatch, Ranking
 from kullback._histogram_charts import plot_comparison, plot_pairwise
+from kullback._histogram_jobs import Neighbours
 from kullback._model import Model
 from kullback._options import set_memory_limit, set_threads
-from kullback._pairs import NearestIndex, Neighbours, nearest, pairwise
+from kullback._pairs import NearestIndex, nearest, pairwise
 from kullback._rowwise import divergence, entropy
 from kullback._sweep import sweep
 from kullback._sweep_results import Sweep, SweepBatch

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kullback._data import DataSets
-from kullback._fit import FitJob
 from kullback._grid import Axes, grid_shape, make_grid
+from kullback._model_jobs import FitJob, SweepJob
 from kullback._options import Target
-from kullback._sweep import SweepJob
 from kullback._workers import task_target
 
 if TYPE_CHECKING:

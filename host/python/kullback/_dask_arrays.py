@@ -15,7 +15,7 @@ import numpy as np
 from dask.array.core import unify_chunks
 from dask.array.utils import meta_from_array
 
-from kullback import _histograms, _libraries, _pairs, _rowwise
+from kullback import _histogram_jobs, _histograms, _libraries
 from kullback._histograms import Histograms
 from kullback._options import Scoring, Target
 from kullback._workers import task_target
@@ -34,7 +34,7 @@ def _check_options(score: Scoring, target: Target, arguments: int = 2) -> None:
     """Fail now, not in the middle of a computation."""
     target.placement()
     sample = [Histograms(name, np.ones(1)) for name in "pq"[:arguments]]
-    _rowwise.compute(sample, score, False, Target("cpu", 1))
+    _histogram_jobs.rowwise(sample, score, False, Target("cpu", 1))
 
 
 def _meta(arrays: Sequence[Any], ndim: int, dtype: str) -> Any:
@@ -64,13 +64,13 @@ def _rowwise_block(
         _chunk(name, block, [first for first, _ in block_info[at]["array-location"][:-1]])
         for at, (name, block) in enumerate(zip(names, blocks, strict=True))
     ]
-    return _rowwise.compute(chunks, score, logits, _target_for(chunks, target))
+    return _histogram_jobs.rowwise(chunks, score, logits, _target_for(chunks, target))
 
 
 def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: Target) -> Any:
     _check_options(score, target, len(arguments))
     arrays = [_whole_histograms(each) for each in arguments]
-    ndim = len(_rowwise.result_shape(arguments))
+    ndim = len(_histogram_jobs.result_shape(arguments))
     indexed = [part for each in arrays for part in (each, tuple(range(each.ndim))[::-1])]
     chunks, arrays = unify_chunks(*indexed)
     names = [each.name for each in arguments]
@@ -88,7 +88,7 @@ def _pairwise_block(
 ) -> Any:
     (p_first, _), (q_first, _) = block_info[None]["array-location"]
     chunks = [_chunk(names[0], p[:, 0], [p_first]), _chunk(names[-1], q[0], [q_first])]
-    return _pairs.compute_pairwise(chunks, score, _target_for(chunks, target))
+    return _histogram_jobs.pairwise(chunks, score, _target_for(chunks, target))
 
 
 def pairwise(arguments: list[Histograms], score: Scoring, target: Target) -> Any:
@@ -111,7 +111,7 @@ def _nearest_block(
     """Search one chunk with another, or one chunk with itself."""
     chunks = [_chunk(n, block, [first]) for n, (block, first) in zip(names, blocks, strict=False)]
     count = min(k, chunks[-1].row_shape[0] - (len(chunks) == 1))
-    values, indices = _pairs.compute_nearest(chunks, count, score, _target_for(chunks, target))
+    values, indices = _histogram_jobs.nearest(chunks, count, score, _target_for(chunks, target))
     return values, indices + blocks[-1][1]
 
 
@@ -139,11 +139,11 @@ def _tree_reduced(merge: Callable[..., Any], parts: list[Any]) -> Any:
 
 def nearest(
     arguments: list[Histograms], k: int, score: Scoring, target: Target
-) -> _pairs.Neighbours:
+) -> _histogram_jobs.Neighbours:
     _check_options(score, target)
     arrays = [da.atleast_2d(_whole_histograms(each)) for each in arguments]
     own = len(arrays) == 1
-    k = _pairs.neighbour_count(k, arrays[-1].shape[0], own)
+    k = _histogram_jobs.neighbour_count(k, arrays[-1].shape[0], own)
     names = [arguments[0].name, arguments[-1].name]
     search = dask.delayed(functools.partial(_nearest_block, names, k, score, target), pure=True)
     merge = dask.delayed(functools.partial(_merged, k), pure=True)
@@ -165,4 +165,6 @@ def nearest(
         whole = da.concatenate(parts) if parts else da.from_array(meta.reshape(0, k))
         return whole if arguments[0].row_shape else whole[0]
 
-    return _pairs.Neighbours(gathered(0, _libraries.precision(arrays)), gathered(1, "int64"))
+    return _histogram_jobs.Neighbours(
+        gathered(0, _libraries.precision(arrays)), gathered(1, "int64")
+    )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kullback._host_arrays import Doubles, doubles, is_instance
+from kullback._labels import positions_of
 
 if TYPE_CHECKING:
     from kullback._core import DataPart
@@ -73,8 +74,6 @@ def _in_label_order(x: Any, weights: Any, names: tuple[str, str]) -> Any:
     both = all(is_instance(each, "pandas", "Series") for each in (x, weights))
     if not both or x.index.equals(weights.index):
         return weights
-    from kullback._labels import positions_of
-
     return weights.iloc[positions_of(x.index, weights.index, names)]
 
 

@@ -8,54 +8,18 @@ from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import ArrayLike
 
-from kullback import _catalogue, _core, _options
+from kullback import _catalogue, _cluster, _core, _options
 from kullback._data import Data, DataSets, MaybeBatch, read_data
 from kullback._fit_results import BY_PARAMETER, Fit, FitBatch, Ranking
+from kullback._model_jobs import FitJob
 from kullback._options import Target, Truncation
 from kullback._results import with_columns, with_request
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from kullback._core import Fields, ModelOptions, Ranked
+    from kullback._core import Fields
     from kullback._keywords import FitKeywords, RankKeywords
-
-
-class FitJob:
-    """All of a fit but its data and family."""
-
-    def __init__(
-        self, options: ModelOptions, fixed: Mapping[str, float] | None, confidence: float
-    ) -> None:
-        self._options = options
-        self._fixed = _options.named_numbers(fixed, "fixed")
-        self._confidence = _options.number(confidence, "confidence")
-
-    def run(self, data: DataSets, family: str, target: Target) -> Fields:
-        return _core.fit(
-            data.parts,
-            data.is_batch,
-            family,
-            self._options,
-            self._fixed,
-            self._confidence,
-            target.placement(),
-        )
-
-    def rank(self, data: DataSets, families: list[str], target: Target) -> list[Ranked]:
-        return _core.rank(
-            data.parts,
-            data.is_batch,
-            families,
-            self._options,
-            self._fixed,
-            self._confidence,
-            target.placement(),
-        )
-
-    def described(self, found: Fields, data: DataSets, family: str) -> Fields:
-        found["confidence"] = self._confidence
-        return with_request(found, data, family, self._options)
 
 
 @overload
@@ -108,8 +72,6 @@ def fit(
         if client is None:
             found = job.run(sets, family, Target(device, threads))
         else:
-            from kullback import _cluster
-
             found = _cluster.fit(client, job, sets, family, Target(device, threads))
         if sets.is_batch:
             found = with_columns(found, BY_PARAMETER, _catalogue.families()[family].parameters)

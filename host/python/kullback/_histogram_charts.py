@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kullback import _core, _histograms, _labels, _libraries, _options, _rowwise
+from kullback import _core, _histogram_jobs, _histograms, _libraries, _matching, _options
 from kullback._chart import Chart
 from kullback._host_arrays import doubles, is_pandas, real_array
 from kullback._options import Target
@@ -40,15 +40,15 @@ def plot_comparison(
     first, second = _histograms.read(p=p, q=q)
     pair = [
         replace(each, values=doubles(each.values, each.name), library=_libraries.NUMPY)
-        for each in _labels.match_bins(first, second)
+        for each in _matching.match_bins(first, second)
     ]
     if any(each.row_shape for each in pair):
         raise ValueError("plot_comparison: p and q must each be one histogram")
-    total = _rowwise.compute(pair, score, False, Target("cpu", None))
+    total = _histogram_jobs.rowwise(pair, score, False, Target("cpu", None))
 
-    keys = [] if pair[0].bins is None else _labels.bin_keys(pair[0].bins)
-    keys = keys or ([] if pair[1].bins is None else _labels.bin_keys(pair[1].bins))
-    ranges = None not in keys and any(_labels.is_binned(each.bins) for each in (first, second))
+    keys = [] if pair[0].bins is None else _matching.bin_keys(pair[0].bins)
+    keys = keys or ([] if pair[1].bins is None else _matching.bin_keys(pair[1].bins))
+    ranges = None not in keys and any(_matching.is_binned(each.bins) for each in (first, second))
     ordered = ranges or all(isinstance(key, int | float) for key in keys)
     order = np.arange(pair[0].bin_count)
     if keys and ordered:

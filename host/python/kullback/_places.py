@@ -9,7 +9,7 @@ from itertools import zip_longest
 import numpy as np
 
 from kullback._histograms import Histograms
-from kullback._labels import bin_keys
+from kullback._matching import bin_keys
 
 
 def _row_name(argument: Histograms, index: tuple[int, ...]) -> str:

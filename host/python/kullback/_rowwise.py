@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
-import numpy as np
-
-from kullback import _core, _histograms, _labels, _options
+from kullback import _histogram_jobs, _histograms, _matching, _options
 from kullback._core import plain_divergence, plain_entropy
-from kullback._histograms import Histograms, Workspace
-from kullback._options import Scoring, Target
-from kullback._places import restated
+from kullback._options import Target
 
 
 def divergence(
@@ -53,14 +48,14 @@ def divergence(
 
     score = _options.scoring(measure, base, pseudocount)
     left, right = _histograms.read(axis, p=p, q=q)
-    left, right = _labels.match_bins(left, right, bool(logits))
-    right = _labels.match_rows(left, right)
+    left, right = _matching.match_bins(left, right, bool(logits))
+    right = _matching.match_rows(left, right)
     _histograms.require_equal_bins("divergence", left, right)
     if left.lazy or right.lazy:
         from kullback import _dask_arrays
 
         return _dask_arrays.rowwise([left, right], score, bool(logits), Target(device, threads))
-    return compute([left, right], score, bool(logits), Target(device, threads))
+    return _histogram_jobs.rowwise([left, right], score, bool(logits), Target(device, threads))
 
 
 def entropy(
@@ -87,37 +82,4 @@ def entropy(
         from kullback import _dask_arrays
 
         return _dask_arrays.rowwise(arguments, score, bool(logits), Target(device, threads))
-    return compute(arguments, score, bool(logits), Target(device, threads))
-
-
-def result_shape(arguments: list[Histograms]) -> tuple[int, ...]:
-    p, q = arguments[0].row_shape, arguments[-1].row_shape
-    try:
-        return p if p == q else np.broadcast_shapes(p, q)
-    except ValueError:
-        raise ValueError(
-            f"divergence: the shapes do not match: p has {p} rows, which do not broadcast "
-            f"against the {q} of q"
-        ) from None
-
-
-def compute(arguments: list[Histograms], score: Scoring, logits: bool, target: Target) -> Any:
-    """The entropy of one argument, or the divergence of two."""
-    shape = result_shape(arguments)
-    space = Workspace(arguments)
-    where = target.placement(space.library.stream)
-    p, *q = ((space.input(each), each.axis) for each in arguments)
-    result = space.library.empty(shape, space.dtype)
-    out = space.output(result)
-    try:
-        if q:
-            _core.divergence(p, q[0], out, *score, logits, where)
-        else:
-            _core.entropy(p, out, score.base, logits, where)
-    except ValueError as error:
-        raise restated(error, {each.name: each for each in arguments}, shape) from None
-
-    for each in arguments:
-        if each.rows is not None and shape == each.row_shape and isinstance(result, np.ndarray):
-            return sys.modules["pandas"].Series(result, each.rows, name=score.measure, copy=False)
-    return space.library.finish(result)
+    return _histogram_jobs.rowwise(arguments, score, bool(logits), Target(device, threads))

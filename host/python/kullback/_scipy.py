@@ -9,7 +9,6 @@ from typing import Any
 from scipy import stats
 
 from kullback._catalogue import families
-from kullback._model import Model
 from kullback._options import closed_range
 
 
@@ -37,7 +36,7 @@ _EQUIVALENTS: dict[str, Callable[[Mapping[str, float]], Any]] = {
 }
 
 
-def _generic(model: Model, lower: float, upper: float) -> Any:
+def _generic(model: Any, lower: float, upper: float) -> Any:
     if families()[model.family].discrete:
         base, mass = stats.rv_discrete, "_pmf"
         lower, upper = math.ceil(max(lower, 0)), upper if math.isinf(upper) else math.floor(upper)
@@ -47,7 +46,8 @@ def _generic(model: Model, lower: float, upper: float) -> Any:
     return type(model.family, (base,), methods)(a=lower, b=upper, name=model.family)()
 
 
-def frozen(model: Model) -> Any:
+def frozen(model: Any) -> Any:
+    """The distribution that a `Model` stands for."""
     model.cdf(0)  # The engine says what is wrong with a family or its parameters.
     make = _EQUIVALENTS.get(model.family)
     known = None if make is None else make(model.parameters)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import ArrayLike
 
-from kullback import _core, _host_arrays, _options
-from kullback._data import Data, DataSets, MaybeBatch, read_data
-from kullback._grid import Axes, grid_shape, make_grid, read_axes
+from kullback import _cluster, _options
+from kullback._data import Data, MaybeBatch, read_data
+from kullback._grid import read_axes
+from kullback._model_jobs import SweepJob
 from kullback._options import Target, Truncation
 from kullback._results import with_columns, with_request
 from kullback._sweep_results import Sweep, SweepBatch
@@ -17,31 +18,7 @@ from kullback._sweep_results import Sweep, SweepBatch
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from kullback._core import Fields, ModelOptions
     from kullback._keywords import SweepKeywords
-
-
-class SweepJob(NamedTuple):
-    """All of a sweep but its data and candidates."""
-
-    family: str
-    options: ModelOptions
-    paired: bool
-    keep: bool
-
-    def run(self, data: DataSets, axes: Axes, target: Target) -> Fields:
-        grid = make_grid(axes, self.paired)
-        table = None
-        if self.keep:
-            sets = () if data.size is None else (data.size,)
-            shape = sets + grid_shape(axes, grid, self.paired)
-            table = _host_arrays.empty(shape, "float64", "Pass keep_divergences=False")
-        where = target.placement()
-        found = _core.sweep(
-            data.parts, data.is_batch, self.family, grid, self.options, table, where
-        )
-        found["divergences"], found["candidates"] = table, grid.count
-        return found
 
 
 @overload
@@ -105,8 +82,6 @@ def sweep(
     if client is None:
         found = job.run(sets, axes, Target(device, threads))
     else:
-        from kullback import _cluster
-
         found = _cluster.sweep(client, job, sets, axes, Target(device, threads))
     if sets.is_batch:
         found = with_columns(found, ["best"], axes)

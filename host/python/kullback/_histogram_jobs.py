@@ -1,0 +1,153 @@
+"""The operations on matched histograms as the engine runs them, whole or on one chunk."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kullback import _core, _histograms, _host_arrays, _libraries, _options
+from kullback._histograms import Histograms, Workspace
+from kullback._options import Scoring, Target
+from kullback._places import restated
+
+
+class Neighbours(NamedTuple):
+    """For each query, the k least divergences in rising order, and the rows that have them.
+
+    For a database with row labels, `indices` holds those labels.
+    """
+
+    values: Any
+    indices: Any
+
+
+def result_shape(arguments: list[Histograms]) -> tuple[int, ...]:
+    p, q = arguments[0].row_shape, arguments[-1].row_shape
+    try:
+        return p if p == q else np.broadcast_shapes(p, q)
+    except ValueError:
+        raise ValueError(
+            f"divergence: the shapes do not match: p has {p} rows, which do not broadcast "
+            f"against the {q} of q"
+        ) from None
+
+
+def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: Target) -> Any:
+    """The entropy of one argument, or the divergence of two."""
+    shape = result_shape(arguments)
+    space = Workspace(arguments)
+    where = target.placement(space.library.stream)
+    p, *q = ((space.input(each), each.axis) for each in arguments)
+    result = space.library.empty(shape, space.dtype)
+    out = space.output(result)
+    try:
+        if q:
+            _core.divergence(p, q[0], out, *score, logits, where)
+        else:
+            _core.entropy(p, out, score.base, logits, where)
+    except ValueError as error:
+        raise restated(error, {each.name: each for each in arguments}, shape) from None
+
+    for each in arguments:
+        if each.rows is not None and shape == each.row_shape and isinstance(result, np.ndarray):
+            return sys.modules["pandas"].Series(result, each.rows, name=score.measure, copy=False)
+    return space.library.finish(result)
+
+
+def _table(values: Any, rows: Any, columns: Any = None) -> Any:
+    return sys.modules["pandas"].DataFrame(values, index=rows, columns=columns, copy=False)
+
+
+def _writable(out: Any, shape: tuple[int, ...], space: Workspace) -> Any:
+    """Check the caller's `out`, and export it to the engine."""
+    array, library = _libraries.recognise(out, "out")
+    on_host = isinstance(array, np.ndarray)
+    if on_host and not (
+        isinstance(out, np.ndarray) and array.flags.behaved and array.dtype == out.dtype
+    ):
+        raise ValueError("pairwise: out must be an aligned array that can be written in place")
+    if isinstance(library, _libraries.DeviceJax):
+        raise ValueError("pairwise: out must be an array that can be written, which JAX's cannot")
+    found = (tuple(array.shape), _libraries.dtype_name(array), library.gpu)
+    if found != (shape, space.dtype, space.library.gpu) or (on_host and not array.dtype.isnative):
+        raise ValueError(
+            f"pairwise: out must be {space.dtype} of shape {shape} on "
+            f"{_histograms.device_name(space.library)}, but is {array.dtype} of shape {found[0]} "
+            f"on {_histograms.device_name(library)}"
+        )
+    return library.export(array, space.library.stream, written=True)
+
+
+def pairwise(arguments: list[Histograms], score: Scoring, target: Target, out: Any = None) -> Any:
+    p, q = arguments[0], arguments[-1]
+    space = Workspace(arguments)
+    shape = (*p.row_shape, *q.row_shape)
+    if out is None:
+        result = space.library.empty(shape, space.dtype)
+        exported = space.output(result)
+    else:
+        exported = _writable(out, shape, space)
+    left, right = space.input(p), None if q is p else space.input(q)
+    try:
+        _core.pairwise(left, right, exported, *score, target.placement(space.library.stream))
+    except ValueError as error:
+        raise restated(error, {"p": p, "q": q}) from None
+    if out is not None:
+        return out
+    if isinstance(result, np.ndarray) and (p.rows is not None or q.rows is not None):
+        return _table(result, p.rows, q.rows)
+    return space.library.finish(result)
+
+
+def neighbour_count(k: int, rows: int, leave_out_self: bool = False) -> int:
+    available = max(rows - leave_out_self, 0)
+    if not 1 <= _options.integer(k, "k") <= available:
+        among = "other rows" if leave_out_self else "rows of the database"
+        raise ValueError(f"nearest: k must be from 1 to the {available} {among}, not {k}")
+    return int(k)
+
+
+class Search:
+    """The arrays of one search, on their way to the engine and back."""
+
+    def __init__(self, queries: Histograms, k: int, space: Workspace) -> None:
+        self._queries, self._library = queries, space.library
+        matrix = queries if queries.row_shape else replace(queries, values=queries.values[None])
+        shape = (*matrix.row_shape, k)
+        if space.library.gpu is None:
+            advice = "Use a smaller k, fewer queries at a time, or Dask arrays"
+            _host_arrays.require_memory(shape, space.dtype, "int64", advice=advice)
+        self._values = space.library.empty(shape, space.dtype)
+        self._indices = space.library.empty(shape, "int64")
+        self.input = space.input(matrix)
+        self.outputs = space.output(self._values), space.output(self._indices)
+
+    def result(self, database_rows: Any) -> Neighbours:
+        found = [self._values, self._indices]
+        labelled = self._queries.rows is not None or database_rows is not None
+        if labelled and isinstance(self._values, np.ndarray):
+            if database_rows is not None:
+                found[1] = database_rows.to_numpy()[self._indices]
+            found = [_table(each, self._queries.rows) for each in found]
+            return Neighbours(
+                *(each if self._queries.row_shape else each.iloc[0] for each in found)
+            )
+        found = [self._library.finish(each) for each in found]
+        return Neighbours(*(each if self._queries.row_shape else each[0] for each in found))
+
+
+def nearest(arguments: list[Histograms], k: int, score: Scoring, target: Target) -> Neighbours:
+    queries, database = arguments[0], arguments[-1]
+    space = Workspace(arguments)
+    search = Search(queries, neighbour_count(k, database.row_shape[0], database is queries), space)
+    rows = None if database is queries else space.input(database)
+    where = target.placement(space.library.stream)
+    values, indices = search.outputs
+    try:
+        _core.nearest(search.input, rows, values, indices, *score, where)
+    except ValueError as error:
+        raise restated(error, {"queries": queries, "database": database}) from None
+    return search.result(database.rows)

@@ -1,8 +1,6 @@
 """The programs in examples/, and the examples in docstrings."""
 
 import doctest
-import importlib
-import pkgutil
 import re
 import runpy
 
@@ -45,7 +43,11 @@ def test_programs(path, capsys):
 
 
 def test_docstrings():
-    names = [f"kullback.{each.name}" for each in pkgutil.iter_modules(kullback.__path__)]
-    results = [doctest.testmod(importlib.import_module(name)) for name in ["kullback", *names]]
+    # By object, since public classes name the package as their module.
+    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
+    found = finder.find(kullback)[:1]
+    for name in kullback.__all__:
+        found += finder.find(getattr(kullback, name), module=False, globs={})
+    results = [runner.run(each) for each in found]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > len(kullback.__all__)

@@ -5,7 +5,7 @@
 0.2075 bits
 """
 
-from kullback import _core
+from kullback import _core, _pickles
 from kullback._catalogue import Device, Family, Measure, devices, families, measures
 from kullback._chart import Chart
 from kullback._data import Bins, Counts, Density
@@ -53,3 +53,7 @@ __all__ = [
     "set_threads",
     "sweep",
 ]
+
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        _pickles.publish(globals()[_name])

@@ -1,0 +1,39 @@
+"""Pickles that name only public classes and carry a version, so that modules can move."""
+
+from __future__ import annotations
+
+import pickle
+from dataclasses import fields
+from typing import Any
+
+from kullback._data import DataSets
+
+VERSION = 1
+"""Rises when a class's fields change. `_restore` then brings those of older pickles up to date."""
+
+
+def _state(self: object) -> tuple[int, dict[str, Any]]:
+    state = dict(getattr(self, "__dict__", {}))
+    if "_data" in state:
+        state["_data"] = {
+            each.name: getattr(state["_data"], each.name) for each in fields(DataSets)
+        }
+    return VERSION, state
+
+
+def _restore(self: object, pickled: tuple[int, dict[str, Any]] | dict[str, Any]) -> None:
+    # 0.1.0 wrote the bare fields.
+    version, state = (0, pickled) if isinstance(pickled, dict) else pickled
+    if version > VERSION:
+        raise pickle.UnpicklingError(
+            f"this {type(self).__name__} was pickled by a newer kullback, in format {version}; "
+            f"this one reads up to {VERSION}"
+        )
+    if version > 0 and "_data" in state:
+        state["_data"] = DataSets(**state["_data"])
+    getattr(self, "__dict__", {}).update(state)
+
+
+def publish(public: Any) -> None:
+    """Make a class pickle under its public name."""
+    public.__module__, public.__getstate__, public.__setstate__ = "kullback", _state, _restore

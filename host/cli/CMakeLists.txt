@@ -1,11 +1,10 @@
 kullback_require(CLI11 libcli11-dev 2 CONFIG)
-kullback_require(nlohmann_json nlohmann-json3-dev 3.4 CONFIG)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(kullback_commands STATIC ${sources})
 target_link_libraries(kullback_commands
-  PUBLIC kullback kullback_io kullback_plot PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PUBLIC kullback kullback_io kullback_plot PRIVATE CLI11::CLI11)
 
 add_executable(kullback_cli main.cpp)
 target_link_libraries(kullback_cli PRIVATE kullback_commands)

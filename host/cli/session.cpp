@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "host/cli/commands.hpp"
+#include "host/cli/commands/commands.hpp"
 #include "host/io/refuse.hpp"
 #include "kullback/measure.hpp"
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "host/cli/arguments.hpp"
-#include "host/cli/progress.hpp"
-#include "host/io/output.hpp"
+#include "host/cli/options/arguments.hpp"
+#include "host/cli/report/progress.hpp"
+#include "host/io/write/output.hpp"
 #include "host/plot/charts.hpp"
 #include "kullback/context.hpp"
 #include "kullback/verification.hpp"

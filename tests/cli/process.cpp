@@ -6,7 +6,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "host/cli/bench_report.hpp"
+#include "host/cli/bench/bench_report.hpp"
 #include "tests/cli/shell.hpp"
 
 namespace kullback::testing {

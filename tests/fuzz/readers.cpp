@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <limits>
 
-#include "host/io/align.hpp"
-#include "host/io/data_sets.hpp"
+#include "host/io/layout/align.hpp"
+#include "host/io/layout/data_sets.hpp"
 #include "kullback/error.hpp"
 
 namespace {

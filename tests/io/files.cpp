@@ -1,8 +1,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "host/io/csv_writer.hpp"
-#include "host/io/npy.hpp"
+#include "host/io/npy/npy.hpp"
+#include "host/io/write/csv_writer.hpp"
 #include "tests/io/reading.hpp"
 
 namespace kullback::testing {

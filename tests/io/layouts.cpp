@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "host/io/align.hpp"
+#include "host/io/layout/align.hpp"
 #include "tests/io/reading.hpp"
 
 namespace kullback::testing {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/io/data_sets.hpp"
-#include "host/io/histograms.hpp"
+#include "host/io/layout/data_sets.hpp"
+#include "host/io/layout/histograms.hpp"
 #include "tests/io/scratch.hpp"
 
 namespace kullback::testing {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "host/io/records.hpp"
+#include "host/io/text/records.hpp"
 #include "tests/io/reading.hpp"
 
 namespace kullback::testing {

@@ -1,0 +1,163 @@
+#include "host/cli/commands/histograms/histogram_job.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/io/refuse.hpp"
+
+namespace kullback::cli {
+namespace {
+
+/// Turns a row into the shares that the measure sees.
+void normalise(std::vector<double>& row, const divergence_options& options) {
+  const double largest = *std::max_element(row.begin(), row.end());
+  long double total = 0;
+  for (double& value : row) {
+    total += value = options.logits ? std::exp(value - largest) : value + options.pseudocount;
+  }
+  for (double& value : row) value = static_cast<double>(value / total);
+}
+
+std::string name_of(const io::histograms& file, std::int64_t row) {
+  if (file.rows() == 1 && file.names.empty()) return file.source;
+  return fmt::format("{} of {}", row_title(file, row), file.source);
+}
+
+std::string short_name(const io::histograms& file, std::int64_t row, bool with_file) {
+  std::string name = file.source.substr(file.source.rfind('/') + 1);
+  if (file.rows() == 1 && file.names.empty()) return name;
+  return with_file ? name + ": " + file.row_name(row) : file.row_name(row);
+}
+
+}  // namespace
+
+std::string row_title(const io::histograms& file, std::int64_t row) {
+  return file.names.empty() ? "row " + file.row_name(row) : shown(file.names[row]);
+}
+
+histogram_job::histogram_job(session& session)
+    : session_(session),
+      files_(io::read_histograms(session.args().inputs, session.reading(),
+                                 session.args().histograms)) {}
+
+divergence_options histogram_job::options() const {
+  const arguments& args = session_.args();
+  return {args.measure, args.base, args.pseudocount, args.histograms.logits};
+}
+
+void histogram_job::run(std::string activity, const std::function<void()>& in_float32,
+                        const std::function<void()>& in_float64) {
+  session_.meter().begin(std::move(activity));
+  try {
+    p().weights.is_float32() && q().weights.is_float32() ? in_float32() : in_float64();
+  } catch (const invalid_input&) {
+    check();
+    throw;
+  }
+}
+
+void histogram_job::check() const {
+  for (const io::histograms& file : files_) {
+    io::check_histograms(file, options().logits, options().pseudocount != 0);
+  }
+}
+
+std::int64_t histogram_job::block_rows(std::int64_t rows, std::int64_t bytes_per_row) const {
+  // A command holds several blocks at once, and the engine its copies of them.
+  constexpr std::int64_t blocks_in_memory = 24;
+  static const std::int64_t affordable = available_memory() / blocks_in_memory;
+  const std::int64_t bytes = std::min(session_.args().block_bytes, affordable);
+  return std::clamp<std::int64_t>(bytes / bytes_per_row, 1, rows);
+}
+
+histogram_job::pair_detail histogram_job::detail(std::int64_t p_row, std::int64_t q_row) {
+  const std::int64_t bins = p().bins();
+  pair_detail pair{p().weights.row(p_row), q().weights.row(q_row), std::vector<double>(bins)};
+  contributions({pair.p.data(), bins}, {pair.q.data(), bins}, {pair.contributions.data(), bins},
+                options());
+  normalise(pair.p, options());
+  normalise(pair.q, options());
+  return pair;
+}
+
+std::vector<bin_share> histogram_job::top_bins(std::int64_t p_row, std::int64_t q_row,
+                                               std::int64_t count) {
+  const pair_detail pair = detail(p_row, q_row);
+  std::vector<std::int64_t> order(pair.p.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto end = order.begin() + std::min(count, p().bins());
+  std::partial_sort(order.begin(), end, order.end(), [&](std::int64_t left, std::int64_t right) {
+    return std::pair(-pair.contributions[left], left) <
+           std::pair(-pair.contributions[right], right);
+  });
+  std::vector<bin_share> top;
+  for (const std::int64_t bin : std::span(order.begin(), end)) {
+    top.push_back({bin, pair.p[bin], pair.q[bin], pair.contributions[bin]});
+  }
+  return top;
+}
+
+void histogram_job::explain_infinite(std::int64_t p_row, std::int64_t q_row) {
+  const bin_share worst = top_bins(p_row, q_row, 1).front();
+  if (!std::isinf(worst.contribution)) return;
+  std::string occupied = name_of(p(), p_row), empty = name_of(q(), q_row);
+  if (worst.q > 0) std::swap(occupied, empty);
+  session_.print("\n");
+  session_.remark(fmt::format("{} is infinite because the bin {} is empty in {} but not in {}.",
+                              options().measure, io::quote(p().bin_name(worst.bin)), empty,
+                              occupied));
+  session_.remark(fmt::format("{} --measure js, which is always finite.",
+                              options().logits ? "Use" : "Smooth with --pseudocount 0.5, or use"));
+}
+
+void histogram_job::plot_pair(std::int64_t p_row, std::int64_t q_row, double divergence) {
+  const pair_detail pair = detail(p_row, q_row);
+  std::vector<std::string> labels = p().labels.strings();
+  const bool ordered = std::all_of(labels.begin(), labels.end(), [](const std::string& label) {
+    return io::looks_numeric(label) || io::parse_interval(label);
+  });
+  if (!p().edges.empty()) {
+    for (std::string& label : labels) label = label.substr(1, label.find(',') - 1);
+  }
+  const bool alike =
+      p().row_name(p_row) == q().row_name(q_row) || p().names.empty() || q().names.empty();
+  const std::string p_name = short_name(p(), p_row, alike), q_name = short_name(q(), q_row, alike);
+  session_.save_chart(
+      plot::comparison_chart({pair.p, pair.q, pair.contributions, labels, ordered, p_name, q_name,
+                              divergence, p().edges.empty() ? "bin" : "lower edge of the bin"},
+                             session_.quantity()));
+}
+
+const io::histograms* histogram_job::binned() const {
+  const auto found = std::find_if(files_.begin(), files_.end(),
+                                  [](const io::histograms& file) { return !file.binning.empty(); });
+  return found == files_.end() ? nullptr : &*found;
+}
+
+void histogram_job::print_facts() {
+  text_table facts("l");
+  for (const io::histograms& file : files_) {
+    facts.add({&file == &p() ? "p" : "q",
+               fmt::format("{}: {} of {}", file.source, io::counted(file.rows(), "histogram"),
+                           io::counted(file.bins(), "bin"))});
+  }
+  if (const io::histograms* file = binned()) {
+    facts.add({"bins", file->binning});
+    if (!session_.shows_table()) session_.note(file->binning);
+  }
+  if (options().pseudocount != 0) facts.add({"pseudocount", figure(options().pseudocount)});
+  facts.add({"device", std::string(session_.engine().last_device())});
+  session_.print("\n" + facts.str());
+}
+
+void histogram_job::write_binning(json_writer& json) {
+  const io::histograms* file = binned();
+  if (file == nullptr) return;
+  json.key("binning").text(file->binning).key("bins").texts(file->labels);
+  if (file->edges.empty()) return;
+  json.key("edges").open('[');
+  for (const double edge : file->edges) json.number(edge);
+  json.close();
+}
+
+}  // namespace kullback::cli

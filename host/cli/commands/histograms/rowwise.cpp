@@ -1,0 +1,197 @@
+#include <algorithm>
+#include <utility>
+
+#include "host/cli/commands/commands.hpp"
+#include "host/cli/commands/histograms/histogram_job.hpp"
+#include "host/cli/report/result_stream.hpp"
+#include "host/io/refuse.hpp"
+
+namespace kullback::cli {
+namespace {
+
+constexpr std::int64_t cached_bytes = 4 << 20;
+
+/// One result for each row: a divergence between two files, or the entropy of one.
+class rowwise_command {
+ public:
+  explicit rowwise_command(session& session) : session_(session), job_(session) {
+    if (compares())
+      io::align_rows(job_.p(), job_.q(), session.args().row_matching, session.reading());
+    rows_ = std::max(job_.p().rows(), job_.q().rows());
+    plotted_.row = session.row_to_plot(named_side().names, rows_).value_or(-1);
+  }
+
+  void run() {
+    std::vector<std::string> header{"row", session_.quantity().label()};
+    if (top() > 0) header.insert(header.end(), {"bin", "p", "q", "contribution"});
+    result_stream stream(session_, compares() ? "divergences" : "entropies", {rows_}, header);
+    job_.run(
+        "computing", [&] { compute<float>(stream); }, [&] { compute<double>(stream); });
+    stream.finish([&](json_writer& json) { write_rest(json); });
+    print_table();
+    if (std::isinf(largest_.value)) job_.explain_infinite(p_row(largest_.row), q_row(largest_.row));
+    job_.print_facts();
+    if (session_.plots()) {
+      const result& drawn = plotted_.row < 0 ? largest_ : plotted_;
+      job_.plot_pair(p_row(drawn.row), q_row(drawn.row), drawn.value);
+    }
+  }
+
+ private:
+  struct result {
+    std::int64_t row;
+    double value;
+  };
+
+  bool compares() const { return !job_.has_one_file(); }
+  std::int64_t top() const { return session_.args().top_bins; }
+  std::int64_t p_row(std::int64_t row) { return job_.p().rows() == 1 ? 0 : row; }
+  std::int64_t q_row(std::int64_t row) { return job_.q().rows() == 1 ? 0 : row; }
+  std::vector<bin_share> top_bins(std::int64_t row) {
+    return job_.top_bins(p_row(row), q_row(row), top());
+  }
+
+  const io::histograms& named_side() {
+    const bool q_names =
+        job_.q().rows() == rows_ && (job_.p().rows() < rows_ || job_.p().names.empty());
+    return q_names ? job_.q() : job_.p();
+  }
+  std::string row_name(std::int64_t row) { return named_side().row_name(row); }
+
+  /// Rows that must be converted to T go in blocks that stay in the cache until they are read.
+  template <class T>
+  std::int64_t rows_at_a_time() {
+    const std::int64_t row_bytes = (2 * job_.p().bins() + 1) * sizeof(T);
+    const std::int64_t rows = job_.block_rows(rows_, row_bytes);
+    std::vector<T> converted;
+    for (const io::histograms* file : {&job_.p(), &job_.q()}) {
+      if (file->rows() > 1) file->weights.view(0, 1, converted);
+    }
+    return converted.empty() ? rows : std::clamp<std::int64_t>(cached_bytes / row_bytes, 1, rows);
+  }
+
+  template <class T>
+  void compute(result_stream& stream) {
+    const std::int64_t step = rows_at_a_time<T>();
+    std::vector<T> p_scratch, q_scratch, values(step);
+    const divergence_options options = job_.options();
+    const entropy_options alone{options.base, options.logits};
+    for (std::int64_t first = 0; first < rows_; first += step) {
+      const std::int64_t count = std::min(step, rows_ - first);
+      session_.meter().enter_part(1.0 * first / rows_, 1.0 * count / rows_);
+      const auto rows_of = [&](const io::histograms& file, std::vector<T>& scratch) {
+        return file.rows() == 1 ? file.weights.view(0, 1, scratch)
+                                : file.weights.view(first, count, scratch);
+      };
+      const matrix_view<const T> p = rows_of(job_.p(), p_scratch);
+      const vector_view<T> out{values.data(), count};
+      if (compares()) {
+        const matrix_view<const T> q = rows_of(job_.q(), q_scratch);
+        divergence(session_.engine(), p, q, out, options);
+        if (session_.args().verify)
+          session_.add_verification(verify_divergence(p, q, out, options));
+      } else {
+        entropy(session_.engine(), p, out, alone);
+        if (session_.args().verify) session_.add_verification(verify_entropy(p, out, alone));
+      }
+      for (std::int64_t row = 0; row < count; ++row) observe({first + row, values[row]});
+      stream.add<T>({values.data(), count, 1}, [&](io::csv_writer& csv, std::int64_t row) {
+        write_csv(csv, first + row, values[row]);
+      });
+      job_.p().weights.release_pages();
+      job_.q().weights.release_pages();
+    }
+  }
+
+  void observe(result seen) {
+    if (seen.value > largest_.value) largest_ = seen;
+    if (seen.value < least_.value || seen.row == 0) least_ = seen;
+    if (seen.row == plotted_.row) plotted_ = seen;
+    infinite_ += std::isinf(seen.value);
+    if (seen.row < rows_shown_) listed_.push_back(seen.value);
+  }
+
+  template <class T>
+  void write_csv(io::csv_writer& csv, std::int64_t row, T value) {
+    const auto start_line = [&] {
+      csv.text(row_name(row));
+      csv.number(value);
+    };
+    if (top() == 0) {
+      start_line();
+      return csv.end_row();
+    }
+    for (const bin_share& share : top_bins(row)) {
+      start_line();
+      csv.text(job_.p().bin_name(share.bin));
+      for (const double part : {share.p, share.q, share.contribution}) csv.number(part);
+      csv.end_row();
+    }
+  }
+
+  void write_rest(json_writer& json) {
+    if (!named_side().names.empty()) json.key("names").texts(named_side().names);
+    job_.write_binning(json);
+    if (top() == 0) return;
+    json.key("top_bins").open('[');
+    for (std::int64_t row = 0; row < rows_; ++row) {
+      json.open('[');
+      for (const bin_share& share : top_bins(row)) {
+        json.open('{').key("bin").text(job_.p().bin_name(share.bin));
+        json.key("p").number(share.p).key("q").number(share.q);
+        json.key("contribution").number(share.contribution).close();
+      }
+      json.close();
+    }
+    json.close();
+  }
+
+  void print_table() {
+    const plot::quantity& quantity = session_.quantity();
+    if (rows_ == 1) {
+      session_.print(amount(quantity, largest_.value));
+    } else {
+      session_.print(
+          fmt::format("Of {} rows, the largest is {}, with {}; the least is {}, with {}.", rows_,
+                      row_title(named_side(), largest_.row), amount(quantity, largest_.value),
+                      row_title(named_side(), least_.row), figure(least_.value)));
+      if (infinite_ > 1) session_.print(fmt::format("{} rows are infinite.", infinite_));
+    }
+    if (rows_ == 1 && top() == 0) return;
+
+    text_table table(rows_ == 1 ? "lr" : "lrlr");
+    const auto add = [&](std::vector<std::string> cells) {
+      if (rows_ == 1) cells.erase(cells.begin(), cells.begin() + 2);
+      if (top() == 0) cells.resize(2);
+      table.add(cells);
+    };
+    add({"row", quantity.label(), "bin", "share of p", "share of q", "contribution"});
+    for (std::int64_t row = 0; row < std::ssize(listed_); ++row) {
+      std::string name = shown(row_name(row)), value = figure(listed_[row]);
+      if (top() == 0) {
+        add({name, value});
+        continue;
+      }
+      for (const bin_share& share : top_bins(row)) {
+        add({std::exchange(name, ""), std::exchange(value, ""), shown(job_.p().bin_name(share.bin)),
+             figure(share.p), figure(share.q), figure(share.contribution)});
+      }
+    }
+    session_.print("\n" + table.str());
+    session_.print_remainder(rows_, "row");
+  }
+
+  session& session_;
+  histogram_job job_;
+  std::int64_t rows_ = 0, infinite_ = 0;
+  std::int64_t rows_shown_ = session_.rows_shown(std::max(job_.p().rows(), job_.q().rows()));
+  result largest_{0, -1}, least_{0, 0}, plotted_{-1, 0};
+  std::vector<double> listed_;
+};
+
+}  // namespace
+
+void run_compare(session& session) { rowwise_command(session).run(); }
+void run_entropy(session& session) { rowwise_command(session).run(); }
+
+}  // namespace kullback::cli

@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <array>
+
+#include "host/cli/commands/models/fit_report.hpp"
+#include "host/cli/report/result_stream.hpp"
+#include "host/io/npy/npy.hpp"
+#include "host/text/status.hpp"
+
+namespace kullback::cli {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, double fit_result::*>, 7> statistics{{
+    {"log_likelihood", &fit_result::log_likelihood},
+    {"aic", &fit_result::aic},
+    {"bic", &fit_result::bic},
+    {"g_statistic", &fit_result::g_statistic},
+    {"degrees_of_freedom", &fit_result::degrees_of_freedom},
+    {"p_value", &fit_result::p_value},
+    {"sample_size", &fit_result::sample_size},
+}};
+
+struct parameter_figure {
+  std::string_view json_key, csv_suffix;
+  parameter_values fit_result::*values;
+};
+constexpr std::array<parameter_figure, 4> parameter_figures{{
+    {"parameters", "", &fit_result::parameters},
+    {"standard_errors", "_se", &fit_result::standard_errors},
+    {"lower", "_lower", &fit_result::lower},
+    {"upper", "_upper", &fit_result::upper},
+}};
+
+void write_json_fit(json_writer& json, const fit_result& fit) {
+  json.open('{').key("family").text(fit.family);
+  for (const parameter_figure& figure : parameter_figures) {
+    write_parameters(json, figure.json_key, fit.*figure.values);
+  }
+  json.key("divergence").number(fit.divergence);
+  for (const auto& [name, value] : statistics) json.key(name).number(fit.*value);
+  json.key("status").text(text::name_of(fit.status)).key("message").text_or_null(fit.message);
+  json.key("boundary").text_or_null(fit.status == fit_status::boundary ? fit.message : "");
+  json.key("note").text_or_null(fit.note).close();
+}
+
+void write_json(session& session, const model_job& job, std::span<const ranking> rankings,
+                io::output& out) {
+  json_writer json(out);
+  write_provenance(json.open('{'), session);
+  if (job.has_groups()) json.key("groups").open('[');
+  for (std::int64_t set = 0; set < job.size(); ++set) {
+    if (job.has_groups()) json.open('{').key("group").text(job.data().names[set]);
+    json.key("fits").open('[');
+    for (const fit_result& fit : rankings[set].fits) write_json_fit(json, fit);
+    json.close().key("skipped").open('[');
+    for (const skipped_family& skipped : rankings[set].skipped) {
+      json.open('{').key("family").text(skipped.family).key("reason").text(skipped.reason).close();
+    }
+    json.close().close();
+  }
+  if (job.has_groups()) json.close().close();
+}
+
+/// Every parameter that any fit has, in the order that they first come.
+std::vector<std::string_view> parameter_names(std::span<const ranking> rankings) {
+  std::vector<std::string_view> names;
+  for (const ranking& ranked : rankings) {
+    for (const fit_result& fit : ranked.fits) {
+      for (const named_value& entry : fit.parameters) {
+        if (std::find(names.begin(), names.end(), entry.name) == names.end())
+          names.push_back(entry.name);
+      }
+    }
+  }
+  return names;
+}
+
+void write_csv(session& session, const model_job& job, std::span<const ranking> rankings,
+               io::output& out) {
+  const std::vector<std::string_view> names = parameter_names(rankings);
+  io::csv_writer csv(out);
+  if (job.has_groups()) csv.text(job.data().group_name);
+  for (const std::string& name :
+       {std::string("family"), std::string("status"), session.quantity().label()})
+    csv.text(name);
+  for (const std::string_view name : names) {
+    for (const parameter_figure& figure : parameter_figures)
+      csv.text(std::string(name).append(figure.csv_suffix));
+  }
+  for (const auto& statistic : statistics) csv.text(statistic.first);
+  csv.text("message");
+  csv.end_row();
+
+  const auto write_line = [&](std::int64_t set, const fit_result& fit) {
+    if (job.has_groups()) csv.text(job.data().names[set]);
+    csv.text(fit.family);
+    csv.text(text::name_of(fit.status));
+    csv.number(fit.divergence);
+    for (const std::string_view name : names) {
+      for (const parameter_figure& figure : parameter_figures)
+        csv.number(figure_for(fit.*figure.values, name));
+    }
+    for (const auto& statistic : statistics) csv.number(fit.*statistic.second);
+    csv.text(fit.message);
+    csv.end_row();
+  };
+  for (std::int64_t set = 0; set < job.size(); ++set) {
+    for (const fit_result& fit : rankings[set].fits) write_line(set, fit);
+    for (const skipped_family& skipped : rankings[set].skipped) {
+      write_line(set, {.family = skipped.family, .message = skipped.reason});
+    }
+  }
+}
+
+/// A row of parameters for each data set, and NaN where there is no optimum.
+void write_npy(session& session, std::span<const ranking> rankings, io::output& out) {
+  const std::vector<std::string_view> names = parameter_names(rankings);
+  std::string listed;
+  for (const std::string_view name : names) listed.append(listed.empty() ? "" : ", ").append(name);
+  session.note("the columns of " + session.args().output + " are " + listed);
+  out.write(
+      io::npy_header({}, std::array<std::int64_t, 2>{std::ssize(rankings), std::ssize(names)}));
+  for (const ranking& ranked : rankings) {
+    const bool found = !ranked.fits.empty() && ranked.fits[0].status != fit_status::not_converged;
+    for (const std::string_view name : names) {
+      const double value = found ? figure_for(ranked.fits[0].parameters, name) : fit_result::none;
+      write_elements(out, &value, 1);
+    }
+  }
+}
+
+}  // namespace
+
+void write_fits(session& session, const model_job& job, std::span<const ranking> rankings,
+                const destination& to) {
+  if (to.form == format::json) write_json(session, job, rankings, to.out);
+  if (to.form == format::csv) write_csv(session, job, rankings, to.out);
+  if (to.form == format::npy) write_npy(session, rankings, to.out);
+}
+
+}  // namespace kullback::cli

@@ -1,0 +1,140 @@
+#include "host/cli/commands/models/model_job.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+#include "host/io/refuse.hpp"
+
+namespace kullback::cli {
+namespace {
+
+bool all_discrete(const std::vector<std::string>& names) {
+  const auto is_discrete = [](const std::string& name) {
+    return name == "discrete" ||
+           std::any_of(families().begin(), families().end(), [&](const family_info& family) {
+             return family.name == name && family.discrete;
+           });
+  };
+  return !names.empty() && std::all_of(names.begin(), names.end(), is_discrete);
+}
+
+std::string total_of(std::span<const double> counts) {
+  return fmt::format("{:.10g}", std::accumulate(counts.begin(), counts.end(), 0.0));
+}
+
+}  // namespace
+
+model_job::model_job(session& session)
+    : session_(session),
+      data_(io::read_data_sets(session.args().inputs.front(), session.reading(),
+                               all_discrete(session.args().families))) {}
+
+model_options model_job::options() const {
+  const arguments& args = session_.args();
+  return {args.measure, args.base, args.truncate, args.histograms.bins};
+}
+
+void model_job::run(std::string activity, const std::function<void()>& work) {
+  session_.meter().begin(std::move(activity));
+  try {
+    work();
+  } catch (const invalid_input& error) {
+    if (has_groups() || std::string_view(error.what()).starts_with("unknown ")) throw;
+    io::refuse("{}: {}", data_.source, located(0, error.what()));
+  }
+}
+
+std::string model_job::located(std::int64_t set, std::string_view message) const {
+  for (const std::string_view noun : {"observation ", "outcome "}) {
+    const std::size_t start = message.find(noun);
+    if (start == message.npos) continue;
+    const char* const end = message.data() + message.size();
+    std::int64_t index = -1;
+    const char* const after = std::from_chars(message.data() + start + noun.size(), end, index).ptr;
+    // "outcome 3 is 0" gives a position, but "outcome 3 is impossible" a value.
+    const std::string_view rest(after, end);
+    const bool is_position =
+        index >= 0 && (rest.starts_with(" is zero") ||
+                       (rest.starts_with(" is ") && rest.find_first_of("-0123456789") == 4));
+    if (const auto line = is_position ? data_.line_of(set, index) : std::nullopt) {
+      return fmt::format("{}the {}at line {}{}", message.substr(0, start), noun, *line, rest);
+    }
+  }
+  return std::string(message);
+}
+
+void model_job::require_a_result(const std::function<bool(std::int64_t)>& has_result,
+                                 std::string_view reason) const {
+  for (std::int64_t set = 0; set < size(); ++set) {
+    if (has_result(set)) return;
+  }
+  if (!has_groups()) io::refuse("{}: {}", data_.source, reason);
+  io::refuse("{}: no group has a result; for {}: {}", data_.source, io::quote(data_.names[0]),
+             reason);
+}
+
+std::int64_t model_job::set_to_plot(const std::function<bool(std::int64_t)>& has_result) {
+  const auto named = session_.row_to_plot(data_.names, size());
+  std::int64_t set = named.value_or(0);
+  while (!named && set + 1 < size() && !has_result(set)) ++set;
+  if (!has_result(set)) io::refuse("--plot: {} has no result to draw", io::quote(data_.names[set]));
+  if (has_groups() && !named) {
+    session_.note(fmt::format("the chart is of {}; --plot-for chooses another group",
+                              io::quote(data_.names[set])));
+  }
+  return set;
+}
+
+std::string model_job::describe_data() const {
+  if (has_groups())
+    return fmt::format("{} by {}", io::counted(size(), "data set"), data_.group_name);
+  const data_set& data = data_.sets.front();
+  if (const auto* raw = std::get_if<observations>(&data)) {
+    return io::counted(std::ssize(raw->values), "observation");
+  }
+  if (const auto* table = std::get_if<counts>(&data)) {
+    return fmt::format("{} with a total of {}", io::counted(std::ssize(table->values), "outcome"),
+                       total_of(table->counts));
+  }
+  if (const auto* binned = std::get_if<bins>(&data)) {
+    return fmt::format("{} with a total of {}", io::counted(std::ssize(binned->counts), "bin"),
+                       total_of(binned->counts));
+  }
+  return "a density at " + io::counted(std::ssize(std::get<density>(data).x), "point");
+}
+
+void model_job::print_facts(text_table facts) {
+  facts.add({"data", fmt::format("{}: {}", data_.source, describe_data())});
+  if (const auto& range = session_.args().truncate) {
+    facts.add({"truncated", fmt::format("from {} to {}", range->lower, range->upper)});
+  }
+  facts.add({"device", std::string(session_.engine().last_device())});
+  session_.print("\n" + facts.str());
+}
+
+void model_job::explain(std::string_view note) {
+  if (!note.empty())
+    session_.remark(session_.shows_table() ? fmt::format("Note: {}.", note) : std::string(note));
+}
+
+std::string describe(const parameter_values& parameters, int digits) {
+  std::string text;
+  for (const auto& [name, value] : parameters) {
+    text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", name, figure(value, digits));
+  }
+  return text;
+}
+
+void write_parameters(json_writer& json, std::string_view key, const parameter_values& parameters) {
+  json.key(key);
+  if (parameters.size() == 0) {
+    json.null();
+    return;
+  }
+  json.open('{');
+  for (const auto& [name, value] : parameters) json.key(name).number(value);
+  json.close();
+}
+
+}  // namespace kullback::cli

@@ -1,0 +1,170 @@
+#include "host/cli/options/arguments.hpp"
+
+#include <limits>
+
+#include "host/cli/bench/bench_jobs.hpp"
+#include "host/cli/commands/commands.hpp"
+#include "host/cli/options/option_values.hpp"
+#include "host/cli/options/shared_options.hpp"
+#include "host/io/refuse.hpp"
+
+namespace kullback::cli {
+namespace {
+
+constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
+constexpr const char* logits_help = "Rows hold logits or log-probabilities";
+
+std::string on_shops(text_value words) {
+  return "printf '%s\\n' shop,tea,cake north,8,2 south,5,5 east,7,3 | kullback " + words;
+}
+
+void add_sweep(command_line& line, arguments& into) {
+  command sweep = line.add(
+      "sweep", "Score a grid of candidates against data, and find the best",
+      "printf '%s\\n' 9 12 7 11 | kullback sweep - --family poisson --grid lambda=4:16:0.1",
+      [&] { into.command = run_sweep; });
+  sweep
+      .option("--family", "NAME", "One of those that 'kullback families' lists",
+              [&](text_value name) { into.families = {name}; })
+      .required();
+  sweep
+      .option("--grid", "NAME=VALUES",
+              "Once for each parameter: 4:16:0.1, 0.01:100/500, 0.01:100/500log or 1,2,5",
+              [&](text_value text) { into.grid.push_back(text); })
+      .repeated()
+      .required();
+  sweep.flag("--paired", "The grids are one list of candidates, not a product", into.paired);
+  add_model_options(sweep, into);
+  add_result_options(sweep, into);
+  add_plot_options(sweep, into, true);
+  add_job_options(sweep, into, data_kind::for_models);
+}
+
+void add_fit(command_line& line, arguments& into) {
+  command fit = line.add("fit", "Find the best parameters, test the fit and rank families",
+                         "printf '%s\\n' value,count 0,109 1,65 2,22 3,3 4,1 | kullback fit - "
+                         "--family poisson,geometric",
+                         [&] { into.command = run_fit; });
+  fit.option("--family", "NAME,...",
+             "Names, 'discrete' or 'continuous'; by default all that suit the data",
+             [&](text_value name) { into.families.push_back(name); })
+      .list();
+  fit.option("--confidence", "LEVEL", "Of the intervals; by default 0.95",
+             [&](text_value text) { into.confidence = read_number("--confidence", text); });
+  add_model_options(fit, into);
+  add_result_options(fit, into);
+  add_plot_options(fit, into, true);
+  add_job_options(fit, into, data_kind::for_models);
+}
+
+void add_compare(command_line& line, arguments& into) {
+  command compare = line.add(
+      "compare", "Compare two files of histograms, row by row",
+      "kullback compare <(printf '%s\\n' red,30 blue,10) <(printf '%s\\n' blue,25 red,55) --top 2",
+      [&] { into.command = run_compare; });
+  add_input(compare, into, "P", "The data").required();
+  add_input(compare, into, "Q", "The model or baseline").required();
+  compare.option("--top", "N", "List the N bins that contribute most",
+                 [&](text_value text) { into.top_bins = read_whole("--top", text, 1, most); });
+  compare.flag("--common-rows", "Leave out named rows that only one file has",
+               [&] { into.row_matching = io::row_matching::common_names; });
+  compare.flag("--logits", logits_help, into.histograms.logits);
+  add_pair_options(compare, into, into.measure);
+  add_result_options(compare, into);
+  add_plot_options(compare, into, true);
+  add_job_options(compare, into, data_kind::histograms);
+}
+
+void add_pairwise(command_line& line, arguments& into) {
+  command pairwise =
+      line.add("pairwise", "Compare every row with every row", on_shops("pairwise - --measure js"),
+               [&] { into.command = run_pairwise; });
+  add_input(pairwise, into, "P", "The rows of the matrix").required();
+  add_input(pairwise, into, "Q", "Its columns, by default P");
+  add_pair_options(pairwise, into, into.measure);
+  add_result_options(pairwise, into);
+  add_plot_options(pairwise, into, false);
+  add_job_options(pairwise, into, data_kind::histograms);
+}
+
+void add_nearest(command_line& line, arguments& into) {
+  command nearest =
+      line.add("nearest", "Find each row's nearest rows, exactly", on_shops("nearest - -k 1"), [&] {
+        into.command = run_nearest;
+        into.measure = nearest_options().measure;
+        into.writes_indices = true;
+      });
+  add_input(nearest, into, "QUERIES", "The rows to find neighbours for").required();
+  add_input(nearest, into, "DATABASE", "The rows to search, by default the other queries");
+  nearest.option("-k", "N", "Neighbours for each query; by default 10",
+                 [&](text_value text) { into.neighbours = read_whole("-k", text, 1, most); });
+  add_pair_options(nearest, into, nearest_options().measure);
+  add_result_options(nearest, into);
+  add_job_options(nearest, into, data_kind::histograms);
+}
+
+void add_entropy(command_line& line, arguments& into) {
+  command entropy = line.add("entropy", "Take the entropy of each row",
+                             on_shops("entropy - --base 2"), [&] { into.command = run_entropy; });
+  add_input(entropy, into, "P", "Histograms").required();
+  entropy.flag("--logits", logits_help, into.histograms.logits);
+  add_result_options(entropy, into);
+  add_job_options(entropy, into, data_kind::histograms);
+}
+
+void add_bench(command_line& line, arguments& into) {
+  command bench = line.add("bench", "Time each device of this machine, and check its answers",
+                           "kullback bench --jobs compare,pairwise --sizes 64,512",
+                           [&] { into.command = run_bench; });
+  std::vector<std::string> names;
+  std::string listed;
+  for (const bench_job& job : bench_jobs()) listed += names.emplace_back(job.name) + ", ";
+  bench
+      .option("--jobs", "NAME,...", listed + "by default all",
+              [&into, names](text_value name) {
+                into.jobs.push_back(names[read_choice("--jobs", name, names)]);
+              })
+      .list();
+  bench
+      .option("--sizes", "N,...", "By default they grow until a call takes 0.15 s",
+              [&](text_value text) { into.sizes.push_back(read_whole("--sizes", text, 1, most)); })
+      .list();
+  add_format_option(bench, into);
+  bench.option("--plot", "FILE.svg", "Draw time against size", into.plot);
+  add_device_options(bench, into, "The one to set beside the CPU; by default all");
+}
+
+void add_listings(command_line& line, arguments& into) {
+  const auto add = [&](text_value name, text_value summary, void (*list)(session&)) {
+    command listing =
+        line.add(name, summary, "kullback " + name, [&into, list] { into.command = list; });
+    add_format_option(listing, into);
+  };
+  add("families", "List the families and their parameters", list_families);
+  add("measures", "List the measures", list_measures);
+  add("devices", "List the devices, or why one cannot be used", list_devices);
+}
+
+void check_layout(const io::layout_options& layout) {
+  if (layout.edges.size() > 2) io::refuse("--edges takes one column or two");
+  if ((layout.rows || !layout.names.empty()) && layout.names_columns()) {
+    io::refuse("--rows and --names cannot be given with --column, --counts, --edges or --by");
+  }
+}
+
+}  // namespace
+
+std::optional<arguments> parse_arguments(int count, const char* const* words) {
+  arguments parsed;
+  command_line line("kullback", "Divergences between data and models, on the CPU or a GPU",
+                    std::string(version()));
+  for (const auto add : {add_sweep, add_fit, add_compare, add_pairwise, add_nearest, add_entropy,
+                         add_bench, add_listings}) {
+    add(line, parsed);
+  }
+  if (!line.parse(count, words)) return {};
+  check_layout(parsed.layout);
+  return parsed;
+}
+
+}  // namespace kullback::cli

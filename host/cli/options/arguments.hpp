@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/io/layout/align.hpp"
+
+namespace kullback::cli {
+
+class session;
+
+enum class format { table, csv, json, npy };
+
+/// Everything that the command line says.
+struct arguments {
+  void (*command)(session&) = nullptr;
+  std::vector<std::string> inputs;
+
+  io::text_options text;
+  io::layout_options layout;
+  io::histogram_options histograms;
+  io::row_matching row_matching = io::row_matching::by_name;
+
+  std::string measure = "kl";
+  std::optional<double> base;
+  double pseudocount = 0;
+
+  std::vector<std::string> families, grid, fixed;
+  bool paired = false;
+  std::optional<range> truncate;
+  double confidence = 0.95;
+  std::int64_t neighbours = 10, top_bins = 0;
+
+  std::vector<std::string> jobs;
+  std::vector<std::int64_t> sizes;
+
+  std::string device = "auto";
+  int threads = 0;
+  std::int64_t memory_limit = 0;
+  bool verify = false;
+  std::int64_t block_bytes = std::int64_t{128} << 20;
+
+  format shown = format::table;
+  bool all = false;
+  std::string output, plot, plot_for;
+  bool writes_indices = false;
+};
+
+/// Returns nothing once it has printed the help or version that was asked for.
+/// Throws `invalid_input` for bad usage.
+std::optional<arguments> parse_arguments(int count, const char* const* words);
+
+}  // namespace kullback::cli

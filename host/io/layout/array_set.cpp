@@ -1,0 +1,58 @@
+#include "host/io/layout/array_set.hpp"
+
+#include "host/io/npy/npy.hpp"
+#include "host/io/refuse.hpp"
+
+namespace kullback::io {
+
+data_sets read_array_set(input_file& file, const layout_options& layout, value_rule outcomes) {
+  data_sets made;
+  made.source = file.name();
+  if (!layout.by.empty() || !layout.edges.empty()) {
+    refuse("{}: --by and --edges need a text table; --rows takes each row as counts", made.source);
+  }
+  made.array = read_npy(file);
+  if (made.array.rows() > 1) made.array = made.array.transposed();
+  if (made.array.rows() > 1 && layout.column.empty()) {
+    refuse(
+        "{} has {} columns: number the observations or outcomes with --column, or pass --rows if "
+        "each row holds counts",
+        made.source, made.array.rows());
+  }
+  const auto column = [&](const std::string& wanted, value_rule rule, number_buffer& copy) {
+    const double number = parse_number(wanted).value_or(0);
+    if (number < 1 || number > static_cast<double>(made.array.rows()) ||
+        number != std::floor(number)) {
+      refuse("{} has no column {}; they are numbered from 1 to {}", made.source, quote(wanted),
+             made.array.rows());
+    }
+    const auto stored = made.array.view(std::lround(number) - 1, 1, made.converted).row(0);
+    const bool in_place = made.array.rows() == 1;
+    if (!in_place) copy = number_buffer(stored.size);
+    for (std::int64_t row = 0; row < stored.size; ++row) {
+      if (const std::string_view fault = objection(rule, stored[row]); !fault.empty()) {
+        refuse("{}, index {}, column {}: {} {}", made.source, row, number, stored[row], fault);
+      }
+      if (!in_place) copy[row] = stored[row];
+    }
+    return std::span(in_place ? stored.data : copy.data(), stored.size);
+  };
+  const std::string amount =
+      (layout.counts == "none" ? "" : layout.counts) + layout.weights + layout.density;
+  const std::string value = layout.column.empty() ? "1" : layout.column;
+  if (amount == value)
+    refuse("{}: pass --rows to take one column as counts of 0, 1, 2, …", made.source);
+  const auto values =
+      column(value, layout.density.empty() ? outcomes : value_rule::finite, made.values);
+  if (amount.empty()) {
+    made.sets.emplace_back(observations{values});
+    return made;
+  }
+  const auto amounts = column(
+      amount, amount == layout.counts ? value_rule::count : value_rule::weight, made.amounts);
+  made.sets.push_back(layout.density.empty() ? data_set(counts{values, amounts})
+                                             : data_set(kullback::density{values, amounts}));
+  return made;
+}
+
+}  // namespace kullback::io

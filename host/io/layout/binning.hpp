@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+
+#include "host/io/layout/data_sets.hpp"
+#include "host/io/layout/histograms.hpp"
+
+/// Raw observations made into histograms.
+namespace kullback::io {
+
+/// Bins `sample` over the range of `all`: one bin for each whole number if there are few, and
+/// otherwise `count` equal bins, by default the square root of the smallest set's size.
+histograms bin_together(const data_sets& sample, std::span<const data_sets* const> all,
+                        std::optional<std::int64_t> count);
+
+/// Bins `sample` on the edges of `other`, or counts it by value if the labels of `other` are
+/// numbers.
+histograms bin_like(const data_sets& sample, const histograms& other);
+
+/// Refuses a column that sums to 1, which is more likely a histogram than observations.
+void refuse_probabilities(const data_sets& sample);
+
+/// Sets the edges, and labels the bins with them.
+void set_edges(histograms& rows, std::vector<double> edges);
+
+/// Empty histograms, unless they would not fit in memory.
+number_buffer dense_histograms(std::string_view source, std::int64_t rows, std::int64_t bins,
+                               bool logits = false);
+
+}  // namespace kullback::io

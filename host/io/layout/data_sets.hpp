@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/io/number_matrix.hpp"
+#include "host/io/text/table.hpp"
+#include "kullback/data.hpp"
+
+namespace kullback::io {
+
+/// What a file holds for a sweep or a fit: one data set, or one for each group.
+struct data_sets {
+  std::string source;
+  std::vector<data_set> sets;  ///< Views of the storage below.
+  label_list names;            ///< One for each set, or none if there are no groups.
+  std::string value_name = "value", group_name = "group";
+
+  number_buffer values, amounts;
+  std::vector<double> converted;
+  number_matrix array;
+
+  line_map lines;
+  std::vector<std::int64_t> rows;  ///< The row of each value, unless they are in the file's order.
+
+  /// The line that a value of a set came from, if it came from one.
+  std::optional<std::int64_t> line_of(std::size_t set, std::int64_t index) const;
+};
+
+/// If `discrete`, outcomes must be whole numbers from 0.
+data_sets read_data_sets(const std::string& path, const read_options& options,
+                         bool discrete = false);
+
+}  // namespace kullback::io

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/io/text/records.hpp"
+#include "host/io/text/table.hpp"
+
+/// The rows and columns that a spreadsheet adds to sum the others, and that are not data.
+namespace kullback::io {
+
+/// Judges a table's rows while they are read into `data`.
+class total_rows {
+ public:
+  total_rows(const table& table, const table_request& request, table_data& data)
+      : table_(table), request_(request), data_(data), rule_(table.options().text.totals) {}
+
+  /// Whether the next row is to be left out. Refuses one that may be either total or data.
+  bool leaves_out(const record& row, std::span<const column_id> text_columns);
+  /// For a last row without text: a spreadsheet's sum under a column often has no label.
+  void check_last_row();
+  /// Tells the user what was left out.
+  void report() const;
+
+ private:
+  bool is_total(const record& row, std::span<const column_id> text_columns);
+  void add_up(std::int64_t rows);
+  void count(std::int64_t line) {
+    if (dropped_++ == 0) first_line_ = line;
+  }
+
+  const table& table_;
+  const table_request& request_;
+  table_data& data_;
+  totals_rule rule_;
+  /// Sums of the rows that were kept: of all, and of those since the latest total.
+  std::vector<double> sums_, subtotals_;
+  std::int64_t summed_rows_ = 0, dropped_ = 0, first_line_ = 0;
+};
+
+/// Takes a column of totals out of `bins`, and out of `data`, whose numbers are those columns.
+void drop_total_column(const table& table, std::vector<column_id>& bins, table_data& data);
+
+}  // namespace kullback::io

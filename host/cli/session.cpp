@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "host/cli/commands/commands.hpp"
+#include "host/cli/options/flags.hpp"
 #include "host/io/refuse.hpp"
 #include "kullback/measure.hpp"
 
@@ -49,7 +50,8 @@ session::session(const arguments& arguments)
               {.threads = arguments.threads, .memory_limit = arguments.memory_limit}),
       quantity_{arguments.command == run_entropy ? "entropy" : arguments.measure,
                 unit_of(arguments.measure, arguments.base)},
-      reading_{arguments.text, arguments.layout, [this](const std::string& text) { note(text); },
+      reading_{flag_for, arguments.text, arguments.layout,
+               [this](const std::string& text) { note(text); },
                [this](double share) { progress_.update(share); }} {
   if (progress_.enabled()) {
     engine_.options().progress = [this](double share) {

@@ -28,8 +28,9 @@ class label_list {
   }
   bool operator==(const label_list&) const = default;
 
-  std::vector<std::string> strings() const {
-    std::vector<std::string> all;
+  template <class Text = std::string>
+  std::vector<Text> strings() const {
+    std::vector<Text> all;
     all.reserve(ends_.size());
     for (std::int64_t index = 0; index < size(); ++index) all.emplace_back((*this)[index]);
     return all;

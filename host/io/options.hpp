@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kullback::io {
@@ -38,13 +39,42 @@ struct layout_options {
   }
 };
 
+/// What a message can ask the user to set.
+enum class option {
+  column,
+  counts,
+  weights,
+  density,
+  edges,
+  by,
+  rows,
+  names,
+  bins,
+  by_position,
+  common_rows,
+  delimiter,
+  decimal,
+  header,
+  no_header,
+  skip_lines,
+  skip_missing,
+  totals,
+  encoding,
+};
+
 struct read_options {
+  /// How the front end's users write an option, with this value unless it is empty.
+  std::function<std::string(option, std::string_view)> spelling;
   text_options text = {};
   layout_options layout = {};
   /// Told of each choice that the reader made for the user.
   std::function<void(const std::string&)> note = [](const std::string&) {};
   /// Told now and then what share of a file has been read.
   std::function<void(double)> progress = [](double) {};
+
+  std::string spell(option which, std::string_view value = {}) const {
+    return spelling(which, value);
+  }
 };
 
 }  // namespace kullback::io

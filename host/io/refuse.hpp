@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "host/io/options.hpp"
 #include "host/text/text.hpp"
 #include "kullback/error.hpp"
 
@@ -16,8 +17,10 @@ template <class... Parts>
   throw invalid_input(fmt::vformat(cause, fmt::make_format_args(parts...)));
 }
 
-inline constexpr std::string_view not_utf8 =
-    "the text is not UTF-8: name its encoding, as in --encoding windows-1252";
+inline std::string not_utf8(const read_options& options) {
+  return "the text is not UTF-8: name its encoding, as in " +
+         options.spell(option::encoding, "windows-1252");
+}
 
 /// A user's text as a message shows it.
 inline std::string quote(std::string_view text) { return "'" + text::printable(text, 48) + "'"; }

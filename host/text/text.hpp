@@ -1,12 +1,14 @@
 #pragma once
 
 #include <bit>
+#include <clocale>
 #include <cstddef>
+#include <cwctype>
 #include <string>
 #include <string_view>
 #include <utility>
 
-/// Users' UTF-8 text, made fit for one line of a terminal or a chart.
+/// Users' UTF-8 text, compared loosely or made fit for one line of a terminal or a chart.
 namespace kullback::text {
 
 inline constexpr char32_t invalid = 0xFFFFFFFF;
@@ -90,6 +92,28 @@ inline std::string printable(std::string_view text, std::size_t limit = std::str
     if (shown.size() / 16 > limit) break;  // Combining marks take no cells, but do take room.
   }
   return shown;
+}
+
+inline char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+/// A key under which names are equal if they differ only in letter case or spacing.
+inline std::string folded(std::string_view name) {
+  std::string key;
+  while (!name.empty()) {
+    const char32_t code = take_character(name);
+    if (code == ' ' || code == '_' || code == '\t' || code == U'\u00A0') {
+      if (!key.empty() && key.back() != ' ') key += ' ';
+    } else if (code < 0x80) {
+      key += lower(static_cast<char>(code));
+    } else {
+      static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+      key += '\x80' + std::to_string(unicode != nullptr ? towlower_l(code, unicode) : code) + ';';
+    }
+  }
+  if (key.ends_with(' ')) key.pop_back();
+  return key;
 }
 
 }  // namespace kullback::text

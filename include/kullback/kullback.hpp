@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kullback/binning.hpp"
 #include "kullback/context.hpp"
 #include "kullback/data.hpp"
 #include "kullback/divergence.hpp"
@@ -8,6 +9,7 @@
 #include "kullback/fit.hpp"
 #include "kullback/grid.hpp"
 #include "kullback/hardware.hpp"
+#include "kullback/labels.hpp"
 #include "kullback/measure.hpp"
 #include "kullback/nearest.hpp"
 #include "kullback/pairwise.hpp"

@@ -66,3 +66,9 @@ def test_the_python_package_has_no_import_cycle():
     used = set().union(*imports.values())
     assert {name for name in used if name.split(".")[0] == "kullback"} <= set(imports)
     TopologicalSorter(imports).prepare()
+
+
+def test_the_readers_name_no_flag_of_the_command_line():
+    sources = list((ROOT / "host" / "io").rglob("*.?pp"))
+    assert len(sources) > 20
+    assert not [each.name for each in sources if re.search(r'"[^"\n]*--[a-z].*"', each.read_text())]

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "host/cli/options/flags.hpp"
 #include "host/io/layout/align.hpp"
 #include "host/io/layout/data_sets.hpp"
 #include "kullback/error.hpp"
@@ -30,7 +31,7 @@ class memory_file {
 };
 
 io::read_options choose_options(std::uint8_t text, std::uint8_t layout) {
-  io::read_options options;
+  io::read_options options{cli::flag_for};
   if (text & 1) options.text.delimiter = text & 2 ? ' ' : ',';
   if (text & 4) options.text.decimal = text & 2 ? '.' : ',';
   if (text & 8) options.text.header = (text & 2) != 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/cli/options/flags.hpp"
 #include "host/io/layout/data_sets.hpp"
 #include "host/io/layout/histograms.hpp"
 #include "tests/io/scratch.hpp"
@@ -39,7 +40,7 @@ class ReadingTest : public ScratchTest {
     return all;
   }
 
-  io::read_options options;
+  io::read_options options{cli::flag_for};
   io::histogram_options wanted;
   std::string notes;
 };

@@ -69,6 +69,8 @@ def test_float32_nullable_categorical_missing_and_nested_labels():
         p = pd.Series([1, np.nan, np.nan], dtype=dtype).value_counts(dropna=False)
         q = pd.Series([1, 1, 1, np.nan], dtype=dtype).value_counts(dropna=False)
         assert_within_bound(kb.divergence(p, q), exact("kl", [1, 2], [3, 1]))
+    days = pd.Series([1, 3], pd.date_range("2020", periods=2, tz="UTC"))
+    assert kb.divergence(days, days[::-1].tz_convert("Etc/GMT-3")) == 0
     nested = TODAY.stack()
     assert kb.divergence(nested, nested[::-1]) == 0
 
@@ -113,6 +115,11 @@ def on_intervals(edges):
         (on_intervals([0, 1, 2, 3]), kb.Bins([0, 1, 2, 4], [2, 5, 3])),
         (cut([1, 2, 3], 3), cut([1, 2, 4], 3)),
         (cut([0.5], [0, 1, 2]), cut([0.5], [0, 1, 2], right=False)),
+        (on_intervals([0, 1, 2, 3]), on_intervals([0, 1, 2, 3])[:2]),
+        (
+            on_intervals(pd.date_range("2020", periods=4)),
+            on_intervals(pd.date_range("2021", periods=4)),
+        ),
         (kb.Counts([0, "1+"], [1, 2]), kb.Counts([0, 1, "2+"], [1, 1, 1])),
     ],
 )

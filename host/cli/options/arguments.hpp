@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/io/layout/align.hpp"
+#include "kullback/family.hpp"
 
 namespace kullback::cli {
 

@@ -5,19 +5,21 @@
 
 namespace kullback::io {
 
-data_sets read_array_set(input_file& file, const layout_options& layout, value_rule outcomes) {
+data_sets read_array_set(input_file& file, const read_options& options, value_rule outcomes) {
+  const layout_options& layout = options.layout;
   data_sets made;
   made.source = file.name();
   if (!layout.by.empty() || !layout.edges.empty()) {
-    refuse("{}: --by and --edges need a text table; --rows takes each row as counts", made.source);
+    refuse("{}: {} and {} need a text table; {} takes each row as counts", made.source,
+           options.spell(option::by), options.spell(option::edges), options.spell(option::rows));
   }
   made.array = read_npy(file);
   if (made.array.rows() > 1) made.array = made.array.transposed();
   if (made.array.rows() > 1 && layout.column.empty()) {
     refuse(
-        "{} has {} columns: number the observations or outcomes with --column, or pass --rows if "
-        "each row holds counts",
-        made.source, made.array.rows());
+        "{} has {} columns: number the observations or outcomes with {}, or pass {} if each row "
+        "holds counts",
+        made.source, made.array.rows(), options.spell(option::column), options.spell(option::rows));
   }
   const auto column = [&](const std::string& wanted, value_rule rule, number_buffer& copy) {
     const double number = parse_number(wanted).value_or(0);
@@ -30,8 +32,9 @@ data_sets read_array_set(input_file& file, const layout_options& layout, value_r
     const bool in_place = made.array.rows() == 1;
     if (!in_place) copy = number_buffer(stored.size);
     for (std::int64_t row = 0; row < stored.size; ++row) {
-      if (const std::string_view fault = objection(rule, stored[row]); !fault.empty()) {
-        refuse("{}, index {}, column {}: {} {}", made.source, row, number, stored[row], fault);
+      if (!objection(rule, stored[row]).empty()) {
+        refuse("{}, index {}, column {}: {} {}", made.source, row, number, stored[row],
+               explain(rule, stored[row], options));
       }
       if (!in_place) copy[row] = stored[row];
     }
@@ -41,7 +44,8 @@ data_sets read_array_set(input_file& file, const layout_options& layout, value_r
       (layout.counts == "none" ? "" : layout.counts) + layout.weights + layout.density;
   const std::string value = layout.column.empty() ? "1" : layout.column;
   if (amount == value)
-    refuse("{}: pass --rows to take one column as counts of 0, 1, 2, …", made.source);
+    refuse("{}: pass {} to take one column as counts of 0, 1, 2, …", made.source,
+           options.spell(option::rows));
   const auto values =
       column(value, layout.density.empty() ? outcomes : value_rule::finite, made.values);
   if (amount.empty()) {

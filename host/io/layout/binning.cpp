@@ -2,61 +2,46 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "host/io/refuse.hpp"
+#include "kullback/binning.hpp"
 #include "kullback/context.hpp"
 
 namespace kullback::io {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double most_unit_bins = 100;
-
-std::span<const double> values_of(const data_sets& sample, std::size_t set) {
-  const auto* raw = std::get_if<observations>(&sample.sets[set]);
-  if (raw == nullptr) {
-    refuse(
-        "{}: only plain observations can be put in bins, without counts or an outcome such as "
-        "10+",
-        sample.source);
-  }
-  return raw->values;
-}
-
-/// Counts each observation in the bin that `bin_of` gives it.
-template <class BinOf>
-void count_into(histograms& made, const data_sets& sample, const BinOf& bin_of) {
-  made.source = sample.source;
-  made.names = sample.names;
-  const std::int64_t rows = std::ssize(sample.sets), bins = made.labels.size();
-  number_buffer weights = dense_histograms(made.source, rows, bins);
-  for (std::int64_t row = 0; row < rows; ++row) {
-    for (const double value : values_of(sample, row)) ++weights[row * bins + bin_of(value)];
-  }
-  made.weights = {std::move(weights), rows, bins};
-}
-
-histograms on_edges(const data_sets& sample, const std::vector<double>& edges) {
-  histograms made;
-  set_edges(made, edges);
-  count_into(made, sample, [&](double value) {
-    if (value < edges.front() || value > edges.back()) {
-      refuse("{}: the observation {} lies outside the other file's bins, from {} to {}",
-             sample.source, value, edges.front(), edges.back());
+std::vector<observations> samples_of(const data_sets& file) {
+  std::vector<observations> samples;
+  for (const data_set& set : file.sets) {
+    if (!std::holds_alternative<observations>(set)) {
+      refuse(
+          "{}: only plain observations can be put in bins, without counts or an outcome such as "
+          "10+",
+          file.source);
     }
-    return std::upper_bound(edges.begin(), edges.end() - 1, value) - edges.begin() - 1;
-  });
-  return made;
+    samples.push_back(std::get<observations>(set));
+  }
+  return samples;
 }
 
-histograms on_values(const data_sets& sample, const std::vector<double>& values) {
+histograms counted_in(const binning& bins, const data_sets& file, std::string description) {
   histograms made;
-  for (const double value : values) made.labels.push_back(fmt::format("{}", value));
-  count_into(made, sample, [&](double value) {
-    return std::lower_bound(values.begin(), values.end(), value) - values.begin();
-  });
+  made.source = file.source;
+  made.names = file.names;
+  made.binning = std::move(description);
+  set_edges(made, bins.edges);
+  for (const double value : bins.values) made.labels.push_back(fmt::format("{}", value));
+  const std::vector<observations> samples = samples_of(file);
+  number_buffer weights = dense_histograms(file.source, std::ssize(samples), bins.size());
+  try {
+    for (std::int64_t row = 0; row < std::ssize(samples); ++row)
+      count_into(bins, samples[row], weights.span().subspan(row * bins.size(), bins.size()));
+  } catch (const invalid_input& error) {
+    refuse("{}: {}{}", file.source, error.what(),
+           error.cause == cause::outside_bins ? ", that the other file has" : "");
+  }
+  made.weights = {std::move(weights), std::ssize(samples), bins.size()};
   return made;
 }
 
@@ -71,7 +56,7 @@ number_buffer dense_histograms(std::string_view source, std::int64_t rows, std::
            source, rows, bins, bytes / 1e9, static_cast<double>(available_memory()) / 1e9);
   }
   number_buffer weights(rows * bins);
-  if (logits) std::fill_n(weights.data(), weights.size(), -infinity);
+  if (logits) std::fill_n(weights.data(), weights.size(), -HUGE_VAL);
   return weights;
 }
 
@@ -90,52 +75,28 @@ void set_edges(histograms& rows, std::vector<double> edges) {
   rows.edges = std::move(edges);
 }
 
-histograms bin_together(const data_sets& sample, std::span<const data_sets* const> all,
-                        std::optional<std::int64_t> count) {
-  double least = infinity, most = -infinity, smallest = infinity;
-  bool whole = true;
-  for (const data_sets* file : all) {
-    for (std::size_t set = 0; set < file->sets.size(); ++set) {
-      const auto values = values_of(*file, set);
-      smallest = std::min(smallest, static_cast<double>(values.size()));
-      for (const double value : values) {
-        least = std::min(least, value);
-        most = std::max(most, value);
-        whole &= value == std::floor(value);
-      }
-    }
+std::vector<histograms> bin_together(std::span<const data_sets* const> files,
+                                     std::optional<std::int64_t> count) {
+  std::vector<observations> samples;
+  for (const data_sets* file : files) {
+    for (const observations& sample : samples_of(*file)) samples.push_back(sample);
   }
-  std::vector<double> points;
-  if (least == most || (whole && !count && most - least < most_unit_bins)) {
-    for (int step = 0; step <= most - least; ++step) points.push_back(least + step);
-    histograms made = on_values(sample, points);
-    made.binning = fmt::format("observations in {}, one for each value from {} to {}",
-                               counted(made.bins(), "bin"), least, most);
-    return made;
-  }
-  const std::int64_t bins =
-      count.value_or(std::max(2L, std::lround(std::ceil(std::sqrt(smallest)))));
-  // As NumPy's linspace has them, so that a value on an edge falls in the same bin.
-  const double width = (most - least) / static_cast<double>(bins);
-  if (std::isinf(width))
-    refuse("{}: the range from {} to {} is too wide", sample.source, least, most);
-  for (std::int64_t edge = 0; edge < bins; ++edge) {
-    points.push_back(std::min(most, least + static_cast<double>(edge) * width));
-  }
-  points.push_back(most);
-  points.erase(std::unique(points.begin(), points.end()), points.end());
-  histograms made = on_edges(sample, points);
-  made.binning = fmt::format("observations in {} from {} to {}", counted(made.bins(), "equal bin"),
-                             least, most);
-  return made;
+  const binning bins = common_bins(samples, count);
+  const std::string description =
+      bins.edges.empty()
+          ? fmt::format("observations in {}, one for each value from {} to {}",
+                        counted(bins.size(), "bin"), bins.values.front(), bins.values.back())
+          : fmt::format("observations in {} from {} to {}", counted(bins.size(), "equal bin"),
+                        bins.edges.front(), bins.edges.back());
+  std::vector<histograms> all;
+  for (const data_sets* file : files) all.push_back(counted_in(bins, *file, description));
+  return all;
 }
 
-histograms bin_like(const data_sets& sample, const histograms& other) {
-  if (!other.edges.empty()) {
-    histograms made = on_edges(sample, other.edges);
-    made.binning = fmt::format("observations in the bins of {}", other.source);
-    return made;
-  }
+histograms bin_like(const data_sets& sample, const histograms& other, const read_options& options) {
+  if (!other.edges.empty())
+    return counted_in({.edges = other.edges}, sample,
+                      "observations in the bins of " + other.source);
   bool numbered = !other.labels.empty();
   for (std::int64_t bin = 0; bin < other.labels.size(); ++bin) {
     numbered &= parse_number(other.labels[bin]).has_value();
@@ -143,30 +104,21 @@ histograms bin_like(const data_sets& sample, const histograms& other) {
   if (!numbered) {
     refuse(
         "{} holds observations, but the bins of {} have no edges or outcomes to count them by; "
-        "if it is one histogram, pass --counts 1",
-        sample.source, other.source);
+        "if it is one histogram, pass {}",
+        sample.source, other.source, options.spell(option::counts, "1"));
   }
-  std::vector<double> distinct;
-  for (std::size_t set = 0; set < sample.sets.size(); ++set) {
-    const auto values = values_of(sample, set);
-    distinct.insert(distinct.end(), values.begin(), values.end());
-  }
-  std::sort(distinct.begin(), distinct.end());
-  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-  histograms made = on_values(sample, distinct);
-  made.binning = "observations counted by value";
-  return made;
+  return counted_in(bins_by_value(samples_of(sample)), sample, "observations counted by value");
 }
 
-void refuse_probabilities(const data_sets& sample) {
-  const auto values = values_of(sample, 0);
+void refuse_probabilities(const data_sets& sample, const read_options& options) {
+  const auto values = samples_of(sample).front().values;
   const auto is_share = [](double value) { return value >= 0 && value < 1; };
   if (std::all_of(values.begin(), values.end(), is_share) &&
       std::abs(std::accumulate(values.begin(), values.end(), 0.0) - 1) < 1e-3) {
     refuse(
-        "{}: the column sums to 1, so it may be one histogram: name it with --counts, or with "
-        "--column if it holds observations",
-        sample.source);
+        "{}: the column sums to 1, so it may be one histogram: name it with {}, or with {} if it "
+        "holds observations",
+        sample.source, options.spell(option::counts), options.spell(option::column));
   }
 }
 

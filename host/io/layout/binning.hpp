@@ -8,17 +8,16 @@
 /// Raw observations made into histograms.
 namespace kullback::io {
 
-/// Bins `sample` over the range of `all`: one bin for each whole number if there are few, and
-/// otherwise `count` equal bins, by default the square root of the smallest set's size.
-histograms bin_together(const data_sets& sample, std::span<const data_sets* const> all,
-                        std::optional<std::int64_t> count);
+/// Puts every file in the same bins: `count` equal ones, if that is given.
+std::vector<histograms> bin_together(std::span<const data_sets* const> files,
+                                     std::optional<std::int64_t> count);
 
 /// Bins `sample` on the edges of `other`, or counts it by value if the labels of `other` are
 /// numbers.
-histograms bin_like(const data_sets& sample, const histograms& other);
+histograms bin_like(const data_sets& sample, const histograms& other, const read_options& options);
 
 /// Refuses a column that sums to 1, which is more likely a histogram than observations.
-void refuse_probabilities(const data_sets& sample);
+void refuse_probabilities(const data_sets& sample, const read_options& options);
 
 /// Sets the edges, and labels the bins with them.
 void set_edges(histograms& rows, std::vector<double> edges);

@@ -26,8 +26,9 @@ void choose_value(const table& table, column_roles& roles) {
     // Such a name alone is too weak a reason to weigh one measured thing by another.
     if (roles.amount && !amount_given &&
         is_one_of(table[*roles.amount].name, {"weight", "share"})) {
-      refuse("{}: {} may hold observations or weights: pass --column or --weights", table.name(),
-             table.describe(*roles.amount));
+      refuse("{}: {} may hold observations or weights: pass {} or {}", table.name(),
+             table.describe(*roles.amount), table.spell(option::column),
+             table.spell(option::weights));
     }
     roles.value = roles.take(roles.numbers[0]);
   }
@@ -37,15 +38,16 @@ void choose_value(const table& table, column_roles& roles) {
   if (!roles.value && roles.numbers.empty()) {
     refuse(
         "{} has no column of observations or outcomes; for bins, give their edges two columns "
-        "and pass --edges LOWER,UPPER",
-        table.name());
+        "and pass {}",
+        table.name(), table.spell(option::edges, "LOWER,UPPER"));
   }
   if (!roles.value) {
     refuse(
-        "{} has {} ({}): name the observations with --column, outcomes and their counts with "
-        "--column and --counts, or bins with --edges and --counts",
+        "{0} has {1} ({2}): name the observations with {3}, outcomes and their counts with {3} "
+        "and {4}, or bins with {5} and {4}",
         table.name(), counted(std::ssize(roles.numbers), "numeric column"),
-        table.list(roles.numbers));
+        table.list(roles.numbers), table.spell(option::column), table.spell(option::counts),
+        table.spell(option::edges));
   }
   if (!layout.names_columns() && !(roles.numbers.empty() && roles.words.empty())) {
     table.options().note(fmt::format("{}: the data is {}{}; the other columns are not used",
@@ -102,7 +104,7 @@ data_sets read_data_sets(const std::string& path, const read_options& options, b
   if (options.layout.rows) return from_rows(read_histograms({path}, options, {}).front());
   const value_rule outcomes = discrete ? value_rule::natural : value_rule::finite;
   input_file file(path);
-  if (is_npy(file)) return read_array_set(file, options.layout, outcomes);
+  if (is_npy(file)) return read_array_set(file, options, outcomes);
   table table(file, options);
   column_roles roles = assign_roles(table);
   choose_value(table, roles);

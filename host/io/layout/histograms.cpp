@@ -14,9 +14,11 @@
 namespace kullback::io {
 namespace {
 
-constexpr std::string_view layout_advice =
-    "name the categories with --column and any groups with --by, or pass --rows if each row is a "
-    "histogram";
+std::string layout_advice(const table& table) {
+  return fmt::format(
+      "name the categories with {} and any groups with {}, or pass {} if each row is a histogram",
+      table.spell(option::column), table.spell(option::by), table.spell(option::rows));
+}
 
 /// Histograms, or observations that wait for the bins that both files will share.
 struct file_content {
@@ -44,7 +46,7 @@ histograms read_tallies(table& table, const column_roles& roles, value_rule rule
   const std::int64_t rows = std::max<std::int64_t>(1, made.names.size()), bins = made.labels.size();
   if (roles.group && table.options().layout.by.empty() && rows > 1 && rows == data.rows) {
     refuse("{}: no value of {} comes twice, so it is unlikely to name groups: {}", made.source,
-           table.describe(*roles.group), layout_advice);
+           table.describe(*roles.group), layout_advice(table));
   }
   number_buffer weights = dense_histograms(made.source, rows, bins, rule == value_rule::logit);
   std::vector<bool> seen(weights.size());
@@ -54,10 +56,11 @@ histograms read_tallies(table& table, const column_roles& roles, value_rule rule
     const std::int64_t cell = bin + (roles.group ? data.categories.back().of_row[row] * bins : 0);
     if (seen[cell] && roles.amount && !repeats_add) {
       refuse(
-          "{0}, line {1}, {2}: {3} comes again: name any groups with --by, or pass --counts {4} to "
-          "add up its rows; if the numbers are observations, pass --column {4} or --by {5}",
+          "{}, line {}, {}: {} comes again: name any groups with {}, or pass {} to add up its "
+          "rows; if the numbers are observations, pass {} or {}",
           made.source, data.lines[row], table.describe(*roles.value), quote(made.labels[bin]),
-          table.argument(*roles.amount), table.argument(*roles.value));
+          table.spell(option::by), table.spell(option::counts, *roles.amount),
+          table.spell(option::column, *roles.amount), table.spell(option::by, *roles.value));
     }
     repeats += seen[cell];
     weights[cell] = (seen[cell] ? weights[cell] : 0) + (roles.amount ? data.numbers[row] : 1);
@@ -124,7 +127,7 @@ void choose_labels(const table& table, column_roles& roles) {
   const bool is_measured =
       roles.value && !others.empty() && table[others[0]].numeric && others[0] > roles.value;
   if (others.size() > parts || is_measured || (others.empty() && !roles.value && roles.group)) {
-    refuse("{}: the columns do not show the layout: {}", table.name(), layout_advice);
+    refuse("{}: the columns do not show the layout: {}", table.name(), layout_advice(table));
   }
   if (!roles.value && !others.empty()) {
     roles.value = roles.take(others.back());
@@ -148,7 +151,8 @@ file_content read_table(table& table, const histogram_options& wanted) {
   const bool called_counts = roles.amount.has_value();
   if (!roles.amount && !roles.value) {
     if (roles.numbers.size() > 1 || (roles.numbers.empty() && roles.words.size() != 1)) {
-      refuse("{}: name the observations with --column, and any counts with --counts", table.name());
+      refuse("{}: name the observations with {}, and any counts with {}", table.name(),
+             table.spell(option::column), table.spell(option::counts));
     }
     const bool labelled = !roles.numbers.empty() && !wanted.bins &&
                           std::any_of(roles.words.begin(), roles.words.end(),
@@ -157,14 +161,14 @@ file_content read_table(table& table, const histogram_options& wanted) {
     ((labelled && layout.counts.empty()) || wanted.logits ? roles.amount : roles.value) = column;
     if (roles.amount && labelled && table.shape().has_header) {
       table.options().note(
-          fmt::format("{}: {} is taken as counts; if it holds observations, pass --column {}",
-                      table.name(), table.describe(column), table.argument(column)));
+          fmt::format("{}: {} is taken as counts; if it holds observations, pass {}", table.name(),
+                      table.describe(column), table.spell(option::column, column)));
     }
   }
   if (!roles.amount) {
     if (!table[*roles.value].numeric) return {read_tallies(table, roles, rule, true)};
     data_sets samples = read_table_sets(table, roles, value_rule::finite);
-    if (layout.column.empty() && !wanted.bins) refuse_probabilities(samples);
+    if (layout.column.empty() && !wanted.bins) refuse_probabilities(samples, table.options());
     return {{}, std::move(samples)};
   }
   choose_labels(table, roles);
@@ -174,8 +178,8 @@ file_content read_table(table& table, const histogram_options& wanted) {
     return {from_bins(read_table_sets(table, roles, value_rule::edge))};
   }
   if (roles.kind == column_roles::amount_kind::density) {
-    refuse("{}: {} is a curve, not a histogram; pass --counts {} to take its heights as weights",
-           table.name(), table.describe(*roles.amount), table.argument(*roles.amount));
+    refuse("{}: {} is a curve, not a histogram; pass {} to take its heights as weights",
+           table.name(), table.describe(*roles.amount), table.spell(option::counts, *roles.amount));
   }
   // A label that repeats beside an unused column of text may belong to another group.
   const bool repeats_add =
@@ -191,7 +195,7 @@ file_content read_file(const std::string& path, const read_options& options,
     return read_table(table, wanted);
   }
   if (wanted.bins || (!options.layout.column.empty() && options.layout.counts.empty())) {
-    return {{}, read_array_set(file, options.layout, value_rule::finite)};
+    return {{}, read_array_set(file, options, value_rule::finite)};
   }
   file_content content;
   content.rows.source = file.name();
@@ -217,21 +221,17 @@ std::vector<histograms> read_histograms(const std::vector<std::string>& paths,
     if (file.samples) samples.push_back(&*file.samples);
   }
   if (samples.empty() && wanted.bins)
-    refuse("--bins is for observations, but these are histograms");
+    refuse("{} is for observations, but these are histograms", options.spell(option::bins));
 
   std::vector<histograms> all;
-  for (file_content& file : files) {
-    const histograms& other = (&file == &files.front() ? files.back() : files.front()).rows;
-    if (!file.samples) {
-      all.push_back({});
-    } else if (samples.size() == files.size()) {
-      all.push_back(bin_together(*file.samples, samples, wanted.bins));
-    } else {
-      all.push_back(bin_like(*file.samples, other));
+  if (samples.size() == files.size()) {
+    all = bin_together(samples, wanted.bins);
+  } else {
+    for (file_content& file : files) all.push_back(std::move(file.rows));
+    for (std::size_t side = 0; side < files.size(); ++side) {
+      if (const auto& sample = files[side].samples)
+        all[side] = bin_like(*sample, all[1 - side], options);
     }
-  }
-  for (std::size_t index = 0; index < files.size(); ++index) {
-    if (!files[index].samples) all[index] = std::move(files[index].rows);
   }
   if (all.size() == 2) align_bins(all[0], all[1], wanted, options);
   return all;

@@ -20,27 +20,28 @@ std::optional<column_id> only(const table& table, const std::vector<column_id>& 
 void apply_options(const table& table, column_roles& roles) {
   const layout_options& layout = table.options().layout;
   std::vector<column_id> chosen;
-  const auto choose = [&](std::optional<column_id>& role, std::string_view wanted,
-                          std::string_view option) {
-    const auto column = table.find(wanted, option);
+  const auto choose = [&](std::optional<column_id>& role, std::string_view wanted, option which) {
+    const auto column = table.find(wanted, which);
     if (!column) return false;
     if (role)
-      refuse("{} cannot be given with {}", option,
-             &role == &roles.value ? "--column" : "--counts or --weights");
+      refuse("{} cannot be given with {}", table.spell(which),
+             &role == &roles.value
+                 ? table.spell(option::column)
+                 : table.spell(option::counts) + " or " + table.spell(option::weights));
     if (std::find(chosen.begin(), chosen.end(), *column) != chosen.end()) {
       refuse("{}: {} is chosen for {} and for another option", table.name(),
-             table.describe(*column), option);
+             table.describe(*column), table.spell(which));
     }
     role = chosen.emplace_back(roles.take(*column));
     return true;
   };
-  choose(roles.group, layout.by, "--by");
-  choose(roles.value, layout.column, "--column");
-  if (layout.counts != "none") choose(roles.amount, layout.counts, "--counts");
-  if (choose(roles.amount, layout.weights, "--weights")) roles.kind = weight;
-  if (choose(roles.amount, layout.density, "--density")) roles.kind = density;
-  if (!layout.edges.empty()) roles.binned = choose(roles.value, layout.edges[0], "--edges");
-  if (layout.edges.size() > 1) choose(roles.upper, layout.edges[1], "--edges");
+  choose(roles.group, layout.by, option::by);
+  choose(roles.value, layout.column, option::column);
+  if (layout.counts != "none") choose(roles.amount, layout.counts, option::counts);
+  if (choose(roles.amount, layout.weights, option::weights)) roles.kind = weight;
+  if (choose(roles.amount, layout.density, option::density)) roles.kind = density;
+  if (!layout.edges.empty()) roles.binned = choose(roles.value, layout.edges[0], option::edges);
+  if (layout.edges.size() > 1) choose(roles.upper, layout.edges[1], option::edges);
 }
 
 void find_amount(const table& table, column_roles& roles) {
@@ -53,16 +54,16 @@ void find_amount(const table& table, column_roles& roles) {
     if (roles.value && !roles.binned) {
       // "weight" and "density" are as often things that were measured.
       if (kind != count) continue;
-      refuse(
-          "{}: {} may count each value: pass --counts {}, or --counts none if each row is one "
-          "observation",
-          table.name(), table.describe(*column), table.argument(*column));
+      refuse("{}: {} may count each value: pass {}, or {} if each row is one observation",
+             table.name(), table.describe(*column), table.spell(option::counts, *column),
+             table.spell(option::counts, "none"));
     }
     if (others == 1 && is_index(table, 0) && table[0].numeric && !table[0].running) {
       refuse(
-          "{}: column 1 may number the rows or hold outcomes: pass --column {} if each row is "
-          "one observation, or else --column 1 --counts {}",
-          table.name(), table.argument(*column), table.argument(*column));
+          "{}: column 1 may number the rows or hold outcomes: pass {} if each row is one "
+          "observation, or else {} {}",
+          table.name(), table.spell(option::column, *column), table.spell(option::column, "1"),
+          table.spell(option::counts, *column));
     }
     roles.amount = roles.take(*column);
     roles.kind = kind;
@@ -106,7 +107,8 @@ column_roles assign_roles(const table& table) {
   if (!roles.amount && table.options().layout.counts != "none") find_amount(table, roles);
   if (roles.amount && !roles.value) find_edges(table, roles);
   if (roles.binned && !roles.amount) {
-    if (roles.numbers.size() != 1) refuse("{}: name the bins' counts with --counts", table.name());
+    if (roles.numbers.size() != 1)
+      refuse("{}: name the bins' counts with {}", table.name(), table.spell(option::counts));
     roles.amount = roles.take(roles.numbers[0]);
   }
   if (roles.amount && !roles.value) {

@@ -133,11 +133,13 @@ class set_builder {
                    fmt::format("the bin from {} to {} has no width", edges[bin], upper));
       }
       if (upper != edges[bin + 1]) {
-        refuse_row(rows[bin + 1], roles_.value,
-                   fmt::format("this bin starts at {}, but the one below ends at {}: list empty "
-                               "bins too{}",
-                               edges[bin + 1], upper,
-                               roles_.group ? "" : ", and name any groups with --by"));
+        refuse_row(
+            rows[bin + 1], roles_.value,
+            fmt::format(
+                "this bin starts at {}, but the one below ends at {}: list empty "
+                "bins too{}",
+                edges[bin + 1], upper,
+                roles_.group ? "" : ", and name any groups with " + table_.spell(option::by)));
       }
       if (roles_.kind == density) amounts[bin] *= upper - edges[bin];
     }

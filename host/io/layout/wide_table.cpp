@@ -12,7 +12,7 @@ namespace {
 std::optional<column_id> find_names(const table& table, const std::vector<column_id>& columns) {
   const layout_options& layout = table.options().layout;
   if (layout.names == "none") return {};
-  if (!layout.names.empty()) return table.find(layout.names, "--names");
+  if (!layout.names.empty()) return table.find(layout.names, option::names);
 
   const auto is_text = [&](column_id column) { return !table[column].numeric; };
   const auto text = std::find_if(columns.begin(), columns.end(), is_text);
@@ -26,8 +26,8 @@ std::optional<column_id> find_names(const table& table, const std::vector<column
   const column_id first = columns.front();
   const column_meaning meaning = table[first].meaning;
   if (meaning == column_meaning::row_name) {
-    table.options().note(fmt::format("{}: {} names the rows; --names none makes it a bin",
-                                     table.name(), table.describe(first)));
+    table.options().note(fmt::format("{}: {} names the rows; {} makes it a bin", table.name(),
+                                     table.describe(first), table.spell(option::names, "none")));
     return first;
   }
   if (layout.rows) return {};
@@ -37,9 +37,11 @@ std::optional<column_id> find_names(const table& table, const std::vector<column
   if (meaning == column_meaning::outcome || may_be_key ||
       (table[first].rising && (table.shape().has_header || table[first].running))) {
     refuse(
-        "{}: {} may be a bin, or may label the rows: pass --names none, or --names {}; for one "
-        "histogram of outcomes and counts, pass --column and --counts",
-        table.name(), table.describe(first), table.argument(first));
+        "{}: {} may be a bin, or may label the rows: pass {}, or {}; for one histogram of "
+        "outcomes and counts, pass {} and {}",
+        table.name(), table.describe(first), table.spell(option::names, "none"),
+        table.spell(option::names, first), table.spell(option::column),
+        table.spell(option::counts));
   }
   return {};
 }
@@ -51,10 +53,11 @@ void refuse_long_table(const table& table, column_id names, const std::vector<co
   for (std::int64_t row = 0; row < std::min<std::int64_t>(data.rows, 100'000); ++row) {
     if (seen.add(data.names[row]) == row) continue;
     refuse(
-        "{}, line {}: {} comes again: for a table of group, category and count, pass --by {} "
-        "--column {} --counts {}; if each row is a histogram, pass --rows",
-        table.name(), data.lines[row], quote(data.names[row]), table.argument(names),
-        table.argument(bins[0]), table.argument(bins[1]));
+        "{}, line {}: {} comes again: for a table of group, category and count, pass {} {} {}; "
+        "if each row is a histogram, pass {}",
+        table.name(), data.lines[row], quote(data.names[row]), table.spell(option::by, names),
+        table.spell(option::column, bins[0]), table.spell(option::counts, bins[1]),
+        table.spell(option::rows));
   }
 }
 

@@ -155,8 +155,8 @@ class header_finder {
     }
     if (!word || row[0].empty()) return;
     if (any_number || (width() == 1 && (is_missing(row[0]) || row[0].starts_with('#')))) {
-      refuse("{}, line {}, column {}: {} is not a number; if this line is a header, pass --header",
-             file_, row.line, *word + 1, quote(row[*word]));
+      refuse("{}, line {}, column {}: {} is not a number; if this line is a header, pass {}", file_,
+             row.line, *word + 1, quote(row[*word]), options_.spell(option::header));
     }
   }
 
@@ -185,8 +185,8 @@ class header_finder {
     if (suspect) {
       refuse(
           "{}, line {}: these evenly rising numbers may be data or the names of the columns: "
-          "pass --no-header or --header",
-          file_, row.line);
+          "pass {} or {}",
+          file_, row.line, options_.spell(option::no_header), options_.spell(option::header));
     }
     return false;
   }
@@ -215,7 +215,8 @@ std::optional<record> take_comments(rows_view& rows, char delimiter) {
 }
 
 std::vector<std::string> column_names(const std::string& file, const record& header, rows_view data,
-                                      std::size_t width, char delimiter) {
+                                      std::size_t width, char delimiter,
+                                      const read_options& options) {
   std::vector<std::string> names;
   const field& first = data.front().fields.front();
   if (header.fields.size() + 1 == width) {
@@ -225,13 +226,15 @@ std::vector<std::string> column_names(const std::string& file, const record& hea
     } else if (width == 2) {
       refuse(
           "{}, line {}: one name stands over two columns: if each line is one number, pass "
-          "--decimal ',' or --decimal '.'; if {} separates columns, pass --skip-lines {}",
-          file, header.line, quote({&delimiter, 1}), header.line);
+          "{} or {}; if {} separates columns, pass {}",
+          file, header.line, options.spell(option::decimal, "','"),
+          options.spell(option::decimal, "'.'"), quote({&delimiter, 1}),
+          options.spell(option::skip_lines, std::to_string(header.line)));
     }
   }
   for (const field& cell : header.fields) {
     if (!text::is_utf8(cell.text)) {
-      refuse("{}, line {}, column {}: {}", file, header.line, names.size() + 1, not_utf8);
+      refuse("{}, line {}, column {}: {}", file, header.line, names.size() + 1, not_utf8(options));
     }
     names.push_back(cell.unescaped());
   }
@@ -272,7 +275,7 @@ table_top find_header(const std::string& file, rows_view rows, char delimiter,
   }
 
   std::vector<std::string> names(finder.width());
-  if (header) names = column_names(file, *header, data, finder.width(), delimiter);
+  if (header) names = column_names(file, *header, data, finder.width(), delimiter, options);
   return {header.has_value(), std::move(names), data};
 }
 

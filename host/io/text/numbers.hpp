@@ -4,19 +4,14 @@
 #include <string>
 #include <string_view>
 
-#include "kullback/family.hpp"
+#include "host/io/options.hpp"
+#include "host/text/numbers.hpp"
 
 namespace kullback::io {
 
-/// Reads a number as a spreadsheet shows it: with this decimal mark, and perhaps with separators
-/// between thousands or a percent sign. NaN is not a number.
-std::optional<double> parse_number(std::string_view text, char decimal = '.');
-
-/// The number in an outcome that stands for all above it too, such as "10+" or ">=10".
-std::optional<std::string_view> open_outcome(std::string_view text);
-
-/// The ends of a label such as "[0, 10)" or "0-10".
-std::optional<range> parse_interval(std::string_view text);
+using text::open_outcome;
+using text::parse_interval;
+using text::parse_number;
 
 /// Whether the cell is empty or holds one of the usual marks for a missing value.
 bool is_missing(std::string_view text);
@@ -38,7 +33,7 @@ struct number_format {
   /// the value is NaN.
   const char* read_front(const char* at, const char* end, double& value) const;
   /// Why `read` gave nothing, and the option that helps.
-  std::string explain(std::string_view text) const;
+  std::string explain(std::string_view text, const read_options& options) const;
 };
 
 }  // namespace kullback::io

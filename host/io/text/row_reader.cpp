@@ -157,7 +157,7 @@ void row_reader::check_width() const {
            row_.line, slots_.size() + 1, row_.fields.size(), counted(slots_.size(), "column"),
            table_.shape().delimiter == ','
                ? "; a number or label with a comma in it must be in quotes"
-               : "; --delimiter says what separates them");
+               : "; " + table_.spell(option::delimiter) + " says what separates them");
   }
   for (const column_id column : blank_columns_) {
     if (!row_[column].empty()) refuse_cell(column, "a value in a column that is empty above");
@@ -173,13 +173,12 @@ bool row_reader::read_numbers(double* values, bool& open) {
       open = true;
     }
     if (value) {
-      const std::string_view fault = objection(wanted.rule, *value);
-      if (!fault.empty()) refuse_cell(wanted.column, fmt::format("{} {}", quote(cell), fault));
+      if (!objection(wanted.rule, *value).empty())
+        refuse_cell(wanted.column,
+                    quote(cell) + " " + explain(wanted.rule, *value, table_.options()));
     } else if (!is_missing(cell)) {
-      std::string cause = format_.explain(cell);
-      if (!looks_numeric(cell)) {
-        cause += fmt::format("; if the line is not data, pass --skip-lines {}", row_.line);
-      }
+      std::string cause = format_.explain(cell, table_.options());
+      if (!looks_numeric(cell)) cause += "; if the line is not data, pass " + skipping_this_line();
       refuse_cell(wanted.column, cause);
     } else if (!wanted.may_be_missing) {
       missing_cell(wanted.column);
@@ -226,7 +225,7 @@ void row_reader::keep_labels(std::int64_t line) {
 }
 
 void row_reader::check_label(std::string_view label, column_id column) const {
-  if (!text::is_utf8(label)) refuse_cell(column, not_utf8);
+  if (!text::is_utf8(label)) refuse_cell(column, not_utf8(table_.options()));
 }
 
 /// "North" and "NORTH." are likely one label, typed twice.
@@ -265,12 +264,17 @@ void row_reader::refuse_cell(column_id column, std::string_view cause) const {
   table_.refuse_cell(row_.line, column, cause);
 }
 
+std::string row_reader::skipping_this_line() const {
+  return table_.spell(option::skip_lines, std::to_string(row_.line));
+}
+
 void row_reader::missing_cell(column_id column) const {
   if (options_.skip_missing) return;
   const std::string_view cell = row_[column];
   refuse_cell(column, fmt::format("the value is missing{}: fill it in, or leave out such rows with "
-                                  "--skip-missing, or this one with --skip-lines {}",
-                                  cell.empty() ? "" : " (" + quote(cell) + ")", row_.line));
+                                  "{}, or this one with {}",
+                                  cell.empty() ? "" : " (" + quote(cell) + ")",
+                                  table_.spell(option::skip_missing), skipping_this_line()));
 }
 
 }  // namespace kullback::io

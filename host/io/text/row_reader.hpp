@@ -30,6 +30,7 @@ class row_reader {
   void note_look_alikes(const label_list& labels, column_id column) const;
 
   [[noreturn]] void refuse_cell(column_id column, std::string_view cause) const;
+  std::string skipping_this_line() const;
   void missing_cell(column_id column) const;
 
   const table& table_;

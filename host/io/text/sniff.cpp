@@ -62,8 +62,9 @@ number_format find_number_format(const std::string& file, const table_shape& sha
   const number_format format{commas > points ? ',' : '.', points + commas > 0,
                              shape.delimiter == ';'};
   if (format.certain && (comma_in_doubt || (commas > points && shape.delimiter != ';'))) {
-    options.note(fmt::format("{}: a comma in a number is read as {}; --decimal changes that", file,
-                             commas > points ? "the decimal mark" : "a separator of thousands"));
+    options.note(fmt::format("{}: a comma in a number is read as {}; {} changes that", file,
+                             commas > points ? "the decimal mark" : "a separator of thousands",
+                             options.spell(option::decimal)));
   }
   return format;
 }

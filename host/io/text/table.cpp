@@ -12,15 +12,15 @@ namespace {
 
 constexpr std::size_t block_bytes = 256 << 10;
 
-void refuse_binary(const std::string& file, std::string_view start) {
+void refuse_binary(const std::string& file, std::string_view start, const read_options& options) {
   if (start.starts_with("PK\3\4")) {
     refuse("{} is a workbook or archive (.xlsx, .npz, .zip): save it as CSV or .npy", file);
   }
   if (start.starts_with("\x1f\x8b")) refuse("{} is compressed: pipe it in through zcat", file);
   if (const std::size_t nul = start.find('\0'); nul != start.npos) {
-    refuse(
-        "{}, line {}: a NUL byte, so this is not UTF-8 text; for UTF-16, pass --encoding utf-16le",
-        file, 1 + std::count(start.begin(), start.begin() + nul, '\n'));
+    refuse("{}, line {}: a NUL byte, so this is not UTF-8 text; for UTF-16, pass {}", file,
+           1 + std::count(start.begin(), start.begin() + nul, '\n'),
+           options.spell(option::encoding, "utf-16le"));
   }
 }
 
@@ -47,7 +47,7 @@ table::table(input_file& file, const read_options& options) : file_(file), optio
     file.decode("UTF-16");
   }
   if (file.buffered().starts_with("\uFEFF")) file.drop(3);
-  refuse_binary(name(), file.buffered().substr(0, block_bytes));
+  refuse_binary(name(), file.buffered().substr(0, block_bytes), options);
 
   const std::string_view lines = buffer_sample();
   shape_ = sniff(name(), lines, options);
@@ -74,7 +74,7 @@ std::string_view table::buffer_sample() {
   }
 }
 
-std::optional<column_id> table::find(std::string_view wanted, std::string_view option) const {
+std::optional<column_id> table::find(std::string_view wanted, option which) const {
   if (wanted.empty()) return {};
   std::vector<column_id> all(shape_.columns.size()), exact, loose;
   std::iota(all.begin(), all.end(), 0);
@@ -85,7 +85,8 @@ std::optional<column_id> table::find(std::string_view wanted, std::string_view o
   }
   const std::vector<column_id>& named = exact.empty() ? loose : exact;
   if (named.size() > 1) {
-    refuse("{}: several columns are named {}: give {} a number", name(), quote(wanted), option);
+    refuse("{}: several columns are named {}: give {} a number", name(), quote(wanted),
+           spell(which));
   }
   if (wanted.starts_with('#')) wanted.remove_prefix(1);
   std::size_t number = 0;
@@ -94,12 +95,12 @@ std::optional<column_id> table::find(std::string_view wanted, std::string_view o
       std::from_chars(wanted.data(), end, number).ptr == end && number >= 1 && number <= all.size();
   if (!named.empty() && is_position && named[0] != number - 1) {
     options_.note(fmt::format("{}: {} {} is taken as {}; '#{}' would be the position", name(),
-                              option, number, describe(named[0]), number));
+                              spell(which), number, describe(named[0]), number));
   }
   if (!named.empty()) return named[0];
   if (is_position) return number - 1;
   refuse("{} has no column {} for {}; its columns, numbered from 1, are {}", name(), quote(wanted),
-         option, list(all));
+         spell(which), list(all));
 }
 
 std::string table::describe(column_id column) const {

@@ -70,20 +70,24 @@ class table {
   const table_shape& shape() const { return shape_; }
   const column_info& operator[](column_id column) const { return shape_.columns[column]; }
 
-  /// The column that `option` gives by name or number, or nothing if `wanted` is empty.
-  std::optional<column_id> find(std::string_view wanted, std::string_view option) const;
+  /// The column that an option gives by name or number, or nothing if `wanted` is empty.
+  std::optional<column_id> find(std::string_view wanted, option which) const;
   /// Such as "column 2 (count)".
   std::string describe(column_id column) const;
   /// Throws `invalid_input`, naming the file and the cell.
   [[noreturn]] void refuse_cell(std::int64_t line, column_id column, std::string_view cause) const;
   /// The first few of these columns, for a message.
   std::string list(const std::vector<column_id>& columns) const;
-  /// How an option would name the column.
-  std::string argument(column_id column) const;
+  /// An option as the user would write it, perhaps naming a column.
+  std::string spell(option which, std::string_view value = {}) const {
+    return options_.spell(which, value);
+  }
+  std::string spell(option which, column_id column) const { return spell(which, argument(column)); }
 
   table_data read(const table_request& request);
 
  private:
+  std::string argument(column_id column) const;
   /// Buffers at least `size` bytes if there are so many, and returns the whole lines among them.
   std::string_view buffer_lines(std::size_t size);
   std::string_view buffer_sample();

@@ -24,6 +24,11 @@ bool column_adds_up(const table_data& data, std::size_t width, std::size_t slot)
   return width > 2;
 }
 
+std::string advice(const table& table) {
+  return "pass " + table.spell(option::totals, "drop") + " or " +
+         table.spell(option::totals, "keep");
+}
+
 }  // namespace
 
 bool total_rows::leaves_out(const record& row, std::span<const column_id> text_columns) {
@@ -70,9 +75,8 @@ bool total_rows::is_total(const record& row, std::span<const column_id> text_col
   if (word == total_word::yes && (adds_up || gaps)) return true;
   table_.refuse_cell(
       row.line, place,
-      fmt::format("{} may be a total or data, as the row is {}the sum of those above: "
-                  "pass --totals drop or --totals keep",
-                  quote(row[place]), adds_up ? "" : "not "));
+      fmt::format("{} may be a total or data, as the row is {}the sum of those above: {}",
+                  quote(row[place]), adds_up ? "" : "not ", advice(table_)));
 }
 
 void total_rows::check_last_row() {
@@ -94,10 +98,8 @@ void total_rows::check_last_row() {
     if (value != sums_[slot] && !is_sum(value, sums_[slot])) return;
   }
   if (rule_ == totals_rule::check) {
-    refuse(
-        "{}, line {}: the last row is the sum of those above, so it may be a total: pass "
-        "--totals drop or --totals keep",
-        table_.name(), data_.lines[last]);
+    refuse("{}, line {}: the last row is the sum of those above, so it may be a total: {}",
+           table_.name(), data_.lines[last], advice(table_));
   }
   count(data_.lines[last]);
   data_.rows = last;
@@ -125,10 +127,8 @@ void drop_total_column(const table& table, std::vector<column_id>& bins, table_d
     const bool adds_up = column_adds_up(data, bins.size(), slot);
     if (word == total_word::perhaps && !adds_up) continue;
     if (!adds_up && rule == totals_rule::check) {
-      refuse(
-          "{}: {} may be a total or a bin, as it is not the sum of the others: pass "
-          "--totals drop or --totals keep",
-          table.name(), table.describe(bins[slot]));
+      refuse("{}: {} may be a total or a bin, as it is not the sum of the others: {}", table.name(),
+             table.describe(bins[slot]), advice(table));
     }
     table.options().note(fmt::format("{}: {} is a total, and is left out", table.name(),
                                      table.describe(bins[slot])));

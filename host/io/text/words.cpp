@@ -1,34 +1,9 @@
 #include "host/io/text/words.hpp"
 
 #include <algorithm>
-#include <clocale>
-#include <cwctype>
-
-#include "host/text/text.hpp"
 
 namespace kullback::io {
-namespace {
-
-char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }
-
-}  // namespace
-
-std::string folded(std::string_view name) {
-  std::string key;
-  while (!name.empty()) {
-    const char32_t code = text::take_character(name);
-    if (code == ' ' || code == '_' || code == '\t' || code == U'\u00A0') {
-      if (!key.empty() && key.back() != ' ') key += ' ';
-    } else if (code < 0x80) {
-      key += lower(static_cast<char>(code));
-    } else {
-      static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-      key += '\x80' + std::to_string(unicode != nullptr ? towlower_l(code, unicode) : code) + ';';
-    }
-  }
-  if (key.ends_with(' ')) key.pop_back();
-  return key;
-}
+using text::lower;
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) {

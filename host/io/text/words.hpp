@@ -4,11 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "host/text/text.hpp"
+
 /// What the names of columns and rows say about them.
 namespace kullback::io {
 
-/// A key under which names are equal if they differ only in letter case or spacing.
-std::string folded(std::string_view name);
+using text::folded;
 
 /// `words` are in lower case.
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);

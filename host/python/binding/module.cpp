@@ -35,9 +35,29 @@ nb::list list_families() {
   return found;
 }
 
+/// Raises `invalid_input` as a ValueError that has the fault's fields as attributes.
+void translate(const std::exception_ptr& thrown, void*) try {
+  std::rethrow_exception(thrown);
+} catch (const invalid_input& error) {
+  constexpr const char* causes[] = {"other",          "unknown_name",    "not_a_number",
+                                    "infinite_value", "negative_weight", "zero_total",
+                                    "bad_outcome",    "bad_candidate",   "repeated_label",
+                                    "unmatched_row",  "edges_differ",    "outside_bins"};
+  static_assert(std::size(causes) == 1 + static_cast<int>(cause::outside_bins));
+  const nb::object raised = nb::handle(PyExc_ValueError)(error.what());
+  raised.attr("cause") = causes[static_cast<int>(error.cause)];
+  raised.attr("argument") = error.argument;
+  raised.attr("row") = error.row;
+  raised.attr("bin") = error.bin;
+  raised.attr("problem") = error.problem;
+  raised.attr("rule") = error.rule;
+  PyErr_SetObject(PyExc_ValueError, raised.ptr());
+}
+
 }  // namespace
 
 NB_MODULE(_core, module) {
+  nb::register_exception_translator(translate);
   module.attr("version") = version();
   module.def("devices", list_devices);
   module.def("measures", list_measures);
@@ -48,6 +68,7 @@ NB_MODULE(_core, module) {
   module.def("available_memory", available_memory);
   bind_rowwise(module);
   bind_plain_rowwise(module);
+  bind_labels(module);
   bind_pairs(module);
   bind_models(module);
   bind_charts(module);

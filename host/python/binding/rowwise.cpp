@@ -18,8 +18,8 @@ matrix_view<const T> block_of(const histogram_array& histograms, std::int64_t st
           device_of(array)};
 }
 
-/// Calls `compute(context, p, q, out)` on each block of rows. Bad input raises
-/// ValueError(message, first, step): the message's row N is the result's flat index first + N·step.
+/// Calls `compute(context, p, q, out)` on each block of rows. The row of a fault becomes a flat
+/// index of the result.
 template <class Compute>
 void for_each_block(const histogram_array& p, const histogram_array& q, const output& out,
                     const placement& where, const Compute& compute) {
@@ -47,9 +47,9 @@ void for_each_block(const histogram_array& p, const histogram_array& q, const ou
     with_precision(std::get<0>(p), [&]<class T>(T) {
       session->run(where, [&](context& engine) { walk_blocks(engine, elements_of<T>(out)); });
     });
-  } catch (const invalid_input& error) {
-    PyErr_SetObject(PyExc_ValueError, nb::make_tuple(error.what(), first, step).ptr());
-    throw nb::python_error();
+  } catch (invalid_input& error) {
+    if (error.row >= 0) error.row = first + error.row * step;
+    throw;
   }
 }
 

@@ -6,6 +6,7 @@
 """
 
 from kullback import _core, _pickles
+from kullback._binning import histogram
 from kullback._catalogue import Device, Family, Measure, devices, families, measures
 from kullback._chart import Chart
 from kullback._data import Bins, Counts, Density
@@ -43,6 +44,7 @@ __all__ = [
     "entropy",
     "families",
     "fit",
+    "histogram",
     "measures",
     "nearest",
     "pairwise",

@@ -12,6 +12,7 @@ DataPart: TypeAlias = tuple[str, Doubles, Doubles | None]
 ModelSpec: TypeAlias = tuple[str, Parameters, Range]
 ModelOptions: TypeAlias = tuple[str, float | None, Range, int | None]
 Axes: TypeAlias = Sequence[tuple[str, Doubles | None, str | None]]
+Labels: TypeAlias = tuple[str, Sequence[str], Sequence[float], bool]
 Fields: TypeAlias = dict[str, Any]
 Ranked: TypeAlias = tuple[dict[str, Fields], dict[str, str]]
 
@@ -49,6 +50,11 @@ def divergence(
 def entropy(
     p: tuple[object, int], out: object, base: float | None, logits: bool, where: Placement, /
 ) -> None: ...
+def match_bins(p: Labels, q: Labels, /) -> tuple[NDArray[np.int64], tuple[int, int] | None]: ...
+def match_rows(p: Labels, q: Labels, /) -> NDArray[np.int64]: ...
+def bin_samples(
+    samples: Sequence[Doubles], count: int | None, edges: Sequence[float] | None, /
+) -> tuple[Doubles, Doubles, Doubles]: ...
 def pairwise(
     p: object,
     q: object,

@@ -1,27 +1,57 @@
-"""The labels of rows and bins."""
+"""Labels of any type as text, by which the engine matches them."""
 
-from collections import Counter
-from typing import Any, NoReturn
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+from kullback import _core
 
 
-def refuse_repeat(keys: list[Any], name: str, what: str) -> NoReturn:
-    repeated, _ = Counter(keys).most_common(1)[0]
-    raise ValueError(f"{name} has the {what} label {repeated!r} more than once")
+def texts(*sides: Sequence[Any]) -> list[list[str]]:
+    """Equal labels get equal texts. One that is neither text nor a number gets a serial number."""
+    others: dict[Any, int] = {}
+
+    def text(label: Any) -> str:
+        if isinstance(label, str) and label.isprintable():
+            return label
+        if isinstance(label, int | Integral):
+            return str(int(label))
+        if isinstance(label, float | Real | Decimal) and label == label:
+            number = float(label)
+            return str(int(number) if number.is_integer() else number)
+        return f"\0{others.setdefault(label, len(others))}"
+
+    return [list(map(text, side)) for side in sides]
+
+
+def reworded(error: Any, labels: Mapping[str, Sequence[Any]]) -> ValueError:
+    """An error of the engine's matching, with the label that it points at."""
+    if error.cause == "edges_differ":
+        return ValueError(f"{error.problem}. Bin both on the same edges")
+    axis = "row" if error.row >= 0 else "bin"
+    name, label = error.argument, labels[error.argument][getattr(error, axis)]
+    if error.cause == "repeated_label":
+        return ValueError(f"{name} has the {axis} label {label!r} more than once")
+    (other,) = set(labels) - {name}
+    return ValueError(
+        f"rows are matched by label, and {name} has a row {label!r} that {other} lacks. "
+        "Pass .to_numpy() to match by position"
+    )
 
 
 def positions_of(wanted: Any, present: Any, names: tuple[str, str]) -> Any:
     """Where each label of one pandas index stands in another that has the same labels."""
-    for labels, name in zip((wanted, present), names, strict=True):
-        if not labels.is_unique:
-            refuse_repeat(labels.tolist(), name, "row")
-    positions = present.get_indexer(wanted)
-    if (positions < 0).any():
-        label, (has, lacks) = wanted[positions < 0].tolist()[0], names
-    elif len(present) > len(wanted):
-        label, (lacks, has) = present.delete(positions).tolist()[0], names
-    else:
-        return positions
-    raise ValueError(
-        f"rows are matched by label, and {has} has a row {label!r} that {lacks} lacks. "
-        "Pass .to_numpy() to match by position"
-    )
+    # For a mere change of order, pandas takes less time than making the texts would.
+    if len(wanted) == len(present) and wanted.is_unique and present.is_unique:
+        positions = present.get_indexer(wanted)
+        if (positions >= 0).all():
+            return positions
+    labels = {names[0]: wanted.tolist(), names[1]: present.tolist()}
+    p, q = texts(*labels.values())
+    try:
+        return _core.match_rows((names[0], p, (), False), (names[1], q, (), False))
+    except ValueError as error:
+        raise reworded(error, labels) from None

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kullback import _core
 from kullback._data import Bins, Counts
 from kullback._histograms import Histograms
 from kullback._host_arrays import is_instance
-from kullback._labels import positions_of, refuse_repeat
+from kullback._labels import positions_of, reworded, texts
 
 
 def _is_index(labels: object) -> bool:
@@ -51,32 +56,27 @@ def bin_keys(labels: Any) -> list[Any]:
     return [by_interval.get(key) for key in keys]
 
 
-def _cells(labels: Any) -> set[Any]:
-    """The ranges that bins stand for. Two histograms must agree on these."""
-    if isinstance(labels, Counts):
-        return {(float(labels.values.max()), np.inf)} if labels.open_last else set()
-    ranges = labels if isinstance(labels, Bins) else _intervals(labels)
-    return set() if ranges is None else set(bin_keys(ranges))
+def _described(labels: Any, keys: list[Any]) -> tuple[list[Any], list[float]]:
+    """Bins as the engine takes them: labels that show any range, and all the edges if known."""
+    if isinstance(labels, Bins):
+        return [], labels.edges.tolist()
+    if isinstance(labels, Counts) and labels.open_last:
+        largest = max(keys)
+        return [f"{texts([key])[0][0]}+" if key == largest else key for key in keys], []
+    if (intervals := _intervals(labels)) is None:
+        return keys, []
+
+    def number(end: Any) -> float:
+        return float(getattr(end, "value", end))  # Times are in nanoseconds.
+
+    opening = "[" if intervals.closed_left else "("
+    closing = "]" if intervals.closed_right else ")"
+    shown = [key and f"{opening}{number(key[0])}, {number(key[1])}{closing}" for key in keys]
+    return shown, sorted({number(end) for end in (*intervals.left, *intervals.right)})
 
 
-def _require_same_edges(left: Histograms, right: Histograms) -> None:
-    for one, other in (left, right), (right, left):
-        if extra := _cells(one.bins) - _cells(other.bins):
-            lower, upper = min(extra)
-            raise ValueError(
-                f"the bin edges differ: {one.name} has a bin from {lower} to {upper}, "
-                f"but {other.name} does not. Bin both on the same edges"
-            )
-    sides = [getattr(_intervals(each.bins), "closed", None) for each in (left, right)]
-    if None not in sides and sides[0] != sides[1]:
-        raise ValueError(
-            f"the bin edges differ: those of {left.name} are closed on the {sides[0]}, "
-            f"and those of {right.name} on the {sides[1]}"
-        )
-
-
-def _require_comparable(names: list[str], keys: list[list[Any]]) -> None:
-    """Refuse "1" against 1, which would quietly give two histograms with no bin in common."""
+def _require_comparable(names: list[str], keys: Sequence[list[Any]]) -> None:
+    """Refuse "1" against 1: the two sides were likely not made in the same way."""
     left, right = ({isinstance(key, str) for key in each if key is not None} for each in keys)
     if left and right and left.isdisjoint(right):
         raise ValueError(
@@ -85,13 +85,21 @@ def _require_comparable(names: list[str], keys: list[list[Any]]) -> None:
         )
 
 
-def _require_overlap(left: Histograms, right: Histograms) -> None:
-    """Refuse two slices of one column, whose row numbers would pass for bins."""
+def _warn(message: str) -> None:
+    """Point at the caller's line, however deep in the package the labels are matched."""
+    frames = (frame.f_globals.get("__package__") for frame, _ in walk_stack(sys._getframe()))
+    warnings.warn(message, stacklevel=1 + len(list(takewhile("kullback".__eq__, map(str, frames)))))
+
+
+def _note_no_overlap(left: Histograms, right: Histograms) -> None:
+    message = (
+        f"{left.name} and {right.name} are matched by label, and share none: pass "
+        ".to_numpy() to match by position or, if they hold observations, .value_counts()"
+    )
+    # The row numbers of two slices of one column would pass for bins.
     if all(is_instance(e.bins, "pandas", "RangeIndex") and not e.bins.name for e in (left, right)):
-        raise ValueError(
-            f"{left.name} and {right.name} are matched by label, and share none: pass "
-            ".to_numpy() to match by position or, if they hold observations, .value_counts()"
-        )
+        raise ValueError(message)
+    _warn(message)
 
 
 def _spread(
@@ -120,21 +128,31 @@ def match_bins(
     """Put two labelled arguments on the union of their bins, with the left one's bins first."""
     if left.bins is None or right.bins is None or _are_identical(left.bins, right.bins):
         return left, right
-    _require_same_edges(left, right)
-    keys = [bin_keys(left.bins), bin_keys(right.bins)]
-    if keys[0] == keys[1]:
+    sides = left, right
+    keys = [bin_keys(each.bins) for each in sides]
+    shown, edges = zip(*map(_described, (left.bins, right.bins), keys), strict=True)
+    if shown[0] == shown[1] and edges[0] == edges[1]:
         return left, right
-    place = {key: at for at, key in enumerate(keys[0])}
-    if len(place) < len(keys[0]):
-        refuse_repeat(keys[0], left.name, "bin")
-    places = np.array([place.setdefault(key, len(place)) for key in keys[1]], np.intp)
-    if np.bincount(places).max(initial=0) > 1:
-        refuse_repeat(keys[1], right.name, "bin")
-    shared = len(keys[0]) + len(keys[1]) - len(place)
-    if shared <= (None in place):
-        _require_comparable([left.name, right.name], keys)
-        _require_overlap(left, right)
-    union, fill = list(place), -np.inf if logits else 0.0
+    if not any(edges):
+        _require_comparable([left.name, right.name], shown)
+    p, q = (
+        (each.name, own_texts, own_edges, _is_index(each.bins) and each.values.ndim == 2)
+        for each, own_texts, own_edges in zip(sides, texts(*shown), edges, strict=True)
+    )
+    try:
+        places, look_alike = _core.match_bins(p, q)
+    except ValueError as error:
+        raise reworded(error, {left.name: keys[0], right.name: keys[1]}) from None
+
+    added = np.flatnonzero(places >= len(keys[0])).tolist()
+    if len(added) == len(places):
+        _note_no_overlap(left, right)
+    elif look_alike is not None:
+        one, other = look_alike
+        taken = "one bin" if places[other] == one else "different bins"
+        both = f"{keys[0][one]!r} in {left.name} and {keys[1][other]!r} in {right.name}"
+        _warn(f"{both} are taken as {taken}")
+    union, fill = keys[0] + [keys[1][at] for at in added], -np.inf if logits else 0.0
     return _spread(left, np.arange(len(keys[0])), union, fill), _spread(right, places, union, fill)
 
 

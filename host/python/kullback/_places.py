@@ -1,9 +1,9 @@
-"""Restates the place in an engine's error as the caller knows it."""
+"""Words an engine's error with its place as the caller knows it."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import zip_longest
 
 import numpy as np
@@ -26,31 +26,24 @@ def _own_index(argument: Histograms, flat: int, shape: tuple[int, ...]) -> tuple
     return tuple(min(int(at), size - 1) for at, size in zip_longest(index, own, fillvalue=0))
 
 
-def restated(
-    error: ValueError, arguments: Mapping[str, Histograms], shape: tuple[int, ...] | None = None
-) -> ValueError:
-    """Name the row and bin by label, N-dimensional index or index in the whole of a Dask array.
+@contextmanager
+def in_callers_terms(
+    arguments: Mapping[str, Histograms], shape: tuple[int, ...] | None = None
+) -> Iterator[None]:
+    """Name a fault's row and bin by label, N-dimensional index or index in a whole Dask array.
 
     `arguments` go by the engine's names. A row-wise call also gives the shape of its result.
     """
-    message = str(error.args[0])
-    named = re.search(rf"\b({'|'.join(arguments)})\b", message)
-    row = re.search(r"(?<=\brow )\d+", message)
-    if named is None or row is None:
-        return ValueError(message)
-    argument = arguments[named[0]]
-    if shape is None:
-        index: tuple[int, ...] = (int(row[0]),)
-    else:
-        _, first, step = error.args
-        index = _own_index(argument, first + int(row[0]) * step, shape)
-
-    def rename(found: re.Match[str]) -> str:
-        if found["row"]:
-            return f"row {_row_name(argument, index)}"
-        if found["bin"] and argument.bins is not None:
-            return f"bin {bin_keys(argument.bins)[int(found['bin'])]!r}"
-        return found[0] if found["bin"] else argument.name
-
-    places = rf"\brow (?P<row>\d+)|\bbin (?P<bin>\d+)|\b{named[0]}\b"
-    return ValueError(re.sub(places, rename, message))
+    try:
+        yield
+    except ValueError as error:
+        fault = vars(error)
+        if fault.get("argument") not in arguments:
+            raise
+        argument, row, bin_ = arguments[fault["argument"]], fault["row"], fault["bin"]
+        place = _row_name(argument, (row,) if shape is None else _own_index(argument, row, shape))
+        if bin_ >= 0:
+            place += f", bin {bin_ if argument.bins is None else bin_keys(argument.bins)[bin_]!r}"
+        raise ValueError(
+            f"{argument.name} has {fault['problem']} at row {place}: {fault['rule']}"
+        ) from None

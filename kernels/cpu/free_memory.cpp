@@ -4,6 +4,7 @@
 #include <fstream>
 #include <optional>
 
+#include "kernels/cpu/cgroups.hpp"
 #include "kernels/cpu/memory.hpp"
 
 namespace kullback::cpu {
@@ -19,26 +20,11 @@ std::optional<std::int64_t> number_in(const std::string& path, std::string_view 
 }
 
 struct cgroup_files {
-  std::string_view controller;  // As /proc/self/cgroup names it.
-  const char *mount, *limit, *anonymous, *shared;
+  const char *limit, *anonymous, *shared;
 };
 
-constexpr cgroup_files cgroup_versions[] = {
-    {"::", "/sys/fs/cgroup", "/memory.max", "anon", "shmem"},
-    {":memory:", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes", "total_rss", "total_shmem"}};
-
-std::int64_t left_in_groups(const std::string& root, const cgroup_files& files, std::string group) {
-  std::int64_t least = INT64_MAX;
-  const std::string mount = root + files.mount;
-  for (;; group.erase(group.rfind('/'))) {
-    const std::string folder = mount + group, usage = folder + "/memory.stat";
-    if (const auto limit = number_in(folder + files.limit)) {
-      least = std::min(least, *limit - number_in(usage, files.anonymous).value_or(0) -
-                                  number_in(usage, files.shared).value_or(0));
-    }
-    if (!group.starts_with('/')) return least;
-  }
-}
+constexpr cgroup_files cgroup_versions[] = {{"/memory.max", "anon", "shmem"},
+                                            {"/memory.limit_in_bytes", "total_rss", "total_shmem"}};
 
 }  // namespace
 
@@ -47,13 +33,13 @@ std::int64_t free_memory(const std::string& root) {
   std::int64_t least =
       number_in(root + "/proc/meminfo", "MemAvailable:").value_or(INT64_MAX / kibibyte) * kibibyte;
 
-  std::ifstream memberships(root + "/proc/self/cgroup");
-  for (std::string line; std::getline(memberships, line);) {
+  for (const std::string& folder : enclosing_cgroups("memory", root)) {
+    const auto used = [&](const char* kind) {
+      return number_in(folder + "/memory.stat", kind).value_or(0);
+    };
     for (const cgroup_files& files : cgroup_versions) {
-      const std::size_t at = line.find(files.controller);
-      if (at == std::string::npos) continue;
-      least =
-          std::min(least, left_in_groups(root, files, line.substr(at + files.controller.size())));
+      if (const auto limit = number_in(folder + files.limit))
+        least = std::min(least, *limit - used(files.anonymous) - used(files.shared));
     }
   }
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -14,6 +13,7 @@
 #include <mutex>
 #include <utility>
 
+#include "kernels/cpu/cgroups.hpp"
 #include "kernels/progress.hpp"
 
 namespace kullback::cpu {
@@ -33,18 +33,6 @@ bool loaded_after_fork() {
 // GNU OpenMP waits for ever on threads that a fork left behind, so a forked child stays serial.
 std::atomic<bool> forked = loaded_after_fork();
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
-
-// OpenMP reads the affinity mask, but not a container's quota.
-int cpu_quota() {
-  double quota = 0;
-  double period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period))
-                                 : std::numeric_limits<int>::max();
-}
 
 thread_local const context_options* cancellable = nullptr;
 thread_local double share_done = 0;
@@ -67,6 +55,7 @@ bool in_forked_child() { return forked; }
 int thread_count(const context_options& options) {
   if (forked) return 1;
   if (options.threads > 0) return options.threads;
+  // OpenMP reads the affinity mask, but not a container's quota.
   static const int limit =
       std::getenv("OMP_NUM_THREADS") != nullptr ? std::numeric_limits<int>::max() : cpu_quota();
   return std::min(omp_get_max_threads(), limit);

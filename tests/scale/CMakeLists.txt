@@ -1,5 +1,6 @@
 kullback_add_backend_test(tiles tiles_test.cpp)
-kullback_add_test(free_memory free_memory_test.cpp ${PROJECT_SOURCE_DIR}/kernels/cpu/free_memory.cpp)
+kullback_add_test(cgroups cgroups_test.cpp
+  ${PROJECT_SOURCE_DIR}/kernels/cpu/cgroups.cpp ${PROJECT_SOURCE_DIR}/kernels/cpu/free_memory.cpp)
 
 if(KULLBACK_HAS_CUDA)
   kullback_test_program(every_operation_test every_operation_test.cpp)

@@ -10,26 +10,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-if(KULLBACK_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-endif()
-if(KULLBACK_CUDA AND CMAKE_CUDA_COMPILER)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code from Ampere to Blackwell; the PTX serves Turing and cards yet to come.
-    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90-real;100-real;120-real")
-  endif()
-  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
-  # CMake knows nvcc's C++20 flag only from 3.25.2, and Debian 12 has 3.25.1.
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA_STANDARD 20)
-  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
-  enable_language(CUDA)
-  set(KULLBACK_HAS_CUDA ON)
-else()
-  message(STATUS "kullback: building without the CUDA back end")
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 
 # What every target of ours compiles with.
 add_library(kullback_settings INTERFACE)

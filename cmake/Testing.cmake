@@ -32,11 +32,19 @@ function(kullback_add_backend_test name)
   kullback_register(${name}.cuda ${name}_test cuda KULLBACK_TEST_DEVICE=cuda)
 endfunction()
 
+# Without the instruction set's flags, and optimised so that it calls no shared inline function.
+foreach(isa IN LISTS KULLBACK_INSTRUCTION_SETS)
+  add_library(kullback_skip_${isa} OBJECT ${PROJECT_SOURCE_DIR}/tests/support/skip_unsupported.cpp)
+  target_link_libraries(kullback_skip_${isa} PRIVATE kullback_settings)
+  target_compile_options(kullback_skip_${isa} PRIVATE -O2)
+  target_compile_definitions(kullback_skip_${isa} PRIVATE KULLBACK_TEST_ISA="${isa}")
+endforeach()
+
 # For tests that include simd.hpp: compiled and run once for each instruction set.
 function(kullback_add_simd_test name)
   foreach(isa IN LISTS KULLBACK_INSTRUCTION_SETS)
     kullback_test_program(${name}_${isa}_test ${ARGN})
-    target_link_libraries(${name}_${isa}_test PRIVATE kullback_isa_${isa})
+    target_link_libraries(${name}_${isa}_test PRIVATE kullback_isa_${isa} kullback_skip_${isa})
     kullback_register(${name}.${isa} ${name}_${isa}_test cpu KULLBACK_CPU=${isa})
   endforeach()
 endfunction()

@@ -13,6 +13,15 @@ foreach(library kullback kullback_cuda kullback_python)
 endforeach()
 kullback_add_script_test(exports host exports.sh ${libraries})
 
+add_test(NAME nvcc COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/nvcc_test.cmake)
+set_tests_properties(nvcc PROPERTIES LABELS host)
+
+# Flags from outside may ask for a newer processor, or for a sanitizer, which QEMU cannot run.
+if(KULLBACK_INSTRUCTION_SETS STREQUAL "baseline;avx2;avx512"
+    AND NOT CMAKE_CXX_FLAGS MATCHES "-m|-fsanitize")
+  kullback_add_script_test(processors host processors.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
+
 if(KULLBACK_INSTALL)
   kullback_add_script_test(install host package.sh ${PROJECT_BINARY_DIR} cpp)
   if(KULLBACK_HAS_CUDA)

@@ -56,5 +56,9 @@ for way in "$@"; do
   allowed='^(libkullback|libstdc\+\+|libgomp|libgcc_s|libm|libc|ld-linux.*|libcudart|libcublas)\.so'
   needed=$(objdump -p bin/kullback "$package"/*.so "$package"/lib/*.so | awk '/NEEDED/ {print $2}')
   if grep -Ev "$allowed" <<<"$needed"; then fail "the package needs the libraries above"; fi
+  cuda=$package/lib/libkullback_cuda.so
+  if [[ -f $cuda ]] && objdump -p "$cuda" | grep -w RUNPATH; then
+    fail "LD_LIBRARY_PATH would come before NVIDIA's wheels"
+  fi
   echo "$way: passed"
 done

@@ -186,8 +186,8 @@ bool launch<T>::held_chunks(const device& gpu, const rowwise_job<T>& job, const 
   gpu.fill(counts, 0, range.all.rows);
   const void* arguments[] = {&tiles, &range, &counts};
   const cudaError_t status = cudaLaunchCooperativeKernel(
-      kernel, rows_at_once * range.per_row, tiles.threads(), const_cast<void**>(arguments),
-      tiles.shared_bytes(), gpu.stream());
+      reinterpret_cast<const void*>(kernel), rows_at_once * range.per_row, tiles.threads(),
+      const_cast<void**>(arguments), tiles.shared_bytes(), gpu.stream());
   // A process that shares the card may be allowed fewer multiprocessors than it sees.
   if (status == cudaErrorCooperativeLaunchTooLarge) {
     (void)cudaGetLastError();

@@ -34,13 +34,15 @@ backend open(const context_options& options);
 }
 
 /// The entry points of the CUDA library, which exports one of these as `kullback_cuda_module`.
-/// All throw `device_unavailable`.
+/// All but `close` throw `device_unavailable`.
 struct cuda_module {
   std::vector<device_info> (*describe)();
   /// The calling thread's current device. Neither this nor `rate` starts a context on a card.
   int (*current)();
   card_rating (*rate)(int ordinal);
   backend (*open)(int ordinal, const context_options& options);
+  /// Empties a back end while its own device is current.
+  void (*close)(int ordinal, backend& opened) noexcept;
 };
 
 }  // namespace kullback

@@ -46,6 +46,10 @@ context::state::state(std::string_view device, context_options chosen)
   last_device = host_->name;
 }
 
+context::state::~state() {
+  for (auto& [ordinal, opened] : gpus_) load_cuda().close(ordinal, opened);
+}
+
 backend& context::state::gpu(int ordinal) {
   auto found = gpus_.find(ordinal);
   if (found == gpus_.end())

@@ -23,6 +23,7 @@ struct workload {
 class __attribute__((visibility("hidden"))) context::state {
  public:
   state(std::string_view device, context_options chosen);
+  ~state();
 
   /// The back end for a call. Arguments in device memory run on their device.
   backend& choose(const workload& work);

@@ -45,14 +45,21 @@ int attribute(cudaDeviceAttr which, int ordinal) {
 
 }  // namespace
 
+void fail_on_device(const std::string& message) {
+  // Reading the last error clears even a lasting one, which shows only in that the next call fails.
+  // Outside a scope that call would start a context, and on a full card it fails to.
+  std::size_t free = 0, total = 0;
+  const cudaError_t probe =
+      current_device::ordinal() < 0 ? cudaSuccess : cudaMemGetInfo(&free, &total);
+  (void)cudaGetLastError();
+  const bool lasting = probe != cudaSuccess && probe != cudaErrorMemoryAllocation &&
+                       probe != cudaErrorDevicesUnavailable;
+  throw device_error(message + (lasting ? "; this process cannot use the GPU again" : ""));
+}
+
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
-  // Reading the error clears it, unless it is of the kind that ruins the process's CUDA context.
-  (void)cudaGetLastError();
-  const bool lasting = cudaPeekAtLastError() != cudaSuccess;
-  throw device_error(std::string("CUDA failed while ") + action + ": " +
-                     cudaGetErrorString(status) +
-                     (lasting ? "; this process cannot use the GPU again" : ""));
+  fail_on_device(std::string("CUDA failed while ") + action + ": " + cudaGetErrorString(status));
 }
 
 int device_count() {
@@ -86,22 +93,19 @@ card_rating rating_of(int ordinal, const tuning& tuned) {
   return {float32, float32 / static_cast<double>(slowdown)};
 }
 
-device_scope::device_scope(int ordinal) : ordinal_(ordinal), previous_payer_(payer) {
+device_scope::device_scope(int ordinal) : current_(ordinal), previous_payer_(payer) {
   refuse_after_fork();
+  check(current_.status(), "choosing a device");
   // Launches report through the thread's last error, where the caller may have left one of theirs.
   (void)cudaGetLastError();
-  check(cudaGetDevice(&previous_), "reading the current device");
-  if (ordinal != previous_) check(cudaSetDevice(ordinal), "choosing a device");
 }
 
 device_scope::device_scope(device& gpu) : device_scope(gpu.ordinal()) { payer = &gpu; }
 
-// A destructor has nobody to tell of a failure, and a lasting one shows in the next call.
 device_scope::~device_scope() {
   if (payer != nullptr && std::uncaught_exceptions() > exceptions_)
     (void)cudaStreamSynchronize(payer->stream());
   payer = previous_payer_;
-  if (ordinal_ != previous_ && cudaSetDevice(previous_) != cudaSuccess) (void)cudaGetLastError();
 }
 
 device::device(int ordinal, const context_options& options)
@@ -176,7 +180,9 @@ buffer::~buffer() {
 
 cudaError_t buffer::release() noexcept {
   bytes_ = 0;
-  return data_ == nullptr ? cudaSuccess : cudaFree(std::exchange(data_, nullptr));
+  if (data_ == nullptr) return cudaSuccess;
+  const current_device current(ordinal_);
+  return cudaFree(std::exchange(data_, nullptr));
 }
 
 void* buffer::reserve_bytes(std::size_t bytes) {
@@ -207,6 +213,7 @@ void* buffer::reserve_bytes(std::size_t bytes) {
     throw device_error(error.what() + advice);
   }
   bytes_ = bytes;
+  ordinal_ = current_device::ordinal();
   return data_ = fresh;
 }
 

@@ -6,15 +6,19 @@
 #include <cstdint>
 #include <exception>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "kernels/cuda/current_device.hpp"
 #include "kernels/cuda/tuning.hpp"
 #include "kernels/interface/hardware.hpp"
 #include "kullback/context.hpp"
 
 namespace kullback::cuda {
 
-/// Throws `device_error`, naming what was being done, unless the status is success.
+/// Throws `device_error`, adding to the message if the fault has ruined the process's CUDA context.
+[[noreturn]] void fail_on_device(const std::string& message);
+/// The same, naming what was being done, unless the status is success.
 void check(cudaError_t status, const char* action);
 inline void check_launch(const char* kernel) { check(cudaGetLastError(), kernel); }
 
@@ -25,7 +29,7 @@ card_rating rating_of(int ordinal, const tuning& tuned);
 class buffer;
 class device;
 
-/// Makes a device current for a scope, then puts the caller's back.
+/// The scope of a call: a `current_device` that throws if the device cannot be used.
 class device_scope {
  public:
   explicit device_scope(int ordinal);
@@ -37,7 +41,7 @@ class device_scope {
   ~device_scope();
 
  private:
-  int ordinal_, previous_ = 0;
+  current_device current_;
   int exceptions_ = std::uncaught_exceptions();
   device* previous_payer_;
 };
@@ -55,6 +59,14 @@ class device {
   /// Peak rates, with a multiply-add as two operations.
   double float32_per_second() const { return rating_.float32_per_second; }
   double float64_per_second() const { return rating_.float64_per_second; }
+  /// How many terms of a measure in T to sum between reports of progress, so that a cancelled call
+  /// ends well within a second on this card.
+  template <class T>
+  std::int64_t terms_per_report() const {
+    constexpr double seconds_at_peak = 0.05, operations_per_term = 200;
+    const double rate = sizeof(T) == 4 ? float32_per_second() : float64_per_second();
+    return 1 + static_cast<std::int64_t>(rate * seconds_at_peak / operations_per_term);
+  }
   const context_options& options() const { return options_; }
   const tuning& tuned() const { return tuned_; }
   bool launches_cooperatively() const { return cooperative_ != 0; }
@@ -137,6 +149,7 @@ class buffer {
 
   lifetime kind_;
   device* payer_ = nullptr;
+  int ordinal_ = 0;
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
 };

@@ -46,8 +46,14 @@ backend open(int ordinal, const context_options& options) {
           make_model_kernels(gpu), make_hardware_probe(gpu),  make_memory_planner(gpu)};
 }
 
+void close(int ordinal, backend& opened) noexcept {
+  const current_device current(ordinal);
+  opened = {};
+}
+
 }  // namespace
 }  // namespace kullback::cuda
 
 extern "C" KULLBACK_API const kullback::cuda_module kullback_cuda_module{
-    kullback::cuda::describe, kullback::cuda::current, kullback::cuda::rate, kullback::cuda::open};
+    kullback::cuda::describe, kullback::cuda::current, kullback::cuda::rate, kullback::cuda::open,
+    kullback::cuda::close};

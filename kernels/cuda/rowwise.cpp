@@ -14,7 +14,7 @@ namespace kullback::cuda {
 namespace rowwise {
 namespace {
 
-// Of each input. It keeps the grid within 32 bits and progress reports coming.
+// Of each input. It keeps the grid within 32 bits.
 constexpr std::int64_t device_window_bytes = std::int64_t{16} << 30;
 // Of a column-major input, a window takes at least this much of each column.
 constexpr std::int64_t least_column_bytes = 64;
@@ -87,7 +87,9 @@ class call {
     const double granted = gpu_.claim(wanted);
     const auto values_in = [&](double usual, double affordable) {
       const double window = granted < wanted ? std::min(usual, affordable) : usual;
-      return std::max<std::int64_t>(tile_.values, static_cast<std::int64_t>(window / sizeof(T)));
+      return std::max<std::int64_t>(
+          tile_.values,
+          std::min(static_cast<std::int64_t>(window / sizeof(T)), gpu_.terms_per_report<T>()));
     };
     const std::int64_t small = values_in(small_bytes, granted / windows_held);
     // One row from the host that is compared with many need not come in pieces.

@@ -13,6 +13,17 @@ if(KULLBACK_HAS_CUDA)
   kullback_register(auto.cuda auto_test cuda
     KULLBACK_TEST_DEVICE=cuda GPUSIM_DEVICES=2 GPUSIM_SMS=132)
 
+  # Each needs a process of its own: one that has not used the first card, and one that is ruined.
+  foreach(name one_card ruined_context)
+    kullback_test_program(${name}_test ${name}_test.cpp)
+    target_link_libraries(${name}_test PRIVATE CUDA::cudart ${CMAKE_DL_LIBS})
+  endforeach()
+  kullback_register(one_card.cuda one_card_test cuda GPUSIM_DEVICES=2)
+  kullback_register(ruined_context.cuda ruined_context_test cuda KULLBACK_TEST_DEVICE=cuda)
+
+  kullback_test_program(slow_card_test slow_card_test.cpp)
+  kullback_register(slow_card.cuda slow_card_test cuda KULLBACK_TEST_DEVICE=cuda)
+
   # gpu-check's sweep of launch parameters, which as a test tries the ends of each range.
   set(tool ${PROJECT_SOURCE_DIR}/tools/gpu_check)
   add_executable(gpu_tune ${tool}/tune.cpp ${tool}/jobs.cpp)

@@ -5,15 +5,13 @@
 #include <cstdlib>
 #include <string>
 
-#include "kullback/error.hpp"
-
 namespace kullback::cuda::pairs {
 namespace {
 
 void check_blas(cublasStatus_t status, const char* action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw device_error(std::string("cuBLAS failed while ") + action + ": " +
-                     cublasGetStatusString(status));
+  fail_on_device(std::string("cuBLAS failed while ") + action + ": " +
+                 cublasGetStatusString(status));
 }
 
 /// One call: `runs` products, each of the next `depth` features, into planes that follow each

@@ -132,8 +132,10 @@ void add_planes(const device& gpu, float* planes, std::int64_t size, std::int64_
 
 template <class T>
 struct matrix_launch {
+  /// Blocks that give the same `width`, which is no less than their own, sum a pair to the same
+  /// bits.
   static void pair_by_pair(const device& gpu, buffer& scratch, const pair_block<T>& block,
-                           block_output<T> out);
+                           std::int64_t width, block_output<T> out);
   /// For a measure with no exact centred form, and adjacent rows of at most `most_centred_bins`.
   static void direct_tiles(const device& gpu, const pair_block<T>& block, block_output<T> out);
   /// Turns products into entries, and sums directly those that cannot be trusted.
@@ -159,6 +161,13 @@ struct search_launch {
 /// Whether rows are long and their pairs too few to fill the device with tiles or lists.
 inline bool few_long_pairs(const device& gpu, std::int64_t pairs, std::int64_t bins) {
   return bins > gpu.tuned().pairwise_short_row_bins && pairs < 1024 * gpu.multiprocessors();
+}
+
+/// The most pairs in a block, after which progress is reported. A product's term costs under an
+/// eighth of a direct one, and leaves few pairs to be summed directly.
+template <class T>
+std::int64_t pairs_per_report(const device& gpu, std::int64_t bins, bool by_product) {
+  return pieces(gpu.terms_per_report<T>() * (by_product ? 8 : 1), bins);
 }
 
 /// The entries of all the lists that a search holds at once.

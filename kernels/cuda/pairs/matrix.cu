@@ -151,11 +151,11 @@ void add_planes(const device& gpu, float* planes, std::int64_t size, std::int64_
 
 template <class T>
 void matrix_launch<T>::pair_by_pair(const device& gpu, buffer& scratch, const pair_block<T>& block,
-                                    block_output<T> out) {
+                                    std::int64_t width, block_output<T> out) {
   const teams shape(block.p.bins);
   const std::int64_t entries = block.rows.count * block.columns.count;
   const auto split = static_cast<int>(std::min<std::int64_t>(
-      blocks_per_row(block.p.bins), pieces(8 * gpu.multiprocessors(), entries)));
+      blocks_per_row(block.p.bins), pieces(8 * gpu.multiprocessors(), block.rows.count * width)));
   T* shares = scratch.reserve<T>(split > 1 ? entries * split : 0);
   const auto launch = [&](int blocks_along, int share_count) {
     sum_pairs<<<dim3(shape.blocks(entries), blocks_along), shape.block(), 0, gpu.stream()>>>(

@@ -50,8 +50,14 @@ class resident_database final : public prepared_database<T> {
     check_location("indices", out.indices.data, out.indices.device);
 
     const std::int64_t k = out.values.columns;
-    const std::int64_t most =
-        std::clamp<std::int64_t>(most_candidates / k, 1, gpu_.tuned().nearest_queries_at_once);
+    const std::int64_t pairs = queries.rows * rows_.rows;
+    const std::int64_t at_once = groups_ ? pairs : std::min(pairs, block_pairs(false));
+    const bool filters = filters_ && !few_long_pairs(gpu_, at_once, rows_.bins);
+    const centred_groups<T>* groups = filters && groups_ ? &*groups_ : nullptr;
+    const std::int64_t most = std::clamp<std::int64_t>(
+        std::min(most_candidates / k,
+                 block_pairs(groups != nullptr) / std::max<std::int64_t>(k, sifted_at_once)),
+        1, gpu_.tuned().nearest_queries_at_once);
     const std::int64_t height = pieces(queries.rows, pieces(queries.rows, most));
     const std::int64_t parts = parts_for(height, k);
     const search_state<T> state{kept_->lists.reserve<candidate<T>>(height * parts * k),
@@ -60,8 +66,6 @@ class resident_database final : public prepared_database<T> {
                                 parts,
                                 !given,
                                 measure::finisher_at(rules_.measure, rules_.units_per_nat)};
-    const bool filters = filters_ && !few_long_pairs(gpu_, queries.rows * rows_.rows, rows_.bins);
-    const centred_groups<T>* groups = filters && groups_ ? &*groups_ : nullptr;
     const int* labels = groups ? groups->labels_of(gpu_, queries, kept_->p.labels) : nullptr;
 
     for (std::int64_t top = 0; top < queries.rows; top += height) {
@@ -92,6 +96,10 @@ class resident_database final : public prepared_database<T> {
     centring<T>{rules_.measure, which, all, rows, on, layout_, features, {}, sizes}.launch(gpu_);
   }
 
+  std::int64_t block_pairs(bool by_product) const {
+    return pairs_per_report<T>(gpu_, rows_.bins, by_product);
+  }
+
   std::int64_t parts_for(std::int64_t queries, std::int64_t k) const {
     const std::int64_t wanted =
         gpu_.tuned().nearest_lists_per_multiprocessor * gpu_.multiprocessors() / queries;
@@ -103,10 +111,10 @@ class resident_database final : public prepared_database<T> {
   /// Calls sift(block, pitch, scratch) on blocks that cover `columns`.
   template <class Bound, class Sift>
   void for_each_block(pair_block<T> block, row_range columns, const Sift& sift) {
+    const std::int64_t pairs = std::min<std::int64_t>(
+        gpu_.tuned().nearest_block_bytes / sizeof(Bound), block_pairs(!std::is_same_v<Bound, T>));
     const std::int64_t fitting =
-        std::max<std::int64_t>(1, gpu_.tuned().nearest_block_bytes / sizeof(Bound) /
-                                      block.rows.count / sifted_at_once) *
-        sifted_at_once;
+        std::max<std::int64_t>(1, pairs / block.rows.count / sifted_at_once) * sifted_at_once;
     const std::int64_t slots = block.columns.count;
     const std::int64_t pitch = std::min(fitting, rounded_up(rows_.rows, 8));
     Bound* scratch = kept_->block.reserve<Bound>(block.rows.count * pitch);
@@ -149,7 +157,8 @@ class resident_database final : public prepared_database<T> {
           if (in_tiles) {
             matrix_launch<T>::direct_tiles(gpu_, block, out);
           } else {
-            matrix_launch<T>::pair_by_pair(gpu_, kept_->shares, block, out);
+            matrix_launch<T>::pair_by_pair(gpu_, kept_->shares, block, std::min(pitch, rows_.rows),
+                                           out);
           }
           search_launch<T>::sift(gpu_, block, state, summed_bounds<T>{sums, pitch, !in_tiles});
         });

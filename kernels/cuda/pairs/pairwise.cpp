@@ -16,15 +16,17 @@ class pairwise_call {
         all_(all),
         out_(out),
         finish_(finish),
-        upper_only_(upper_only) {
-    cut_into_blocks_of(block_entries());
-  }
+        upper_only_(upper_only) {}
 
   void run(const measure_facts& facts) {
     const row_range rows{0, all_.p.rows};
-    if (suits_single_pairs()) {
+    cut_into_blocks_of(block_entries(false));
+    if (suits_single_pairs(facts.centred_exactly)) {
+      // With very long rows, even the least block of tiles takes too long.
+      width_ = std::min(width_, block_entries(false));
+      height_ = std::min(height_, block_entries(false) / width_);
       for_each_block(rows, rows, [&](const pair_block<T>& block, block_output<T> out) {
-        matrix_launch<T>::pair_by_pair(gpu_, kept_.shares, block, out);
+        matrix_launch<T>::pair_by_pair(gpu_, kept_.shares, block, width_, out);
       });
     } else if (facts.centred_exactly) {
       multiply(facts.centred_features);
@@ -37,9 +39,11 @@ class pairwise_call {
   }
 
  private:
-  std::int64_t block_entries() const {
+  std::int64_t block_entries(bool by_product) const {
     const tuning& tuned = gpu_.tuned();
-    return out_.device == host_memory ? tuned.pairwise_host_entries : tuned.pairwise_device_entries;
+    return std::min(
+        out_.device == host_memory ? tuned.pairwise_host_entries : tuned.pairwise_device_entries,
+        pairs_per_report<T>(gpu_, all_.p.bins, by_product));
   }
 
   /// Blocks stay low enough for the 65,535 blocks along a grid's y.
@@ -49,10 +53,12 @@ class pairwise_call {
   }
 
   /// Tiles would be mostly padding, or too few for the device while their rows are long.
-  bool suits_single_pairs() const {
-    const std::int64_t bins = all_.p.bins;
+  bool suits_single_pairs(bool by_product) const {
+    const std::int64_t bins = all_.p.bins, pairs = all_.p.rows * all_.q.rows;
+    const std::int64_t at_once =
+        by_product ? pairs : std::min(pairs, pairs_per_report<T>(gpu_, bins, false));
     return std::min(all_.p.rows, all_.q.rows) < 8 || bins > most_centred_bins ||
-           few_long_pairs(gpu_, all_.p.rows * all_.q.rows, bins);
+           few_long_pairs(gpu_, at_once, bins);
   }
 
   void multiply(int features) {
@@ -60,7 +66,7 @@ class pairwise_call {
     const auto trust = trust_rule<T>::after_roundings(blas::roundings(layout));
     // A product reads least for its size when it is about square.
     const std::int64_t entries =
-        std::min(block_entries(), gpu_.tuned().pairwise_device_entries / layout.planes());
+        std::min(block_entries(true), gpu_.tuned().pairwise_device_entries / layout.planes());
     const auto edge = static_cast<std::int64_t>(std::sqrt(entries));
     cut_into_blocks_of(entries, std::min(rounded_up(all_.p.rows, 64), rounded_up(edge, 64)));
     const std::int64_t pitch = rounded_up(width_, 8),

@@ -20,8 +20,9 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
 
   // Host rows come a window at a time, each copied while the one before is normalised.
   const bool uploads = weights.device == host_memory;
-  const std::int64_t window =
-      pieces(uploads ? gpu.tuned().window_bytes / sizeof(T) : std::int64_t{1} << 32, rows.bins);
+  const std::int64_t values =
+      uploads ? gpu.tuned().window_bytes / sizeof(T) : std::int64_t{1} << 32;
+  const std::int64_t window = pieces(std::min(values, gpu.terms_per_report<T>()), rows.bins);
   // Work on the caller's stream may still be writing pinned inputs.
   if (uploads) gpu.synchronize();
   for (std::int64_t first = 0; first < rows.rows; first += window) {

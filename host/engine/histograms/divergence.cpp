@@ -1,7 +1,7 @@
 #include "kullback/divergence.hpp"
 
 #include "host/engine/context_state.hpp"
-#include "host/engine/histogram_checks.hpp"
+#include "host/engine/histograms/histogram_checks.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/formulas.hpp"
 

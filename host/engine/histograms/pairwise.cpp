@@ -1,8 +1,8 @@
 #include "kullback/pairwise.hpp"
 
 #include "host/engine/context_state.hpp"
-#include "host/engine/histogram_checks.hpp"
-#include "host/engine/pair_tiles.hpp"
+#include "host/engine/histograms/histogram_checks.hpp"
+#include "host/engine/histograms/pair_tiles.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/pairs.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "host/engine/context_state.hpp"
-#include "host/engine/histogram_checks.hpp"
-#include "host/engine/pair_tiles.hpp"
+#include "host/engine/histograms/histogram_checks.hpp"
+#include "host/engine/histograms/pair_tiles.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/pairs.hpp"
 

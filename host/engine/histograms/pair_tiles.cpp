@@ -1,4 +1,4 @@
-#include "host/engine/pair_tiles.hpp"
+#include "host/engine/histograms/pair_tiles.hpp"
 
 #include <fmt/format.h>
 

@@ -28,21 +28,7 @@ format format_of_file(const arguments& arguments) {
              io::quote(arguments.output));
 }
 
-/// How much of its bound the worst error takes. NaN counts as over.
-double share_of_bound(const verification& result) {
-  if (!result.passed()) return HUGE_VAL;
-  return result.error == 0 ? 0 : result.error / result.bound;
-}
-
 }  // namespace
-
-verification combined(const verification& first, const verification& second) {
-  const bool first_is_worse = first.checked > 0 && share_of_bound(first) >= share_of_bound(second);
-  verification both = first_is_worse ? first : second;
-  both.checked = first.checked + second.checked;
-  both.total = first.total + second.total;
-  return both;
-}
 
 session::session(const arguments& arguments)
     : arguments_(arguments),

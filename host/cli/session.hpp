@@ -23,9 +23,6 @@ struct destination {
   bool is_file;
 };
 
-/// Two checks as one, with the error that takes the larger share of its bound.
-verification combined(const verification& first, const verification& second);
-
 /// One run of the program: its device, where its results go, and what it has to remark.
 class session {
  public:

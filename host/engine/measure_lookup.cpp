@@ -34,7 +34,9 @@ int find_measure(std::string_view name) {
   for (const measure_info& info : measures()) {
     known += fmt::format("{}{}", known.empty() ? "" : ", ", info.name);
   }
-  fail("unknown measure '{}': use one of {}", name, known);
+  throw invalid_input(
+      fault{.cause = cause::unknown_name,
+            .problem = fmt::format("unknown measure '{}': use one of {}", name, known)});
 }
 
 double units_per_nat(std::optional<double> base) {

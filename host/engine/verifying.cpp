@@ -26,12 +26,21 @@ void record(verification& report, std::int64_t index, double found, long double 
   double error = found == exact ? 0 : static_cast<double>(std::abs(found - exact));
   if (std::isnan(error)) error = std::numeric_limits<double>::infinity();
   if (!std::isfinite(bound)) bound = 0;
-  const auto share = [](double part, double whole) { return part == 0 ? 0 : part / whole; };
-  if (report.checked++ == 0 || share(error, bound) > share(report.error, report.bound)) {
-    report.worst_index = index;
-    report.error = error;
-    report.bound = bound;
-  }
+  report = combined(report, {.checked = 1, .worst_index = index, .error = error, .bound = bound});
+}
+
+verification combined(const verification& first, const verification& second) {
+  // An error that is NaN counts as over its bound.
+  const auto share = [](const verification& of) {
+    return of.checked == 0        ? -1
+           : std::isnan(of.error) ? HUGE_VAL
+           : of.error == 0        ? 0
+                                  : of.error / of.bound;
+  };
+  verification both = share(second) > share(first) ? second : first;
+  both.checked = first.checked + second.checked;
+  both.total = first.total + second.total;
+  return both;
 }
 
 }  // namespace kullback

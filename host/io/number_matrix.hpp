@@ -5,7 +5,7 @@
 
 #include "host/io/input_file.hpp"
 #include "host/io/number_buffer.hpp"
-#include "kullback/view.hpp"
+#include "kullback/blocks.hpp"
 
 namespace kullback::io {
 
@@ -37,10 +37,20 @@ class number_matrix {
   matrix_view<const T> view(std::int64_t first, std::int64_t count, std::vector<T>& scratch) const;
   std::vector<double> row(std::int64_t index) const;
 
+  /// The rows for the engine to read in blocks. This matrix must outlive it.
+  template <class T>
+  row_source<T> source() const {
+    return {rows_, columns_,
+            [this](std::int64_t first, std::int64_t count, std::vector<T>& scratch) {
+              if (count < rows_) release_pages();
+              return view(first, count, scratch);
+            }};
+  }
+
+ private:
   /// Lets go of the mapped pages that have been read. Views stay valid.
   void release_pages() const;
 
- private:
   shared_bytes storage_;
   element_type type_;
   std::int64_t rows_ = 0, columns_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kullback/binning.hpp"
+#include "kullback/blocks.hpp"
 #include "kullback/context.hpp"
 #include "kullback/data.hpp"
 #include "kullback/divergence.hpp"

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "kullback/export.hpp"
+
 namespace kullback {
 
 /// How results compare with the extended-precision reference.
@@ -15,5 +17,8 @@ struct verification {
 
   bool passed() const { return error <= bound; }
 };
+
+/// Two checks as one, with the error that takes the larger share of its bound.
+KULLBACK_API verification combined(const verification& first, const verification& second);
 
 }  // namespace kullback

@@ -18,7 +18,6 @@ struct pair_rules {
   int measure;  ///< A position in `measure::list`.
   double units_per_nat;
   double pseudocount;
-  std::int64_t first_row = 0;  ///< Where a tile in device memory begins, for errors.
 };
 
 /// Whether two views are one set of rows, which need then be prepared only once.

@@ -66,7 +66,6 @@ std::string listed(const io::histograms& rows) {
   require(rows.rows() >= 1 && rows.bins() >= 1);
   require(rows.names.empty() || rows.names.size() == rows.rows());
   require(rows.labels.empty() || rows.labels.size() == rows.bins());
-  io::check_histograms(rows, true, true);
   std::string text = listed(rows.names) + listed(rows.labels);
   for (std::int64_t row = 0; row < rows.rows(); ++row) text += listed(rows.weights.row(row));
   return text;

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <random>
 
-#include "host/cli/session.hpp"
 #include "host/io/refuse.hpp"
 
 namespace kullback::cli {

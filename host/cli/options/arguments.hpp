@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/io/layout/align.hpp"
+#include "kullback/blocks.hpp"
 #include "kullback/family.hpp"
 
 namespace kullback::cli {
@@ -41,7 +42,7 @@ struct arguments {
   int threads = 0;
   std::int64_t memory_limit = 0;
   bool verify = false;
-  std::int64_t block_bytes = std::int64_t{128} << 20;
+  std::int64_t block_bytes = block_options().bytes;
 
   format shown = format::table;
   bool all = false;

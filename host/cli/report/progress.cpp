@@ -24,21 +24,14 @@ progress::progress() : enabled_(isatty(STDERR_FILENO) != 0) {}
 void progress::begin(std::string activity) {
   activity_ = std::move(activity);
   started_ = clock::now();
-  part_first_ = done_ = 0;
-  part_size_ = 1;
+  done_ = 0;
 }
 
-void progress::enter_part(double first, double size) {
-  part_first_ = first;
-  part_size_ = size;
-  update(0);
-}
-
-void progress::update(double share) {
+void progress::update(double done) {
   if (!enabled_) return;
   const clock::time_point now = clock::now();
-  const double done = part_first_ + share * part_size_;
-  if (done < done_ && part_size_ == 1) started_ = now;  // The engine has begun another step.
+  // The engine has begun another step. One within a later block goes back by less.
+  if (done < done_ / 2) started_ = now;
   done_ = done;
   if (now < next_update_) return;
   next_update_ = now + std::chrono::milliseconds(200);

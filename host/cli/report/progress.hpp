@@ -15,9 +15,7 @@ class progress {
 
   bool enabled() const { return enabled_; }
   void begin(std::string activity);
-  /// The following updates are about this part of the activity.
-  void enter_part(double first, double size);
-  void update(double share);
+  void update(double done);
   void clear();
 
  private:
@@ -25,7 +23,7 @@ class progress {
 
   bool enabled_, visible_ = false;
   std::string activity_;
-  double part_first_ = 0, part_size_ = 1, done_ = 0;
+  double done_ = 0;
   clock::time_point started_ = clock::now(), next_update_ = started_ + std::chrono::seconds(1);
 };
 

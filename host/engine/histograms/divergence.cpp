@@ -1,7 +1,9 @@
 #include "kullback/divergence.hpp"
 
+#include <utility>
+
 #include "host/engine/context_state.hpp"
-#include "host/engine/histograms/histogram_checks.hpp"
+#include "host/engine/histograms/tiling.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/formulas.hpp"
 
@@ -19,6 +21,16 @@ matrix_view<const T> repeated(matrix_view<const T> view, std::int64_t rows) {
   return view;
 }
 
+std::int64_t common_rows(std::int64_t p_rows, std::int64_t p_bins, std::int64_t q_rows,
+                         std::int64_t q_bins) {
+  if (p_bins != q_bins) fail("shapes differ: p has {} bins, but q has {}", p_bins, q_bins);
+  if (p_rows != q_rows && p_rows != 1 && q_rows != 1) {
+    fail("shapes differ: p has {} rows, but q has {}; they must match unless one is 1", p_rows,
+         q_rows);
+  }
+  return p_rows == 1 ? q_rows : p_rows;
+}
+
 // Checks everything but the values, which the kernels check as they read them. `out` is left empty.
 template <class T>
 rowwise_job<T> make_job(matrix_view<const T> p, matrix_view<const T> q,
@@ -29,14 +41,7 @@ rowwise_job<T> make_job(matrix_view<const T> p, matrix_view<const T> q,
   }
   check_histograms("p", p);
   check_histograms("q", q);
-  if (p.columns != q.columns) {
-    fail("shapes differ: p has {} bins, but q has {}", p.columns, q.columns);
-  }
-  if (p.rows != q.rows && p.rows != 1 && q.rows != 1) {
-    fail("shapes differ: p has {} rows, but q has {}; they must match unless one is 1", p.rows,
-         q.rows);
-  }
-  const std::int64_t rows = p.rows == 1 ? q.rows : p.rows;
+  const std::int64_t rows = common_rows(p.rows, p.columns, q.rows, q.columns);
   return {.measure = rules.measure,
           .p = repeated(p, rows),
           .q = repeated(q, rows),
@@ -100,6 +105,51 @@ matrix_view<const double> as_row(vector_view<const double> values) {
 }
 
 }  // namespace
+
+template <class T>
+verification divergence(context& context, const row_source<T>& p, const row_source<T>& q,
+                        const result_sink<T>& sink, const divergence_options& options,
+                        const block_options& blocks) {
+  // Rows that a source converts go in blocks that stay in the cache until they are read.
+  constexpr std::int64_t cached_bytes = 4 << 20;
+  check_source("p", p);
+  check_source("q", q);
+  const std::int64_t rows = common_rows(p.rows, p.bins, q.rows, q.bins);
+  const std::int64_t row_bytes = (2 * p.bins + 1) * sizeof(T);
+  // The side with every row leads, and the other keeps step with it or is a single row.
+  const bool p_leads = p.rows == rows;
+  row_parts leader(p_leads ? p : q, block_rows(blocks, rows, row_bytes));
+  const row_parts other(p_leads ? q : p, leader.most);
+  for (const row_parts<T>* side : {&std::as_const(leader), &other}) {
+    if (side->rows == 1) continue;
+    side->read(0, 1);
+    if (side->converts())
+      leader.most = std::clamp<std::int64_t>(cached_bytes / row_bytes, 1, leader.most);
+  }
+  std::vector<T> values(leader.most);
+  return each_block(
+      context, p_leads ? "p" : "q", leader, 1, [&](std::int64_t first, matrix_view<const T> block) {
+        const std::int64_t start = other.rows == 1 ? 0 : first;
+        const matrix_view<const T> beside = &p == &q ? block : other.read(start, block.rows);
+        const rowwise_job<T> job =
+            p_leads ? make_job(block, beside, options) : make_job(beside, block, options);
+        const vector_view<T> out{values.data(), block.rows};
+        in_tile({{p_leads ? "q" : "p", start}}, [&] { compare(context, job, out); });
+        sink({first, {values.data(), block.rows, 1}});
+        return blocks.verify ? verify<T>(job, out) : verification{};
+      });
+}
+
+template <class T>
+verification entropy(context& context, const row_source<T>& p, const result_sink<T>& sink,
+                     const entropy_options& options, const block_options& blocks) {
+  return divergence(context, p, p, sink, as_divergence(options), blocks);
+}
+
+template decltype(divergence<float>) divergence<float>;
+template decltype(divergence<double>) divergence<double>;
+template decltype(entropy<float>) entropy<float>;
+template decltype(entropy<double>) entropy<double>;
 
 void divergence(context& context, matrix_view<const float> p, matrix_view<const float> q,
                 vector_view<float> out, const divergence_options& options) {

@@ -1,6 +1,7 @@
 #include "kullback/nearest.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "host/engine/context_state.hpp"
 #include "host/engine/histograms/histogram_checks.hpp"
@@ -28,15 +29,18 @@ void check_outputs(neighbours<T> out, const footprint& input) {
 }
 
 /// `rows` is the size of the database, if there is one.
+void check_k(std::int64_t k, std::int64_t queries, std::optional<std::int64_t> rows) {
+  if (k < 1) fail("k must be 1 or more, not {}", k);
+  if (rows && k > *rows) fail("k is {}, but the database has only {} rows", k, *rows);
+  if (!rows && queries > 0 && k >= queries)
+    fail("k is {}, but each query has only {} other rows", k, queries - 1);
+}
+
 template <class T>
 void check_search(matrix_view<const T> queries, std::optional<std::int64_t> rows,
                   neighbours<T> out) {
   const std::int64_t k = out.values.columns;
-  if (k < 1) fail("k must be 1 or more, not {}", k);
-  if (rows && k > *rows) fail("k is {}, but the database has only {} rows", k, *rows);
-  if (!rows && queries.rows > 0 && k >= queries.rows) {
-    fail("k is {}, but each query has only {} other rows", k, queries.rows - 1);
-  }
+  check_k(k, queries.rows, rows);
   check_result_shape("values", out.values, queries.rows, k);
   check_result_shape("indices", out.indices, queries.rows, k);
   check_apart({"values", out.values}, {"indices", out.indices});
@@ -58,24 +62,40 @@ int check_arguments(matrix_view<const T> queries, optional_rows<T> database, nei
 }
 
 template <class T>
-workload search_of(matrix_view<const T> database, std::int64_t queries, int resides_on) {
-  const double bins = database.columns;
-  return {.cpu_seconds = bins * database.rows * queries * seconds_per_term,
-          .bytes_moved = bins * (database.rows + queries) * sizeof(T),
+workload search_of(std::int64_t queries, std::int64_t rows, double bins, int resides_on) {
+  return {.cpu_seconds = bins * rows * queries * seconds_per_term,
+          .bytes_moved = bins * (rows + queries) * sizeof(T),
           .resides_on = resides_on,
           .launches = launches,
           .float64 = std::is_same_v<T, double>};
 }
+
+/// The queries, and what they are looked for in.
+template <class T>
+struct search_job {
+  matrix_view<const T> queries;
+  const row_parts<T>& database;
+  std::optional<std::int64_t> own_start;  ///< Where the queries stand in it, if they do.
+  pair_rules rules;
+
+  void run(context& context, neighbours<T> out, int resides_on) const {
+    const workload work = search_of<T>(queries.rows, database.rows, queries.columns, resides_on);
+    context.internals().run(work, [&](backend& chosen) {
+      pair_tiles<T>(context.options(), chosen, rules).nearest(queries, database, own_start, out);
+    });
+  }
+
+  verification verify(neighbours<T> results) const;
+};
 
 template <class T>
 void search_once(context& context, matrix_view<const T> queries, optional_rows<T> database,
                  neighbours<T> out, const nearest_options& options) {
   const pair_rules rules = rules_of(options);
   const int device = check_arguments(queries, database, out);
-  const workload work = search_of(database.value_or(queries), queries.rows, device);
-  context.internals().run(work, [&](backend& chosen) {
-    pair_tiles<T>(context.options(), chosen, rules).nearest(queries, database, out);
-  });
+  search_job<T>{queries, database.value_or(queries), database ? std::nullopt : std::optional(0L),
+                rules}
+      .run(context, out, device);
 }
 
 template <class T>
@@ -101,43 +121,62 @@ std::vector<T> copy_of(matrix_view<const T> database) {
 }
 
 template <class T>
-verification verify(matrix_view<const T> queries, optional_rows<T> database, neighbours<T> results,
-                    const nearest_options& options) {
-  const pair_rules rules = rules_of(options);
-  check_on_host("verify_nearest", {check_arguments(queries, database, results)});
+verification search_job<T>::verify(neighbours<T> results) const {
   const auto asked = reference::histograms_of("queries", queries, rules);
-  const auto rows = database ? reference::histograms_of("database", *database, rules) : asked;
   const reference::formula& measure = reference::formula_of(rules.measure);
   const std::int64_t k = results.values.columns;
-  const std::int64_t affordable = 1 + affordable_pairs(queries.columns) / (std::ssize(rows) + 1);
+  const auto sample =
+      sample_indices(queries.rows, 1 + affordable_pairs(queries.columns) / (database.rows + 1));
 
-  verification report{.total = queries.rows * k};
-  for (const std::int64_t query : sample_indices(queries.rows, affordable)) {
-    std::vector<reference::bounded> exact;
-    exact.reserve(rows.size());
-    for (const auto& row : rows) exact.push_back(measure(asked[query], row, rules.units_per_nat));
-    std::vector<bool> available(rows.size(), true);
-    std::vector<reference::bounded> ranked = exact;
-    if (!database) {
-      available[query] = false;
-      ranked.erase(ranked.begin() + query);
+  // For each query, the k least exact values, and those of the rows that its results name.
+  std::vector<std::vector<reference::bounded>> least(sample.size());
+  std::vector<std::map<std::int64_t, reference::bounded>> named(sample.size());
+  database.each("database", database.most, [&](std::int64_t first, matrix_view<const T> part) {
+    const auto rows = reference::histograms_of("database", part, rules);
+    for (std::size_t at = 0; const std::int64_t query : sample) {
+      const std::int64_t own_row = own_start ? *own_start + query - first : -1;
+      const auto exact = [&](std::int64_t row) {
+        return measure(asked[query], rows[row], rules.units_per_nat);
+      };
+      for (std::int64_t place = 0; place < k; ++place) {
+        const std::int64_t row = results.indices(query, place);
+        if (row >= first && row - first < part.rows && row - first != own_row)
+          named[at].emplace(row, exact(row - first));
+      }
+      std::vector<reference::bounded> ranked = std::move(least[at]);
+      for (std::int64_t row = 0; row < part.rows; ++row) {
+        if (row != own_row) ranked.push_back(exact(row));
+      }
+      const auto end = ranked.begin() + std::min(k, std::ssize(ranked));
+      std::ranges::partial_sort(ranked, end, {}, &reference::bounded::value);
+      least[at++] = {ranked.begin(), end};
     }
-    std::ranges::partial_sort(ranked, ranked.begin() + k, {}, &reference::bounded::value);
+  });
 
-    // A value must be right both for its place in the ranking and for the row that it names.
+  // A value must be right both for its place in the ranking and for the row that it names, once.
+  verification report{.total = queries.rows * k};
+  for (std::size_t at = 0; at < sample.size(); ++at) {
     for (std::int64_t place = 0; place < k; ++place) {
-      const std::int64_t entry = query * k + place;
-      const std::int64_t row = results.indices(query, place);
-      const bool valid = row >= 0 && row < std::ssize(rows) && available[row];
-      const double found = valid ? results.values(query, place) : std::nan("");
-      record(report, entry, found, ranked[place].value, ranked[place].bound);
-      if (!valid) continue;
-      available[row] = false;
-      record(report, entry, found, exact[row].value, exact[row].bound);
+      const std::int64_t entry = sample[at] * k + place;
+      const auto row = named[at].extract(results.indices(sample[at], place));
+      const double found = row ? results.values(sample[at], place) : std::nan("");
+      record(report, entry, found, least[at][place].value, least[at][place].bound);
+      if (!row) continue;
+      record(report, entry, found, row.mapped().value, row.mapped().bound);
       --report.checked;
     }
   }
   return report;
+}
+
+template <class T>
+verification verify(matrix_view<const T> queries, optional_rows<T> database, neighbours<T> results,
+                    const nearest_options& options) {
+  const pair_rules rules = rules_of(options);
+  check_on_host("verify_nearest", {check_arguments(queries, database, results)});
+  return search_job<T>{queries, database.value_or(queries),
+                       database ? std::nullopt : std::optional(0L), rules}
+      .verify(results);
 }
 
 }  // namespace
@@ -161,15 +200,18 @@ nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
   check_histograms("database", database);
   context::state& owner = context.internals();
   const int device = device_holding({database.device});
-  state_ = owner.run(search_of(database, queries_of_an_index, device), [&](backend& chosen) {
-    auto prepared = pair_tiles<T>(owner.options, chosen, rules).make_index(database);
-    const bool keeps_rows = !prepared || (device == host_memory && owner.can_fall_back(chosen) &&
-                                          bytes_of(database) <= available_memory());
-    auto unprepared = keeps_rows ? copy_of(database) : std::vector<T>();
-    if (!prepared) check_rows("database", database, {rules.pseudocount});
-    return std::make_unique<state>(state{owner, chosen, rules, database.rows, database.columns,
-                                         std::move(prepared), std::move(unprepared)});
-  });
+  state_ = owner.run(
+      search_of<T>(queries_of_an_index, database.rows, database.columns, device),
+      [&](backend& chosen) {
+        auto prepared = pair_tiles<T>(owner.options, chosen, rules).make_index(database);
+        const bool keeps_rows =
+            !prepared || (device == host_memory && owner.can_fall_back(chosen) &&
+                          bytes_of(database) <= available_memory());
+        auto unprepared = keeps_rows ? copy_of(database) : std::vector<T>();
+        if (!prepared) check_rows("database", database, {rules.pseudocount});
+        return std::make_unique<state>(state{owner, chosen, rules, database.rows, database.columns,
+                                             std::move(prepared), std::move(unprepared)});
+      });
 }
 
 template <class T>
@@ -203,12 +245,49 @@ void nearest_index<T>::search(matrix_view<const T> queries, neighbours<T> out) {
     const pair_tiles<T> tiles(state_->owner.options, chosen, state_->rules);
     if (state_->prepared && &chosen == &state_->chosen)
       return tiles.search(*state_->prepared, rows(), queries, out);
-    tiles.nearest(queries, matrix_view<const T>{state_->unprepared.data(), rows(), bins()}, out);
+    tiles.nearest(queries, matrix_view<const T>{state_->unprepared.data(), rows(), bins()}, {},
+                  out);
   });
 }
 
 template class nearest_index<float>;
 template class nearest_index<double>;
+
+template <class T>
+verification nearest(context& context, const row_source<T>& queries, const row_source<T>& database,
+                     std::int64_t k, const result_sink<T>& sink, const nearest_options& options,
+                     const block_options& blocks) {
+  // One large part of a database is searched faster than several small ones.
+  constexpr std::int64_t blocks_per_part = 8;
+  const pair_rules rules = rules_of(options);
+  const bool own = &queries == &database;
+  check_source("queries", queries);
+  check_source("database", database);
+  check_same_bins("queries", queries.bins, "database", database.bins);
+  check_k(k, queries.rows, own ? std::nullopt : std::optional(database.rows));
+  const std::int64_t row_bytes = queries.bins * sizeof(T);
+  const row_parts asked(queries,
+                        block_rows(blocks, queries.rows, row_bytes + 2 * k * (sizeof(T) + 8)));
+  const row_parts parts(
+      database,
+      std::min(database.rows, blocks_per_part * block_rows(blocks, database.rows, row_bytes)));
+  check_before_blocks("queries", asked, rules.pseudocount);
+  std::vector<T> values(asked.most * k);
+  std::vector<std::int64_t> indices(values.size());
+  return each_block(
+      context, "queries", asked, k, [&](std::int64_t first, matrix_view<const T> block) {
+        const row_parts itself(block);
+        const search_job<T> job{block, own && block.rows == queries.rows ? itself : parts,
+                                own ? std::optional(first) : std::nullopt, rules};
+        const neighbours<T> out{{values.data(), block.rows, k}, {indices.data(), block.rows, k}};
+        job.run(context, out, host_memory);
+        sink({first, out.values, out.indices});
+        return blocks.verify ? job.verify(out) : verification{};
+      });
+}
+
+template decltype(nearest<float>) nearest<float>;
+template decltype(nearest<double>) nearest<double>;
 
 void nearest(context& context, matrix_view<const float> queries, optional_rows<float> database,
              neighbours<float> out, const nearest_options& options) {

@@ -5,42 +5,16 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/bad_input.hpp"
 #include "kernels/pairs/mirror.hpp"
-#include "kernels/progress.hpp"
 #include "kullback/measure.hpp"
 
 namespace kullback {
 namespace {
 
 template <class T>
-matrix_view<T> part_of(matrix_view<T> all, std::int64_t first, std::int64_t most) {
-  return all.slice(first, std::min(most, all.rows - first));
-}
-
-template <class T>
 matrix_view<T> transposed(matrix_view<T> all) {
   return {all.data, all.columns, all.rows, all.column_stride, all.row_stride, all.device};
 }
-
-/// While it lives, the caller hears the progress of the whole call, not that of each tile.
-class tiled_progress {
- public:
-  tiled_progress(context_options& options, std::int64_t pairs)
-      : options_(options), callers_(options.progress), total_(pairs) {
-    if (callers_) options.progress = [this](double) { return callers_(1.0 * done_ / total_); };
-  }
-  tiled_progress(const tiled_progress&) = delete;
-  tiled_progress& operator=(const tiled_progress&) = delete;
-  ~tiled_progress() { options_.progress = std::move(callers_); }
-
-  void advance(std::int64_t pairs) { report_progress(options_, done_ += pairs, total_); }
-
- private:
-  context_options& options_;
-  std::function<bool(double)> callers_;
-  std::int64_t total_, done_ = 0;
-};
 
 /// Results in host memory: the caller's, or a stand-in for theirs on a device.
 template <class T>
@@ -53,13 +27,13 @@ class host_results {
     return own_.empty() ? out_ : matrix_view<T>{own_.data(), out_.rows, out_.columns};
   }
 
-  void deliver(memory_planner& memory) const {
+  void deliver(memory_planner* memory) const {
     const std::int64_t size = std::ssize(own_), columns = out_.columns;
     const std::int64_t run = out_.column_stride != 1      ? 1
                              : out_.row_stride == columns ? size
                                                           : columns;
     for (std::int64_t at = 0; at < size; at += run)
-      memory.write(&out_(at / columns, at % columns), &own_[at], run * sizeof(T));
+      memory->write(&out_(at / columns, at % columns), &own_[at], run * sizeof(T));
   }
 
  private:
@@ -68,17 +42,19 @@ class host_results {
 };
 
 /// Merges the nearest rows of a part of the database, from row `start` on, into a query's list.
+/// `own_row` is the query's own place in the database, or -1.
 template <class T>
 void merge(neighbours<T> best, std::int64_t query, neighbours<T> found, std::int64_t line,
-           std::int64_t start, bool itself, std::vector<std::pair<T, std::int64_t>>& merged) {
+           std::int64_t start, std::int64_t own_row,
+           std::vector<std::pair<T, std::int64_t>>& merged) {
   const std::int64_t k = best.values.columns;
-  const std::int64_t held = std::min<std::int64_t>(k, start - (itself && query < start));
+  const std::int64_t held = std::min<std::int64_t>(k, start - (own_row >= 0 && own_row < start));
   merged.clear();
   for (std::int64_t rank = 0; rank < held; ++rank)
     merged.emplace_back(best.values(query, rank), best.indices(query, rank));
   for (std::int64_t rank = 0; rank < found.values.columns; ++rank) {
     const std::int64_t row = start + found.indices(line, rank);
-    if (!itself || row != query) merged.emplace_back(found.values(line, rank), row);
+    if (row != own_row) merged.emplace_back(found.values(line, rank), row);
   }
   std::sort(merged.begin(), merged.end());
   for (std::int64_t rank = 0; rank < std::min(k, std::ssize(merged)); ++rank)
@@ -120,47 +96,42 @@ pair_shape pair_tiles<T>::largest_tile(pair_shape whole) const {
   return tile(side);
 }
 
-/// Words the error with the row's place in the whole argument.
 template <class T>
-void pair_tiles<T>::refuse_bad_rows(std::string_view argument, rows all, std::int64_t step) const {
-  if (all.device == host_memory) return check_rows(argument, all, {rules_.pseudocount});
-  for (pair_rules rules = rules_; rules.first_row < all.rows; rules.first_row += step)
-    kernels_.prepare(argument, part_of(all, rules.first_row, step), rules, 0);
+void pair_tiles<T>::check(std::string_view argument, const row_parts<T>& all,
+                          std::int64_t step) const {
+  all.each(argument, step, [&](std::int64_t, rows part) {
+    if (part.device == host_memory) return check_rows(argument, part, {rules_.pseudocount});
+    kernels_.prepare(argument, part, rules_, 0);
+  });
 }
 
 template <class T>
-void pair_tiles<T>::pairwise(rows p, rows q, matrix_view<T> out) const {
-  const pair_shape tile = largest_tile(shape_of(p, q.rows, 0));
-  if (tile.p_rows == p.rows && tile.q_rows == q.rows) return kernels_.pairwise(p, q, out, rules_);
-  const auto refuse_either = [&] {
-    refuse_bad_rows("p", p, tile.p_rows);
-    refuse_bad_rows("q", q, tile.q_rows);
-  };
-  if (p.rows == 0 || q.rows == 0) return refuse_either();
+void pair_tiles<T>::pairwise(rows p, const row_parts<T>& q, matrix_view<T> out) const {
+  const pair_shape tile = largest_tile(shape_of(p, q.most, 0));
+  if (tile.p_rows == p.rows && tile.q_rows == q.rows)
+    return kernels_.pairwise(p, q.read(0, q.rows), out, rules_);
+  const auto check_p = [&] { check("p", p, tile.p_rows); };
+  if (q.rows == 0) return check_p();
+  if (p.rows == 0) return check("q", q, tile.q_rows);
 
-  const bool symmetric = same_rows(p, q) && measures()[rules_.measure].symmetric;
+  const bool symmetric = q.is(p) && measures()[rules_.measure].symmetric;
   const bool mirrors = symmetric && out.device == host_memory;
   tiled_progress progress(options_, p.rows * q.rows);
-  try {
-    for (std::int64_t top = 0; top < p.rows; top += tile.p_rows) {
-      const rows band = part_of(p, top, tile.p_rows);
-      const matrix_view<T> columns = transposed(part_of(out, top, tile.p_rows));
-      for (std::int64_t left = 0; left < q.rows; left += tile.q_rows) {
-        const rows other = part_of(q, left, tile.q_rows);
-        const matrix_view<T> turned = part_of(columns, left, tile.q_rows);
-        if (!symmetric || left >= top) {
-          kernels_.pairwise(band, other, transposed(turned), rules_);
-        } else if (!mirrors) {
-          // The call that made the tile above the diagonal gives the same bits again.
-          kernels_.pairwise(other, band, turned, rules_);
-        }
-        progress.advance(band.rows * other.rows);
+  const auto fill_band = [&](std::int64_t top, rows band) {
+    const matrix_view<T> columns = transposed(out.slice(top, band.rows));
+    q.each("q", tile.q_rows, [&](std::int64_t left, rows other) {
+      const matrix_view<T> turned = columns.slice(left, other.rows);
+      if (!symmetric || left >= top) {
+        kernels_.pairwise(band, other, transposed(turned), rules_);
+      } else if (!mirrors) {
+        // The call that made the tile above the diagonal gives the same bits again.
+        kernels_.pairwise(other, band, turned, rules_);
       }
-    }
-  } catch (const invalid_input&) {
-    refuse_either();
-    throw;
-  }
+      progress.advance(band.rows * other.rows);
+    });
+  };
+  first_argument_first(
+      "q", [&] { row_parts(p).each("p", tile.p_rows, fill_band); }, check_p);
   for (std::int64_t band = 0; mirrors && band * pairs::mirror_band_rows < out.rows; ++band) {
     pairs::mirror_band(out, band);
     progress.advance(0);
@@ -168,26 +139,27 @@ void pair_tiles<T>::pairwise(rows p, rows q, matrix_view<T> out) const {
 }
 
 template <class T>
-void pair_tiles<T>::nearest(rows queries, std::optional<rows> database, neighbours<T> out) const {
-  const rows searched = database.value_or(queries);
-  const pair_shape tile = largest_tile(shape_of(queries, searched.rows, out.values.columns));
-  const bool whole = tile.p_rows == queries.rows && tile.q_rows == searched.rows;
-  if (whole && !database)
+void pair_tiles<T>::nearest(rows queries, const row_parts<T>& database,
+                            std::optional<std::int64_t> own_start, neighbours<T> out) const {
+  // Queries that are only a part of the database find themselves too.
+  const bool own_part = own_start && !database.is(queries);
+  const pair_shape tile = largest_tile(
+      shape_of(queries, database.most, std::min(out.values.columns + own_part, database.most)));
+  const bool whole = !own_part && tile.p_rows == queries.rows && tile.q_rows == database.rows;
+  if (whole && own_start)
     return kernels_.prepare("queries", queries, rules_, queries.rows)->search({}, out);
-  try {
-    if (!whole) return search_tiles(queries, searched, !database, tile, out);
-    kernels_.prepare("database", searched, rules_, queries.rows)->search(queries, out);
-  } catch (const invalid_input&) {
-    // A fault in the first argument is the one to report.
-    refuse_bad_rows("queries", queries, tile.p_rows);
-    if (!whole) refuse_bad_rows("database", searched, tile.q_rows);
-    throw;
-  }
+  const auto search_all = [&] {
+    if (!whole) return search_tiles(queries, database, own_start, tile, out);
+    kernels_.prepare("database", database.read(0, database.rows), rules_, queries.rows)
+        ->search(queries, out);
+  };
+  first_argument_first("database", search_all, [&] { check("queries", queries, tile.p_rows); });
 }
 
 /// Each part of the database is read and prepared once, and all the queries pass by it.
 template <class T>
-void pair_tiles<T>::search_tiles(rows queries, rows database, bool itself, pair_shape tile,
+void pair_tiles<T>::search_tiles(rows queries, const row_parts<T>& database,
+                                 std::optional<std::int64_t> own_start, pair_shape tile,
                                  neighbours<T> out) const {
   host_results values(out.values);
   host_results indices(out.indices);
@@ -195,23 +167,22 @@ void pair_tiles<T>::search_tiles(rows queries, rows database, bool itself, pair_
   std::vector<T> found_values(tile.p_rows * tile.k);
   std::vector<std::int64_t> found_indices(found_values.size());
   std::vector<std::pair<T, std::int64_t>> merged;
-  tiled_progress progress(options_, std::max<std::int64_t>(1, queries.rows * database.rows));
-  for (std::int64_t start = 0; start < database.rows; start += tile.q_rows) {
-    const rows part = part_of(database, start, tile.q_rows);
+  tiled_progress progress(options_, queries.rows * database.rows);
+  database.each("database", tile.q_rows, [&](std::int64_t start, rows part) {
     const auto prepared = kernels_.prepare("database", part, rules_, queries.rows);
-    const std::int64_t k = std::min(out.values.columns + itself, part.rows);
-    for (std::int64_t top = 0; top < queries.rows; top += tile.p_rows) {
-      const rows asked = part_of(queries, top, tile.p_rows);
+    const std::int64_t k = std::min(out.values.columns + own_start.has_value(), part.rows);
+    row_parts(queries).each("queries", tile.p_rows, [&](std::int64_t top, rows asked) {
       const neighbours<T> found{{found_values.data(), asked.rows, k},
                                 {found_indices.data(), asked.rows, k}};
       prepared->search(asked, found);
       for (std::int64_t line = 0; line < asked.rows; ++line)
-        merge(best, top + line, found, line, start, itself, merged);
+        merge(best, top + line, found, line, start, own_start ? *own_start + top + line : -1,
+              merged);
       progress.advance(asked.rows * part.rows);
-    }
-  }
-  values.deliver(*memory_);
-  indices.deliver(*memory_);
+    });
+  });
+  values.deliver(memory_);
+  indices.deliver(memory_);
 }
 
 template <class T>
@@ -219,7 +190,7 @@ std::unique_ptr<prepared_database<T>> pair_tiles<T>::make_index(rows database) c
   if (memory_ != nullptr) {
     constexpr std::int64_t queries = 16, k = 16;
     const double wanted =
-        memory_->needed(shape_of(part_of(database, 0, queries), database.rows, k));
+        memory_->needed(shape_of(row_parts(database).read(0, queries), database.rows, k));
     // Rows on a device are prepared there or not at all.
     if (memory_->claim(wanted) < wanted && database.device == host_memory) return nullptr;
   }
@@ -234,16 +205,10 @@ void pair_tiles<T>::search(prepared_database<T>& index, std::int64_t size, rows 
   const std::int64_t step = largest_tile(whole).p_rows;
   if (step == queries.rows) return index.search(queries, out);
   tiled_progress progress(options_, queries.rows);
-  try {
-    for (std::int64_t top = 0; top < queries.rows; top += step) {
-      const rows asked = part_of(queries, top, step);
-      index.search(asked, {part_of(out.values, top, step), part_of(out.indices, top, step)});
-      progress.advance(asked.rows);
-    }
-  } catch (const invalid_input&) {
-    refuse_bad_rows("queries", queries, step);
-    throw;
-  }
+  row_parts(queries).each("queries", step, [&](std::int64_t top, rows asked) {
+    index.search(asked, {out.values.slice(top, asked.rows), out.indices.slice(top, asked.rows)});
+    progress.advance(asked.rows);
+  });
 }
 
 template class pair_tiles<float>;

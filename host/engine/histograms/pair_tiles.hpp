@@ -1,9 +1,10 @@
 #pragma once
 
 #include "host/engine/context_state.hpp"
+#include "host/engine/histograms/tiling.hpp"
 
 // `pairwise` and `nearest` on checked arguments, cut into tiles where their back end's memory is
-// too small for the whole.
+// too small for the whole, or the second argument comes in parts.
 
 namespace kullback {
 
@@ -23,8 +24,10 @@ class pair_tiles {
     if (memory_ != nullptr) memory_->settle();
   }
 
-  void pairwise(rows p, rows q, matrix_view<T> out) const;
-  void nearest(rows queries, std::optional<rows> database, neighbours<T> out) const;
+  void pairwise(rows p, const row_parts<T>& q, matrix_view<T> out) const;
+  /// If the queries are the database's rows from `own_start` on, each leaves itself out.
+  void nearest(rows queries, const row_parts<T>& database, std::optional<std::int64_t> own_start,
+               neighbours<T> out) const;
 
   /// Null if it would leave no room for a search.
   std::unique_ptr<prepared_database<T>> make_index(rows database) const;
@@ -34,8 +37,9 @@ class pair_tiles {
  private:
   pair_shape shape_of(rows p, std::int64_t q_rows, std::int64_t k) const;
   pair_shape largest_tile(pair_shape whole) const;
-  void refuse_bad_rows(std::string_view argument, rows all, std::int64_t step) const;
-  void search_tiles(rows queries, rows database, bool itself, pair_shape tile,
+  void check(std::string_view argument, const row_parts<T>& all, std::int64_t step) const;
+  void search_tiles(rows queries, const row_parts<T>& database,
+                    std::optional<std::int64_t> own_start, pair_shape tile,
                     neighbours<T> out) const;
 
   context_options& options_;

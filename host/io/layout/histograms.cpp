@@ -1,7 +1,6 @@
 #include "host/io/layout/histograms.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "host/io/layout/align.hpp"
 #include "host/io/layout/array_set.hpp"
@@ -235,29 +234,6 @@ std::vector<histograms> read_histograms(const std::vector<std::string>& paths,
   }
   if (all.size() == 2) align_bins(all[0], all[1], wanted, options);
   return all;
-}
-
-void check_histograms(const histograms& rows, bool logits, bool may_be_empty) {
-  const value_rule rule = logits ? value_rule::logit : value_rule::weight;
-  const double nothing = logits ? -std::numeric_limits<double>::infinity() : 0;
-  const auto place = [&](std::int64_t row) {
-    std::string text = rows.lines.empty()
-                           ? fmt::format("{}, row {}", rows.source, row)
-                           : fmt::format("{}, line {}", rows.source, rows.lines[row]);
-    return rows.names.empty() ? text : fmt::format("{} ({})", text, quote(rows.names[row]));
-  };
-  std::vector<double> scratch;
-  for (std::int64_t row = 0; row < rows.rows(); ++row) {
-    const auto values = rows.weights.view(row, 1, scratch).row(0);
-    bool occupied = may_be_empty;
-    for (std::int64_t bin = 0; bin < values.size; ++bin) {
-      if (const std::string_view fault = objection(rule, values[bin]); !fault.empty()) {
-        refuse("{}, bin {}: {} {}", place(row), rows.bin_name(bin), values[bin], fault);
-      }
-      occupied |= values[bin] != nothing;
-    }
-    if (!occupied) refuse("{}: every bin is empty, so the row sums to 0", place(row));
-  }
 }
 
 }  // namespace kullback::io

@@ -43,7 +43,4 @@ std::vector<histograms> read_histograms(const std::vector<std::string>& paths,
                                         const read_options& options,
                                         const histogram_options& wanted);
 
-/// Throws `invalid_input` at the first value that a histogram cannot hold, naming its place.
-void check_histograms(const histograms& rows, bool logits, bool may_be_empty);
-
 }  // namespace kullback::io

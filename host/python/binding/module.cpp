@@ -1,5 +1,6 @@
 #include "host/python/binding/binding.hpp"
 #include "host/python/binding/session.hpp"
+#include "host/text/fit_fields.hpp"
 #include "kullback/family.hpp"
 #include "kullback/measure.hpp"
 
@@ -59,6 +60,13 @@ void translate(const std::exception_ptr& thrown, void*) try {
 NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
   module.attr("version") = version();
+  nb::list statistics;
+  nb::dict suffixes;
+  for (const auto& statistic : text::statistics) statistics.append(statistic.first);
+  for (const auto& figure : text::parameter_figures)
+    suffixes[nb::cast(figure.name)] = figure.suffix;
+  module.attr("fit_statistics") = statistics;
+  module.attr("parameter_figures") = suffixes;
   module.def("devices", list_devices);
   module.def("measures", list_measures);
   module.def("families", list_families);

@@ -17,6 +17,8 @@ Fields: TypeAlias = dict[str, Any]
 Ranked: TypeAlias = tuple[dict[str, Fields], dict[str, str]]
 
 version: str
+fit_statistics: list[str]
+parameter_figures: dict[str, str]
 
 def devices() -> list[tuple[str, str, bool]]: ...
 def measures() -> list[tuple[str, str, bool, bool]]: ...

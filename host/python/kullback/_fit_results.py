@@ -20,17 +20,8 @@ Number = TypeVar("Number")
 Estimate = TypeVar("Estimate")
 Text = TypeVar("Text")
 
-BY_PARAMETER = ("parameters", "standard_errors", "lower", "upper")
-_STATISTICS = (
-    "divergence",
-    "sample_size",
-    "log_likelihood",
-    "aic",
-    "bic",
-    "g_statistic",
-    "degrees_of_freedom",
-    "p_value",
-)
+BY_PARAMETER = _core.parameter_figures
+_STATISTICS = dict.fromkeys(["divergence", "sample_size", *_core.fit_statistics])
 
 
 class _Fitted(Result, Generic[Estimate, Number, Text]):
@@ -142,7 +133,7 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
         figures = {
             name + suffix: getattr(self, field)[name]
             for name in self.parameters
-            for field, suffix in zip(BY_PARAMETER, ("", "_se", "_lower", "_upper"), strict=True)
+            for field, suffix in BY_PARAMETER.items()
             if name in getattr(self, field)
         }
         others = {name: getattr(self, name) for name in (*_STATISTICS, "status", "message")}

@@ -46,9 +46,7 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
   gpu.copy(&found, findings, 1);
   gpu.synchronize();
   if (found.lowest_bad_row != row_findings::unset) {
-    refuse_row(gpu, kept.block, argument,
-               weights.slice(-rules.first_row, rules.first_row + rows.rows),
-               rules.first_row + found.lowest_bad_row, {rules.pseudocount});
+    refuse_row(gpu, kept.block, argument, weights, found.lowest_bad_row, {rules.pseudocount});
   }
   rows.any_empty = found.no_empty_bin != row_findings::unset;
   return rows;

@@ -45,29 +45,16 @@ divergence_options histogram_job::options() const {
   return {args.measure, args.base, args.pseudocount, args.histograms.logits};
 }
 
-void histogram_job::run(std::string activity, const std::function<void()>& in_float32,
-                        const std::function<void()>& in_float64) {
-  session_.meter().begin(std::move(activity));
-  try {
-    p().weights.is_float32() && q().weights.is_float32() ? in_float32() : in_float64();
-  } catch (const invalid_input&) {
-    check();
-    throw;
-  }
-}
-
-void histogram_job::check() const {
-  for (const io::histograms& file : files_) {
-    io::check_histograms(file, options().logits, options().pseudocount != 0);
-  }
-}
-
-std::int64_t histogram_job::block_rows(std::int64_t rows, std::int64_t bytes_per_row) const {
-  // A command holds several blocks at once, and the engine its copies of them.
-  constexpr std::int64_t blocks_in_memory = 24;
-  static const std::int64_t affordable = available_memory() / blocks_in_memory;
-  const std::int64_t bytes = std::min(session_.args().block_bytes, affordable);
-  return std::clamp<std::int64_t>(bytes / bytes_per_row, 1, rows);
+void histogram_job::refuse_row(const fault& found) {
+  const io::histograms& file = found.argument == "p" || found.argument == "queries" ? p() : q();
+  std::string place = file.lines.empty()
+                          ? fmt::format("{}, row {}", file.source, found.row)
+                          : fmt::format("{}, line {}", file.source, file.lines[found.row]);
+  if (!file.names.empty()) place += " (" + io::quote(file.names[found.row]) + ")";
+  if (found.cause == cause::zero_total)
+    io::refuse("{}: every bin is empty, so the row sums to 0", place);
+  io::refuse("{}, bin {}: {} {}", place, file.bin_name(found.bin), found.value,
+             io::objection(io::value_rule::weight, found.value));
 }
 
 histogram_job::pair_detail histogram_job::detail(std::int64_t p_row, std::int64_t q_row) {

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "host/cli/report/report.hpp"
-#include "kullback/divergence.hpp"
+#include "kullback/blocks.hpp"
+#include "kullback/error.hpp"
 
 namespace kullback::cli {
 
@@ -30,14 +30,23 @@ class histogram_job {
   bool has_one_file() const { return files_.size() == 1; }
   divergence_options options() const;
 
-  /// Calls the one whose precision suits the inputs. If the engine refuses a histogram, the error
-  /// names its file and line.
-  void run(std::string activity, const std::function<void()>& in_float32,
-           const std::function<void()>& in_float64);
-  /// Looks for bad histograms before anything is written.
-  void check() const;
-  /// How many rows of this size to take at a time.
-  std::int64_t block_rows(std::int64_t rows, std::int64_t bytes_per_row) const;
+  /// Calls work(p, q, blocks) with the files as sources of the precision that suits them; one file
+  /// is one source. If the engine refuses a histogram, the error names its file and line.
+  template <class Work>
+  void run(std::string activity, const Work& work) try {
+    session_.meter().begin(std::move(activity));
+    const block_options blocks{session_.args().block_bytes, session_.args().verify};
+    const auto as = [&]<class T>(T) {
+      const row_source<T> first = p().weights.source<T>(), second = q().weights.source<T>();
+      return work(first, has_one_file() ? first : second, blocks);
+    };
+    const verification checked =
+        p().weights.is_float32() && q().weights.is_float32() ? as(0.0F) : as(0.0);
+    if (blocks.verify) session_.add_verification(checked);
+  } catch (const invalid_input& error) {
+    if (error.row >= 0) refuse_row(error);
+    throw;
+  }
 
   /// The bins that contribute most to one pair's divergence, the largest first.
   std::vector<bin_share> top_bins(std::int64_t p_row, std::int64_t q_row, std::int64_t count);
@@ -55,6 +64,7 @@ class histogram_job {
     std::vector<double> p, q, contributions;
   };
   pair_detail detail(std::int64_t p_row, std::int64_t q_row);
+  [[noreturn]] void refuse_row(const fault& found);
   const io::histograms* binned() const;
 
   session& session_;

@@ -1,6 +1,3 @@
-#include "kullback/nearest.hpp"
-
-#include <algorithm>
 #include <array>
 
 #include "host/cli/commands/commands.hpp"
@@ -12,23 +9,7 @@
 namespace kullback::cli {
 namespace {
 
-/// The engine keeps a few copies of the rows that it searches, and searches one large part of a
-/// database faster than several small ones.
-constexpr std::int64_t blocks_per_part = 8;
-
-template <class T>
-struct neighbour_lists {
-  neighbour_lists(std::int64_t queries, std::int64_t k)
-      : values(queries * k),
-        indices(queries * k),
-        view{{values.data(), queries, k}, {indices.data(), queries, k}} {}
-
-  std::vector<T> values;
-  std::vector<std::int64_t> indices;
-  neighbours<T> view;
-};
-
-/// Searches a block of queries at a time, in parts of the database that fit in memory.
+/// Each query's nearest rows, written a block of queries at a time.
 class nearest_command {
  public:
   explicit nearest_command(session& session)
@@ -52,8 +33,13 @@ class nearest_command {
     if (io::output* file = session_.indices_file()) {
       file->write(io::npy_header({'i', 8}, std::array{queries_, k_}));
     }
-    job_.run(
-        "searching", [&] { compute<float>(stream); }, [&] { compute<double>(stream); });
+    job_.run("searching",
+             [&](const auto& queries, const auto& database, const block_options& blocks) {
+               const divergence_options options = job_.options();
+               const auto sink = [&](const auto& block) { take(stream, block); };
+               return nearest(session_.engine(), queries, database, k_, sink,
+                              {options.measure, options.base, options.pseudocount}, blocks);
+             });
     stream.finish([&](json_writer& json) { write_rest(json); });
     session_.print(table_.str());
     session_.print_remainder(queries_ * k_, "line");
@@ -63,84 +49,21 @@ class nearest_command {
 
  private:
   template <class T>
-  void compute(result_stream& stream) {
-    const std::int64_t row_bytes = job_.p().bins() * sizeof(T);
-    const std::int64_t step = job_.block_rows(queries_, row_bytes + 2 * k_ * (sizeof(T) + 8));
-    if (step < queries_) job_.check();
-    std::vector<T> scratch;
-    for (std::int64_t first = 0; first < queries_; first += step) {
-      const auto queries = job_.p().weights.view(first, std::min(step, queries_ - first), scratch);
-      neighbour_lists<T> found(queries.rows, k_);
-      const std::int64_t part =
-          std::min(job_.q().rows(), blocks_per_part * job_.block_rows(job_.q().rows(), row_bytes));
-      if (job_.has_one_file() && step == queries_) {
-        search<T>(queries, std::nullopt, found.view);
-      } else {
-        search_parts(first, queries, part, found.view);
+  void take(result_stream& stream, const result_block<T>& block) {
+    stream.add<T>(block.values, [&](io::csv_writer& csv, std::int64_t row) {
+      for (std::int64_t rank = 0; rank < k_; ++rank) {
+        csv.text(job_.p().row_name(block.first_row + row));
+        csv.number(rank + 1);
+        csv.text(job_.q().row_name(block.indices(row, rank)));
+        csv.number(block.values(row, rank));
+        csv.end_row();
       }
-      stream.add<T>(found.view.values, [&](io::csv_writer& csv, std::int64_t row) {
-        for (std::int64_t rank = 0; rank < k_; ++rank) {
-          csv.text(job_.p().row_name(first + row));
-          csv.number(rank + 1);
-          csv.text(job_.q().row_name(found.view.indices(row, rank)));
-          csv.number(found.view.values(row, rank));
-          csv.end_row();
-        }
-      });
-      if (io::output* file = session_.indices_file()) {
-        write_elements(*file, found.indices.data(), std::ssize(found.indices));
-      }
-      if (stream.writes_json())
-        indices_.insert(indices_.end(), found.indices.begin(), found.indices.end());
-      for (std::size_t at = 0; at < found.values.size(); ++at)
-        observe(found.indices[at], found.values[at]);
-      job_.p().weights.release_pages();
-    }
-  }
-
-  template <class T>
-  void search(matrix_view<const T> queries, std::optional<matrix_view<const T>> database,
-              neighbours<T> out) {
-    const nearest_options options{job_.options().measure, job_.options().base,
-                                  job_.options().pseudocount};
-    nearest(session_.engine(), queries, database, out, options);
-    if (session_.args().verify)
-      session_.add_verification(verify_nearest(queries, database, out, options));
-  }
-
-  /// Merges each part's nearest rows into `best`. A query that is in the database finds itself
-  /// too, so each part gives one more.
-  template <class T>
-  void search_parts(std::int64_t first, matrix_view<const T> queries, std::int64_t part,
-                    neighbours<T> best) {
-    const std::int64_t rows = job_.q().rows();
-    std::vector<T> scratch;
-    std::vector<std::int64_t> held(queries.rows);
-    std::vector<std::pair<T, std::int64_t>> merged;
-    for (std::int64_t start = 0; start < rows; start += part) {
-      const auto database = job_.q().weights.view(start, std::min(part, rows - start), scratch);
-      session_.meter().enter_part((first + 1.0 * queries.rows * start / rows) / queries_,
-                                  1.0 * queries.rows / queries_ * database.rows / rows);
-      neighbour_lists<T> found(queries.rows, std::min(k_ + job_.has_one_file(), database.rows));
-      search<T>(queries, database, found.view);
-      for (std::int64_t query = 0; query < queries.rows; ++query) {
-        merged.clear();
-        for (std::int64_t rank = 0; rank < held[query]; ++rank) {
-          merged.emplace_back(best.values(query, rank), best.indices(query, rank));
-        }
-        for (std::int64_t rank = 0; rank < found.view.values.columns; ++rank) {
-          const std::int64_t row = start + found.view.indices(query, rank);
-          if (job_.has_one_file() && row == first + query) continue;
-          merged.emplace_back(found.view.values(query, rank), row);
-        }
-        std::sort(merged.begin(), merged.end());
-        held[query] = std::min(k_, std::ssize(merged));
-        for (std::int64_t rank = 0; rank < held[query]; ++rank) {
-          std::tie(best.values(query, rank), best.indices(query, rank)) = merged[rank];
-        }
-      }
-      if (part < rows) job_.q().weights.release_pages();
-    }
+    });
+    const std::int64_t* const indices = block.indices.data;
+    const std::int64_t size = block.indices.rows * k_;
+    if (io::output* file = session_.indices_file()) write_elements(*file, indices, size);
+    if (stream.writes_json()) indices_.insert(indices_.end(), indices, indices + size);
+    for (std::int64_t at = 0; at < size; ++at) observe(indices[at], block.values.data[at]);
   }
 
   void observe(std::int64_t neighbour, double value) {

@@ -1,5 +1,3 @@
-#include "kullback/pairwise.hpp"
-
 #include <algorithm>
 
 #include "host/cli/commands/commands.hpp"
@@ -12,7 +10,7 @@ namespace {
 
 constexpr std::int64_t most_table_columns = 8;
 
-/// The matrix of all pairs, made and written in bands of rows.
+/// The matrix of all pairs, written in bands of rows.
 class pairwise_command {
  public:
   explicit pairwise_command(session& session)
@@ -33,8 +31,20 @@ class pairwise_command {
     std::vector<std::string> heading = header(columns_shown());
     std::transform(heading.begin(), heading.end(), heading.begin(), shown);
     table_.add(heading);
-    job_.run(
-        "comparing", [&] { compute<float>(stream); }, [&] { compute<double>(stream); });
+    job_.run("comparing", [&]<class T>(const row_source<T>& p, const row_source<T>& q,
+                                       const block_options& blocks) {
+      for (const destination& to : destinations) {
+        // As text, a number takes at least a digit and a separator.
+        to.out.require_room((to.form == format::npy ? sizeof(T) : 2.0) * rows_ * columns_,
+                            "use a larger disk, or nearest, which keeps only the closest rows");
+      }
+      const divergence_options options = job_.options();
+      const auto sink = [&](const result_block<T>& band) {
+        take(stream, band.first_row, band.values);
+      };
+      return pairwise(session_.engine(), p, q, sink,
+                      {options.measure, options.base, options.pseudocount}, blocks);
+    });
     stream.finish([&](json_writer& json) {
       if (!job_.p().names.empty()) json.key("rows").texts(job_.p().names);
       if (!job_.q().names.empty()) json.key("columns").texts(job_.q().names);
@@ -67,50 +77,12 @@ class pairwise_command {
   }
 
   template <class T>
-  void compute(result_stream& stream) {
-    for (const destination& to : session_.destinations()) {
-      // As text, a number takes at least a digit and a separator.
-      to.out.require_room((to.form == format::npy ? sizeof(T) : 2.0) * rows_ * columns_,
-                          "use a larger disk, or nearest, which keeps only the closest rows");
-    }
-    const std::int64_t row_bytes = job_.p().bins() * sizeof(T);
-    const std::int64_t band =
-        job_.block_rows(rows_, std::max<std::int64_t>(row_bytes, columns_ * sizeof(T)));
-    const std::int64_t tile = job_.block_rows(columns_, row_bytes);
-    if (band < rows_) job_.check();
-    const pairwise_options options{job_.options().measure, job_.options().base,
-                                   job_.options().pseudocount};
-    const io::number_buffer memory((band * columns_ * sizeof(T) + 7) / 8);
-    std::vector<T> p_scratch, q_scratch;
-    for (std::int64_t first = 0; first < rows_; first += band) {
-      const matrix_view<T> values{reinterpret_cast<T*>(memory.data()),
-                                  std::min(band, rows_ - first), columns_};
-      const matrix_view<const T> p = job_.p().weights.view(first, values.rows, p_scratch);
-      for (std::int64_t left = 0; left < columns_; left += tile) {
-        const matrix_view<T> out{&values(0, left), values.rows, std::min(tile, columns_ - left),
-                                 columns_};
-        session_.meter().enter_part((first + 1.0 * out.rows * left / columns_) / rows_,
-                                    1.0 * out.rows / rows_ * out.columns / columns_);
-        // The same view twice lets the engine use symmetry.
-        const bool same = job_.has_one_file() && first == left && out.rows == out.columns;
-        const matrix_view<const T> q =
-            same ? p : job_.q().weights.view(left, out.columns, q_scratch);
-        pairwise(session_.engine(), p, q, out, options);
-        if (session_.args().verify) session_.add_verification(verify_pairwise(p, q, out, options));
-        if (tile < columns_) job_.q().weights.release_pages();
-      }
-      observe<T>(first, values);
-      stream.add<T>(values, [&](io::csv_writer& csv, std::int64_t row) {
-        csv.text(job_.p().row_name(first + row));
-        for (std::int64_t column = 0; column < columns_; ++column) csv.number(values(row, column));
-        csv.end_row();
-      });
-      job_.p().weights.release_pages();
-    }
-  }
-
-  template <class T>
-  void observe(std::int64_t first, matrix_view<const T> values) {
+  void take(result_stream& stream, std::int64_t first, matrix_view<const T> values) {
+    stream.add<T>(values, [&](io::csv_writer& csv, std::int64_t row) {
+      csv.text(job_.p().row_name(first + row));
+      for (std::int64_t column = 0; column < columns_; ++column) csv.number(values(row, column));
+      csv.end_row();
+    });
     if (chart_) chart_->add(first, values);
     for (std::int64_t row = first; row < first + values.rows; ++row) {
       const T* const line = &values(row - first, 0);

@@ -9,8 +9,6 @@
 namespace kullback::cli {
 namespace {
 
-constexpr std::int64_t cached_bytes = 4 << 20;
-
 /// One result for each row: a divergence between two files, or the entropy of one.
 class rowwise_command {
  public:
@@ -25,8 +23,13 @@ class rowwise_command {
     std::vector<std::string> header{"row", session_.quantity().label()};
     if (top() > 0) header.insert(header.end(), {"bin", "p", "q", "contribution"});
     result_stream stream(session_, compares() ? "divergences" : "entropies", {rows_}, header);
-    job_.run(
-        "computing", [&] { compute<float>(stream); }, [&] { compute<double>(stream); });
+    job_.run("computing", [&](const auto& p, const auto& q, const block_options& blocks) {
+      const auto sink = [&](const auto& block) { take(stream, block); };
+      const divergence_options options = job_.options();
+      return compares()
+                 ? divergence(session_.engine(), p, q, sink, options, blocks)
+                 : entropy(session_.engine(), p, sink, {options.base, options.logits}, blocks);
+    });
     stream.finish([&](json_writer& json) { write_rest(json); });
     print_table();
     if (std::isinf(largest_.value)) job_.explain_infinite(p_row(largest_.row), q_row(largest_.row));
@@ -58,49 +61,13 @@ class rowwise_command {
   }
   std::string row_name(std::int64_t row) { return named_side().row_name(row); }
 
-  /// Rows that must be converted to T go in blocks that stay in the cache until they are read.
   template <class T>
-  std::int64_t rows_at_a_time() {
-    const std::int64_t row_bytes = (2 * job_.p().bins() + 1) * sizeof(T);
-    const std::int64_t rows = job_.block_rows(rows_, row_bytes);
-    std::vector<T> converted;
-    for (const io::histograms* file : {&job_.p(), &job_.q()}) {
-      if (file->rows() > 1) file->weights.view(0, 1, converted);
-    }
-    return converted.empty() ? rows : std::clamp<std::int64_t>(cached_bytes / row_bytes, 1, rows);
-  }
-
-  template <class T>
-  void compute(result_stream& stream) {
-    const std::int64_t step = rows_at_a_time<T>();
-    std::vector<T> p_scratch, q_scratch, values(step);
-    const divergence_options options = job_.options();
-    const entropy_options alone{options.base, options.logits};
-    for (std::int64_t first = 0; first < rows_; first += step) {
-      const std::int64_t count = std::min(step, rows_ - first);
-      session_.meter().enter_part(1.0 * first / rows_, 1.0 * count / rows_);
-      const auto rows_of = [&](const io::histograms& file, std::vector<T>& scratch) {
-        return file.rows() == 1 ? file.weights.view(0, 1, scratch)
-                                : file.weights.view(first, count, scratch);
-      };
-      const matrix_view<const T> p = rows_of(job_.p(), p_scratch);
-      const vector_view<T> out{values.data(), count};
-      if (compares()) {
-        const matrix_view<const T> q = rows_of(job_.q(), q_scratch);
-        divergence(session_.engine(), p, q, out, options);
-        if (session_.args().verify)
-          session_.add_verification(verify_divergence(p, q, out, options));
-      } else {
-        entropy(session_.engine(), p, out, alone);
-        if (session_.args().verify) session_.add_verification(verify_entropy(p, out, alone));
-      }
-      for (std::int64_t row = 0; row < count; ++row) observe({first + row, values[row]});
-      stream.add<T>({values.data(), count, 1}, [&](io::csv_writer& csv, std::int64_t row) {
-        write_csv(csv, first + row, values[row]);
-      });
-      job_.p().weights.release_pages();
-      job_.q().weights.release_pages();
-    }
+  void take(result_stream& stream, const result_block<T>& block) {
+    for (std::int64_t row = 0; row < block.values.rows; ++row)
+      observe({block.first_row + row, block.values(row, 0)});
+    stream.add<T>(block.values, [&](io::csv_writer& csv, std::int64_t row) {
+      write_csv(csv, block.first_row + row, block.values(row, 0));
+    });
   }
 
   void observe(result seen) {

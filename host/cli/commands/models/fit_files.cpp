@@ -4,36 +4,20 @@
 #include "host/cli/commands/models/fit_report.hpp"
 #include "host/cli/report/result_stream.hpp"
 #include "host/io/npy/npy.hpp"
+#include "host/text/fit_fields.hpp"
 #include "host/text/status.hpp"
 
 namespace kullback::cli {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, double fit_result::*>, 7> statistics{{
-    {"log_likelihood", &fit_result::log_likelihood},
-    {"aic", &fit_result::aic},
-    {"bic", &fit_result::bic},
-    {"g_statistic", &fit_result::g_statistic},
-    {"degrees_of_freedom", &fit_result::degrees_of_freedom},
-    {"p_value", &fit_result::p_value},
-    {"sample_size", &fit_result::sample_size},
-}};
-
-struct parameter_figure {
-  std::string_view json_key, csv_suffix;
-  parameter_values fit_result::*values;
-};
-constexpr std::array<parameter_figure, 4> parameter_figures{{
-    {"parameters", "", &fit_result::parameters},
-    {"standard_errors", "_se", &fit_result::standard_errors},
-    {"lower", "_lower", &fit_result::lower},
-    {"upper", "_upper", &fit_result::upper},
-}};
+using text::parameter_figure;
+using text::parameter_figures;
+using text::statistics;
 
 void write_json_fit(json_writer& json, const fit_result& fit) {
   json.open('{').key("family").text(fit.family);
   for (const parameter_figure& figure : parameter_figures) {
-    write_parameters(json, figure.json_key, fit.*figure.values);
+    write_parameters(json, figure.name, fit.*figure.values);
   }
   json.key("divergence").number(fit.divergence);
   for (const auto& [name, value] : statistics) json.key(name).number(fit.*value);
@@ -84,7 +68,7 @@ void write_csv(session& session, const model_job& job, std::span<const ranking> 
     csv.text(name);
   for (const std::string_view name : names) {
     for (const parameter_figure& figure : parameter_figures)
-      csv.text(std::string(name).append(figure.csv_suffix));
+      csv.text(std::string(name).append(figure.suffix));
   }
   for (const auto& statistic : statistics) csv.text(statistic.first);
   csv.text("message");

@@ -46,6 +46,9 @@ std::vector<std::int64_t> places_of(const labels& wanted, const labels& known,
 
 /// The numbers that a label such as "0-10" or "65+" stands for.
 std::optional<text::interval> band_of(std::string_view label) {
+  if (std::all_of(label.begin(), label.end(),
+                  [](char letter) { return letter >= '0' && letter <= '9'; }))
+    return {};
   const auto least = text::open_outcome(label);
   return least ? text::interval{text::parse_number(*least).value_or(0), HUGE_VAL}
                : text::parse_interval(label);
@@ -112,7 +115,7 @@ class bin_matcher {
     struct spelling {
       std::int64_t p_bin = unmatched, labels = 0;
     };
-    std::unordered_map<std::string, spelling> spare;
+    std::unordered_map<std::string, spelling> spare(p_.texts.size() + q_.texts.size() - 2 * exact);
     const auto add = [&](std::string_view label) {
       const auto number = number_in(label);
       spelling& entry = spare[number ? fmt::format("{}", *number) : text::folded(label)];

@@ -11,7 +11,7 @@ import numpy as np
 from kullback import _core, _histograms, _host_arrays, _libraries, _options
 from kullback._histograms import Histograms, Workspace
 from kullback._options import Scoring, Target
-from kullback._places import in_callers_terms
+from kullback._places import restated
 
 
 class Neighbours(NamedTuple):
@@ -43,11 +43,13 @@ def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: T
     p, *q = ((space.input(each), each.axis) for each in arguments)
     result = space.library.empty(shape, space.dtype)
     out = space.output(result)
-    with in_callers_terms({each.name: each for each in arguments}, shape):
+    try:
         if q:
             _core.divergence(p, q[0], out, *score, logits, where)
         else:
             _core.entropy(p, out, score.base, logits, where)
+    except ValueError as error:
+        raise restated(error, {each.name: each for each in arguments}, shape) from None
 
     for each in arguments:
         if each.rows is not None and shape == each.row_shape and isinstance(result, np.ndarray):
@@ -89,8 +91,10 @@ def pairwise(arguments: list[Histograms], score: Scoring, target: Target, out: A
     else:
         exported = _writable(out, shape, space)
     left, right = space.input(p), None if q is p else space.input(q)
-    with in_callers_terms({"p": p, "q": q}):
+    try:
         _core.pairwise(left, right, exported, *score, target.placement(space.library.stream))
+    except ValueError as error:
+        raise restated(error, {"p": p, "q": q}) from None
     if out is not None:
         return out
     if isinstance(result, np.ndarray) and (p.rows is not None or q.rows is not None):
@@ -142,6 +146,8 @@ def nearest(arguments: list[Histograms], k: int, score: Scoring, target: Target)
     rows = None if database is queries else space.input(database)
     where = target.placement(space.library.stream)
     values, indices = search.outputs
-    with in_callers_terms({"queries": queries, "database": database}):
+    try:
         _core.nearest(search.input, rows, values, indices, *score, where)
+    except ValueError as error:
+        raise restated(error, {"queries": queries, "database": database}) from None
     return search.result(database.rows)

@@ -15,16 +15,20 @@ def texts(*sides: Sequence[Any]) -> list[list[str]]:
     others: dict[Any, int] = {}
 
     def text(label: Any) -> str:
+        if isinstance(label, float) and label == label:
+            return str(int(label) if label.is_integer() else float(label))
+        if isinstance(label, Real | Decimal) and label == label:
+            return str(int(label)) if isinstance(label, Integral) else text(float(label))
         if isinstance(label, str) and label.isprintable():
             return label
-        if isinstance(label, int | Integral):
-            return str(int(label))
-        if isinstance(label, float | Real | Decimal) and label == label:
-            number = float(label)
-            return str(int(number) if number.is_integer() else number)
         return f"\0{others.setdefault(label, len(others))}"
 
-    return [list(map(text, side)) for side in sides]
+    def all_of(side: Sequence[Any]) -> list[str]:
+        kinds = set(map(type, side))
+        plain = kinds == {int} or (kinds == {str} and "".join(side).isprintable())
+        return list(map(str if plain else text, side))
+
+    return [all_of(side) for side in sides]
 
 
 def reworded(error: Any, labels: Mapping[str, Sequence[Any]]) -> ValueError:

@@ -18,7 +18,7 @@ from kullback import (
 from kullback._histogram_jobs import Neighbours, Search, neighbour_count
 from kullback._histograms import Histograms, Workspace
 from kullback._options import Target
-from kullback._places import in_callers_terms
+from kullback._places import restated
 
 
 def _read_pair(call: str, **arguments: Any) -> list[Histograms]:
@@ -135,8 +135,10 @@ class NearestIndex:
         # The labels, without the rows.
         self._outline = replace(rows, values=np.empty((0, rows.bin_count), self.dtype))
         exported, where = space.input(rows), self._target.placement(space.library.stream)
-        with in_callers_terms({"database": rows}):
+        try:
             self._prepared = _core.PreparedDatabase(exported, *self._score, where)
+        except ValueError as error:
+            raise restated(error, {"database": rows}) from None
 
     @staticmethod
     def _refuse_lazy(argument: Histograms) -> None:
@@ -158,8 +160,11 @@ class NearestIndex:
         space = Workspace([asked], self.dtype.name)
         search = Search(asked, neighbour_count(k, self.shape[0]), space)
         where = self._target.placement(space.library.stream)
-        with in_callers_terms({"queries": asked}), self._lock:
-            self._prepared.search(search.input, *search.outputs, where)
+        try:
+            with self._lock:
+                self._prepared.search(search.input, *search.outputs, where)
+        except ValueError as error:
+            raise restated(error, {"queries": asked}) from None
         return search.result(outline.rows)
 
     def __len__(self) -> int:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -26,24 +26,18 @@ def _own_index(argument: Histograms, flat: int, shape: tuple[int, ...]) -> tuple
     return tuple(min(int(at), size - 1) for at, size in zip_longest(index, own, fillvalue=0))
 
 
-@contextmanager
-def in_callers_terms(
-    arguments: Mapping[str, Histograms], shape: tuple[int, ...] | None = None
-) -> Iterator[None]:
+def restated(
+    error: Any, arguments: Mapping[str, Histograms], shape: tuple[int, ...] | None = None
+) -> Any:
     """Name a fault's row and bin by label, N-dimensional index or index in a whole Dask array.
 
     `arguments` go by the engine's names. A row-wise call also gives the shape of its result.
     """
-    try:
-        yield
-    except ValueError as error:
-        fault = vars(error)
-        if fault.get("argument") not in arguments:
-            raise
-        argument, row, bin_ = arguments[fault["argument"]], fault["row"], fault["bin"]
-        place = _row_name(argument, (row,) if shape is None else _own_index(argument, row, shape))
-        if bin_ >= 0:
-            place += f", bin {bin_ if argument.bins is None else bin_keys(argument.bins)[bin_]!r}"
-        raise ValueError(
-            f"{argument.name} has {fault['problem']} at row {place}: {fault['rule']}"
-        ) from None
+    if (argument := arguments.get(getattr(error, "argument", ""))) is None:
+        return error
+    index = (error.row,) if shape is None else _own_index(argument, error.row, shape)
+    place = f"row {_row_name(argument, index)}"
+    if error.bin >= 0:
+        label = error.bin if argument.bins is None else bin_keys(argument.bins)[error.bin]
+        place += f", bin {label!r}"
+    return ValueError(f"{argument.name} has {error.problem} at {place}: {error.rule}")

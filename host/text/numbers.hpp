@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <clocale>
 #include <cmath>
+#include <cstdlib>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -40,9 +42,9 @@ inline std::optional<double> parse_plain(std::string_view text, char decimal) {
   const char* const end = text.data() + text.size();
   double value = NAN;
   const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (long double wide = NAN; error == std::errc::result_out_of_range) {
-    std::from_chars(text.data(), end, wide);
-    value = static_cast<double>(wide);
+  if (error == std::errc::result_out_of_range) {  // It is as good as infinite, or as 0.
+    static const locale_t with_point = newlocale(LC_NUMERIC_MASK, "C", nullptr);
+    value = strtod_l(std::string(text).c_str(), nullptr, with_point);
   }
   return stop == end && !std::isnan(value) ? std::optional(value) : std::nullopt;
 }

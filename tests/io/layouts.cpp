@@ -59,6 +59,11 @@ TEST_F(DataSets, CountsAreWholeAndWeightsNeedNotBe) {
   EXPECT_EQ(listed(std::get<counts>(sets_of(text).sets[0]).counts), (numbers{0.25, 0.75}));
 }
 
+TEST_F(DataSets, ANumberBeyondTheRangeOfADoubleIsNoHeader) {
+  EXPECT_EQ(observations_of("1e-5000\n2\n"), (numbers{0, 2}));
+  EXPECT_REFUSED(sets_of("1e5000\n2\n"), "line 1", "infinite");
+}
+
 TEST_F(DataSets, BinsHaveTwoColumnsOfEdgesOrOne) {
   for (const std::string_view text :
        {"lower,upper,count\n1,inf,4\n-Inf,0,2\n0,1,3\n", "edge,count\n-inf,2\n0,3\n1,4\ninf,\n"}) {

@@ -8,7 +8,8 @@
 namespace kullback::cpu {
 
 std::vector<std::string> enclosing_cgroups(std::string_view controller, const std::string& root) {
-  const std::string name(controller), top = root + "/sys/fs/cgroup";
+  const std::string name(controller), version_2 = root + "/sys/fs/cgroup";
+  const std::string version_1 = version_2 + '/' + name;
   std::vector<std::string> folders;
   // A line is "4:cpu,cpuacct:/group" in version 1, and "0::/group" in version 2.
   std::ifstream file(root + "/proc/self/cgroup");
@@ -16,7 +17,7 @@ std::vector<std::string> enclosing_cgroups(std::string_view controller, const st
                                          std::getline(file, names, ':') &&
                                          std::getline(file, group);) {
     if (!names.empty() && (',' + names + ',').find(',' + name + ',') == std::string::npos) continue;
-    const std::string mount = names.empty() ? top : top + '/' + name;
+    const std::string& mount = names.empty() ? version_2 : version_1;
     for (; group.starts_with('/'); group.erase(group.rfind('/'))) folders.push_back(mount + group);
     folders.push_back(mount);
   }

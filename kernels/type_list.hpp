@@ -9,6 +9,13 @@ template <class... Types>
 struct type_list {
   static constexpr int size = sizeof...(Types);
 
+  template <class Type>
+  static constexpr int position_of = [] {
+    int position = 0;
+    (void)((std::is_same_v<Type, Types> || (++position, false)) || ...);
+    return position;
+  }();
+
   template <class Visitor>
   static constexpr void for_each(Visitor&& visitor) {
     (visitor(Types{}), ...);

@@ -1,4 +1,4 @@
-"""Prints the near-minimax coefficients of the logarithms in kernels/math and of the JS term.
+"""Prints the near-minimax coefficients in kernels/math and in the JS term.
 
 Needs mpmath. Each fit is Lawson's reweighted least squares on Chebyshev points.
 """
@@ -53,12 +53,34 @@ def js_shape(v: Any) -> Any:
     return ((1 + s) * mp.log1p(s) + (1 - s) * mp.log1p(-s)) / (4 * s * s) - mp.log(2) / 2
 
 
+def normal_tail(degree: int) -> None:
+    """P(Z > z) = exp(-z^2 / 2) u P(1 - 9 u) with u = 1 / (z + 4.5), to an absolute error."""
+
+    def weight(z: Any) -> Any:
+        # The floor keeps the far tail's first digits right, and so its sign.
+        return mp.exp(-z * z / 2) + mp.mpf("1e-12")
+
+    def distance(t: Any) -> Any:
+        return 9 / (1 - t) - 4.5
+
+    def target(t: Any) -> Any:
+        z = distance(t)
+        return mp.ncdf(-z) * mp.exp(z * z / 2) * weight(z)
+
+    def basis(t: Any) -> list[Any]:
+        z = distance(t)
+        return [power * weight(z) / (z + 4.5) for power in powers(degree, t)]
+
+    fit("normal tail", -1, 0.9, target, basis)
+
+
 def main() -> None:
     for name, remainder, log, js in (("float", 2, 6, 4), ("double", 6, 15, 8)):
         fit(f"{name} atanh", 0, 0.0401, atanh_remainder, partial(powers, remainder))
         fit(f"{name} log2", -0.5, 0.5, lambda t: mp.log(t + 1.5, 2), partial(powers, log))
         fit(f"{name} js", 0, 1, js_shape, partial(js_basis, js))
     fit("table log2", -1 / 33, 1 / 33, lambda r: mp.log(1 + r, 2), lambda r: powers(6, r)[1:])
+    normal_tail(13)
 
 
 if __name__ == "__main__":

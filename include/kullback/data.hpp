@@ -1,7 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <variant>
+
+#include "kullback/terms.hpp"
+#include "kullback/view.hpp"
 
 namespace kullback {
 
@@ -31,5 +35,19 @@ struct density {
 
 /// Borrowed data in host memory, for a sweep or a fit.
 using data_set = std::variant<observations, counts, bins, density>;
+
+/// Data sets of one kind as arrays, in host memory or on one GPU. A row's elements are adjacent.
+struct data_arrays {
+  data_kind kind = data_kind::observations;
+  /// Observations, outcomes, edges or x: a row for each data set, or one that all of them share.
+  matrix_view<const double> values = {};
+  /// A row of counts or densities for each data set. Observations have none.
+  matrix_view<const double> weights = {};
+  /// For samples of different sizes, in one row: where each starts, and where the last ends. These
+  /// are in host memory.
+  std::span<const std::int64_t> starts = {};
+};
+
+using data_batch = std::variant<std::span<const data_set>, data_arrays>;
 
 }  // namespace kullback

@@ -36,7 +36,8 @@ struct KULLBACK_API fault {
   std::string message() const {
     const std::string at_row = std::to_string(row), at_bin = std::to_string(bin);
     if (row < 0 && bin < 0) return problem;
-    if (cause == kullback::cause::bad_outcome) return argument + " " + at_bin + " " + problem;
+    if (cause == kullback::cause::bad_outcome)
+      return (rule.empty() ? "" : rule + ": ") + argument + " " + at_bin + " " + problem;
     if (cause == kullback::cause::bad_candidate)
       return rule + ", but candidate " + at_row + " has " + problem;
     const std::string place = row < 0   ? "bin " + at_bin

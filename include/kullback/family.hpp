@@ -10,10 +10,9 @@
 #include <vector>
 
 #include "kullback/export.hpp"
+#include "kullback/terms.hpp"
 
 namespace kullback {
-
-inline constexpr int max_parameters = 5;
 
 struct parameter_info {
   std::string_view name;
@@ -54,12 +53,6 @@ class KULLBACK_API parameter_values {
  private:
   std::array<named_value, max_parameters> entries_{};
   std::size_t size_ = 0;
-};
-
-/// A closed range. Either end may be infinite.
-struct range {
-  double lower;
-  double upper;
 };
 
 /// A family at one choice of its parameters.

@@ -17,13 +17,6 @@ struct fit_options {
   double confidence = 0.95;
 };
 
-enum class fit_status {
-  converged,
-  boundary,       ///< The optimum lies on the domain's edge or at infinity.
-  not_converged,  ///< The parameters are the best that were seen, and are not an optimum.
-  failed,         ///< In a batch: the data set has no fit.
-};
-
 /// NaN stands for a figure that does not exist, such as the log-likelihood under `js`.
 struct fit_result {
   static constexpr double none = std::numeric_limits<double>::quiet_NaN();
@@ -45,11 +38,14 @@ struct fit_result {
   double sample_size = none;
   double log_likelihood = none, aic = none, bic = none;
   double g_statistic = none, degrees_of_freedom = none, p_value = none;
+
+  fault why = {};  ///< The message of a fit that failed, as data.
 };
 
 struct skipped_family {
   std::string_view family;
   std::string reason;
+  fault why = {};  ///< The same as data.
 };
 
 struct ranking {
@@ -64,6 +60,20 @@ KULLBACK_API fit_result fit(context& context, const data_set& data, std::string_
 /// Fits every data set in one call. One that is degenerate gets the status `failed`.
 KULLBACK_API std::vector<fit_result> fit(context& context, std::span<const data_set> batch,
                                          std::string_view family, const fit_options& options = {});
+
+/// The rows of a table of fits, such as "r", "r_se" and "aic".
+KULLBACK_API std::vector<std::string> fit_fields(std::string_view family,
+                                                 const fit_options& options = {});
+
+/// Fits every data set into a table with a row for each field and a column for each data set, in
+/// host memory or on the data's GPU. A row's elements are adjacent.
+KULLBACK_API void fit_into(context& context, const data_batch& batch, std::string_view family,
+                           matrix_view<double> table, const fit_options& options = {});
+
+/// The columns of such a table, in host memory, as results with their messages.
+KULLBACK_API std::vector<fit_result> read_fits(matrix_view<const double> table,
+                                               std::string_view family,
+                                               const fit_options& options = {});
 
 /// Fits several families. `families` holds names, or just "discrete" or "continuous"; left empty,
 /// it is discrete if every outcome is a non-negative integer. A fixed parameter applies to each

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kullback/export.hpp"
+#include "kullback/view.hpp"
 
 namespace kullback {
 
@@ -15,8 +16,8 @@ class KULLBACK_API axis {
  public:
   /// A list. A single value fixes the parameter.
   axis(std::string name, std::vector<double> values);
-  /// A list that is not copied, and so must outlive the axis.
-  static axis borrowed(std::string name, std::span<const double> values);
+  /// A list that is not copied, and so must outlive the axis. It may lie on a GPU.
+  static axis borrowed(std::string name, std::span<const double> values, int device = host_memory);
   /// first, first + step, ... up to last, on the nearest doubles to those decimals.
   static axis stepped(std::string name, double first, double last, double step);
   /// `count` evenly spaced values from first to last.
@@ -28,6 +29,8 @@ class KULLBACK_API axis {
 
   const std::string& name() const { return name_; }
   std::int64_t size() const { return size_; }
+  int device() const { return device_; }
+  /// For an axis in host memory.
   double operator[](std::int64_t index) const;
 
  private:
@@ -38,6 +41,7 @@ class KULLBACK_API axis {
   std::int64_t size_ = 0;
   std::vector<double> table_;
   std::span<const double> borrowed_;
+  int device_ = host_memory;
   double first_ = 0, step_ = 0, divisor_ = 1, last_ = 0;
 };
 

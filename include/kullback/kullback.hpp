@@ -15,5 +15,6 @@
 #include "kullback/nearest.hpp"
 #include "kullback/pairwise.hpp"
 #include "kullback/sweep.hpp"
+#include "kullback/terms.hpp"
 #include "kullback/verification.hpp"
 #include "kullback/view.hpp"

@@ -9,6 +9,7 @@
 
 #include "kullback/context.hpp"
 #include "kullback/data.hpp"
+#include "kullback/error.hpp"
 #include "kullback/family.hpp"
 #include "kullback/grid.hpp"
 #include "kullback/verification.hpp"
@@ -29,6 +30,7 @@ struct sweep_options {
   bool paired = false;  ///< The axes are one list of candidates; an axis of one value is repeated.
   /// Where to put every divergence, if anywhere: `count_candidates` values for each data set.
   std::span<double> divergences = {};
+  int divergences_device = host_memory;  ///< Whose memory that is.
 };
 
 struct sweep_result {
@@ -42,6 +44,7 @@ struct sweep_result {
   std::string_view note = {};
   /// In a batch, why this data set has no result; otherwise empty.
   std::string error = {};
+  fault why = {};  ///< The same as data.
 };
 
 KULLBACK_API std::int64_t count_candidates(const grid& grid, bool paired = false);
@@ -54,6 +57,20 @@ KULLBACK_API sweep_result sweep(context& context, const data_set& data, std::str
 KULLBACK_API std::vector<sweep_result> sweep(context& context, std::span<const data_set> batch,
                                              std::string_view family, const grid& grid,
                                              const sweep_options& options = {});
+
+/// The rows of a table of sweeps, such as "lambda" and "best_index".
+KULLBACK_API std::vector<std::string> sweep_fields(std::string_view family, const grid& grid);
+
+/// Sweeps every data set into a table with a row for each field and a column for each data set, in
+/// host memory or on the GPU of the other arguments. A row's elements are adjacent.
+KULLBACK_API void sweep_into(context& context, const data_batch& batch, std::string_view family,
+                             const grid& grid, matrix_view<double> table,
+                             const sweep_options& options = {});
+
+/// The columns of such a table, in host memory, as results with their messages.
+KULLBACK_API std::vector<sweep_result> read_sweeps(matrix_view<const double> table,
+                                                   std::string_view family, const grid& grid,
+                                                   const sweep_options& options = {});
 
 /// Holds a sweep to the reference: every candidate or, on a large job, the best, its neighbours
 /// and a seeded sample. Call it with the sweep's own context and arguments.

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "kernels/models/cells.hpp"
+#include "kernels/models/cells/point_rule.hpp"
 
 namespace kullback::cpu {
 
@@ -11,7 +12,7 @@ struct extent {
   bool whole;           ///< Whether no value has a fraction.
 };
 
-/// The passes over a data set's values that the host makes, whichever device scores it.
+/// The passes over a data set's values that a CPU makes a vector at a time.
 struct sample_passes {
   /// There must be a value.
   extent (*extent_of)(std::span<const double> values);
@@ -19,10 +20,8 @@ struct sample_passes {
   void (*sort)(std::span<double> values);
   /// Copies those below the pivot to the front of `out`, and the rest behind. Returns how many.
   std::size_t (*split)(std::span<const double> values, double pivot, double* out);
-  /// Each value with its count's share of the total. `log_x` is taken from `origin`, or is -inf if
-  /// that is 0.
-  void (*make_points)(const double* values, const double* counts, double total, double origin,
-                      double log_weight, std::span<point> out);
+  void (*make_points)(const double* values, const double* counts, std::int64_t size,
+                      const point_rule& rule, point* out);
 };
 
 /// Those of the widest instruction set at hand.

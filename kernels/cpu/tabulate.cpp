@@ -101,8 +101,9 @@ tabulation by_sorting(std::span<const double> observations, int threads) {
 
 }  // namespace
 
-tabulation tabulate(std::span<const double> observations, int threads) {
+std::optional<tabulation> tabulate(std::span<const double> observations, int threads) {
   const extent range = passes().extent_of(observations);
+  if (std::isnan(range.lower)) return {};
   // Whole numbers within a range no wider than the data need no sorting.
   const bool countable =
       range.whole && std::max(-range.lower, range.upper) < 0x1p53 &&

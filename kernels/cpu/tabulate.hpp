@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kernels/interface/models.hpp"
+#include "kernels/interface/stages.hpp"
 
 namespace kullback::cpu {
 
-/// The observations are finite.
-tabulation tabulate(std::span<const double> observations, int threads);
+/// A `tabulator`.
+std::optional<tabulation> tabulate(std::span<const double> observations, int threads);
 
 }  // namespace kullback::cpu

@@ -13,6 +13,7 @@ namespace kullback::cuda {
 // none spills.
 
 inline constexpr int largest_model_block = 512;
+inline constexpr int largest_stage_block = 256, largest_descent_block = 256;
 inline constexpr int largest_row_block = 256;
 inline constexpr int resident_row_blocks = 3;
 template <class T>
@@ -43,7 +44,7 @@ struct tuning {
   /// Few queries each get several lists, so that there is a warp for every place on the device.
   std::int64_t nearest_lists_per_multiprocessor = 32;
 
-  std::int64_t model_block_threads = 128;
+  std::int64_t model_block_threads = 256;
   /// Cells are split among threads until each multiprocessor has this many.
   std::int64_t model_threads_per_multiprocessor = 1024;
   /// A thread that takes fewer cells spends its time preparing the candidate.
@@ -52,8 +53,10 @@ struct tuning {
   std::int64_t model_most_serial_parts = 32;
   /// A tile bounds the scratch memory.
   std::int64_t model_tile_threads = 1 << 22;
-  /// Rounds of a fit that are enqueued between looks at whether any search still runs.
-  std::int64_t fit_rounds_per_look = 16;
+  /// Stages take a thread for each data set, and small blocks spread a small batch over the card.
+  std::int64_t fit_stage_threads = 64;
+  /// The memory of a group of data sets.
+  std::int64_t fit_group_bytes = std::int64_t{1} << 31;
 
   /// How many times slower the card is taken to be in float64 than in float32. 0 asks the card.
   std::int64_t float64_slowdown = 0;
@@ -90,7 +93,8 @@ inline constexpr tunable tunables[] = {
     KULLBACK_TUNABLE(model_least_cells_per_thread, 1, 64),
     KULLBACK_TUNABLE(model_most_serial_parts, 1, 256),
     KULLBACK_TUNABLE(model_tile_threads, 1 << 12, 1 << 25),
-    KULLBACK_TUNABLE(fit_rounds_per_look, 1, 64),
+    KULLBACK_TUNABLE(fit_stage_threads, 32, largest_stage_block),
+    KULLBACK_TUNABLE(fit_group_bytes, 1 << 16, std::int64_t{1} << 34),
     {"float64_slowdown", &tuning::float64_slowdown, 1, 1 << 30, false},
 };
 #undef KULLBACK_TUNABLE

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/families/binomial.hpp"
 #include "kernels/families/cell_mass.hpp"
-#include "kernels/math/saddle_point.hpp"
 
 namespace kullback::family {
 
@@ -9,7 +9,7 @@ struct beta_binomial {
   static constexpr std::string_view name = "beta_binomial";
   static constexpr std::string_view summary =
       "successes in n trials whose chance is Beta(alpha, beta)";
-  static constexpr auto support = support_kind::counts;
+  static constexpr outcomes support = counts;
   // Its tails have no closed form and are summed, which bounds n.
   static constexpr std::array parameters{parameter{"n", {0, 1e7, true, true}, role::trials},
                                          parameter{"alpha", positive}, parameter{"beta", positive}};
@@ -37,12 +37,13 @@ struct beta_binomial {
                    log_beta_term<V>({a, b, x, y, V(0)});
     return select(k.x > c.n, V(-infinity), mass);
   }
-  template <class V>
-  KULLBACK_HD static probability<V> step(double k, const candidate<V>& c) {
-    const V failures = c.n - k;
-    return with_log(
-        select(failures < 0, V(0), (failures + 1) * (c.alpha + (k - 1)) / (c.beta + failures)));
-  }
+  struct recurrence {
+    template <class V>
+    KULLBACK_HD static V ratio(double k, const candidate<V>& c) {
+      const V left = c.n - k;
+      return select(left < 1, V(0), left * (c.alpha + k) / (c.beta + (left - 1)));
+    }
+  };
   template <class V>
   struct walk {
     KULLBACK_HD V log_mass(outcome lower, outcome upper, origin, const candidate<V>& c) {
@@ -56,7 +57,7 @@ struct beta_binomial {
   };
 
   static constexpr auto optimum = optimum_kind::single;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const double n = data.trials;
     const double p = min(max(data.inside.mean / n, 1e-3 / n), 1 - 1e-3 / n);
     const double dispersion = data.inside.deviation * data.inside.deviation / (n * p * (1 - p));
@@ -64,10 +65,12 @@ struct beta_binomial {
     return {{n, size * p, size * (1 - p)}};
   }
 
-  static constexpr limit nested{
-      "binomial",
-      "alpha, beta -> inf: the data is not overdispersed, so the best fit is a binomial"};
-  static values from_nested(values theta) { return {{theta[0], infinity, infinity}}; }
+  struct limit {
+    using family = binomial;
+    static constexpr std::string_view meaning =
+        "alpha, beta -> inf: the data is not overdispersed, so the best fit is a binomial";
+    static constexpr std::array parameters{becomes(0), tends_to(infinity), tends_to(infinity)};
+  };
 };
 
 }  // namespace kullback::family

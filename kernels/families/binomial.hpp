@@ -8,7 +8,7 @@ namespace kullback::family {
 struct binomial {
   static constexpr std::string_view name = "binomial";
   static constexpr std::string_view summary = "successes in n trials of chance p";
-  static constexpr auto support = support_kind::counts;
+  static constexpr outcomes support = counts;
   static constexpr std::array parameters{parameter{"n", non_negative, role::trials},
                                          parameter{"p", unit}};
   static constexpr values example{{40, 0.3}};
@@ -30,10 +30,12 @@ struct binomial {
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
     return select(k.x > c.n, V(-infinity), log_binomial_term(split(V(k.x), c.n, c.p)));
   }
-  template <class V>
-  KULLBACK_HD static probability<V> step(double k, const candidate<V>& c) {
-    return with_log(max(c.n - (k - 1), V(0)) * c.odds);
-  }
+  struct recurrence {
+    template <class V>
+    KULLBACK_HD static V ratio(double k, const candidate<V>& c) {
+      return max(c.n - k, V(0)) * c.odds;
+    }
+  };
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
     const trials<V> t = split(V(k.x), c.n + 1, c.p);
@@ -42,33 +44,33 @@ struct binomial {
     return {select(beyond, V(0), of_chance.above), select(beyond, V(-infinity), of_chance.below)};
   }
 
-  static constexpr bool shares_by_first = true;
-  template <class V>
-  KULLBACK_HD static arguments<V> anchor(const moments& data, const arguments<V>& theta) {
-    // Rounding must not make p certain while some trial failed.
-    return {{theta[0], select(data.least >= theta[0], V(1),
-                              min(data.mean / max(theta[0], V(1)), V(1 - 0x1p-53)))}};
-  }
-  template <class V>
-  KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
-    trials<V> t = split(V(data.mean), theta[0], theta[1]);
-    t.b = max(t.b - data.mean_residual, V(0));
-    t.gap += data.mean_residual;
-    return deviance(t);
-  }
-  template <class V>
-  KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V n) {
-    const V failures = max(n - data.mean - data.mean_residual, V(0));
-    const V peak = log_peak_of_trials(failures, V(data.mean));
-    return {peak, failures, -peak};
-  }
-  template <class V>
-  KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V p) {
-    return {-data.mean * log(p), -log1p(-p), 0};
-  }
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static arguments<V> anchor(const moments& data, V n) {
+      // Rounding must not make p certain while some trial failed.
+      return {{n, select(data.least >= n, V(1), min(data.mean / max(n, V(1)), V(1 - 0x1p-53)))}};
+    }
+    template <class V>
+    KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
+      trials<V> t = split(V(data.mean), theta[0], theta[1]);
+      t.b = max(t.b - data.mean_residual, V(0));
+      t.gap += data.mean_residual;
+      return deviance(t);
+    }
+    template <class V>
+    KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V n) {
+      const V failures = max(n - data.mean - data.mean_residual, V(0));
+      const V peak = log_peak_of_trials(failures, V(data.mean));
+      return {peak, failures, -peak};
+    }
+    template <class V>
+    KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V p) {
+      return {-data.mean * log(p), -log1p(-p), 0};
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     return {{data.trials, data.inside.mean / data.trials}};
   }
 };

@@ -7,7 +7,7 @@ namespace kullback::family {
 struct cauchy {
   static constexpr std::string_view name = "cauchy";
   static constexpr std::string_view summary = "a bell with tails so heavy that it has no mean";
-  static constexpr auto support = support_kind::real;
+  static constexpr outcomes support{real};
   static constexpr std::array parameters{parameter{"location", real, role::location},
                                          parameter{"scale", positive}};
   static constexpr values example{{2, 0.5}};
@@ -41,7 +41,7 @@ struct cauchy {
 
   // With both parameters free the likelihood has one maximum (Copas 1975).
   static constexpr auto optimum = optimum_kind::single;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const moments& m = data.inside;
     return {{m.median, m.half_quartile_range > 0 ? m.half_quartile_range : m.deviation}};
   }

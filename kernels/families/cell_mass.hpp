@@ -1,84 +1,10 @@
 #pragma once
 
-#include "kernels/families/family.hpp"
+#include "kernels/families/pdf_walk.hpp"
 
 // A model's mass in the cell [lower, upper), in logarithms. A discrete cell has whole edges.
 
 namespace kullback::family {
-
-template <class Family>
-concept has_tails = requires(candidate_of<Family, double> c) {
-  Family::tails(outcome{}, c);
-};
-template <class Family>
-concept has_own_walk = requires {
-  typename Family::template walk<double>;
-};
-template <class Family>
-concept has_central_mass = requires(candidate_of<Family, double> c) {
-  Family::central_mass(outcome{}, outcome{}, c);
-};
-template <class Family>
-concept has_step = requires(candidate_of<Family, double> c) {
-  Family::step(1., c);
-};
-template <class Family>
-concept has_log_survival = requires(candidate_of<Family, double> c) {
-  Family::log_survival(outcome{}, c);
-};
-
-template <class Family>
-concept has_survival = requires(candidate_of<Family, double> c) {
-  Family::survival(outcome{}, c);
-};
-
-/// Walks the outcomes of a model in rising order. From one count to the next it takes the
-/// family's ratio, which costs a tenth of a mass, and starts afresh before rounding can add up.
-/// Every mass is divided by exp(`log_total`).
-template <class Family, class V>
-class pdf_walk {
- public:
-  KULLBACK_HD explicit pdf_walk(V log_total = 0) : log_total_(log_total) {}
-
-  /// A caller that reads only the logarithm says so, and saves the work on the value.
-  template <bool with_value = false>
-  KULLBACK_HD probability<V> pdf(outcome at, const candidate_of<Family, V>& model) {
-    if constexpr (has_step<Family>) {
-      const bool follows = at.x == next_ && --steps_left_ > 0;
-      next_ = at.x + 1;
-      if (follows) return latest_ = stepped<with_value>(at, model);
-      steps_left_ = 128;
-      return latest_ = from_log(afresh(at, model) - log_total_);
-    } else {
-      return from_log(Family::log_pdf(at, model) - log_total_);
-    }
-  }
-
- private:
-  template <bool with_value>
-  KULLBACK_HD probability<V> stepped(outcome at, const candidate_of<Family, V>& model) const {
-    const probability<V> ratio = Family::step(at.x, model);
-    V log_mass = latest_.log + (ratio.log - at.log_x);
-    const V mass = latest_.value * (ratio.value * (1 / at.x));
-    const auto ordinary = with_value
-                              ? latest_.log > negligible_log && abs(log_mass) < -negligible_log
-                              : abs(log_mass) < infinity;
-    if (all(ordinary)) return {mass, log_mass};
-
-    const auto finite = abs(log_mass) < infinity;
-    if (!all(finite)) log_mass = select(finite, log_mass, afresh(at, model) - log_total_);
-    return {select(ordinary, mass, from_log(log_mass).value), log_mass};
-  }
-
-  KULLBACK_HD_OUTLINED static V afresh(outcome at, candidate_of<Family, V> model) {
-    return Family::log_pdf(at, model);
-  }
-
-  V log_total_;
-  probability<V> latest_{V(0), V(0)};
-  double next_ = -1;
-  int steps_left_ = 0;
-};
 
 /// Adds numbers that are given by their logarithms.
 template <class V>
@@ -97,7 +23,7 @@ class log_accumulator {
 
 /// A cell of up to this many outcomes is summed in less time than a tail takes.
 template <class Family>
-inline constexpr double quickly_summed = has_step<Family> ? 256 : 24;
+inline constexpr double quickly_summed = has_recurrence<Family> ? 256 : 24;
 
 template <class Family, class V>
 KULLBACK_HD_OUTLINED V mass_by_terms(double first, double end, candidate_of<Family, V> model) {
@@ -110,12 +36,14 @@ KULLBACK_HD_OUTLINED V mass_by_terms(double first, double end, candidate_of<Fami
 /// For a cell that is `quickly_summed`. Masses as multiples of the first need no logarithm.
 template <class Family, class V>
 KULLBACK_HD_OUTLINED V short_cell_mass(double lower, double end, candidate_of<Family, V> model) {
-  const double first = max(lower, lower_end(Family::support));
-  if constexpr (has_step<Family>) {
+  constexpr outcomes support = Family::support;
+  const double first = max(lower, support.ends.lower);
+  end = min(end, support.end());
+  if constexpr (has_recurrence<Family>) {
     if (first >= end) return -infinity;
     V multiple = 1, least = 1, sum = 1;
     for (double k = first + 1; k < end; ++k) {
-      multiple *= Family::step(k, model).value * (1 / k);
+      multiple *= Family::recurrence::ratio(k - 1, model) * (1 / k);
       least = min(least, multiple);
       sum += multiple;
     }
@@ -133,8 +61,8 @@ KULLBACK_HD_OUTLINED V short_cell_mass(double lower, double end, candidate_of<Fa
 template <class Family, class V>
 KULLBACK_HD_OUTLINED V narrow_mass(double lower, double upper, origin from,
                                    candidate_of<Family, V> model, V otherwise) {
-  constexpr bool discrete = is_discrete(Family::support);
-  constexpr bool in_logs = Family::support == support_kind::positive;
+  constexpr bool discrete = Family::support.discrete;
+  constexpr bool in_logs = Family::support.in_logarithms();
   const double width = in_logs ? log_quotient(upper, lower) : upper - lower;
   const double grain = discrete ? 1 / (width * width) : 0;
   const double centre =
@@ -160,7 +88,7 @@ class mass_walk {
  public:
   KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from,
                          const candidate_of<Family, V>& model) {
-    if constexpr (is_discrete(Family::support)) {
+    if constexpr (Family::support.discrete) {
       if (upper.x - lower.x <= quickly_summed<Family>)
         return short_cell_mass<Family, V>(lower.x, upper.x, model);
     }
@@ -184,9 +112,9 @@ class mass_walk {
 
  private:
   KULLBACK_HD_MEDIUM static log_tails<V> tails_at(outcome edge, candidate_of<Family, V> model) {
-    constexpr double first = lower_end(Family::support);
-    if (edge.x <= first) return {V(-infinity), V(0)};
-    if (edge.x == infinity) return {V(0), V(-infinity)};
+    constexpr outcomes support = Family::support;
+    if (edge.x <= support.ends.lower) return {V(-infinity), V(0)};
+    if (edge.x >= support.end()) return {V(0), V(-infinity)};
     if constexpr (has_tails<Family>) {
       return Family::tails(edge, model);
     } else {
@@ -215,7 +143,9 @@ KULLBACK_HD_OUTLINED V log_mass_of(outcome lower, outcome upper, origin from,
 
 template <class Family, class V>
 KULLBACK_HD V log_survival_at(outcome edge, const candidate_of<Family, V>& model) {
-  return edge.x <= 0 ? V(0) : edge.x == infinity ? V(-infinity) : Family::log_survival(edge, model);
+  constexpr outcomes support = Family::support;
+  if (edge.x <= support.ends.lower) return 0;
+  return edge.x >= support.end() ? V(-infinity) : Family::log_survival(edge, model);
 }
 
 /// The same walk in half the work, where the log of the upper tail keeps its digits near 0 too.
@@ -247,8 +177,10 @@ class difference_walk {
   /// The upper tail at an edge, or its logarithm. A CPU overlaps more if it takes these first.
   KULLBACK_HD static V tail_at(outcome edge, const candidate_of<Family, V>& model) {
     if constexpr (has_survival<Family>) {
-      constexpr double first = lower_end(Family::support);
-      return edge.x <= first ? V(1) : edge.x == infinity ? V(0) : Family::survival(edge, model);
+      constexpr outcomes support = Family::support;
+      if (support.ends.has_lower() && edge.x <= support.ends.lower) return 1;
+      return support.ends.has_upper() && edge.x >= support.end() ? V(0)
+                                                                 : Family::survival(edge, model);
     } else {
       return log_survival_at<Family, V>(edge, model);
     }
@@ -263,11 +195,11 @@ class difference_walk {
     return start - above_ + 1e-260;
   }
 
- private:
   KULLBACK_HD static V value_of(V tail) {
     return has_survival<Family> ? tail : from_log(tail).value;
   }
 
+ private:
   double edge_ = not_a_number;
   V above_ = 0;
 };

@@ -7,7 +7,7 @@ namespace kullback::family {
 struct exponential {
   static constexpr std::string_view name = "exponential";
   static constexpr std::string_view summary = "waiting times between events at a constant rate";
-  static constexpr auto support = support_kind::non_negative;
+  static constexpr outcomes support{non_negative};
   static constexpr std::array parameters{parameter{"rate", positive}};
   static constexpr values example{{0.4}};
 
@@ -29,13 +29,15 @@ struct exponential {
     return -c.rate * at.x;
   }
 
-  template <class V>
-  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
-    return -log_pdf({data.mean, 0}, prepare(theta, data.origin));
-  }
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+      return -log_pdf({data.mean, 0}, prepare(theta, data.origin));
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  static values start(const window& data) { return {{1 / data.inside.mean}}; }
+  KULLBACK_HD static values start(const window& data) { return {{1 / data.inside.mean}}; }
 };
 
 }  // namespace kullback::family

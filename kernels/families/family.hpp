@@ -1,68 +1,48 @@
 #pragma once
 
 #include <array>
-#include <span>
 #include <string_view>
 
+#include "kernels/families/domain.hpp"
 #include "kernels/math/log_space.hpp"
-#include "kullback/family.hpp"
+#include "kernels/math/partition_point.hpp"
+#include "kullback/terms.hpp"
 
-// The terms in which a family is written. docs/contributing.md lists the members that one has.
+// The terms in which a family is written. parts.hpp says which members it has.
 
 namespace kullback::family {
 
 using namespace math;
 
-enum class support_kind { real, positive, non_negative, counts, counts_from_one };
-
-constexpr bool is_discrete(support_kind s) {
-  return s == support_kind::counts || s == support_kind::counts_from_one;
-}
-constexpr double lower_end(support_kind s) {
-  return s == support_kind::real ? -infinity : s == support_kind::counts_from_one ? 1 : 0;
-}
-
-struct domain {
-  double lower, upper;
-  bool includes_lower = false, includes_upper = false;
-
-  constexpr bool contains(double x) const {
-    return (includes_lower ? x >= lower : x > lower) && (includes_upper ? x <= upper : x < upper);
-  }
-};
-
-inline constexpr domain real{-infinity, infinity};
-inline constexpr domain positive{0, infinity};
-inline constexpr domain non_negative{0, infinity, true};
-inline constexpr domain unit{0, 1, true, true};
-inline constexpr domain open_unit{0, 1};
-inline constexpr domain positive_unit{0, 1, false, true};
-
 enum class role {
-  plain,
+  none,
   location,  ///< Moves with the data's offset.
   typical,   ///< Is positive and lies among the data, so tight data leaves it little room.
   trials,    ///< The first parameter and the largest outcome: whole, and never estimated.
   width,     ///< Of a component, which could otherwise close on the edge between two bins.
-  minimum,   ///< The least outcome, so maximum likelihood puts it on the least observation.
 };
 
 struct parameter {
   std::string_view name;
   family::domain domain;
-  family::role role = role::plain;
+  family::role role = role::none;
 };
 
-/// A parameter that may stand in the place of the one at `position`.
-struct alternative_parameter {
-  int position;
-  family::parameter parameter;
+/// What a parameter does at a family's limit. An alternative parameter is listed last.
+struct limiting {
+  int source;  ///< A parameter of the simpler family, or -1.
+  double value;
 };
+constexpr limiting becomes(int source) { return {source, 0}; }
+constexpr limiting tends_to(double value) { return {-1, value}; }
 
-/// A simpler family that this one tends to at a boundary.
-struct limit {
-  std::string_view family;
-  std::string_view meaning;
+/// Some of a family's parameters, by position.
+struct parameter_set {
+  unsigned bits = 0;
+
+  constexpr bool has(int position) const { return (bits >> position & 1) != 0; }
+  constexpr bool empty() const { return bits == 0; }
+  constexpr void add(int position) { bits |= 1U << position; }
 };
 
 template <class V>
@@ -96,7 +76,7 @@ struct alignas(32) point {
 
 /// What a family may need to know about data, or a part of it. Logarithms are from the origin.
 struct moments {
-  family::origin origin;
+  family::origin origin{};
   double share = 1;  ///< Of the whole data set.
   double least = 0, greatest = 0, median = 0, half_quartile_range = 0;
   double mean = 0, mean_residual = 0;  ///< The residual is what rounding took from the mean.
@@ -122,6 +102,39 @@ struct window {
 
 /// What is known of the maximum of the likelihood of raw, untruncated observations.
 enum class optimum_kind { at_start, single, several };
+
+/// The distinct values of a continuous sample, in rising order. Against cells there are none.
+struct observed {
+  const point* points = nullptr;
+  std::int64_t size = 0;
+
+  KULLBACK_HD bool empty() const { return size == 0; }
+  KULLBACK_HD std::int64_t within(double centre, double radius) const {
+    const auto below = [&](double x) {
+      return partition_point(size, [&](std::int64_t i) { return points[i].at.x < x; });
+    };
+    return below(centre + radius) - below(centre - radius);
+  }
+};
+
+/// A family's `search` derives from this, and restates what differs.
+struct usual_search {
+  /// Whether `start` gives one component the data inside a stretch, and another the rest.
+  static constexpr bool has_components = false;
+  /// The usual one of the parameters that give the same distribution.
+  KULLBACK_HD static values ordered(values theta) { return theta; }
+
+  /// Whether a minimum counts, where the likelihood grows without bound as a model closes on a
+  /// point; and what to say if none does. A family with components then falls back on its limit.
+  KULLBACK_HD static bool admits(values, parameter_set /*fixed*/, observed) { return true; }
+  static constexpr std::string_view collapse = {};
+
+  /// The parameter, if any, along which the divergence has a kink at each edge of a bin. Then its
+  /// best value for a sample, and where a further minimum may lie beside a kink.
+  static constexpr int kinked = -1;
+  KULLBACK_HD static double kink_of(const moments&) { return not_a_number; }
+  KULLBACK_HD static double beside_kink(double edge) { return edge; }
+};
 
 template <class Family, class V>
 using candidate_of = typename Family::template candidate<V>;

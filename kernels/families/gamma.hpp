@@ -8,7 +8,7 @@ namespace kullback::family {
 struct gamma {
   static constexpr std::string_view name = "gamma";
   static constexpr std::string_view summary = "the wait for `shape` events at a constant rate";
-  static constexpr auto support = support_kind::positive;
+  static constexpr outcomes support{positive};
   static constexpr std::array parameters{parameter{"shape", positive}, parameter{"rate", positive}};
   static constexpr values example{{2.5, 0.7}};
 
@@ -34,26 +34,29 @@ struct gamma {
     return gamma_tails(c.shape, c.rate * at.x, gap(at.x, c));
   }
 
-  template <class V>
-  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
-    const candidate<V> c = prepare(theta, data.origin);
-    return deviance(c.shape, c.rate * data.mean, gap(data.mean, c) - c.rate * data.mean_residual) +
-           c.shape * data.log_gap + data.log_mean - c.offset;
-  }
-  template <class V>
-  KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V shape) {
-    const V log_shape = log(shape), offset = prepare<V>({{shape}}, data.origin).offset;
-    const double log_of_mean = log(data.mean);
-    return {shape * (log_shape - log_of_mean + (data.log_gap - 1)) + (data.log_mean - offset),
-            shape, shape * (abs(log_shape) + (abs(log_of_mean) + data.log_gap + 1))};
-  }
-  template <class V>
-  KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V rate) {
-    return {rate * data.mean, -log(rate), 0};
-  }
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+      const candidate<V> c = prepare(theta, data.origin);
+      return deviance(c.shape, c.rate * data.mean,
+                      gap(data.mean, c) - c.rate * data.mean_residual) +
+             c.shape * data.log_gap + data.log_mean - c.offset;
+    }
+    template <class V>
+    KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V shape) {
+      const V log_shape = log(shape), offset = prepare<V>({{shape}}, data.origin).offset;
+      const double log_of_mean = log(data.mean);
+      return {shape * (log_shape - log_of_mean + (data.log_gap - 1)) + (data.log_mean - offset),
+              shape, shape * (abs(log_shape) + (abs(log_of_mean) + data.log_gap + 1))};
+    }
+    template <class V>
+    KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V rate) {
+      return {rate * data.mean, -log(rate), 0};
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::single;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     // Solves log(shape) - digamma(shape) = log_gap with the first two terms of its series.
     const double gap = max(data.inside.log_gap, 1e-30);
     const double shape = (1 + sqrt(1 + 4 * gap / 3)) / (4 * gap);

@@ -7,7 +7,7 @@ namespace kullback::family {
 struct geometric {
   static constexpr std::string_view name = "geometric";
   static constexpr std::string_view summary = "failures before the first success, of chance p";
-  static constexpr auto support = support_kind::counts;
+  static constexpr outcomes support = counts;
   static constexpr std::array parameters{parameter{"p", positive_unit}};
   static constexpr values example{{0.2}};
 
@@ -38,13 +38,15 @@ struct geometric {
     }
   };
 
-  template <class V>
-  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
-    return -log_pdf({data.mean, 0}, prepare(theta, data.origin));
-  }
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+      return -log_pdf({data.mean, 0}, prepare(theta, data.origin));
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  static values start(const window& data) { return {{1 / (1 + data.inside.mean)}}; }
+  KULLBACK_HD static values start(const window& data) { return {{1 / (1 + data.inside.mean)}}; }
 };
 
 }  // namespace kullback::family

@@ -22,7 +22,7 @@
 
 namespace kullback::family {
 
-/// Every family. Jobs name one by its position here.
+/// The families that are compiled in.
 using list = type_list<poisson, binomial, geometric, negative_binomial, zero_inflated_poisson,
                        beta_binomial, logseries, normal, exponential, gamma, lognormal, weibull,
                        logistic, cauchy, student_t, loglogistic, pareto, normal_mixture>;

@@ -8,7 +8,7 @@ struct logistic {
   static constexpr std::string_view name = "logistic";
   static constexpr std::string_view summary =
       "a bell with exponential tails, whose CDF is the logistic curve";
-  static constexpr auto support = support_kind::real;
+  static constexpr outcomes support{real};
   static constexpr std::array parameters{parameter{"location", real, role::location},
                                          parameter{"scale", positive}};
   static constexpr values example{{5, 1.5}};
@@ -41,7 +41,7 @@ struct logistic {
 
   static constexpr auto optimum = optimum_kind::single;
   static constexpr double scale_per_deviation = std::numbers::sqrt3 / std::numbers::pi;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     return {{data.inside.median, data.inside.deviation * scale_per_deviation}};
   }
 };

@@ -7,7 +7,7 @@ namespace kullback::family {
 struct loglogistic {
   static constexpr std::string_view name = "loglogistic";
   static constexpr std::string_view summary = "log x is logistic(log scale, 1 / shape)";
-  static constexpr auto support = support_kind::positive;
+  static constexpr outcomes support{positive};
   static constexpr std::array parameters{parameter{"shape", positive},
                                          parameter{"scale", positive, role::typical}};
   static constexpr values example{{3, 8}};
@@ -35,7 +35,7 @@ struct loglogistic {
   }
 
   static constexpr auto optimum = optimum_kind::single;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const moments& m = data.inside;
     return {{1 / (m.log_deviation * logistic::scale_per_deviation), m.origin.x * exp(m.log_mean)}};
   }

@@ -7,7 +7,7 @@ namespace kullback::family {
 struct lognormal {
   static constexpr std::string_view name = "lognormal";
   static constexpr std::string_view summary = "log x is normal(mu, sigma)";
-  static constexpr auto support = support_kind::positive;
+  static constexpr outcomes support{positive};
   static constexpr std::array parameters{parameter{"mu", real}, parameter{"sigma", positive}};
   static constexpr values example{{0.8, 0.6}};
 
@@ -36,14 +36,16 @@ struct lognormal {
     return normal::survival({at.log_x, 0}, c.of_log);
   }
 
-  template <class V>
-  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
-    const normal::candidate<V> c = prepare(theta, data.origin).of_log;
-    return normal::mean_loss(data.log_mean - c.mu, data.log_deviation, c) + data.log_mean;
-  }
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+      const normal::candidate<V> c = prepare(theta, data.origin).of_log;
+      return normal::mean_loss(data.log_mean - c.mu, data.log_deviation, c) + data.log_mean;
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     return {{data.inside.origin.log_x + data.inside.log_mean, data.inside.log_deviation}};
   }
 };

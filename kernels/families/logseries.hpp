@@ -8,7 +8,7 @@ namespace kullback::family {
 struct logseries {
   static constexpr std::string_view name = "logseries";
   static constexpr std::string_view summary = "mass in proportion to p^k / k, on 1, 2, 3, ...";
-  static constexpr auto support = support_kind::counts_from_one;
+  static constexpr outcomes support = counts_from_one;
   static constexpr std::array parameters{parameter{"p", open_unit}};
   static constexpr values example{{0.9}};
 
@@ -44,13 +44,15 @@ struct logseries {
     return from_above(above);
   }
 
-  template <class V>
-  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
-    return -log_pdf({data.mean, data.log_mean}, prepare(theta, data.origin));
-  }
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+      return -log_pdf({data.mean, data.log_mean}, prepare(theta, data.origin));
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::single;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const double mean = max(data.inside.mean, 1.01);
     return {{1 - 1 / (mean * (1 + log(mean)))}};
   }

@@ -1,17 +1,23 @@
 #pragma once
 
-#include "kernels/families/family.hpp"
-#include "kernels/math/beta_tails.hpp"
+#include "kernels/families/poisson.hpp"
 
 namespace kullback::family {
 
 struct negative_binomial {
   static constexpr std::string_view name = "negative_binomial";
   static constexpr std::string_view summary = "failures before the r-th success, of chance p";
-  static constexpr auto support = support_kind::counts;
+  static constexpr outcomes support = counts;
   static constexpr std::array parameters{parameter{"r", positive}, parameter{"p", positive_unit}};
   static constexpr values example{{2.5, 0.3}};
-  static constexpr alternative_parameter alternative{1, {"mean", non_negative}};
+
+  struct alternative {
+    static constexpr int position = 1;
+    static constexpr family::parameter parameter{"mean", non_negative};
+    KULLBACK_HD static values to_usual(values theta) {
+      return {{theta[0], theta[0] / (theta[0] + theta[1])}};
+    }
+  };
 
   /// `balance` is r (1 - p) = mean * p in two parts, so that its gap from k p keeps its digits.
   template <class V>
@@ -38,65 +44,68 @@ struct negative_binomial {
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
     return log_binomial_term(split(k.x, c), c.remainder_of_r) + log_quotient(c.r, c.r + k.x);
   }
-  template <class V>
-  KULLBACK_HD static probability<V> step(double k, const candidate<V>& c) {
-    return with_log((c.r + (k - 1)) * c.failure);
-  }
+  struct recurrence {
+    template <class V>
+    KULLBACK_HD static V ratio(double k, const candidate<V>& c) {
+      return mul_add(V(k), c.failure, c.balance);
+    }
+  };
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
     return beta_tails(split(k.x, c));
   }
 
-  static constexpr bool shares_by_first = true;
-  template <class V>
-  KULLBACK_HD static arguments<V> anchor(const moments& data, const arguments<V>& theta) {
-    return {{theta[0], V(data.mean)}, true};
-  }
-  template <class V>
-  KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
-    trials<V> t = split(data.mean, prepare(theta, data.origin));
-    t.gap -= data.mean_residual * t.x;
-    return deviance(t);
-  }
-  template <class V>
-  KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V r) {
-    const V peak = log_peak_of_trials(r, V(data.mean));
-    return {peak, r, -peak};
-  }
-  template <class V>
-  KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V p) {
-    return {-data.mean * log1p(-p), -log(p), 0};
-  }
-  struct alternative_terms {
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static arguments<V> anchor(const moments& data, V r) {
+      return {{r, V(data.mean)}, true};
+    }
+    template <class V>
+    KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
+      trials<V> t = split(data.mean, prepare(theta, data.origin));
+      t.gap -= data.mean_residual * t.x;
+      return deviance(t);
+    }
     template <class V>
     KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V r) {
-      const V total = r + data.mean, log_total = quick_log(total);
-      return {-total * log_total, r, total * (abs(log_total) + 1)};
+      const V peak = log_peak_of_trials(r, V(data.mean));
+      return {peak, r, -peak};
     }
     template <class V>
-    KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V mean) {
-      const V term = data.mean * log_quotient(V(data.mean), mean);
-      return {term, mean, abs(term)};
+    KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V p) {
+      return {-data.mean * log1p(-p), -log(p), 0};
     }
-    template <class V>
-    KULLBACK_HD static V coupled(const moments& data, V r, V mean) {
-      return (r + data.mean) * quick_log(r + mean);
-    }
+    struct alternative_terms {
+      template <class V>
+      KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V r) {
+        const V total = r + data.mean, log_total = quick_log(total);
+        return {-total * log_total, r, total * (abs(log_total) + 1)};
+      }
+      template <class V>
+      KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V mean) {
+        const V term = data.mean * log_quotient(V(data.mean), mean);
+        return {term, mean, abs(term)};
+      }
+      template <class V>
+      KULLBACK_HD static V coupled(const moments& data, V r, V mean) {
+        return (r + data.mean) * quick_log(r + mean);
+      }
+    };
   };
 
   static constexpr auto optimum = optimum_kind::single;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const double mean = max(data.inside.mean, 1e-3);
     const double extra_variance = data.inside.deviation * data.inside.deviation - mean;
     return {{mean * mean / max(extra_variance, mean / 100), mean}, true};
   }
-  static values from_alternative(values theta) {
-    return {{theta[0], theta[0] / (theta[0] + theta[1])}};
-  }
 
-  static constexpr limit nested{
-      "poisson", "r -> inf: the data is not overdispersed, so the best fit is a Poisson"};
-  static values from_nested(values) { return {{infinity, 1}}; }
+  struct limit {
+    using family = poisson;
+    static constexpr std::string_view meaning =
+        "r -> inf: the data is not overdispersed, so the best fit is a Poisson";
+    static constexpr std::array parameters{tends_to(infinity), tends_to(1), becomes(0)};
+  };
 };
 
 }  // namespace kullback::family

@@ -9,7 +9,7 @@ struct normal {
   static constexpr std::string_view name = "normal";
   static constexpr std::string_view summary =
       "the bell curve of mean mu and standard deviation sigma";
-  static constexpr auto support = support_kind::real;
+  static constexpr outcomes support{real};
   static constexpr std::array parameters{parameter{"mu", real, role::location},
                                          parameter{"sigma", positive}};
   static constexpr values example{{-3, 2}};
@@ -43,14 +43,19 @@ struct normal {
     const V z = shift * c.inverse_sigma, spread = deviation * c.inverse_sigma;
     return 0.5 * (z * z + spread * spread) - c.log_peak;
   }
-  template <class V>
-  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
-    return mean_loss(data.mean - theta[0] + data.mean_residual, data.deviation,
-                     prepare(theta, data.origin));
-  }
+
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+      return mean_loss(data.mean - theta[0] + data.mean_residual, data.deviation,
+                       prepare(theta, data.origin));
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  static values start(const window& data) { return {{data.inside.mean, data.inside.deviation}}; }
+  KULLBACK_HD static values start(const window& data) {
+    return {{data.inside.mean, data.inside.deviation}};
+  }
 };
 
 }  // namespace kullback::family

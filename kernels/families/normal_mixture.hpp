@@ -9,7 +9,7 @@ struct normal_mixture {
   static constexpr std::string_view name = "normal_mixture";
   static constexpr std::string_view summary =
       "normal(mu1, sigma1) with chance `weight`, otherwise normal(mu2, sigma2)";
-  static constexpr auto support = support_kind::real;
+  static constexpr outcomes support{real};
   static constexpr std::array parameters{
       parameter{"weight", unit}, parameter{"mu1", real, role::location},
       parameter{"sigma1", positive, role::width}, parameter{"mu2", real, role::location},
@@ -45,29 +45,45 @@ struct normal_mixture {
   };
   template <class V>
   KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {
-    return c.weight * normal::survival(at, c.first) +
-           (1 - c.weight) * normal::survival(at, c.second);
+    return mul_add(c.weight, normal::survival(at, c.first),
+                   (1 - c.weight) * normal::survival(at, c.second));
   }
 
   static constexpr auto optimum = optimum_kind::several;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const moments &in = data.inside, &out = data.outside;
     if (out.share == 0) return {{0.5, in.mean, in.deviation / 2, in.mean, in.deviation * 2}};
     return {{in.share, in.mean, in.deviation, out.mean, out.deviation}};
   }
-  static values ordered(values theta) {
-    return theta[1] <= theta[3] ? theta
-                                : values{{1 - theta[0], theta[3], theta[4], theta[1], theta[2]}};
-  }
-  /// Where each component lies. The likelihood grows without bound as one closes on a point.
-  static std::array<range, 2> components(values theta) {
-    return {{{theta[1] - 3 * theta[2], theta[1] + 3 * theta[2]},
-             {theta[3] - 3 * theta[4], theta[3] + 3 * theta[4]}}};
-  }
+  struct search : usual_search {
+    static constexpr bool has_components = true;
+    static constexpr std::string_view collapse =
+        "each optimum with two components collapses onto a point";
 
-  static constexpr limit nested{
-      "normal", "the data supports only one component, so the best fit is a normal"};
-  static values from_nested(values theta) { return {{1, theta[0], theta[1], theta[0], theta[1]}}; }
+    KULLBACK_HD static values ordered(values theta) {
+      return theta[1] <= theta[3] ? theta
+                                  : values{{1 - theta[0], theta[3], theta[4], theta[1], theta[2]}};
+    }
+    /// Each component must spread over several distinct values. One that covers only a handful and
+    /// is far narrower than the other is a chance cluster.
+    KULLBACK_HD static bool admits(values theta, parameter_set fixed, observed sample) {
+      // With parameters fixed the components cannot be swapped into order afterwards.
+      if (!fixed.empty() && !(fixed.has(1) && fixed.has(3)) && theta[1] > theta[3]) return false;
+      if (sample.empty() || (fixed.has(2) && fixed.has(4))) return true;
+      const auto holds = [&](double mu, double sigma, double other_sigma) {
+        return sample.within(mu, 3 * sigma) >= (20 * sigma < other_sigma ? 12 : 3);
+      };
+      return holds(theta[1], theta[2], theta[4]) && holds(theta[3], theta[4], theta[2]);
+    }
+  };
+
+  struct limit {
+    using family = normal;
+    static constexpr std::string_view meaning =
+        "the data supports only one component, so the best fit is a normal";
+    static constexpr std::array parameters{tends_to(1), becomes(0), becomes(1), becomes(0),
+                                           becomes(1)};
+  };
 };
 
 }  // namespace kullback::family

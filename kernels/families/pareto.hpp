@@ -8,8 +8,8 @@ struct pareto {
   static constexpr std::string_view name = "pareto";
   static constexpr std::string_view summary =
       "a power law that exceeds x with chance (minimum / x)^shape";
-  static constexpr auto support = support_kind::positive;
-  static constexpr std::array parameters{parameter{"minimum", positive, role::minimum},
+  static constexpr outcomes support{positive};
+  static constexpr std::array parameters{parameter{"minimum", positive},
                                          parameter{"shape", positive}};
   static constexpr values example{{2, 2.5}};
 
@@ -33,16 +33,25 @@ struct pareto {
     return -c.shape * max(log_quotient(V(at.x), c.minimum), V(0));
   }
 
-  template <class V>
-  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
-    return -log_pdf({data.least, data.log_mean}, prepare(theta, data.origin));
-  }
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta) {
+      return -log_pdf({data.least, data.log_mean}, prepare(theta, data.origin));
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const moments& m = data.inside;
     return {{m.least, 1 / (m.log_mean - m.origin.place(m.least).log_x)}};
   }
+  struct search : usual_search {
+    static constexpr int kinked = 0;
+    /// The likelihood rises with the minimum until that meets an observation.
+    KULLBACK_HD static double kink_of(const moments& sample) { return sample.least; }
+    /// q log q falls steeply from q = 0, so a further minimum lies just below each edge.
+    KULLBACK_HD static double beside_kink(double edge) { return 0.999 * edge; }
+  };
 };
 
 }  // namespace kullback::family

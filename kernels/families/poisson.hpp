@@ -8,7 +8,7 @@ namespace kullback::family {
 struct poisson {
   static constexpr std::string_view name = "poisson";
   static constexpr std::string_view summary = "events in a period, at the mean rate lambda";
-  static constexpr auto support = support_kind::counts;
+  static constexpr outcomes support = counts;
   static constexpr std::array parameters{parameter{"lambda", non_negative}};
   static constexpr values example{{6.5}};
 
@@ -25,35 +25,43 @@ struct poisson {
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
     return log_poisson_term(V(k.x), c.lambda, k.x - c.lambda);
   }
-  template <class V>
-  KULLBACK_HD static probability<V> step(double /*k*/, const candidate<V>& c) {
-    return {c.lambda, c.log_lambda};
-  }
+  struct recurrence {
+    template <class V>
+    KULLBACK_HD static V ratio(double /*k*/, const candidate<V>& c) {
+      return c.lambda;
+    }
+    template <class V>
+    KULLBACK_HD static V log_ratio(double /*k*/, const candidate<V>& c) {
+      return c.log_lambda;
+    }
+  };
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
     return swapped(gamma_tails(V(k.x), c.lambda, k.x - c.lambda));
   }
 
-  template <class V>
-  KULLBACK_HD static arguments<V> anchor(const moments& data, const arguments<V>&) {
-    return {{V(data.mean)}};
-  }
-  template <class V>
-  KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
-    return deviance(V(data.mean), theta[0], data.mean - theta[0] + data.mean_residual);
-  }
-  template <class V>
-  KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V lambda) {
-    return {mul_add(V(-data.mean), quick_log(lambda), lambda), 0, 0};
-  }
-  template <class V>
-  KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V /*none*/) {
-    const double log_mean = log(data.mean);
-    return {data.mean * (log_mean - 1), 0, data.mean * (abs(log_mean) + 1)};
-  }
+  struct likelihood {
+    template <class V>
+    KULLBACK_HD static arguments<V> anchor(const moments& data) {
+      return {{V(data.mean)}};
+    }
+    template <class V>
+    KULLBACK_HD static V excess(const moments& data, const arguments<V>& theta) {
+      return deviance(V(data.mean), theta[0], data.mean - theta[0] + data.mean_residual);
+    }
+    template <class V>
+    KULLBACK_HD static linear_terms<V> first_terms(const moments& data, V lambda) {
+      return {mul_add(V(-data.mean), quick_log(lambda), lambda), 0, 0};
+    }
+    template <class V>
+    KULLBACK_HD static linear_terms<V> second_terms(const moments& data, V /*none*/) {
+      const double log_mean = log(data.mean);
+      return {data.mean * (log_mean - 1), 0, data.mean * (abs(log_mean) + 1)};
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  static values start(const window& data) { return {{data.inside.mean}}; }
+  KULLBACK_HD static values start(const window& data) { return {{data.inside.mean}}; }
 };
 
 }  // namespace kullback::family

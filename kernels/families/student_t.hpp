@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/families/family.hpp"
+#include "kernels/families/normal.hpp"
 #include "kernels/math/beta_tails.hpp"
 
 namespace kullback::family {
@@ -9,7 +9,7 @@ struct student_t {
   static constexpr std::string_view name = "student_t";
   static constexpr std::string_view summary =
       "a bell whose tails fall as a power, from cauchy at df = 1 towards normal";
-  static constexpr auto support = support_kind::real;
+  static constexpr outcomes support{real};
   static constexpr std::array parameters{parameter{"df", positive},
                                          parameter{"location", real, role::location},
                                          parameter{"scale", positive}};
@@ -73,16 +73,26 @@ struct student_t {
   }
 
   static constexpr auto optimum = optimum_kind::several;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const moments& m = data.inside;
     return {{3, m.median, m.half_quartile_range > 0 ? 1.3 * m.half_quartile_range : m.deviation}};
   }
-  /// With df free, the likelihood grows without bound as the scale closes on any observation.
-  static range core(values theta) { return {theta[1] - 20 * theta[2], theta[1] + 20 * theta[2]}; }
+  struct search : usual_search {
+    static constexpr std::string_view collapse =
+        "the likelihood has no maximum: it grows without bound as the model closes on one observed "
+        "value. Fix its shape or scale, or bin the data";
+    KULLBACK_HD static bool admits(values theta, parameter_set fixed, observed sample) {
+      return sample.empty() || fixed.has(0) || fixed.has(2) ||
+             sample.within(theta[1], 20 * theta[2]) > 1;
+    }
+  };
 
-  static constexpr limit nested{
-      "normal", "df -> inf: the tails are no heavier than a normal's, so the best fit is a normal"};
-  static values from_nested(values theta) { return {{infinity, theta[0], theta[1]}}; }
+  struct limit {
+    using family = normal;
+    static constexpr std::string_view meaning =
+        "df -> inf: the tails are no heavier than a normal's, so the best fit is a normal";
+    static constexpr std::array parameters{tends_to(infinity), becomes(0), becomes(1)};
+  };
 };
 
 }  // namespace kullback::family

@@ -8,7 +8,7 @@ struct weibull {
   static constexpr std::string_view name = "weibull";
   static constexpr std::string_view summary =
       "lifetimes that survive x with chance exp(-(x / scale)^shape)";
-  static constexpr auto support = support_kind::positive;
+  static constexpr outcomes support{positive};
   static constexpr std::array parameters{parameter{"shape", positive},
                                          parameter{"scale", positive, role::typical}};
   static constexpr values example{{1.7, 12}};
@@ -42,21 +42,22 @@ struct weibull {
     return {select(t < -40, t, log_complement(above)), above};
   }
 
-  /// The scale factors out of the mean of (x / scale)^shape, which leaves a sum for each shape.
-  static constexpr bool shares_by_first = true;
-  template <class V>
-  KULLBACK_HD static V shared_term(const moments& data, outcome at, V shape) {
-    return exp_to_normal(max(shape * (at.log_x - data.log_greatest), V(negligible_log)));
-  }
-  template <class V>
-  KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta, V sum) {
-    const candidate<V> c = prepare(theta, data.origin);
-    return exp(log_hazard(data.log_greatest, c) + quick_log(sum)) - log_hazard(data.log_mean, c) +
-           (data.log_mean - c.offset);
-  }
+  struct likelihood {
+    /// The scale factors out of the mean of (x / scale)^shape, which leaves a sum for each shape.
+    template <class V>
+    KULLBACK_HD static V shared_term(const moments& data, outcome at, V shape) {
+      return exp_to_normal(max(shape * (at.log_x - data.log_greatest), V(negligible_log)));
+    }
+    template <class V>
+    KULLBACK_HD static V cross_entropy(const moments& data, const arguments<V>& theta, V sum) {
+      const candidate<V> c = prepare(theta, data.origin);
+      return exp(log_hazard(data.log_greatest, c) + quick_log(sum)) - log_hazard(data.log_mean, c) +
+             (data.log_mean - c.offset);
+    }
+  };
 
   static constexpr auto optimum = optimum_kind::single;
-  static values start(const window& data) {
+  KULLBACK_HD static values start(const window& data) {
     const moments& m = data.inside;
     // Moments of log x, with the shape held down so that one outlier cannot overflow the hazard.
     const double shape =

@@ -1,23 +1,11 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "kernels/models/candidates.hpp"
-#include "kernels/models/cells.hpp"
+#include "kernels/interface/stages.hpp"
 #include "kernels/models/shared_sums.hpp"
-#include "support/large_vector.hpp"
 
 namespace kullback {
 
-class descent;
-
-/// Distinct values in rising order, and how often each occurs.
-struct tabulation {
-  large_vector<double> values, counts;
-};
-
-/// Every candidate against every data set. All memory is the host's.
+/// Every candidate against every data set. All memory is the back end's, unless it says otherwise.
 struct sweep_job {
   kullback::scoring scoring;
   cell_table data;
@@ -28,21 +16,35 @@ struct sweep_job {
   bool sums_only = false;
   shared_sums shared = {};
 
-  double* divergences = nullptr;  ///< Optional: a row of candidates for each data set.
-  std::span<best_candidate> best = {};
+  /// Optional: a row of candidates for each data set, which is NaN for one that has no cells.
+  double* divergences = nullptr;
+  bool divergences_on_host = false;
+  best_candidate* best = nullptr;  ///< For each data set, unless `sums_only`.
+  /// Whether only the best are wanted, and `screen.hpp` can bound most of the cells' terms.
+  bool may_screen = false;
 };
 
+/// Descents to run to their ends. Some slots may hold none.
+struct descent_job {
+  kullback::scoring scoring;
+  cell_table data;
+  descent* descents;
+  std::int64_t count;
+  std::int64_t most_running;  ///< How many of the slots may hold one.
+  int most_free;              ///< No descent has more free parameters.
+  /// The most points that one of them sums over.
+  std::int64_t points;
+};
+
+/// Scores candidates: the work of a sweep or a fit that is compiled for each family.
 class model_kernels {
  public:
   virtual ~model_kernels() = default;
 
-  /// The observations are finite.
-  virtual tabulation tabulate(std::span<const double> observations) = 0;
+  virtual stage_runner& stages() = 0;
   virtual void sweep(const sweep_job& job) = 0;
-  /// Runs each descent to its end. All have the same number of free parameters.
-  virtual void descend(const scoring& scoring, const cell_table& data,
-                       std::span<descent> descents) = 0;
-  /// Whether `sweep` can stop at, and start from, shared sums.
+  virtual void descend(const descent_job& job) = 0;
+  /// Whether it uses a family's `likelihood`, and so can stop at, and start from, shared sums.
   virtual bool shares_sums() const { return true; }
 };
 

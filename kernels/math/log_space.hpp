@@ -22,11 +22,6 @@ KULLBACK_HD probability<V> from_log(V log) {
   return {exp_to_normal(max(log, V(negligible_log))), log};
 }
 
-template <class V>
-KULLBACK_HD probability<V> with_log(V value) {
-  return {value, quick_log(value)};
-}
-
 /// log P(X < x) and log P(X >= x), each accurate however small its probability. One that is
 /// near 0 has only an absolute accuracy.
 template <class V>

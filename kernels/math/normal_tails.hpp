@@ -28,11 +28,21 @@ KULLBACK_HD_MEDIUM log_tails<V> normal_tails(V z) {
   return swapped_where<V>(z > 0, {far, log_complement(far)});
 }
 
+// For z >= 0, P(Z > z) = exp(-z^2 / 2) u P(1 - 9 u) with u = 1 / (z + 4.5), to within 1e-16.
+KULLBACK_CONSTANTS(normal_tail_terms, 0.7632305289851553, -0.6402577594186537, 0.446452534316134,
+                   -0.25314160845383915, 0.11138391799702907, -0.033865204135060605,
+                   0.00424347425972334, 0.0017949019722805434, -0.0008410493173948829,
+                   9.651284099784678e-05, 0.00018298394324762362, 1.5883263765125843e-05,
+                   -1.223130077744277e-05, -2.567186373331488e-06);
+
 /// P(Z > z), to an absolute error of 1e-15.
 template <class V>
-KULLBACK_HD_MEDIUM V normal_survival(V z) {
-  const V far = mills_ratio(abs(z)) * from_log(mul_add(-0.5 * z, z, V(-log_root_two_pi))).value;
-  return select(z > 0, far, 1 - far);
+KULLBACK_HD V normal_survival(V z) {
+  const V distance = min(abs(z), V(34)), u = quick_inverse(distance + 4.5);
+  const V ratio = u * polynomial(mul_add(u, V(-9), V(1)), KULLBACK_CONSTANTS_OF(normal_tail_terms));
+  const auto above = z > 0;
+  return mul_add(select(above, ratio, -ratio), exp_to_normal(-0.5 * distance * distance),
+                 select(above, V(0), V(1)));
 }
 
 }  // namespace kullback::math

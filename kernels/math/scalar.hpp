@@ -8,22 +8,13 @@
 #include <numbers>
 #include <type_traits>
 
+#include "kernels/math/portable.hpp"
+#ifdef __CUDACC__
+#include "kernels/math/gpu_tables.cuh"
+#endif
+
 // The operations that a formula may use, on float and double. simd.hpp has the same on vectors, so
 // a formula written for any `V` serves the CUDA and CPU back ends.
-
-#ifdef __CUDACC__
-#define KULLBACK_HD __host__ __device__ __forceinline__
-#define KULLBACK_HD_OUTLINED __host__ __device__ __noinline__
-// For a body of a few logarithms: a GPU calls cheaply, while a CPU would spill every vector.
-#define KULLBACK_HD_MEDIUM KULLBACK_HD_OUTLINED
-// For a template whose argument may be callable on only the host or only the device.
-#define KULLBACK_EITHER_SIDE _Pragma("nv_exec_check_disable")
-#else
-#define KULLBACK_HD inline __attribute__((always_inline))
-#define KULLBACK_HD_OUTLINED __attribute__((noinline))
-#define KULLBACK_HD_MEDIUM KULLBACK_HD
-#define KULLBACK_EITHER_SIDE
-#endif
 
 namespace kullback::math {
 
@@ -98,27 +89,27 @@ using std::log;
 using std::log1p;
 using std::sqrt;
 
-/// `log` for an argument known to be positive, finite and normal.
-template <std::floating_point T>
-KULLBACK_HD T log_of_normal(T x) {
-  return std::log(x);
-}
-/// `log` where an absolute error of 4e-16 near x = 1 does no harm.
-template <std::floating_point T>
-KULLBACK_HD T quick_log(T x) {
-  return std::log(x);
-}
-/// `exp` for an argument in [-700, 700], or [-80, 80] in float.
-template <std::floating_point T>
-KULLBACK_HD T exp_to_normal(T x) {
-  return std::exp(x);
-}
+// Each of these is the GPU's own function there, and the standard one on the host.
+#ifdef __CUDA_ARCH__
+#define KULLBACK_EITHER(on_gpu, on_host) gpu::on_gpu
+#else
+#define KULLBACK_EITHER(on_gpu, on_host) on_host
+#endif
 
-/// 1 / x within 1 ULP for a normal x below 1e300. Elsewhere it may be NaN.
-template <std::floating_point T>
-KULLBACK_HD T quick_inverse(T x) {
-  return 1 / x;
+/// `log` where an absolute error of 4e-16 near x = 1 does no harm.
+KULLBACK_HD double quick_log(double x) { return KULLBACK_EITHER(quick_log(x), std::log(x)); }
+/// The same for a normal x from 0 to 1e300. For 0, a subnormal or infinity it is NaN, or beyond
+/// 700 in size.
+KULLBACK_HD double log_of_normal(double x) {
+  return KULLBACK_EITHER(log_of_normal(x), std::log(x));
 }
+/// `exp` for an argument in [-700, 700].
+KULLBACK_HD double exp_to_normal(double x) {
+  return KULLBACK_EITHER(exp_to_normal(x), std::exp(x));
+}
+/// 1 / x within 1 ULP for a normal x below 1e300. Elsewhere it may be NaN.
+KULLBACK_HD double quick_inverse(double x) { return KULLBACK_EITHER(quick_inverse(x), 1 / x); }
+#undef KULLBACK_EITHER
 
 /// `expm1` for an argument in [-60, 60].
 template <std::floating_point T>
@@ -134,6 +125,22 @@ KULLBACK_HD V polynomial(V x, double c0, Rest... rest) {
   } else {
     return mul_add(polynomial(x, rest...), x, V(c0));
   }
+}
+
+/// The same from an array. A CPU's vector takes the even and odd powers apart, which halves the
+/// chain of dependent operations; a GPU has other threads to run meanwhile.
+template <class V, int n>
+KULLBACK_HD V polynomial(V x, const double (&c)[n]) {
+  constexpr int chains = traits<V>::lanes > 1 ? 2 : 1;
+  static_assert(n % chains == 0);
+  const V step = chains == 2 ? x * x : x;
+  V even = c[n - chains], odd = c[n - 1];
+  KULLBACK_UNROLLED
+  for (int k = n - 2 * chains; k >= 0; k -= chains) {
+    even = mul_add(even, step, V(c[k]));
+    odd = mul_add(odd, step, V(c[k + 1]));
+  }
+  return chains == 2 ? mul_add(odd, x, even) : even;
 }
 
 }  // namespace kullback::math

@@ -127,7 +127,7 @@ KULLBACK_HD pack<real_of_width<T>> to_real(pack<T> x) {
 // Highway's functions hold on a stated range. These extend them to zeros and infinities.
 
 template <class T>
-KULLBACK_HD pack<T> log_of_normal(pack<T> x) {
+KULLBACK_HD pack<T> highway_log(pack<T> x) {
   return hn::Log(typename pack<T>::tag(), x.raw);
 }
 #ifdef __AVX512F__
@@ -143,18 +143,26 @@ KULLBACK_HD pack<T> exp_to_normal(pack<T> x) {
 /// For x in [0, inf]; within 4 ULP.
 template <class T>
 KULLBACK_HD pack<T> log(pack<T> x) {
-  return select(x == 0, -infinity, select(x < infinity, log_of_normal(x), x));
+  return select(x == 0, -infinity, select(x < infinity, highway_log(x), x));
+}
+
+template <class T>
+KULLBACK_HD pack<T> log_of_normal(pack<T> x) {
+#ifdef __AVX512F__
+  if constexpr (sizeof(T) == 8) return hn::Vec512<T>{avx512::log(x.raw.raw)};
+#endif
+  return log_ratio(x, pack<T>(1));
 }
 
 template <class T>
 KULLBACK_HD pack<T> quick_log(pack<T> x) {
+  const pack<T> quick = log_of_normal(x);
 #ifdef __AVX512F__
-  if constexpr (sizeof(T) == 8) return hn::Vec512<T>{avx512::log(x.raw.raw)};
+  if constexpr (sizeof(T) == 8) return quick;
 #endif
   // The series takes half the time of Highway's, which is left the ends of the range.
   constexpr double most = sizeof(T) == 4 ? 0x1p100 : 0x1p900;
   const auto ordinary = x > 1 / most && x < most;
-  const pack<T> quick = log_ratio(x, pack<T>(1));
   return all(ordinary) ? quick : select(ordinary, quick, log(x));
 }
 
@@ -187,7 +195,7 @@ KULLBACK_HD pack<T> quick_inverse(pack<T> x) {
 template <class T>
 KULLBACK_HD pack<T> log1p(pack<T> x) {
   const pack<T> sum = x + 1;
-  const pack<T> corrected = log_of_normal(sum) + (x - (sum - 1)) / sum;
+  const pack<T> corrected = highway_log(sum) + (x - (sum - 1)) / sum;
   return select(sum == 0, -infinity, select(x < infinity, corrected, x));
 }
 

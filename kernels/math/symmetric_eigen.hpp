@@ -2,13 +2,6 @@
 
 #include "kernels/math/scalar.hpp"
 
-// A GPU keeps a small array in registers only if every index is known when it compiles.
-#ifdef __CUDA_ARCH__
-#define KULLBACK_UNROLLED _Pragma("unroll")
-#else
-#define KULLBACK_UNROLLED
-#endif
-
 namespace kullback::math {
 
 /// Diagonalises a symmetric matrix by Jacobi rotations, which keep the small eigenvalues of a badly

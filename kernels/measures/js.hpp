@@ -60,8 +60,8 @@ struct js : defaults {
   template <class V>
   KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
     using namespace math;
-    const V log_sum = quick_log(p.value + q.value);
-    return mul_add(p.value, p.log - log_sum, q.value * (max(q.log, V(negligible_log)) - log_sum));
+    const V sum = p.value + q.value;
+    return mul_add(-sum, log_of_normal(sum), mul_add(q.value, q.log, p.value * p.log));
   }
   template <class V>
   KULLBACK_HD static V cell_finish(V sum) {

@@ -30,8 +30,11 @@ struct reverse_kl : defaults {
   static constexpr cell_rule cells = cell_rule::partition;
   template <class V>
   KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
-    using namespace math;
-    return kl::cell_term<V>({q.value, max(q.log, V(negligible_log))}, p);
+    return kl::cell_term(q, p);
+  }
+  template <class V>
+  KULLBACK_HD static V cell_slope(math::probability<V> p, math::probability<V> q) {
+    return q.log - p.log + 1;
   }
   template <class V>
   KULLBACK_HD static V cell_finish(V sum) {

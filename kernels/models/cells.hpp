@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "kernels/families/family.hpp"
 
@@ -20,13 +19,14 @@ struct alignas(16) interval {
 /// One data set: a run of points and a run of intervals in a `cell_table`, each in rising order.
 /// The `log_weight` of a continuous observation is minus the data's estimated entropy. Where a back
 /// end scores continuous observations from their `moments`, only the least and greatest are points.
+/// A data set that was refused has no cells.
 struct cell_set {
   std::int64_t first_point = 0, points = 0;
   std::int64_t first_interval = 0, intervals = 0;
-  family::moments moments;
+  family::moments moments{};
   double entropy = 0;
-  /// Untruncated points under a likelihood measure, which a family may score from `moments`.
-  bool plain = false;
+  /// Untruncated points under a likelihood measure, to which a family's `likelihood` applies.
+  bool only_likelihood = false;
   /// The entropy is an estimate, so the divergence may be negative.
   bool estimated = false;
   bool truncated = false;
@@ -38,13 +38,25 @@ struct cell_set {
   KULLBACK_HD std::int64_t cells() const { return points + intervals; }
 };
 
+/// The cells of some data sets, in a back end's memory.
 struct cell_table {
-  std::span<const cell_set> sets;
-  std::span<const point> points;
-  std::span<const interval> intervals;
+  cell_set* sets = nullptr;
+  point* points = nullptr;
+  /// Beside each point of a discrete family, 1 / x for its recurrence.
+  double* inverses = nullptr;
+  interval* intervals = nullptr;
+  std::int64_t size = 0;
+  std::int64_t most_points = 0, most_intervals = 0;  ///< Of any one data set.
+  bool truncated = false;
+
+  KULLBACK_HD point* points_of(const cell_set& set) const { return points + set.first_point; }
+  KULLBACK_HD interval* intervals_of(const cell_set& set) const {
+    return intervals + set.first_interval;
+  }
 };
 
-/// Positions in `family::list` and `measure::list`.
+/// How candidates are scored: `family` is the `code` of its traits, and `measure` a position in
+/// `measure::list`.
 struct scoring {
   int family = 0;
   int measure = 0;

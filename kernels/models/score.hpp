@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/families/cell_mass.hpp"
-#include "kernels/families/summary.hpp"
 #include "kernels/measures/list.hpp"
 #include "kernels/models/cells.hpp"
 
@@ -13,17 +12,23 @@ namespace kullback {
 /// Part of a data set's cells.
 struct cell_run {
   const point *points, *points_end;
+  const double* inverses;
   const interval *intervals, *intervals_end;
 };
 
 /// The `part`-th of `parts` nearly equal runs.
 KULLBACK_HD cell_run run_of(const cell_table& table, const cell_set& set, std::int64_t part,
                             std::int64_t parts) {
-  const point* points = table.points.data() + set.first_point;
-  const interval* intervals = table.intervals.data() + set.first_interval;
-  if (parts == 1) return {points, points + set.points, intervals, intervals + set.intervals};
-  return {points + set.points * part / parts, points + set.points * (part + 1) / parts,
-          intervals + set.intervals * part / parts, intervals + set.intervals * (part + 1) / parts};
+  const point* points = table.points_of(set);
+  const interval* intervals = table.intervals_of(set);
+  cell_run run{points, points + set.points, table.inverses, intervals, intervals + set.intervals};
+  if (parts > 1) {
+    run = {points + set.points * part / parts, points + set.points * (part + 1) / parts,
+           run.inverses, intervals + set.intervals * part / parts,
+           intervals + set.intervals * (part + 1) / parts};
+  }
+  if (run.inverses != nullptr) run.inverses += run.points - table.points;
+  return run;
 }
 
 /// A CPU takes the masses of this many cells and then their terms, since one chain of exps and
@@ -41,20 +46,48 @@ KULLBACK_HD V term_of(const Cell& cell, math::probability<V> mass) {
   return Measure::cell_term(math::probability<V>{cell.weight, cell.log_weight}, mass);
 }
 
+/// The same where the mass may be 0. A measure that weighs log q by q needs it finite.
+template <class Measure, class Cell, class V>
+KULLBACK_HD V guarded_term_of(const Cell& cell, math::probability<V> mass) {
+  using math::max;
+  if constexpr (Measure::cells != measure::cell_rule::likelihood)
+    mass.log = max(mass.log, V(math::negligible_log));
+  return term_of<Measure>(cell, mass);
+}
+
 template <class Family, class Measure, class V>
 KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family, V>& model,
                          V log_total) {
   constexpr bool with_value = Measure::cells != measure::cell_rule::likelihood;
-  // Only these terms take a logarithm of their own.
-  constexpr int chunk = Measure::cells == measure::cell_rule::occupied ? cells_at_once<V> : 1;
-  family::pdf_walk<Family, V> walk(log_total);
+  family::pdf_walk<Family, V, with_value> walk(log_total);
+  const double* inverses = run.inverses;
   V sum = 0;
   for (const point* cells = run.points; cells != run.points_end;) {
-    const int count = chunk_size<chunk>(run.points_end - cells);
-    math::probability<V> masses[chunk];
-    for (int i = 0; i < count; ++i) masses[i] = walk.template pdf<with_value>(cells[i].at, model);
-    for (int i = 0; i < count; ++i) sum += term_of<Measure>(cells[i], masses[i]);
-    cells += count;
+    // Cells that a stride could not take are taken one at a time.
+    std::int64_t singly = 1;
+    if constexpr (family::has_recurrence<Family>) {
+      constexpr int count = 8;
+      while (run.points_end - cells >= count && walk.reaches(cells[count - 1].at, count)) {
+        math::probability<V> masses[count];
+        const bool taken = walk.stride(cells, inverses, model, masses);
+        V part = term_of<Measure>(cells[0], masses[0]);
+        KULLBACK_UNROLLED
+        for (int i = 1; i < count; ++i) part += term_of<Measure>(cells[i], masses[i]);
+        if (!taken) {
+          singly = count;
+          break;
+        }
+        sum += part;
+        cells += count;
+        inverses += count;
+      }
+    }
+    for (const point* end = cells + math::min(singly, run.points_end - cells); cells != end;
+         ++cells) {
+      double inverse = 0;
+      if constexpr (family::has_recurrence<Family>) inverse = *inverses++;
+      sum += guarded_term_of<Measure>(*cells, walk.pdf(cells->at, inverse, model));
+    }
   }
   return sum;
 }
@@ -71,8 +104,10 @@ KULLBACK_HD V sum_masses(int measure, const cell_run& run, Fill fill) {
       if constexpr (measure::fits_models<Measure>) {
         V part = 0;
         for (int i = 0; i < count; ++i) {
-          part += term_of<Measure>(
-              cells[i], in_logarithms ? math::from_log(masses[i]) : math::with_log(masses[i]));
+          using math::log_of_normal;
+          part += in_logarithms ? guarded_term_of<Measure>(cells[i], math::from_log(masses[i]))
+                                : term_of<Measure, interval, V>(
+                                      cells[i], {masses[i], log_of_normal(masses[i])});
         }
         sum += part;
       }
@@ -121,13 +156,18 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
                         family::arguments<V> theta) {
   using namespace math;
   V sum = 0;
-  if (set.plain) {
+  if (set.only_likelihood) {
     if constexpr (family::from_moments<Family>) return sum;
-    if constexpr (family::anchored<Family>) theta = Family::anchor(set.moments, theta);
+    if constexpr (family::has_one_anchor<Family>) {
+      theta = Family::likelihood::template anchor<V>(set.moments);
+    } else if constexpr (family::anchored<Family>) {
+      theta = Family::likelihood::anchor(set.moments, theta[0]);
+    }
     if constexpr (family::has_shared_term<Family>) {
       const family::moments data = set.moments;
       for (const point* cell = run.points; cell != run.points_end; ++cell) {
-        sum = mul_add(V(cell->weight), Family::shared_term(data, cell->at, theta[0]), sum);
+        sum = mul_add(V(cell->weight), Family::likelihood::shared_term(data, cell->at, theta[0]),
+                      sum);
       }
       return sum;
     }
@@ -144,8 +184,7 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
   }
   measure::list::visit(measure, [&]<class Measure>(Measure) {
     if constexpr (measure::fits_models<Measure>) {
-      if constexpr (is_discrete(Family::support) ||
-                    Measure::cells == measure::cell_rule::likelihood) {
+      if constexpr (Family::support.discrete || Measure::cells == measure::cell_rule::likelihood) {
         sum += sum_points<Family, Measure>(run, model, log_total);
       }
     }
@@ -158,12 +197,12 @@ template <class Family, class V>
 KULLBACK_HD V finish_cells(int measure, const cell_set& set, const family::arguments<V>& theta,
                            V sum) {
   using namespace math;
-  if (set.plain) {
+  if (set.only_likelihood) {
     if constexpr (family::from_moments<Family>)
-      sum = Family::cross_entropy(set.moments, theta) - set.entropy;
-    if constexpr (family::anchored<Family>) sum += Family::excess(set.moments, theta);
+      sum = Family::likelihood::cross_entropy(set.moments, theta) - set.entropy;
+    if constexpr (family::anchored<Family>) sum += Family::likelihood::excess(set.moments, theta);
     if constexpr (family::has_shared_term<Family>)
-      sum = Family::cross_entropy(set.moments, theta, sum) - set.entropy;
+      sum = Family::likelihood::cross_entropy(set.moments, theta, sum) - set.entropy;
   }
   if constexpr (constexpr auto first = Family::parameters[0].role; first == family::role::trials) {
     sum += select(theta[0] < set.tail_start, V(set.log_without_tail), V(0));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "kernels/models/candidates.hpp"
 
 namespace kullback {
@@ -17,7 +15,7 @@ struct shared_sums {
 
   form given = form::none;
   /// `per_set` sums or coefficients for each data set.
-  std::span<const double> values = {};
+  const double* values = nullptr;
   std::int64_t per_set = 0;
   /// A series covers the logarithms from `centre` - `radius` to `centre` + `radius`.
   double centre = 0, radius = 1;
@@ -26,7 +24,7 @@ struct shared_sums {
 
   /// One data set's table, as an axis beside the first.
   KULLBACK_HD axis_view table_of(std::int64_t set, const axis_view& first) const {
-    return {.table = values.data() + set * per_set,
+    return {.table = values + set * per_set,
             .table_size = per_set,
             .size = per_set,
             .stride = first.stride};
@@ -36,7 +34,7 @@ struct shared_sums {
   template <class V>
   KULLBACK_HD V series_at(std::int64_t set, V first) const {
     using namespace math;
-    const double* coefficients = values.data() + set * per_set;
+    const double* coefficients = values + set * per_set;
     const V twice = (quick_log(first) - centre) * (2 / radius);
     V next = 0, after = 0;
     for (std::int64_t k = per_set - 1; k > 0; --k) {

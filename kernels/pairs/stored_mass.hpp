@@ -7,12 +7,6 @@
 // otherwise at least `mass_floor`. Where a measure takes logs, a fainter mass is stored as the
 // negative number log(mass / mass_floor), so that even a mass that T cannot hold keeps its log.
 
-#ifdef __CUDACC__
-#define KULLBACK_UNROLLED _Pragma("unroll")
-#else
-#define KULLBACK_UNROLLED _Pragma("GCC unroll 32")
-#endif
-
 namespace kullback::pairs {
 
 KULLBACK_HD constexpr std::int64_t pieces(std::int64_t total, std::int64_t size) {

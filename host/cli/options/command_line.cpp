@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <CLI/Version.hpp>
 #include <algorithm>
 #include <iostream>
 #include <numeric>
@@ -90,6 +91,10 @@ command_line::command_line(text_value program, text_value summary, text_value ve
   app_->footer(
       fmt::format("'{} COMMAND --help' gives a command's options and an example.", program));
   app_->get_formatter()->column_width(28);
+#if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 5
+  // These versions wrap the footer, which would break an example in two.
+  app_->get_formatter()->footer_paragraph_width(1000);
+#endif
   app_->require_subcommand(0, 1);
 }
 

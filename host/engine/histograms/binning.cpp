@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "host/engine/fail.hpp"
+#include "kernels/models/cells/binning.hpp"
 
 namespace kullback {
 namespace {
@@ -28,13 +29,10 @@ std::vector<double> without_repeats(std::vector<double> rising) {
 
 std::vector<double> equal_edges(double least, double greatest, std::int64_t count) {
   if (count < 1) fail("the number of bins must be 1 or more, not {}", count);
-  // As NumPy's linspace has them, so that a value on an edge falls in the same bin.
-  const double width = (greatest - least) / static_cast<double>(count);
-  if (!(least < greatest) || std::isinf(width))
+  if (!(least < greatest) || std::isinf(greatest - least))
     fail("the range from {} to {} is {}", least, greatest, least < greatest ? "too wide" : "empty");
-  std::vector<double> edges(count + 1, greatest);
-  for (std::int64_t edge = 0; edge < count; ++edge)
-    edges[edge] = std::min(greatest, least + static_cast<double>(edge) * width);
+  std::vector<double> edges(count + 1);
+  for (std::int64_t i = 0; i <= count; ++i) edges[i] = equal_edge({least, greatest}, count, i);
   return without_repeats(std::move(edges));
 }
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/engine/context_state.hpp"
 #include "host/engine/fail.hpp"
-#include "host/engine/models/bound_grid.hpp"
-#include "host/engine/models/cell_store.hpp"
+#include "host/engine/models/data_group.hpp"
+#include "host/engine/models/model_setup.hpp"
+#include "host/engine/sweep/bound_grid.hpp"
 #include "host/engine/verifying.hpp"
 #include "kullback/fit.hpp"
 
@@ -23,8 +25,19 @@ std::vector<double> divergences_of(context& engine, const data_set& data, std::s
                                    const grid& grid, sweep_options options) {
   std::vector<double> values(count_candidates(grid, options.paired));
   options.divergences = values;
-  sweep(engine, std::span(&data, 1), family, grid, options);
+  const std::string error = sweep(engine, std::span(&data, 1), family, grid, options)[0].error;
+  if (std::isnan(values[0])) throw invalid_input(error);
   return values;
+}
+
+/// Counted in points.
+double visits_per_candidate(context& reference, const data_set& data, const model_setup& setup) {
+  stage_session session(*reference.internals().choose({}).models, {});
+  const data_batch batch = std::span(&data, 1);
+  const cell_table cells =
+      data_group(session, batch_reader(batch), 0, 1).make_cells(setup.rules, false).cells;
+  return static_cast<double>(
+      std::max<std::int64_t>(1, cells.most_points + 20 * cells.most_intervals));
 }
 
 std::vector<std::int64_t> candidates_to_check(const grid_view& grid, std::int64_t best,
@@ -46,18 +59,17 @@ verification verify_sweep(context& context, const data_set& data, std::string_vi
                           const grid& grid, const sweep_options& options,
                           const sweep_result& result) {
   const model_setup setup(family, options.model);
-  const bound_grid bound(setup.family, grid, options.paired);
+  bound_grid bound(setup.family, grid, options.paired);
+  if (common_device({bound.device(), options.divergences_device}) != host_memory)
+    fail("the grid and the divergences to verify must be in host memory");
+  bound.check_values(nullptr);
   const std::int64_t candidates = bound.view.candidates;
   if (result.best_index < 0 || result.best_index >= candidates)
     fail("the result to verify has no candidate of this grid");
   if (!options.divergences.empty() && std::ssize(options.divergences) != candidates)
     fail("the divergences to verify are not one for each candidate");
   kullback::context reference("reference", {.progress = context.options().progress});
-  std::string error;
-  const cell_store store = make_cells(reference, source_list({&data, 1}), setup, {&error, 1});
-  if (!error.empty()) throw invalid_input(error);
-
-  const double visits = static_cast<double>(store.points.size() + 20 * store.intervals.size());
+  const double visits = visits_per_candidate(reference, data, setup);
   const auto chosen = candidates_to_check(
       bound.view, result.best_index, static_cast<std::int64_t>(cell_visits_to_verify / visits) + 4);
   kullback::grid sample;
@@ -65,7 +77,7 @@ verification verify_sweep(context& context, const data_set& data, std::string_vi
     std::vector<double> values;
     values.reserve(chosen.size());
     for (const std::int64_t candidate : chosen) values.push_back(bound[candidate][i]);
-    sample.emplace_back(std::string(setup.family.parameter(i, bound.alternative).name),
+    sample.emplace_back(std::string(setup.family.parameter(i, bound.alternative)),
                         std::move(values));
   }
   const sweep_options paired{options.model, true};

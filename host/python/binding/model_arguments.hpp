@@ -5,8 +5,13 @@
 
 namespace kullback::python {
 
-/// The kind of data, its observations, values, edges or x, and one row of weights per data set.
-using data_argument = std::tuple<std::string_view, doubles, std::optional<doubles>>;
+/// In host or CUDA memory.
+using resident_doubles = nb::ndarray<const double, nb::c_contig>;
+
+/// The kind of data, its observations, values, edges or x, and its weights. The observations or the
+/// weights may have a row for each data set.
+using data_argument =
+    std::tuple<std::string_view, resident_doubles, std::optional<resident_doubles>>;
 using range_argument = std::optional<std::tuple<double, double>>;
 using parameters_argument = std::vector<std::tuple<std::string_view, double>>;
 /// A family, its parameters and its truncation.
@@ -15,10 +20,12 @@ using model_argument = std::tuple<std::string_view, parameters_argument, range_a
 using options_argument =
     std::tuple<std::string, std::optional<double>, range_argument, std::optional<std::int64_t>>;
 /// Each axis's name, with its values or the text of its range.
-using grid_argument =
-    std::vector<std::tuple<std::string, std::optional<doubles>, std::optional<std::string>>>;
+using grid_argument = std::vector<
+    std::tuple<std::string, std::optional<resident_doubles>, std::optional<std::string>>>;
 
 /// The results borrow from the arguments.
+data_arrays to_arrays(const data_argument& part);
+/// Of parts in host memory.
 std::vector<data_set> to_data_sets(const std::vector<data_argument>& parts);
 model to_model(const model_argument& argument);
 model_options to_options(const options_argument& argument);

@@ -3,6 +3,7 @@
 #include "host/python/binding/model_arguments.hpp"
 #include "host/python/binding/result_fields.hpp"
 #include "host/python/binding/session.hpp"
+#include "host/text/fit_fields.hpp"
 #include "host/text/status.hpp"
 #include "kullback/fit.hpp"
 
@@ -10,7 +11,7 @@ namespace kullback::python {
 namespace {
 
 using data_arguments = std::vector<data_argument>;
-using divergence_table = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
+using result_table = nb::ndarray<double, nb::c_contig>;
 
 /// A grid, with the arrays that its axes borrow.
 struct candidate_grid {
@@ -38,64 +39,93 @@ struct candidate_grid {
   std::int64_t count;
 };
 
-/// Calls `work(context, data)` with the whole batch or the only data set, and names the device.
+matrix_view<double> view_of(const result_table& table) { return matrix_of<double>(table); }
+
+/// Returns `work(context)`, and the device's name.
 template <class Work>
-auto run_on(const data_arguments& data, bool batch, const placement& where, const Work& work) {
+auto run_on(const placement& where, const Work& work) {
   return borrowed_session(where)->run(where, [&](context& engine) {
-    const std::vector<data_set> sets = to_data_sets(data);
-    decltype(work(engine, std::span(sets))) results;
-    if (batch) {
-      results = work(engine, std::span(sets));
-    } else {
-      results.push_back(work(engine, sets.at(0)));
-    }
-    return std::pair(std::move(results), std::string(engine.last_device()));
+    auto result = work(engine);
+    return std::pair(std::move(result), std::string(engine.last_device()));
   });
 }
 
-nb::dict run_sweep(const data_arguments& data, bool batch, std::string_view family,
-                   const candidate_grid& candidates, const options_argument& model,
-                   const std::optional<divergence_table>& table, const placement& where) {
-  sweep_options options{to_options(model), candidates.paired};
-  if (table) options.divergences = {table->data(), table->size()};
-  const auto [results, device] = run_on(data, batch, where, [&](context& engine, const auto& sets) {
-    return sweep(engine, sets, family, candidates.axes, options);
-  });
+/// Calls `fill(context, batch)`, and returns the device's name.
+template <class Fill>
+std::string fill_on(const placement& where, const data_arguments& data, const Fill& fill) {
+  return run_on(where,
+                [&](context& engine) {
+                  const std::vector<data_set> listed =
+                      data.size() == 1 ? std::vector<data_set>() : to_data_sets(data);
+                  fill(engine,
+                       data.size() == 1 ? data_batch(to_arrays(data[0])) : data_batch(listed));
+                  return true;
+                })
+      .second;
+}
 
+sweep_options to_sweep_options(const candidate_grid& candidates, const options_argument& model,
+                               const std::optional<result_table>& divergences = {}) {
+  if (!divergences) return {to_options(model), candidates.paired};
+  return {to_options(model),
+          candidates.paired,
+          {divergences->data(), divergences->size()},
+          device_of(*divergences)};
+}
+
+/// Of a batch, these two give only what its table holds in code.
+nb::dict describe_sweeps(std::span<const sweep_result> results, bool batch) {
   result_fields<sweep_result> fields(results, batch);
+  fields.text("note", &sweep_result::note);
+  if (batch || !results[0].error.empty()) fields.text("error", &sweep_result::error);
+  if (batch) return fields.dict();
   fields.parameters(
       "best", [](const sweep_result& result) -> const auto& { return result.best.parameters; });
   fields.number("best_index", &sweep_result::best_index);
   fields.number("divergence", &sweep_result::divergence);
   fields.number("on_edge", &sweep_result::on_edge);
-  fields.text("note", &sweep_result::note);
-  if (batch) fields.text("error", &sweep_result::error);
-  fields.dict()[interned("device")] = interned(device);
   return fields.dict();
 }
 
-nb::dict describe_fits(std::span<const fit_result> results, bool batch, std::string_view device) {
+nb::dict with_device(nb::dict fields, std::string_view device) {
+  fields[interned("device")] = interned(device);
+  return fields;
+}
+
+nb::dict run_sweep(const data_arguments& data, std::string_view family,
+                   const candidate_grid& candidates, const options_argument& model,
+                   const std::optional<result_table>& divergences, const placement& where) {
+  const sweep_options options = to_sweep_options(candidates, model, divergences);
+  const auto [result, device] = run_on(where, [&](context& engine) {
+    return sweep(engine, to_data_sets(data).at(0), family, candidates.axes, options);
+  });
+  return with_device(describe_sweeps({&result, 1}, false), device);
+}
+
+std::string fill_sweeps(const data_arguments& data, std::string_view family,
+                        const candidate_grid& candidates, const options_argument& model,
+                        const std::optional<result_table>& divergences, const result_table& table,
+                        const placement& where) {
+  const sweep_options options = to_sweep_options(candidates, model, divergences);
+  return fill_on(where, data, [&](context& engine, const data_batch& batch) {
+    sweep_into(engine, batch, family, candidates.axes, view_of(table), options);
+  });
+}
+
+nb::dict describe_fits(std::span<const fit_result> results, bool batch) {
   result_fields<fit_result> fields(results, batch);
   fields.text("status", [](const fit_result& result) { return text::name_of(result.status); });
   fields.text("message", &fit_result::message);
   fields.text("note", &fit_result::note);
-  fields.parameters("parameters", &fit_result::parameters);
-  fields.parameters("standard_errors", &fit_result::standard_errors);
-  fields.parameters("lower", &fit_result::lower);
-  fields.parameters("upper", &fit_result::upper);
   fields.text("_model_family", [](const fit_result& result) { return result.fitted.family; });
   fields.parameters(
       "_model_parameters",
       [](const fit_result& result) -> const auto& { return result.fitted.parameters; });
+  if (batch) return fields.dict();
+  for (const auto& [name, suffix, values] : text::parameter_figures)
+    fields.parameters(name, values);
   fields.number("divergence", &fit_result::divergence);
-  fields.number("sample_size", &fit_result::sample_size);
-  fields.number("log_likelihood", &fit_result::log_likelihood);
-  fields.number("aic", &fit_result::aic);
-  fields.number("bic", &fit_result::bic);
-  fields.number("g_statistic", &fit_result::g_statistic);
-  fields.number("degrees_of_freedom", &fit_result::degrees_of_freedom);
-  fields.number("p_value", &fit_result::p_value);
-  fields.dict()[interned("device")] = interned(device);
+  for (const auto& [name, figure] : text::statistics) fields.number(name, figure);
   return fields.dict();
 }
 
@@ -106,14 +136,22 @@ fit_options to_fit_options(const options_argument& model, const parameters_argum
   return options;
 }
 
-nb::dict run_fit(const data_arguments& data, bool batch, std::string_view family,
-                 const options_argument& model, const parameters_argument& fixed, double confidence,
-                 const placement& where) {
+nb::dict run_fit(const data_arguments& data, std::string_view family, const options_argument& model,
+                 const parameters_argument& fixed, double confidence, const placement& where) {
   const fit_options options = to_fit_options(model, fixed, confidence);
-  const auto [results, device] = run_on(data, batch, where, [&](context& engine, const auto& sets) {
-    return fit(engine, sets, family, options);
+  const auto [result, device] = run_on(where, [&](context& engine) {
+    return fit(engine, to_data_sets(data).at(0), family, options);
   });
-  return describe_fits(results, batch, device);
+  return with_device(describe_fits({&result, 1}, false), device);
+}
+
+std::string fill_fits(const data_arguments& data, std::string_view family,
+                      const options_argument& model, const parameters_argument& fixed,
+                      double confidence, const result_table& table, const placement& where) {
+  const fit_options options = to_fit_options(model, fixed, confidence);
+  return fill_on(where, data, [&](context& engine, const data_batch& batch) {
+    fit_into(engine, batch, family, view_of(table), options);
+  });
 }
 
 /// For each data set, its fits by family, best first, and the reasons for the families skipped.
@@ -121,15 +159,17 @@ nb::list run_rank(const data_arguments& data, bool batch, const std::vector<std:
                   const options_argument& model, const parameters_argument& fixed,
                   double confidence, const placement& where) {
   const fit_options options = to_fit_options(model, fixed, confidence);
-  const auto [results, device] = run_on(data, batch, where, [&](context& engine, const auto& sets) {
-    return rank(engine, sets, names, options);
+  const auto [results, device] = run_on(where, [&](context& engine) {
+    const std::vector<data_set> sets = to_data_sets(data);
+    return batch ? rank(engine, sets, names, options)
+                 : std::vector{rank(engine, sets.at(0), names, options)};
   });
   nb::list rankings;
   for (const ranking& ranked : results) {
     nb::dict fits;
     nb::dict skipped;
     for (const fit_result& result : ranked.fits) {
-      fits[interned(result.family)] = describe_fits({&result, 1}, false, device);
+      fits[interned(result.family)] = with_device(describe_fits({&result, 1}, false), device);
     }
     for (const auto& [family, reason] : ranked.skipped) skipped[interned(family)] = reason;
     rankings.append(nb::make_tuple(fits, skipped));
@@ -157,7 +197,28 @@ void bind_models(nb::module_& module) {
       .def("sizes", &candidate_grid::sizes)
       .def("values", &candidate_grid::values);
   module.def("sweep", run_sweep);
+  module.def("sweep_into", fill_sweeps);
+  module.def("sweep_fields", [](std::string_view family, const candidate_grid& candidates) {
+    return sweep_fields(family, candidates.axes);
+  });
+  module.def("read_sweeps", [](const result_table& table, bool batch, std::string_view family,
+                               const candidate_grid& candidates, const options_argument& model) {
+    return describe_sweeps(
+        read_sweeps(view_of(table), family, candidates.axes, to_sweep_options(candidates, model)),
+        batch);
+  });
   module.def("fit", run_fit);
+  module.def("fit_into", fill_fits);
+  module.def("fit_fields", [](std::string_view family, const options_argument& model,
+                              const parameters_argument& fixed, double confidence) {
+    return fit_fields(family, to_fit_options(model, fixed, confidence));
+  });
+  module.def("read_fits", [](const result_table& table, bool batch, std::string_view family,
+                             const options_argument& model, const parameters_argument& fixed,
+                             double confidence) {
+    return describe_fits(
+        read_fits(view_of(table), family, to_fit_options(model, fixed, confidence)), batch);
+  });
   module.def("rank", run_rank);
   module.def("pdf", evaluate<pdf>);
   module.def("cdf", evaluate<cdf>);

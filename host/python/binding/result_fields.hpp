@@ -30,18 +30,10 @@ class result_fields {
 
   nb::dict dict() const { return fields_; }
 
+  /// For one result.
   template <class Field>
   void number(std::string_view name, Field field) {
-    using T = std::decay_t<std::invoke_result_t<Field, const Result&>>;
-    if (!batch_) {
-      fields_[interned(name)] = or_none(std::invoke(field, results_.front()));
-      return;
-    }
-    std::vector<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>> column;
-    column.reserve(results_.size());
-    for (const Result& result : results_) column.push_back(std::invoke(field, result));
-    const nb::object array = to_numpy(std::move(column));
-    fields_[interned(name)] = std::is_same_v<T, bool> ? array.attr("view")("bool") : array;
+    fields_[interned(name)] = or_none(std::invoke(field, results_.front()));
   }
 
   template <class Field>

@@ -122,10 +122,9 @@ def sweep(client: Any, job: SweepJob, data: DataSets, axes: Axes, target: Target
     tasks = [partial(_sweep_part, job, cut_axes, cut, target) for cut in cuts]
     try:
         parts = _run(client, (data, axes), tasks)
-    except ValueError as error:
-        # A part numbers its own candidates. The engine checks the whole grid before it scores.
-        if "candidate" in str(error):
-            job._replace(keep=False).run(data, axes, Target("cpu", None))
+    except ValueError:
+        # A part numbers its own candidates. With no data, the engine only checks the whole grid.
+        job._replace(keep=False).run(DataSets([], 0), axes, Target("cpu", None))
         raise
 
     for part, (first, end) in zip(parts, cuts, strict=True):

@@ -8,11 +8,11 @@ Doubles: TypeAlias = NDArray[np.float64]
 Placement: TypeAlias = tuple[str, int, int | None]
 Range: TypeAlias = tuple[float, float] | None
 Parameters: TypeAlias = Sequence[tuple[str, float]]
-DataPart: TypeAlias = tuple[str, Doubles, Doubles | None]
+DataPart: TypeAlias = tuple[str, Any, Any]
 ModelSpec: TypeAlias = tuple[str, Parameters, Range]
 ModelOptions: TypeAlias = tuple[str, float | None, Range, int | None]
-Axes: TypeAlias = Sequence[tuple[str, Doubles | None, str | None]]
 Labels: TypeAlias = tuple[str, Sequence[str], Sequence[float], bool]
+Axes: TypeAlias = Sequence[tuple[str, Any, str | None]]
 Fields: TypeAlias = dict[str, Any]
 Ranked: TypeAlias = tuple[dict[str, Fields], dict[str, str]]
 
@@ -102,22 +102,56 @@ class Grid:
 
 def sweep(
     data: Sequence[DataPart],
-    batch: bool,
     family: str,
     grid: Grid,
     options: ModelOptions,
-    divergences: Doubles | None,
+    divergences: Any,
     where: Placement,
     /,
 ) -> Fields: ...
+def sweep_fields(family: str, grid: Grid, /) -> list[str]: ...
+def sweep_into(
+    data: Sequence[DataPart],
+    family: str,
+    grid: Grid,
+    options: ModelOptions,
+    divergences: Any,
+    table: Any,
+    where: Placement,
+    /,
+) -> str: ...
+def read_sweeps(
+    table: Doubles, batch: bool, family: str, grid: Grid, options: ModelOptions, /
+) -> Fields: ...
 def fit(
     data: Sequence[DataPart],
-    batch: bool,
     family: str,
     options: ModelOptions,
     fixed: Parameters,
     confidence: float,
     where: Placement,
+    /,
+) -> Fields: ...
+def fit_fields(
+    family: str, options: ModelOptions, fixed: Parameters, confidence: float, /
+) -> list[str]: ...
+def fit_into(
+    data: Sequence[DataPart],
+    family: str,
+    options: ModelOptions,
+    fixed: Parameters,
+    confidence: float,
+    table: Any,
+    where: Placement,
+    /,
+) -> str: ...
+def read_fits(
+    table: Doubles,
+    batch: bool,
+    family: str,
+    options: ModelOptions,
+    fixed: Parameters,
+    confidence: float,
     /,
 ) -> Fields: ...
 def rank(

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kullback._host_arrays import Doubles, doubles, is_instance
+from kullback._host_arrays import doubles, is_instance
 from kullback._labels import positions_of
+from kullback._libraries import resident_doubles
 
 if TYPE_CHECKING:
     from kullback._core import DataPart
@@ -25,7 +26,8 @@ class _Weighted:
 
     def __init__(self, x: ArrayLike, weights: Any, extra_positions: int = 0) -> None:
         x_name, weights_name = self._names
-        self._x, self._weights = doubles(x, x_name), doubles(weights, weights_name)
+        self._x = resident_doubles(x, x_name)
+        self._weights = resident_doubles(weights, weights_name)
         self.labels: Any = weights.index if is_instance(weights, "pandas", "DataFrame") else None
         """The row labels, if the weights came as a DataFrame."""
         kind = type(self).__name__
@@ -34,18 +36,21 @@ class _Weighted:
                 f"{kind}: {x_name} needs one axis and {weights_name} one or two, "
                 f"but their shapes are {self._x.shape} and {self._weights.shape}"
             )
-        cells = self._weights.shape[-1]
-        if self._x.size != cells + extra_positions:
-            swapped = extra_positions and cells == self._x.size + extra_positions
+        cells, positions = self._weights.shape[-1], self._x.shape[0]
+        if positions != cells + extra_positions:
+            swapped = extra_positions and cells == positions + extra_positions
             raise ValueError(
                 f"{kind}: {weights_name} of length {cells} needs {x_name} of length "
-                f"{cells + extra_positions}, not {self._x.size}"
+                f"{cells + extra_positions}, not {positions}"
                 + (f". The {x_name} come first, unlike in np.histogram" if swapped else "")
             )
 
     def __repr__(self) -> str:
         with np.printoptions(threshold=24, edgeitems=3):
-            shown = [np.array2string(each, separator=", ") for each in (self._x, self._weights)]
+            shown = [
+                np.array2string(each, separator=", ") if type(each) is np.ndarray else repr(each)
+                for each in (self._x, self._weights)
+            ]
         fields = [f"{name}={text}" for name, text in zip(self._names, shown, strict=True)]
         fields += ["open_last=True"] if self._kind == "open_counts" else []
         return f"{type(self).__name__}({', '.join(fields)})"
@@ -95,11 +100,11 @@ class Counts(_Weighted):
         super().__init__(numbers, _in_label_order(values, counts, self._names))
 
     @property
-    def values(self) -> Doubles:
+    def values(self) -> Any:
         return self._x
 
     @property
-    def counts(self) -> Doubles:
+    def counts(self) -> Any:
         return self._weights
 
     @property
@@ -126,11 +131,11 @@ class Bins(_Weighted):
         super().__init__(edges, counts, extra_positions=1)
 
     @property
-    def edges(self) -> Doubles:
+    def edges(self) -> Any:
         return self._x
 
     @property
-    def counts(self) -> Doubles:
+    def counts(self) -> Any:
         return self._weights
 
 
@@ -151,11 +156,11 @@ class Density(_Weighted):
         super().__init__(x, _in_label_order(x, density, self._names))
 
     @property
-    def x(self) -> Doubles:
+    def x(self) -> Any:
         return self._x
 
     @property
-    def density(self) -> Doubles:
+    def density(self) -> Any:
         return self._weights
 
 
@@ -176,16 +181,34 @@ class DataSets:
     def is_batch(self) -> bool:
         return self.size is not None
 
+    @property
+    def is_single_on_host(self) -> bool:
+        if self.size is not None:
+            return False
+        _, x, weights = self.parts[0]
+        return type(x) is np.ndarray and (weights is None or type(weights) is np.ndarray)
+
+    def on_host(self) -> DataSets:
+        if len(self.parts) != 1:
+            return self
+        kind, x, weights = self.parts[0]
+        part = kind, doubles(x, "data"), None if weights is None else doubles(weights, "data")
+        return DataSets([part], self.size, self.labels)
+
     def slice(self, first: int, end: int) -> DataSets:
         """A smaller batch, without labels."""
-        if len(self.parts) != 1 or (weights := self.parts[0][2]) is None or weights.ndim == 1:
-            return DataSets(self.parts[first:end], end - first)
-        kind, x, _ = self.parts[0]
-        return DataSets([(kind, x, weights[first:end])], end - first)
+        if len(self.parts) == 1:
+            kind, x, weights = self.parts[0]
+            if weights is not None and weights.ndim == 2:
+                return DataSets([(kind, x, weights[first:end])], end - first)
+            if x.ndim == 2:
+                return DataSets([(kind, x[first:end], None)], end - first)
+        return DataSets(self.parts[first:end], end - first)
 
     def single(self, row: int) -> DataSets:
-        kind, x, weights = self.slice(row, row + 1).parts[0]
-        return DataSets([(kind, x, None if weights is None else weights.ravel())])
+        kind, *arrays = self.slice(row, row + 1).parts[0]
+        x, weights = (each if each is None or each.ndim == 1 else each[0] for each in arrays)
+        return DataSets([(kind, x, weights)])
 
 
 def _refuse_tally(series: Any, name: str) -> None:
@@ -209,13 +232,23 @@ def _read_part(data: Any, name: str) -> DataPart:
         return _read_part(Counts(list(data), list(data.values())), name)
     if is_instance(data, "pandas", "Series"):
         _refuse_tally(data, name)
-    values = doubles(data, name)
-    if values.ndim != 1 and values.shape[1:] != (1,):
+    values = resident_doubles(data, name)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0] if type(values) is not np.ndarray else values.ravel()
+    # The data sets of a table, or of nested lists, could as well be its columns.
+    if values.ndim != 1 and not (values.ndim == 2 and hasattr(data, "__dlpack_device__")):
         raise ValueError(
-            f"{name} has shape {values.shape}, but observations have one axis. For a batch, pass "
-            "Counts, Bins or Density with one row per data set, or a dict of data sets"
+            f"{name} has shape {tuple(values.shape)}, but observations have one axis. For a batch, "
+            "pass an array, Counts, Bins or Density with one row per data set, or a dict of them"
         )
-    return "observations", values.ravel(), None
+    return "observations", values, None
+
+
+def _rows_of(part: DataPart) -> int | None:
+    """How many data sets it has, if it is a batch."""
+    _, x, weights = part
+    rows = x if weights is None else weights
+    return None if rows.ndim == 1 else int(rows.shape[0])
 
 
 def _is_tally(data: Any) -> bool:
@@ -239,18 +272,17 @@ def _read_groups(groups: Any) -> DataSets:
 def read_data(data: Any) -> DataSets:
     if type(data) is np.ndarray and data.ndim == 1:
         return DataSets([("observations", doubles(data, "data"), None)])
-    if isinstance(data, _Weighted):
-        part = _read_part(data, "data")
-        rows = data._weights
-        return DataSets([part]) if rows.ndim == 1 else DataSets([part], len(rows), data.labels)
     if is_instance(data, "pandas.core.groupby", "SeriesGroupBy"):
         return _read_groups(data)
     if is_instance(data, "pandas.core.groupby", "DataFrameGroupBy"):
         raise ValueError("data is a groupby of a table: choose its column, as in groups['sales']")
     if not isinstance(data, Mapping) or _is_tally(data):
-        return DataSets([_read_part(data, "data")])
-    parts = [_read_part(value, f"data[{label!r}]") for label, value in data.items()]
-    for label, (_, _, weights) in zip(data, parts, strict=True):
-        if weights is not None and weights.ndim != 1:
+        part = _read_part(data, "data")
+        size = _rows_of(part)
+        return DataSets([part], size, None if size is None else getattr(data, "labels", None))
+    parts = []
+    for label, value in data.items():
+        parts += DataSets([_read_part(value, f"data[{label!r}]")]).on_host().parts
+        if _rows_of(parts[-1]) is not None:
             raise ValueError(f"data[{label!r}] must be one data set, not a batch")
     return DataSets(parts, len(parts), list(data))

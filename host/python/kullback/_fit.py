@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import ArrayLike
 
-from kullback import _catalogue, _cluster, _core, _options
+from kullback import _cluster, _core, _options
 from kullback._data import Data, DataSets, MaybeBatch, read_data
-from kullback._fit_results import BY_PARAMETER, Fit, FitBatch, Ranking
+from kullback._fit_results import Fit, FitBatch, Ranking
 from kullback._model_jobs import FitJob
 from kullback._options import Target, Truncation
-from kullback._results import with_columns, with_request
+from kullback._results import with_request
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -58,12 +58,12 @@ def fit(
     """
     sets = read_data(data)
     usual_model = fixed is None and base is None and truncate is None and bins is None
-    one_here = sets.size is None and threads is None and client is None
+    one_here = sets.is_single_on_host and threads is None and client is None
     typed = type(family) is type(measure) is type(device) is str and type(confidence) is float
     if usual_model and one_here and typed:
         # Nothing needs converting, which would take as long as a small fit does.
         options = measure, None, None, None
-        found = _core.fit(sets.parts, False, family, options, (), confidence, (device, 0, None))
+        found = _core.fit(sets.parts, family, options, (), confidence, (device, 0, None))
         found["confidence"] = confidence
         result = Fit(with_request(found, sets, family, options))
     else:
@@ -72,9 +72,8 @@ def fit(
         if client is None:
             found = job.run(sets, family, Target(device, threads))
         else:
-            found = _cluster.fit(client, job, sets, family, Target(device, threads))
+            found = _cluster.fit(client, job, sets.on_host(), family, Target(device, threads))
         if sets.is_batch:
-            found = with_columns(found, BY_PARAMETER, _catalogue.families()[family].parameters)
             return FitBatch(job.described(found, sets, family))
         result = Fit(job.described(found, sets, family))
     if not result.converged:
@@ -120,7 +119,7 @@ def rank(
     >>> [each.family for each in kb.rank(kicks, ["geometric", "poisson"])]
     ['poisson', 'geometric']
     """
-    sets = read_data(data)
+    sets = read_data(data).on_host()
     job = FitJob(_options.model_options(measure, base, truncate, bins), fixed, confidence)
     asked = [families] if isinstance(families, str) else () if families is None else families
     names = [_options.text(name, "a family") for name in asked]

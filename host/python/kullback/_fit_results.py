@@ -15,12 +15,12 @@ from kullback._chart import Chart
 from kullback._host_arrays import Doubles
 from kullback._model import Model
 from kullback._results import Batch, Result, figure
+from kullback._tables import BY_PARAMETER
 
 Number = TypeVar("Number")
 Estimate = TypeVar("Estimate")
 Text = TypeVar("Text")
 
-BY_PARAMETER = _core.parameter_figures
 _STATISTICS = dict.fromkeys(["divergence", "sample_size", *_core.fit_statistics])
 
 
@@ -180,7 +180,7 @@ class Ranking(Sequence[Fit]):
         if not self.fits:
             raise ValueError("no family fits the data, so there is nothing to draw")
         models = [each.model._spec() for each in self.fits]
-        return Chart(_core.overlay_chart(self.fits[0]._data.parts, models, str(x_label)))
+        return Chart(_core.overlay_chart(self.fits[0]._data.on_host().parts, models, str(x_label)))
 
     def to_frame(self) -> Any:
         """Return a pandas DataFrame with one row for each family."""

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from kullback import _core, _host_arrays, _options
-from kullback._host_arrays import Doubles
+from kullback._libraries import resident_doubles
 
-Axes = dict[str, Doubles | str]
+Axes = dict[str, Any]
+"""Each parameter's values, in host or GPU memory, or the text of its range."""
 
 
 def read_axes(grid: Mapping[str, ArrayLike]) -> Axes:
@@ -18,11 +20,15 @@ def read_axes(grid: Mapping[str, ArrayLike]) -> Axes:
     axes: Axes = {}
     for name, given in grid.items():
         _options.text(name, "a parameter")
-        values = given if isinstance(given, str) else _host_arrays.doubles(given, f"grid[{name!r}]")
+        values = given if isinstance(given, str) else resident_doubles(given, f"grid[{name!r}]")
         if not isinstance(values, str) and values.ndim > 1:
             raise ValueError(f"sweep: grid[{name!r}] must have one axis, not shape {values.shape}")
         axes[name] = values
     return axes
+
+
+def on_host(axes: Axes) -> Axes:
+    return {n: v if isinstance(v, str) else _host_arrays.doubles(v, n) for n, v in axes.items()}
 
 
 def for_engine(axes: Axes) -> _core.Axes:

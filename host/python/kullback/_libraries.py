@@ -34,6 +34,14 @@ class Library:
         converted = array.astype(dtype, copy=False)
         return converted if converted.flags.aligned else converted.copy()
 
+    def dense(self, array: Any) -> Any:
+        """As float64 in C order."""
+        return array
+
+    def row(self, table: Any, index: int, dtype: str = "float64") -> Any:
+        """One row of a float64 table, as a result of that type."""
+        return table[index].astype(dtype, copy=False)
+
     def export(self, array: Any, stream: int | None, written: bool = False) -> Any:
         """Give the engine an array that is ready for work on `stream`."""
         return array
@@ -89,6 +97,19 @@ class _Namespace(Library):
         with self._scope():
             return self._namespace.asarray(array, dtype=getattr(self._namespace, dtype))
 
+    def dense(self, array: Any) -> Any:
+        with self._scope():
+            return self._contiguous(self.cast(array, "float64"))
+
+    def _contiguous(self, array: Any) -> Any:
+        return self._namespace.asarray(array, copy=True)
+
+    def row(self, table: Any, index: int, dtype: str = "float64") -> Any:
+        with self._scope():
+            own = table[index, ...]
+            own = own > 0 if dtype == "bool" else self.cast(own, dtype)
+        return self.finish(own)
+
     def export(self, array: Any, stream: int | None, written: bool = False) -> Any:
         stream = _DLPACK_DEFAULT_STREAM if stream == 0 else stream
         with self._scope():
@@ -128,6 +149,9 @@ class _Torch(_Namespace):
         # DLPack would drop a pending negation.
         return array.resolve_neg().to(getattr(self._namespace, dtype))
 
+    def _contiguous(self, array: Any) -> Any:
+        return array.contiguous()
+
 
 class _CuPy(_Namespace):
     def __init__(self, array: Any, gpu: int) -> None:
@@ -142,6 +166,9 @@ class _CuPy(_Namespace):
     def _placed(self) -> dict[str, Any]:
         return {}
 
+    def _contiguous(self, array: Any) -> Any:
+        return self._namespace.ascontiguousarray(array)
+
 
 class DeviceJax(_Namespace):
     """JAX on a GPU. The engine fills a new array before anything else has seen it."""
@@ -155,6 +182,9 @@ class DeviceJax(_Namespace):
         home = self._jax if hasattr(self._jax, "enable_x64") else import_module("jax.experimental")
         scope: AbstractContextManager[Any] = home.enable_x64(True)
         return scope
+
+    def _contiguous(self, array: Any) -> Any:
+        return array
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
         # JAX may share a constant's buffer, but never an explicit copy's.
@@ -208,6 +238,21 @@ def recognise(value: Any, name: str) -> tuple[Any, Library]:
     if is_instance(value, "jax", "Array"):
         return array, _HostJax(value)
     return array, _HostNamespace(value) if hasattr(value, "__array_namespace__") else NUMPY
+
+
+def gpu_library(value: Any, name: str) -> Library | None:
+    """The library of an array that is on a GPU."""
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
+        return None
+    if is_instance(value, "jax.core", "Tracer") or _gpu_of(value, name) is None:
+        return None
+    return recognise(value, name)[1]
+
+
+def resident_doubles(value: Any, name: str) -> Any:
+    """An array that is on a GPU, as it is; anything else as float64 in host memory."""
+    on_gpu = type(value) is not np.ndarray and gpu_library(value, name) is not None
+    return value if on_gpu and value.ndim > 0 else _host_arrays.doubles(value, name)
 
 
 def dtype_name(array: Any) -> str:

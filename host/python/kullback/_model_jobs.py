@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from kullback import _core, _host_arrays, _options
+from kullback import _core, _options
 from kullback._data import DataSets
 from kullback._grid import Axes, grid_shape, make_grid
 from kullback._options import Target
+from kullback._residence import Residence
 from kullback._results import with_request
+from kullback._tables import FitTable, SweepTable
 
 if TYPE_CHECKING:
     from kullback._core import Fields, ModelOptions, Ranked
@@ -24,17 +26,27 @@ class SweepJob(NamedTuple):
     keep: bool
 
     def run(self, data: DataSets, axes: Axes, target: Target) -> Fields:
-        grid = make_grid(axes, self.paired)
-        table = None
+        place = Residence(data, axes)
+        grid = make_grid(place.axes(axes), self.paired)
+        kept = None
         if self.keep:
             sets = () if data.size is None else (data.size,)
-            shape = sets + grid_shape(axes, grid, self.paired)
-            table = _host_arrays.empty(shape, "float64", "Pass keep_divergences=False")
-        where = target.placement()
-        found = _core.sweep(
-            data.parts, data.is_batch, self.family, grid, self.options, table, where
-        )
-        found["divergences"], found["candidates"] = table, grid.count
+            kept = place.empty(sets + grid_shape(axes, grid, self.paired))
+        asked = self.family, grid, self.options
+        arguments = place.parts(data), *asked, place.output(kept)
+        where = target.placement(place.library.stream)
+        if data.is_single_on_host:
+            found = _core.sweep(*arguments, where)
+        else:
+            table = SweepTable(
+                place,
+                data.size,
+                _core.sweep_fields(self.family, grid),
+                lambda values, batch: _core.read_sweeps(values, batch, *asked),
+            )
+            found = table.filled(lambda values: _core.sweep_into(*arguments, values, where))
+        found["divergences"] = kept if kept is None else place.finish(kept)
+        found["candidates"] = grid.count
         return found
 
 
@@ -49,15 +61,18 @@ class FitJob:
         self._confidence = _options.number(confidence, "confidence")
 
     def run(self, data: DataSets, family: str, target: Target) -> Fields:
-        return _core.fit(
-            data.parts,
-            data.is_batch,
-            family,
-            self._options,
-            self._fixed,
-            self._confidence,
-            target.placement(),
+        asked = family, self._options, self._fixed, self._confidence
+        if data.is_single_on_host:
+            return _core.fit(data.parts, *asked, target.placement())
+        place = Residence(data, {})
+        where = target.placement(place.library.stream)
+        table = FitTable(
+            place,
+            data.size,
+            _core.fit_fields(*asked),
+            lambda values, batch: _core.read_fits(values, batch, *asked),
         )
+        return table.filled(lambda values: _core.fit_into(place.parts(data), *asked, values, where))
 
     def rank(self, data: DataSets, families: list[str], target: Target) -> list[Ranked]:
         return _core.rank(

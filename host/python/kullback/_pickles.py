@@ -7,17 +7,24 @@ from dataclasses import fields
 from typing import Any
 
 from kullback._data import DataSets
+from kullback._grid import on_host
+from kullback._host_arrays import doubles
+from kullback._results import Batch
 
 VERSION = 1
 """Rises when a class's fields change. `_restore` then brings those of older pickles up to date."""
 
 
 def _state(self: object) -> tuple[int, dict[str, Any]]:
-    state = dict(getattr(self, "__dict__", {}))
+    state = dict(getattr(self._on_host() if isinstance(self, Batch) else self, "__dict__", {}))
+    # A result opens on any machine, so it takes nothing along that is on a GPU.
     if "_data" in state:
-        state["_data"] = {
-            each.name: getattr(state["_data"], each.name) for each in fields(DataSets)
-        }
+        data = state["_data"].on_host()
+        state["_data"] = {each.name: getattr(data, each.name) for each in fields(DataSets)}
+    if "grid" in state:
+        state["grid"] = on_host(state["grid"])
+    if state.get("divergences") is not None:
+        state["divergences"] = doubles(state["divergences"], "divergences")
     return VERSION, state
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Generic, SupportsIndex, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kullback._core import Fields, ModelOptions
 
 Single = TypeVar("Single")
+Own = TypeVar("Own", bound="Batch[Any]")
 
 
 class Result:
@@ -45,14 +46,6 @@ def with_request(found: Fields, data: DataSets, family: str, options: ModelOptio
     return found
 
 
-def with_columns(found: Fields, tables: Iterable[str], names: Iterable[str]) -> Fields:
-    """Give a batch its parameters' columns even if no data set has a result."""
-    missing = np.full(len(found["divergence"]), np.nan)
-    return found | {
-        table: found[table] or {name: missing.copy() for name in names} for table in tables
-    }
-
-
 def figure(value: float | None) -> str:
     return "none" if value is None else f"{value:.6g}"
 
@@ -64,9 +57,9 @@ def assignments(values: Mapping[str, float]) -> str:
 def _entry(column: Any, row: int) -> Any:
     if isinstance(column, dict):
         return {name: _entry(values, row) for name, values in column.items()}
-    if not isinstance(column, np.ndarray):
+    if not hasattr(column, "ndim"):
         return column
-    if column.ndim > 1:
+    if column.ndim > 1 or not isinstance(column, np.ndarray):
         return column[row]
     value = column.item(row)
     return None if isinstance(value, float) and math.isnan(value) else value
@@ -74,6 +67,21 @@ def _entry(column: Any, row: int) -> Any:
 
 class Batch(Result, Generic[Single]):
     """A result whose fields have one entry for each data set. Indexing gives one data set's."""
+
+    def __getattr__(self, name: str) -> Any:
+        # The words of a batch on a GPU are put together when they are first wanted.
+        if "_table" in vars(self) and name in vars(self)["_table"].words:
+            return getattr(self._on_host(), name)
+        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+    def _on_host(self: Own) -> Own:
+        """Itself or, if its numbers are on a GPU, a copy with those in host memory."""
+        own = vars(self)
+        if "_table" in own and "_copy" not in own:
+            shared = {name: value for name, value in own.items() if name != "_table"}
+            own["_copy"] = type(self)(shared | own["_table"].on_host())
+        copy: Own = own.get("_copy", self)
+        return copy
 
     def _single(self, entries: dict[str, Any]) -> Single:
         raise NotImplementedError
@@ -97,7 +105,8 @@ class Batch(Result, Generic[Single]):
             row = labels.index(key)
         else:
             raise KeyError(f"{key!r} is neither the position nor the label of a data set")
-        entries = {name: _entry(value, row) for name, value in vars(self).items() if name != "grid"}
+        fields = vars(self._on_host())
+        entries = {name: _entry(value, row) for name, value in fields.items() if name != "grid"}
         return self._single(entries | {"_data": self._data.single(row)})
 
     def __iter__(self) -> Iterator[Single]:
@@ -108,4 +117,4 @@ class Batch(Result, Generic[Single]):
         import pandas as pd
 
         index = pd.Index(self.labels) if isinstance(self.labels, list) else self.labels
-        return pd.DataFrame(self._columns(), index=index)
+        return pd.DataFrame(self._on_host()._columns(), index=index)

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from kullback import _cluster, _options
 from kullback._data import Data, MaybeBatch, read_data
-from kullback._grid import read_axes
+from kullback._grid import on_host, read_axes
 from kullback._model_jobs import SweepJob
 from kullback._options import Target, Truncation
-from kullback._results import with_columns, with_request
+from kullback._results import with_request
 from kullback._sweep_results import Sweep, SweepBatch
 
 if TYPE_CHECKING:
@@ -55,8 +55,9 @@ def sweep(
     """Score every candidate against the data, and return a `Sweep`, or a `SweepBatch` for a batch.
 
     Args:
-        data: A vector of observations, a `Counter`, `Counts`, `Bins` or `Density`. A batch is one
-            of the last three with 2-D weights, a dict of data sets, or a groupby of one column.
+        data: A vector of observations, a `Counter`, `Counts`, `Bins` or `Density`. A batch is a
+            2-D array with a data set in each row, one of the last three with 2-D weights, a dict
+            of data sets, or a groupby of one column.
         family: A name from `families()`.
         grid: Each parameter's values; the candidates are their product. A scalar fixes a
             parameter. A range such as "4:16:0.1", "1:100/500" or "1:100/500log" is never stored.
@@ -82,9 +83,7 @@ def sweep(
     if client is None:
         found = job.run(sets, axes, Target(device, threads))
     else:
-        found = _cluster.sweep(client, job, sets, axes, Target(device, threads))
-    if sets.is_batch:
-        found = with_columns(found, ["best"], axes)
+        found = _cluster.sweep(client, job, sets.on_host(), on_host(axes), Target(device, threads))
     result = SweepBatch if sets.is_batch else Sweep
     found["grid"], found["paired"] = axes, job.paired
     return result(with_request(found, sets, family, options))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from kullback import _core
 from kullback._chart import Chart
-from kullback._grid import Axes, for_engine
-from kullback._host_arrays import Doubles
+from kullback._grid import Axes, for_engine, on_host
+from kullback._host_arrays import Doubles, doubles
 from kullback._model import Model
 from kullback._results import Batch, Result, assignments, figure
 
@@ -46,7 +46,7 @@ class Sweep(_Swept):
         if self.divergences is None:
             raise ValueError("the sweep kept no divergences: pass keep_divergences=True")
         best = self.model._spec(), self.best_index, self.divergence, self.on_edge
-        axes, table = for_engine(self.grid), self.divergences
+        axes, table = for_engine(on_host(self.grid)), doubles(self.divergences, "divergences")
         return Chart(_core.sweep_chart(axes, self.paired, table, *best, self.measure, self.unit))
 
     def __repr__(self) -> str:
@@ -72,7 +72,7 @@ class SweepBatch(_Swept, Batch[Sweep]):
     def _single(self, entries: dict[str, Any]) -> Sweep:
         if error := entries.pop("error"):
             raise ValueError(error)
-        if entries["divergences"] is not None:
+        if isinstance(entries["divergences"], float):
             entries["divergences"] = np.asarray(entries["divergences"])
         return Sweep(entries | {"grid": self.grid})
 
@@ -83,6 +83,6 @@ class SweepBatch(_Swept, Batch[Sweep]):
     def __repr__(self) -> str:
         return (
             f"<SweepBatch: {self.family}, {len(self)} data sets, {self.candidates} candidates, "
-            f"{self.measure} in {self.unit}; {np.count_nonzero(self.on_edge)} on the edge, "
+            f"{self.measure} in {self.unit}; {np.count_nonzero(self._on_host().on_edge)} on the edge, "
             f"{np.count_nonzero(self.error)} failed>"
         )

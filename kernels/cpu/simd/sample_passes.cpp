@@ -58,16 +58,17 @@ std::size_t split(std::span<const double> values, double pivot, double* out) {
   return low - out;
 }
 
-void make_points(const double* values, const double* counts, double total, double origin,
-                 double log_weight, std::span<point> out) {
-  for (std::size_t at = 0; at < out.size(); at += lanes) {
-    const std::size_t left = out.size() - at;
-    const reals x = load_some(values + at, left), weight = load_some(counts + at, left) / total;
-    const reals log_x = origin > 0 ? math::log_quotient(x, reals(origin)) : -math::infinity;
+void make_points(const double* values, const double* counts, std::int64_t size,
+                 const point_rule& shared_rule, point* out) {
+  const point_rule rule = shared_rule;  // A copy, which the stores below cannot alias.
+  for (std::int64_t at = 0; at < size; at += lanes) {
+    const std::size_t left = size - at;
+    const reals value = load_some(values + at, left);
     point last[lanes];
-    hn::StoreInterleaved4(x.raw, log_x.raw, weight.raw, reals(log_weight).raw, tag,
-                          reinterpret_cast<double*>(left < lanes ? last : &out[at]));
-    if (left < lanes) std::copy_n(last, left, &out[at]);
+    hn::StoreInterleaved4(rule.x(value).raw, rule.log_x(value).raw,
+                          rule.weight(load_some(counts + at, left)).raw, reals(rule.log_weight).raw,
+                          tag, reinterpret_cast<double*>(left < lanes ? last : out + at));
+    if (left < lanes) std::copy_n(last, left, out + at);
   }
 }
 

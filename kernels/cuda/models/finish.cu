@@ -1,4 +1,4 @@
-#include "kernels/cuda/models/steps.hpp"
+#include "kernels/cuda/models/scoring.hpp"
 #include "kernels/families/list.hpp"
 #include "kernels/models/score.hpp"
 
@@ -10,15 +10,19 @@ template <class Family>
 __global__ void __launch_bounds__(largest_model_block, 1)
     finish_kernel(const __grid_constant__ score_tile tile, const double* sums, std::int64_t parts,
                   double* out) {
-  const std::int64_t item = thread_index();
-  if (item >= tile.items()) return;
+  const std::int64_t place = thread_index();
+  if (place >= tile.places()) return;
+  const unsigned item = tile.item_at(place);
   const std::int64_t set = tile.set_of(item);
-  if (set < 0) return;
-
   const sweep_job& job = tile.job;
+  if (job.data.sets[set].cells() == 0) {
+    out[item] = math::not_a_number;
+    return;
+  }
+
   double result = 0;
-  for (std::int64_t part = 0; part < parts; ++part) result += sums[item * parts + part];
-  const family::values theta = tile.theta_of(item);
+  for (std::int64_t part = 0; part < parts; ++part) result += sums[place * parts + part];
+  const family::values theta = tile.theta_of<Family>(item);
   if (job.shared.given == shared_sums::form::table) {
     const axis_view table = job.shared.table_of(set, job.grid.axes[0]);
     result = table.table[table.index_of(tile.candidate_of(item))];
@@ -27,7 +31,7 @@ __global__ void __launch_bounds__(largest_model_block, 1)
   }
   if (!job.sums_only) {
     result = job.units_per_nat *
-             finish_cells<Family>(job.scoring.measure, job.data.sets.data()[set], theta, result);
+             finish_cells<Family>(job.scoring.measure, job.data.sets[set], theta, result);
   }
   out[item] = result;
 }

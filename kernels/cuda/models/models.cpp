@@ -1,185 +1,177 @@
 #include <algorithm>
 
 #include "kernels/cuda/kernels.hpp"
-#include "kernels/cuda/models/reductions.hpp"
-#include "kernels/cuda/models/steps.hpp"
-#include "kernels/models/descent.hpp"
-#include "kernels/progress.hpp"
+#include "kernels/cuda/models/descend.hpp"
+#include "kernels/cuda/models/stages.hpp"
+#include "kernels/models/search/descent.hpp"
 
 namespace kullback::cuda {
 namespace {
 
-/// A thread that took more cells would let rounding add up.
-constexpr std::int64_t most_cells_per_thread = 4096;
-/// Bounds the time between chances to cancel.
-constexpr std::int64_t tile_cell_visits = std::int64_t{1} << 33;
-
-/// How a job's candidates and cells are dealt out to threads and tiles.
-struct division {
-  std::int64_t parts;
-  std::int64_t tile_items;
-  bool only_points;
-};
-
-/// The threads of a tile that fit in memory beside the cells and `other_bytes`.
-std::int64_t threads_that_fit(device& gpu, const cell_table& data, double other_bytes, double items,
-                              double bytes_per_thread) {
-  constexpr double workspace = 1 << 16;
-  const std::int64_t tile_threads = gpu.tuned().model_tile_threads;
-  const double fixed = workspace + other_bytes +
-                       static_cast<double>(data.sets.size_bytes() + data.points.size_bytes() +
-                                           data.intervals.size_bytes());
-  const double cells = static_cast<double>(data.points.size() + data.intervals.size());
-  const double threads = std::min(static_cast<double>(tile_threads), items * cells);
-  const double wanted = fixed + threads * bytes_per_thread, granted = gpu.claim(wanted);
-  if (granted >= wanted) return tile_threads;
-  return std::max<std::int64_t>(descent::widest,
-                                static_cast<std::int64_t>((granted - fixed) / bytes_per_thread));
-}
-
-division divide(const device& gpu, const cell_table& data, double items, bool sums_are_known,
-                std::int64_t threads) {
-  if (sums_are_known) return {0, threads, true};
-  std::int64_t cells = 1;
-  bool only_points = data.intervals.empty();
-  for (const cell_set& set : data.sets) {
-    cells = std::max(cells, set.cells());
-    only_points &= !set.truncated;
-  }
-  const auto to_fill_card = static_cast<std::int64_t>(std::ceil(
-      static_cast<double>(gpu.multiprocessors() * gpu.tuned().model_threads_per_multiprocessor) /
-      items));
-  const std::int64_t least_cells = only_points ? gpu.tuned().model_least_cells_per_thread : 1;
-  const std::int64_t most = (cells + least_cells - 1) / least_cells;
-  const std::int64_t parts =
-      std::clamp(to_fill_card, (cells + most_cells_per_thread - 1) / most_cells_per_thread, most);
-  return {
-      parts,
-      std::max<std::int64_t>(descent::widest, std::min(threads / parts, tile_cell_visits / cells)),
-      only_points};
-}
+/// Screening takes twice the instructions, in float32, and more passes over the candidates.
+constexpr double slowdown_worth_screening = 16;
+constexpr std::int64_t cells_worth_screening = 32;
 
 class cuda_models final : public model_kernels {
  public:
-  explicit cuda_models(std::shared_ptr<device> gpu) : gpu_(std::move(gpu)), reduce_(*gpu_) {}
+  explicit cuda_models(std::shared_ptr<device> gpu)
+      : gpu_(std::move(gpu)), reduce_(*gpu_), stages_(*gpu_, reduce_) {}
 
-  tabulation tabulate(std::span<const double> observations) override {
-    const device_scope scope(*gpu_);
-    // Frees other calls' scratch memory if need be.
-    gpu_->claim(40 * static_cast<double>(observations.size()));
-    return reduce_.tabulate(observations);
-  }
+  stage_runner& stages() override { return stages_; }
 
   void sweep(const sweep_job& job) override {
     const device_scope scope(*gpu_);
-    const std::int64_t sets = std::ssize(job.data.sets), candidates = job.grid.candidates;
-    const double items = static_cast<double>(sets) * static_cast<double>(candidates);
-    std::size_t tables = job.shared.values.size_bytes() + 2 * job.best.size_bytes();
-    for (const axis_view& axis : job.grid.axes) tables += axis.table_size * sizeof(double);
-    const division plan = divide(
-        *gpu_, job.data, items, job.shared.known(),
-        threads_that_fit(*gpu_, job.data, static_cast<double>(tables), items, 2 * sizeof(double)));
-
+    const std::int64_t sets = job.data.size, candidates = job.grid.candidates;
+    const bool known = job.shared.known();
+    const std::int64_t points = known ? 0 : job.data.most_points,
+                       intervals = job.data.most_intervals;
     score_tile tile{job};
-    tile.job.data = upload(job.data);
-    tile.job.shared.values = upload(shared_sums_, job.shared.values);
-    for (int i = 0; i < job.scoring.parameters; ++i) {
-      const axis_view& axis = job.grid.axes[i];
-      tile.job.grid.axes[i].table = axes_[i].upload(*gpu_, std::span(axis.table, axis.table_size));
-    }
-    best_candidate* best = best_.upload<best_candidate>(*gpu_, job.best);
+    tile.parts = known
+                     ? 0
+                     : parts_for(*gpu_, static_cast<double>(sets) * static_cast<double>(candidates),
+                                 points, intervals);
+    const auto tile_items = static_cast<std::int64_t>(
+        std::clamp(sums_between_looks(*gpu_, points, intervals), 1.,
+                   std::max(1., static_cast<double>(stages_.tile_threads()) /
+                                    static_cast<double>(std::max<std::int64_t>(tile.parts, 1)))));
 
-    const std::int64_t sets_per_tile = std::max<std::int64_t>(1, plan.tile_items / candidates);
+    rounded_cells rounded{nullptr, points + intervals};
+    if (job.may_screen && rounded.room >= cells_worth_screening * tile.parts &&
+        tile.parts <= gpu_->tuned().model_most_serial_parts &&
+        gpu_->float32_per_second() >= slowdown_worth_screening * gpu_->float64_per_second()) {
+      rounded.cells =
+          reinterpret_cast<rounded_cell*>(rounded_.reserve<float4>(sets * rounded.room));
+      round_cells(*gpu_, job.data, rounded);
+    }
+
+    const std::int64_t sets_per_tile = std::max<std::int64_t>(1, tile_items / candidates);
     for (tile.first_set = 0; tile.first_set < sets; tile.first_set += tile.groups) {
       tile.groups = std::min(sets_per_tile, sets - tile.first_set);
       for (tile.first_candidate = 0; tile.first_candidate < candidates;
            tile.first_candidate += tile.width) {
-        tile.width = std::min(plan.tile_items, candidates - tile.first_candidate);
+        tile.width = std::min(tile_items, candidates - tile.first_candidate);
         const std::int64_t done = tile.first_set * candidates + tile.first_candidate;
         if (done > 0) gpu_->report_progress(done, sets * candidates);
-        const double* scores = score(tile, plan);
-        if (job.divergences != nullptr) gpu_->copy(job.divergences + done, scores, tile.items());
-        if (!job.sums_only)
-          reduce_.merge_minima(scores, tile.groups, tile.width, tile.first_candidate,
-                               best + tile.first_set);
+        rounded.cells != nullptr ? screen_tile(tile, rounded) : sweep_tile(tile, done);
       }
     }
-    gpu_->copy(job.best.data(), best, std::ssize(job.best));
-    gpu_->synchronize();
   }
 
-  void descend(const scoring& scoring, const cell_table& data,
-               std::span<descent> descents) override {
+  void descend(const descent_job& job) override {
     const device_scope scope(*gpu_);
-    const std::int64_t count = std::ssize(descents);
-    const int width = descent::width(descents[0].space.free);
-    const auto items = static_cast<double>(count * width);
-    const double per_thread =
-        (3 + max_parameters) * sizeof(double) + static_cast<double>(sizeof(descent)) / width;
-    const division plan =
-        divide(*gpu_, data, items, false, threads_that_fit(*gpu_, data, 0, items, per_thread));
-    score_tile tile{.job = {scoring, upload(data), {}}, .width = width};
+    descent_launch launch{job, descent::width(job.most_free)};
+    const std::int64_t intervals = job.data.most_intervals;
+    const auto sums = static_cast<double>(job.most_running * launch.width);
+    const std::int64_t parts = parts_for(*gpu_, sums, job.points, intervals);
+    launch.parts =
+        static_cast<int>(std::min<std::int64_t>(parts, largest_descent_block / launch.width));
+    // A block takes all its rounds in one launch, which is worth a few times fewer threads.
+    constexpr std::int64_t fewest_slices = 8;
+    if (parts >= fewest_slices * launch.parts)
+      launch.slices = static_cast<int>(parts / launch.parts);
+    if (launch.slices == 1) launch.teams = std::max(1, 32 / (launch.width * launch.parts));
 
-    for (std::int64_t first = 0; first < count; first += tile.groups) {
-      tile.groups = std::min(plan.tile_items / width, count - first);
-      const std::span<descent> part = descents.subspan(first, tile.groups);
-      const descent_round round{descents_.upload<descent>(*gpu_, part),
-                                tile.groups,
-                                width,
-                                scoring.parameters,
-                                sets_of_descents_.reserve<std::int64_t>(tile.groups),
-                                axes_[0].reserve<double>(scoring.parameters * tile.items())};
-      tile.sets = round.sets;
-      for (int i = 0; i < scoring.parameters; ++i) {
-        tile.job.grid.axes[i] = {round.candidates + i * tile.items(), tile.items(), tile.items()};
-      }
-      while (run_rounds(round, tile, plan)) report_progress(gpu_->options(), first, count);
-      gpu_->copy(part.data(), round.descents, tile.groups);
+    const double affordable = sums_between_looks(*gpu_, job.points, intervals) / sums;
+    const auto at_once = static_cast<std::int64_t>(
+        std::max(std::min(affordable, 1.) * static_cast<double>(job.count), 1.));
+    const auto rounds = static_cast<int>(std::clamp<double>(affordable, 1, tolerance::most_rounds));
+    launch.unfinished = flags_.reserve<int>(1);
+    if (launch.slices > 1) {
+      launch.slice_sums = sums_.reserve<double>(at_once * launch.slices * launch.width);
+      launch.arrivals = chosen_.reserve<unsigned>(at_once);
+      gpu_->fill(launch.arrivals, 0, at_once);
     }
-    gpu_->synchronize();
+    for (std::int64_t first = 0; first < job.count; first += at_once) {
+      launch.job.descents = job.descents + first;
+      launch.job.count = std::min(at_once, job.count - first);
+      do gpu_->report_progress(first, job.count);
+      while (take_rounds(launch, rounds));
+    }
   }
 
  private:
-  template <class T>
-  std::span<const T> upload(buffer& memory, std::span<const T> source) {
-    return {memory.upload(*gpu_, source), source.size()};
-  }
-  cell_table upload(const cell_table& data) {
-    return {upload(sets_, data.sets), upload(points_, data.points),
-            upload(intervals_, data.intervals)};
+  /// Returns whether a descent has more to ask.
+  bool take_rounds(descent_launch launch, int rounds) {
+    constexpr int launches_per_look = 4;
+    if (launch.slices == 1) launch.rounds = rounds;
+    for (int left = launch.slices == 1 ? 1 : std::min(rounds, launches_per_look); left > 0;
+         --left) {
+      if (left == 1) gpu_->fill(launch.unfinished, 0, 1);
+      cuda::descend(*gpu_, launch);
+    }
+    int unfinished = 0;
+    if (launch.rounds < tolerance::most_rounds) {
+      gpu_->copy(&unfinished, launch.unfinished, 1);
+      gpu_->synchronize();
+    }
+    return unfinished != 0;
   }
 
-  const double* score(score_tile tile, const division& plan) {
-    std::int64_t parts = tile.parts = plan.parts;
-    auto* scores = scores_.reserve<double>(tile.items());
-    auto* sums = sums_.reserve<double>(tile.items() * parts);
-    if (parts > 0) (plan.only_points ? sum_points : sum_any_cells)(*gpu_, tile, sums);
+  double* sums_of(const score_tile& tile) {
+    return sums_.reserve<double>(tile.items() * tile.parts);
+  }
+
+  void score(const score_tile& tile, double* scores) {
+    const cell_table& data = tile.job.data;
+    std::int64_t parts = tile.parts;
+    double* sums = sums_of(tile);
+    if (parts > 0)
+      (data.most_intervals == 0 && !data.truncated ? sum_points : sum_any_cells)(*gpu_, tile, sums);
     if (parts > gpu_->tuned().model_most_serial_parts) {
       reduce_.sum_rows(sums, tile.items(), parts, scores);
       sums = scores;
       parts = 1;
     }
     finish(*gpu_, tile, sums, parts, scores);
-    return scores;
   }
 
-  /// Returns whether any descent still runs.
-  bool run_rounds(const descent_round& round, const score_tile& tile, const division& plan) {
-    int running = 0;
-    int* flag = running_.upload(*gpu_, std::span<const int>(&running, 1));
-    for (std::int64_t left = gpu_->tuned().fit_rounds_per_look; left > 0; --left) {
-      ask(*gpu_, round);
-      tell(*gpu_, round, score(tile, plan), left == 1 ? flag : nullptr);
+  void merge_best(const score_tile& tile, const double* scores, bool afresh, best_candidate* best) {
+    reduce_.merge_minima(scores, tile.groups, tile.width, tile.first_candidate, afresh, best);
+  }
+
+  void sweep_tile(const score_tile& tile, std::int64_t done) {
+    const sweep_job& job = tile.job;
+    const bool in_place = job.divergences != nullptr && !job.divergences_on_host;
+    double* scores = in_place ? job.divergences + done : scores_.reserve<double>(tile.items());
+    score(tile, scores);
+    if (job.divergences != nullptr && !in_place)
+      gpu_->copy(job.divergences + done, scores, tile.items());
+    if (!job.sums_only)
+      merge_best(tile, scores, tile.first_candidate == 0, job.best + tile.first_set);
+  }
+
+  /// Bounds every candidate in float32. Then it scores, as `sweep_tile` would, each data set's
+  /// leader by those bounds, and those that may be as good as the best so far.
+  void screen_tile(score_tile tile, rounded_cells rounded) {
+    double *sums = sums_of(tile), *bounds = bounds_.reserve<double>(tile.items());
+    if (tile.job.data.most_intervals > 0 && !screens_intervals(tile.job.scoring.family)) {
+      tile.skips_points = true;
+      sum_any_cells(*gpu_, tile, sums);
+      tile.skips_points = false;
+    } else {
+      gpu_->fill(sums, 0, tile.items() * tile.parts);
     }
-    gpu_->copy(&running, flag, 1);
-    gpu_->synchronize();
-    return running != 0;
+    screen(*gpu_, tile, rounded, sums);
+    finish(*gpu_, tile, sums, tile.parts, bounds);
+    auto* leaders = leaders_.reserve<best_candidate>(tile.groups);
+    merge_best(tile, bounds, true, leaders);
+
+    auto* scores = scores_.reserve<double>(tile.items());
+    int *chosen = chosen_.reserve<int>(tile.items()), *count = flags_.reserve<int>(1);
+    tile.chosen = chosen;
+    tile.chosen_count = count;
+    for (const bool leading : {true, false}) {
+      choose_survivors(*gpu_, tile, bounds, leading ? leaders : nullptr, chosen, count, scores);
+      score(tile, scores);
+      merge_best(tile, scores, leading && tile.first_candidate == 0,
+                 tile.job.best + tile.first_set);
+    }
   }
 
   std::shared_ptr<device> gpu_;
   reductions reduce_;
-  buffer sets_, points_, intervals_, axes_[max_parameters], shared_sums_;
-  buffer sums_, scores_, best_, descents_, sets_of_descents_, running_;
+  device_stages stages_;
+  buffer sums_, scores_, bounds_, chosen_, flags_, leaders_, rounded_;
 };
 
 }  // namespace

@@ -5,6 +5,14 @@
 
 namespace kullback::cuda {
 
+/// Calls a CUB algorithm twice: to size its workspace, and to enqueue it.
+template <class Algorithm>
+void run_cub(buffer& workspace, const char* action, Algorithm algorithm) {
+  std::size_t bytes = 0;
+  check(algorithm(nullptr, bytes), action);
+  check(algorithm(workspace.reserve<char>(bytes), bytes), action);
+}
+
 /// The steps of a sweep that CUB and Thrust do, with their scratch memory.
 class reductions {
  public:
@@ -12,17 +20,15 @@ class reductions {
 
   /// Enqueues out[row] = the sum of that row of `values`.
   void sum_rows(const double* values, std::int64_t rows, std::int64_t width, double* out);
-  /// Enqueues best[row].merge(that row's least value, at its column + first_index).
+  /// Enqueues best[row].merge(that row's least value, at its column + first_index). With `afresh`,
+  /// what `best` held does not count.
   void merge_minima(const double* values, std::int64_t rows, std::int64_t width,
-                    std::int64_t first_index, best_candidate* best);
-  tabulation tabulate(std::span<const double> observations);
+                    std::int64_t first_index, bool afresh, best_candidate* best);
+  list_report inspect(std::span<const double> list, const family_traits::parameter& parameter);
 
  private:
-  template <class Algorithm>
-  void run(const char* action, Algorithm algorithm);
-
   const device& gpu_;
-  buffer workspace_, minima_, unsorted_, sorted_, counts_, distinct_;
+  buffer workspace_, minima_;
 };
 
 }  // namespace kullback::cuda

@@ -1,12 +1,15 @@
 #pragma once
 
+// Include this first, since it decides where the logarithm finds its table.
+#define KULLBACK_STAGED_TABLES
+
 #include "kernels/cuda/models/scoring.hpp"
 #include "kernels/families/list.hpp"
 #include "kernels/models/score.hpp"
 
 namespace kullback::cuda {
 
-/// sums[item * parts + part] = the item's terms, summed over that part of its data set's cells.
+/// sums[place * parts + part] = the item's terms, summed over that part of its data set's cells.
 ///
 /// Mapping: a thread per candidate and part. With many candidates there is one part, and a warp
 ///          reads each cell once for 32 of them; with few, the parts fill the card. A part is a
@@ -16,14 +19,18 @@ namespace kullback::cuda {
 template <class Family, bool only_points>
 __global__ void __launch_bounds__(largest_model_block, 1)
     sum_kernel(const __grid_constant__ score_tile tile, double* sums) {
-  const std::int64_t thread = thread_index(), item = thread / tile.parts;
-  if (item >= tile.items()) return;
-  const std::int64_t set = tile.set_of(item);
-  if (set < 0) return;
-  const cell_set& data = tile.job.data.sets.data()[set];
-  const cell_run run = run_of(tile.job.data, data, thread % tile.parts, tile.parts);
-  sums[thread] =
-      sum_cells<Family, only_points>(tile.job.scoring.measure, data, run, tile.theta_of(item));
+  const std::int64_t thread = thread_index(), threads = tile.places() * tile.parts;
+  if (thread - threadIdx.x >= threads) return;
+  math::gpu::stage_tables();
+  if (thread >= threads) return;
+  const unsigned item = tile.item_at(unsigned(thread) / unsigned(tile.parts));
+  const cell_set& data = tile.job.data.sets[tile.set_of(item)];
+  cell_run run = run_of(tile.job.data, data, unsigned(thread) % unsigned(tile.parts), tile.parts);
+  if (tile.skips_points) run.points_end = run.points;
+  sums[thread] = data.cells() == 0
+                     ? 0
+                     : sum_cells<Family, only_points>(tile.job.scoring.measure, data, run,
+                                                      tile.theta_of<Family>(item));
 }
 
 template <bool only_points>

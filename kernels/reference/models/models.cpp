@@ -1,10 +1,12 @@
+#include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "kernels/models/descent.hpp"
+#include "kernels/models/search/descent.hpp"
 #include "kernels/progress.hpp"
 #include "kernels/reference/kernels.hpp"
 #include "kernels/reference/models/textbook.hpp"
+#include "kullback/family.hpp"
 #include "kullback/measure.hpp"
 
 namespace kullback::reference {
@@ -35,6 +37,7 @@ long double divergence_of(std::string_view measure, const std::vector<cell>& cel
 
 double score(const scoring& scoring, const cell_table& data, const cell_set& set,
              const family::values& theta) {
+  if (set.cells() == 0) return math::not_a_number;
   const family_info& family = families()[scoring.family];
   const textbook_model model{family.name, std::span(theta.at).first(scoring.parameters),
                              scoring.alternative};
@@ -45,11 +48,11 @@ double score(const scoring& scoring, const cell_table& data, const cell_set& set
   const long double renormalised = tail_is_beyond_trials ? set.log_without_tail : 0;
 
   std::vector<cell> cells;
-  for (const point& seen : data.points.subspan(set.first_point, set.points)) {
+  for (const point& seen : std::span(data.points_of(set), set.points)) {
     cells.push_back(
         {seen.weight, seen.log_weight - renormalised, log_pdf(model, seen.at.x) - log_total});
   }
-  for (const interval& seen : data.intervals.subspan(set.first_interval, set.intervals)) {
+  for (const interval& seen : std::span(data.intervals_of(set), set.intervals)) {
     cells.push_back({seen.weight, seen.log_weight - renormalised,
                      log_mass(model, seen.lower.x, seen.upper.x) - log_total});
   }
@@ -57,24 +60,30 @@ double score(const scoring& scoring, const cell_table& data, const cell_set& set
   return set.estimated ? result : std::max(result, 0.);
 }
 
+std::optional<tabulation> tabulate(std::span<const double> observations, int /*threads*/) {
+  std::map<double, double> counts;
+  for (const double x : observations) {
+    if (!std::isfinite(x)) return {};
+    ++counts[x];
+  }
+  tabulation table;
+  for (const auto& [value, count] : counts) {
+    table.values.push_back(value);
+    table.counts.push_back(count);
+  }
+  return table;
+}
+
 class reference_models final : public model_kernels {
  public:
-  explicit reference_models(const context_options& options) : options_(options) {}
+  explicit reference_models(const context_options& options)
+      : options_(options), stages_(make_host_stages(options, tabulate)) {}
 
-  tabulation tabulate(std::span<const double> observations) override {
-    std::map<double, double> counts;
-    for (const double x : observations) ++counts[x];
-    tabulation table;
-    for (const auto& [value, count] : counts) {
-      table.values.push_back(value);
-      table.counts.push_back(count);
-    }
-    return table;
-  }
+  stage_runner& stages() override { return *stages_; }
 
   void sweep(const sweep_job& job) override {
-    const std::int64_t candidates = job.grid.candidates,
-                       items = std::ssize(job.data.sets) * candidates;
+    const std::int64_t candidates = job.grid.candidates, items = job.data.size * candidates;
+    std::fill_n(job.best, job.data.size, best_candidate{});
     for (std::int64_t item = 0; item < items; ++item) {
       const std::int64_t set = item / candidates, candidate = item % candidates;
       const family::values theta =
@@ -87,15 +96,14 @@ class reference_models final : public model_kernels {
     }
   }
 
-  void descend(const scoring& scoring, const cell_table& data,
-               std::span<descent> descents) override {
-    for (descent& search : descents) {
-      std::vector<double> scores(descent::width(search.space.free));
+  void descend(const descent_job& job) override {
+    for (descent& search : std::span(job.descents, job.count)) {
       while (!search.done()) {
+        std::vector<double> scores(descent::width(search.space.free));
         for (int i = 0; i < std::ssize(scores); ++i)
-          scores[i] = score(scoring, data, data.sets[search.set], search.ask(i));
+          scores[i] = score(job.scoring, job.data, job.data.sets[search.set], search.ask(i));
         search.tell(scores.data());
-        report_progress(options_, &search - descents.data(), std::ssize(descents));
+        report_progress(options_, &search - job.descents, job.count);
       }
     }
   }
@@ -104,6 +112,7 @@ class reference_models final : public model_kernels {
 
  private:
   const context_options& options_;
+  std::unique_ptr<stage_runner> stages_;
 };
 
 }  // namespace

@@ -61,7 +61,7 @@ void run_fit(session& session) {
 
   for (std::int64_t set = 0; set < job.size(); ++set) {
     for (skipped_family& skipped : rankings[set].skipped)
-      skipped.reason = job.located(set, skipped.reason);
+      skipped.reason = job.located(set, skipped.why);
     if (!args.verify) continue;
     for (const fit_result& result : rankings[set].fits) {
       session.add_verification(verify_fit(job.data().sets[set], options, result));

@@ -1,7 +1,6 @@
 #include "host/cli/commands/models/model_job.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 
 #include "host/io/refuse.hpp"
@@ -40,28 +39,18 @@ void model_job::run(std::string activity, const std::function<void()>& work) {
   try {
     work();
   } catch (const invalid_input& error) {
-    if (has_groups() || std::string_view(error.what()).starts_with("unknown ")) throw;
-    io::refuse("{}: {}", data_.source, located(0, error.what()));
+    if (has_groups() || error.cause == cause::unknown_name) throw;
+    io::refuse("{}: {}", data_.source, located(0, error));
   }
 }
 
-std::string model_job::located(std::int64_t set, std::string_view message) const {
-  for (const std::string_view noun : {"observation ", "outcome "}) {
-    const std::size_t start = message.find(noun);
-    if (start == message.npos) continue;
-    const char* const end = message.data() + message.size();
-    std::int64_t index = -1;
-    const char* const after = std::from_chars(message.data() + start + noun.size(), end, index).ptr;
-    // "outcome 3 is 0" gives a position, but "outcome 3 is impossible" a value.
-    const std::string_view rest(after, end);
-    const bool is_position =
-        index >= 0 && (rest.starts_with(" is zero") ||
-                       (rest.starts_with(" is ") && rest.find_first_of("-0123456789") == 4));
-    if (const auto line = is_position ? data_.line_of(set, index) : std::nullopt) {
-      return fmt::format("{}the {}at line {}{}", message.substr(0, start), noun, *line, rest);
-    }
-  }
-  return std::string(message);
+std::string model_job::located(std::int64_t set, const fault& why) const {
+  const bool is_value = why.cause == cause::bad_outcome &&
+                        (why.argument == "observation" || why.argument == "outcome");
+  const auto line = is_value ? data_.line_of(set, why.bin) : std::nullopt;
+  if (!line) return why.message();
+  return fmt::format("{}{}the {} at line {} {}", why.rule, why.rule.empty() ? "" : ": ",
+                     why.argument, *line, why.problem);
 }
 
 void model_job::require_a_result(const std::function<bool(std::int64_t)>& has_result,

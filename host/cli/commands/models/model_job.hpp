@@ -22,7 +22,7 @@ class model_job {
   /// If the engine refuses the data, the error names the file and, where it can, the line.
   void run(std::string activity, const std::function<void()>& work);
   /// An engine's message about one set, with the line of any value that it points at.
-  std::string located(std::int64_t set, std::string_view message) const;
+  std::string located(std::int64_t set, const fault& why) const;
 
   /// Refuses the data if no set has a result, giving the first one's reason.
   void require_a_result(const std::function<bool(std::int64_t)>& has_result,

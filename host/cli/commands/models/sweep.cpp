@@ -63,7 +63,7 @@ void compute(session& session, const model_job& job, swept_grid& swept) {
   for (std::int64_t set = 0; set < job.size(); ++set) {
     sweep_result& result = swept.results[set];
     if (!swept.has_result(set)) {
-      result.error = job.located(set, result.error);
+      result.error = job.located(set, result.why);
     } else if (session.args().verify) {
       options.divergences = swept.divergences_of(set);
       session.add_verification(

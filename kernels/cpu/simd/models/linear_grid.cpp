@@ -58,7 +58,7 @@ class linear_grid::tile_sweep {
  private:
   /// A table that would be read once is not worth storing.
   static constexpr bool one_row = Family::parameters.size() == 1;
-  static constexpr bool alternative = !std::is_same_v<Terms, Family>;
+  static constexpr bool alternative = !std::is_same_v<Terms, typename Family::likelihood>;
 
   void read(int parameter, std::int64_t first, std::int64_t count, bool with_sums,
             axis_table& table) const {
@@ -187,9 +187,10 @@ void linear_grid::sweep(std::int64_t set, std::int64_t tile, block_results& resu
   family::list::visit(job_.scoring.family, [&]<class Family>(Family) {
     if constexpr (family::has_alternative_terms<Family>) {
       if (job_.scoring.alternative)
-        return run(tile_sweep<Family, typename Family::alternative_terms>(*this, set));
+        return run(tile_sweep<Family, typename Family::likelihood::alternative_terms>(*this, set));
     }
-    if constexpr (family::has_linear_terms<Family>) run(tile_sweep<Family, Family>(*this, set));
+    if constexpr (family::has_linear_terms<Family>)
+      run(tile_sweep<Family, typename Family::likelihood>(*this, set));
   });
 }
 

@@ -6,7 +6,7 @@
 #include "kernels/cpu/simd/models/scorer.hpp"
 #include "kernels/cpu/tabulate.hpp"
 #include "kernels/cpu/threads.hpp"
-#include "kernels/models/descent.hpp"
+#include "kernels/models/search/descent.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA {
 namespace {
@@ -43,16 +43,24 @@ void sweep_block(const sweep_job& job, const scorer& score, std::int64_t set, st
 template <class SweepPart>
 void sweep_parts(const sweep_job& job, const context_options& options, std::int64_t parts,
                  std::int64_t cost_of_part, const SweepPart& sweep_part) {
-  const std::int64_t items = std::ssize(job.data.sets) * parts;
+  const std::int64_t items = job.data.size * parts;
+  if (!job.sums_only) std::fill_n(job.best, job.data.size, best_candidate{});
   const std::int64_t per_task = std::max<std::int64_t>(1, cell_visits_per_task / cost_of_part);
   const scorer score(job.scoring, job.data, options, pieces(items, per_task));
   std::mutex best_lock;
   parallel_runs(score.outer(), items, per_task, [&](std::int64_t first, std::int64_t end) {
     for (std::int64_t item = first; item < end; ++item) {
       const std::int64_t set = item / parts;
-      block_results results(job.divergences != nullptr ? job.divergences + set * job.grid.candidates
-                                                       : nullptr);
+      double* row =
+          job.divergences != nullptr ? job.divergences + set * job.grid.candidates : nullptr;
+      if (job.data.sets[set].cells() == 0) {
+        if (row != nullptr && item % parts == 0)
+          std::fill_n(row, job.grid.candidates, math::not_a_number);
+        continue;
+      }
+      block_results results(row);
       sweep_part(score, set, item % parts, results);
+      if (job.sums_only) continue;
       const best_candidate best = results.best();
       std::unique_lock guard(best_lock, std::defer_lock);
       if (parts > 1) guard.lock();
@@ -82,17 +90,16 @@ void run_to_end(descent& search, const scoring& scoring, const scorer& score,
 }
 
 /// What a data set costs, counted in points.
-std::int64_t mean_cost(const cell_table& data) {
-  return 8 + (std::ssize(data.points) + 16 * std::ssize(data.intervals)) / std::ssize(data.sets);
+std::int64_t cost_of(std::int64_t points, std::int64_t intervals) {
+  return 8 + points + 16 * intervals;
 }
 
 class cpu_models final : public model_kernels {
  public:
-  explicit cpu_models(const context_options& options) : options_(options) {}
+  explicit cpu_models(const context_options& options)
+      : options_(options), stages_(make_host_stages(options, cpu::tabulate)) {}
 
-  tabulation tabulate(std::span<const double> observations) override {
-    return cpu::tabulate(observations, thread_count(options_));
-  }
+  stage_runner& stages() override { return *stages_; }
 
   void sweep(const sweep_job& job) override {
     if (linear_grid::serves(job)) {
@@ -102,7 +109,8 @@ class cpu_models final : public model_kernels {
                              block_results& results) { grid.sweep(set, tile, results); });
     }
     const std::int64_t candidates = job.grid.candidates;
-    const std::int64_t cost = job.shared.known() ? 4 : mean_cost(job.data);
+    const std::int64_t cost =
+        job.shared.known() ? 4 : cost_of(job.data.most_points, job.data.most_intervals);
     const std::int64_t stretch =
         std::min(candidates, lanes * pieces(cell_visits_per_task, cost * lanes));
     sweep_parts(
@@ -114,19 +122,26 @@ class cpu_models final : public model_kernels {
         });
   }
 
-  void descend(const scoring& scoring, const cell_table& data,
-               std::span<descent> descents) override {
-    const std::int64_t count = std::ssize(descents);
-    const std::int64_t per_task = pieces(cell_visits_per_task, 128 * mean_cost(data));
-    const scorer score(scoring, data, options_, pieces(count, per_task));
+  void descend(const descent_job& job) override {
+    std::vector<descent*> running;
+    for (descent& search : std::span(job.descents, job.count)) {
+      if (!search.done()) running.push_back(&search);
+    }
+    const std::int64_t count = std::ssize(running);
+    cell_table data = job.data;
+    data.most_points = job.points;
+    const std::int64_t per_task =
+        pieces(cell_visits_per_task, 128 * cost_of(data.most_points, data.most_intervals));
+    const scorer score(job.scoring, data, options_, pieces(count, per_task));
     parallel_runs(score.outer(), count, per_task, [&](std::int64_t first, std::int64_t end) {
-      for (descent& search : descents.subspan(first, end - first))
-        run_to_end(search, scoring, score, data.sets[search.set]);
+      for (descent* search : std::span(running).subspan(first, end - first))
+        run_to_end(*search, job.scoring, score, data.sets[search->set]);
     });
   }
 
  private:
   const context_options& options_;
+  std::unique_ptr<stage_runner> stages_;
 };
 
 }  // namespace

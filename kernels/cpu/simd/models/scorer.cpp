@@ -17,7 +17,7 @@ KULLBACK_HD scorer::candidates load(const candidate_block& block, std::int64_t a
                                     bool alternative) {
   scorer::candidates theta;
   theta.alternative = alternative;
-#pragma GCC unroll 5
+#pragma GCC unroll 16
   for (int i = 0; i < parameters; ++i) theta.at[i] = scores::load(block.parameters[i] + at);
   return theta;
 }
@@ -48,9 +48,9 @@ scorer::scorer(const scoring& scoring, const cell_table& data, const context_opt
     };
     finish_ = finish_block<Family>;
   });
-  const auto cells = std::ssize(data.points) + std::ssize(data.intervals);
   if (const int threads = thread_count(options);
-      jobs < 2 * threads && cells > std::ssize(data.sets) * jobs * runs_per_task * cells_per_run) {
+      jobs < 2 * threads &&
+      data.most_points + data.most_intervals > jobs * runs_per_task * cells_per_run) {
     inner_.threads = threads;
     outer_.threads = 1;
   }

@@ -1,0 +1,180 @@
+#include "host/engine/fit/fit_groups.hpp"
+
+#include <algorithm>
+
+#include "host/engine/measure_lookup.hpp"
+#include "host/engine/models/costs.hpp"
+#include "host/engine/models/data_group.hpp"
+#include "kernels/cpu/threads.hpp"
+#include "kernels/models/search/descent.hpp"
+
+namespace kullback {
+namespace {
+
+/// Finds the global minimum of each data set of a group, and writes its fit.
+class group_search {
+ public:
+  group_search(stage_session& session, const fit_setup& setup, fit_job job, bool only_likelihood)
+      : session_(session), measure_(setup.measure), job_(job) {
+    stage_runner& stages = session.stages;
+    const std::int64_t sets = job.data.size;
+    job_.slots = job.fit.slots(only_likelihood);
+    job_.descents = stages.reserve<descent>(scratch::descents, sets * job_.slots);
+    if (!job.rules.likelihood() || has_kinks())
+      job_.earlier = stages.reserve<descent>(scratch::earlier, sets);
+    if (job.cells.most_intervals > 0)
+      job_.representative_room = job.cells.most_points + 2 * job.cells.most_intervals;
+    job_.representatives =
+        stages.reserve<point>(scratch::representatives, sets * job_.representative_room);
+  }
+
+  void run() {
+    const std::int64_t points = job_.cells.most_points;
+    const bool thinned = job_.thins(points);
+    // The limit is searched on the copy that its family left.
+    if (thinned && !job_.at_limit) {
+      const auto parts = static_cast<int>(std::min<std::int64_t>(1 + points / 8192, 128));
+      session_.stages.run(thin_sample{job_, parts}, job_.data.size, parts, points / parts / 8);
+    }
+    descend(start_search{job_}, measure_, thinned ? points_worth_thinning : points, job_.slots);
+    if (thinned) descend(polish_minima{job_}, measure_, points, fit_rules::polished);
+    if (!job_.rules.likelihood()) {
+      descend(seek_likeliest{job_}, find_measure("kl"), points, 1);
+      descend(leave_likeliest{job_}, measure_, points, 1);
+    }
+    if (has_kinks()) descend(pin_to_kinks{job_}, measure_, points, job_.slots);
+    if (has_kinks() && !job_.rules.likelihood())
+      descend(leave_kinks{job_}, measure_, points, job_.slots);
+    session_.stages.run(conclude_fit{job_}, job_.data.size, 1, cost());
+  }
+
+ private:
+  bool has_kinks() const {
+    const int kinked = job_.fit.family.kinked;
+    return kinked >= 0 && !job_.fit.fixed.has(kinked) && job_.cells.most_intervals > 0;
+  }
+  std::int64_t cost() const { return 64 + job_.cells.most_points + job_.cells.most_intervals; }
+
+  /// Runs the stage that fills the slots, and then the descents in `each` data set's.
+  void descend(const stage& filling, int measure, std::int64_t points, int each) {
+    const fit_rules& fit = job_.fit;
+    const bool summarised =
+        job_.slots == 1 && fit.family.likelihood_sums == family_traits::sums::none;
+    session_.stages.run(filling, job_.data.size, 1, job_.slots * cost());
+    session_.kernels.descend({{fit.family.code, measure, fit.family.count, fit.search_alternative},
+                              job_.cells,
+                              job_.descents,
+                              job_.data.size * job_.slots,
+                              job_.data.size * std::min(each, job_.slots),
+                              fit.estimated,
+                              summarised ? 0 : points});
+  }
+
+  stage_session& session_;
+  int measure_;
+  fit_job job_;
+};
+
+void fit_group(stage_session& session, data_group& group, const fit_setup& setup,
+               matrix_view<double> table) {
+  fit_job job{group.make_cells(setup.rules, true), setup.fit};
+  job.listed = setup.listed;
+  job.table = table;
+  job.doubtful = session.stages.reserve<bool>(scratch::doubtful, group.size());
+  group_search(session, setup, job, group.only_likelihood()).run();
+  if (!setup.fit.tries_limit() || session.stages.take_census().doubtful == 0) return;
+  job.fit = setup.limit();
+  job.at_limit = true;
+  group_search(session, setup, job, group.only_likelihood()).run();
+}
+
+/// The most descents that any of the families gives a data set of this kind.
+double slots_of(std::span<const fit_target> targets, data_kind kind) {
+  int slots = 1;
+  for (const auto& [setup, table] : targets)
+    slots = std::max(slots, setup->fit.slots(setup->only_likelihood(kind)));
+  return slots;
+}
+double search_bytes(std::span<const fit_target> targets, data_kind kind) {
+  return (slots_of(targets, kind) + 1) * sizeof(descent);
+}
+
+void fit_range(model_kernels& kernels, const batch_reader& batch, std::int64_t first,
+               std::int64_t end, std::span<const fit_target> targets) {
+  const auto sets = static_cast<double>(end - first);
+  const double size = batch.usual_size();
+  stage_session session(kernels,
+                        {.groups = sets * (data_group::bytes_for(static_cast<std::int64_t>(size)) +
+                                           search_bytes(targets, batch.kind(first)))});
+  for (const std::int64_t start = first; first < end;) {
+    if (first > start) cpu::allow_cancelling();
+    data_group group(session, batch, first, end, search_bytes(targets, batch.kind(first)));
+    for (const fit_target& target : targets) {
+      session.fill(target.table, first, group.size(), [&](matrix_view<double> columns) {
+        fit_group(session, group, *target.setup, columns);
+      });
+    }
+    first += group.size();
+  }
+}
+
+workload work_of(const batch_reader& batch, std::span<const fit_target> targets, int device) {
+  constexpr double rounds_from_one_start = 4, rounds_from_many = 300, seconds_per_round = 300e-9;
+  const data_kind kind = batch.kind(0);
+  workload total;
+  for (const auto& [setup, table] : targets) {
+    const double cells = batch.usual_cells(setup->rules);
+    workload work = preparation(batch, cells, setup->fields, device);
+    const bool one_start = setup->fit.has_one_minimum(setup->only_likelihood(kind));
+    const bool summarised =
+        one_start && setup->family.traits.likelihood_sums == family_traits::sums::none;
+    const auto round = [&](double visited) {
+      return seconds_per_round + descent::width(setup->fit.estimated) *
+                                     seconds_per_candidate(setup->rules, kind, visited);
+    };
+    const double searched = setup->rules.takes_density_at(kind)
+                                ? std::min<double>(cells, points_worth_thinning)
+                                : cells;
+    const double each = rounds_from_one_start * round(summarised ? 0 : cells) +
+                        (one_start ? 0 : rounds_from_many * round(searched));
+    work.cpu_seconds += total.cpu_seconds + static_cast<double>(batch.size()) * each;
+    work.launches += total.launches;
+    work.host_seconds += total.host_seconds;
+    total = work;
+  }
+  return total;
+}
+
+}  // namespace
+
+void fit_batch(context& engine, const data_batch& data, std::span<const fit_target> targets) {
+  const cpu::cancellation_scope cancellable(engine.options());
+  const batch_reader batch(data);
+  const std::int64_t sets = batch.size();
+  int device = batch.device();
+  for (const auto& [setup, table] : targets) {
+    check_table(table, setup->fields, sets);
+    batch.check_apart_from({"the table", table});
+    device = common_device({device, table.device});
+  }
+  if (sets == 0 || targets.empty()) return;
+
+  engine.internals().run(work_of(batch, targets, device), [&](backend& chosen) {
+    const int threads = sets == 1 ? 1 : cpu::thread_count(engine.options());
+    if (chosen.name != "cpu" || sets < 4 * threads)
+      return fit_range(*chosen.models, batch, 0, sets, targets);
+    // A CPU fits small groups, each on one thread and in its cache.
+    const auto per_task = std::min(1 + static_cast<std::int64_t>(4096 / (16 + batch.usual_size())),
+                                   sets / 4 / threads);
+    std::vector<std::optional<context>> workers(threads);
+    cpu::parallel_for(engine.options(), (sets + per_task - 1) / per_task,
+                      [&](std::int64_t task, int worker) {
+                        std::optional<context>& own = workers[worker];
+                        if (!own) own.emplace("cpu", context_options{.threads = 1});
+                        fit_range(*own->internals().choose({}).models, batch, task * per_task,
+                                  std::min((task + 1) * per_task, sets), targets);
+                      });
+  });
+}
+
+}  // namespace kullback

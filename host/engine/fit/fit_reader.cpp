@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include "host/engine/fit/fit_setup.hpp"
+#include "host/engine/models/wording.hpp"
+
+namespace kullback {
+namespace {
+
+/// Which parameters of the family that was searched run off, and where to.
+std::string drift_text(const fit_record& record, const family_definition& searched,
+                       bool alternative) {
+  std::string text;
+  for (int i = 0; i < searched.count(); ++i) {
+    const drift way = record.drifting[i];
+    if (way == drift::none) continue;
+    const std::string_view name = searched.parameter(i, alternative);
+    const family::domain& domain = searched.traits.at(i, alternative).domain;
+    const double value = record.parameters[i].value;
+    const bool on_floor =
+        way == drift::to_lower && record.limit == limit_reason::none && value > domain.lower;
+    text += text.empty() ? "" : ", ";
+    text +=
+        way == drift::undetermined ? fmt::format("the data does not determine {}", name)
+        : on_floor
+            ? fmt::format("{} -> {:g} (the narrowest that these bins can show)", name, value)
+            : fmt::format("{} -> {:g}", name, way == drift::to_upper ? domain.upper : domain.lower);
+  }
+  return text.empty() ? text : text + ": no single optimum lies inside the family's domain";
+}
+
+std::string message_of(const fit_record& record, const fit_setup& setup,
+                       const family_definition& searched) {
+  if (record.status == fit_status::converged) return {};
+  if (record.status == fit_status::not_converged)
+    return "the search did not converge: these are the best parameters that it saw";
+  const std::string own = record.detail.why
+                              ? fault_of(record.detail, setup, "").message()
+                              : drift_text(record, searched, setup.fit.report_alternative);
+  if (record.limit == limit_reason::none) return own;
+  return (record.limit == limit_reason::collapsed
+              ? fmt::format("{}, so the best fit is a {}", setup.family.collapse, searched.name)
+              : setup.family.limit_meaning) +
+         (own.empty() ? "" : "; there, " + own);
+}
+
+}  // namespace
+
+fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) const {
+  fit_record record;
+  record.fields(family.traits, listed, from_column{table, set});
+  const bool at_limit = record.limit != limit_reason::none && family.limit != nullptr;
+  fit_result result{.family = family.name, .status = record.status};
+  for (int i = 0; i < (at_limit ? listed : family.count()); ++i) {
+    const estimate& own = record.parameters[i];
+    result.parameters.push_back({listed_name(i), own.value});
+    result.standard_errors.push_back({listed_name(i), own.error});
+    result.lower.push_back({listed_name(i), own.lower});
+    result.upper.push_back({listed_name(i), own.upper});
+  }
+  if (record.status == fit_status::failed) {
+    record.detail.model.alternative = fit.search_alternative;
+    result.why = fault_of(record.detail, *this, "no parameters fit");
+    result.message = result.why.message();
+    return result;
+  }
+
+  const family_definition& searched = at_limit ? *family.limit : family;
+  record.detail.model.alternative = fit.report_alternative;
+  result.message = message_of(record, *this, searched);
+  result.note = note_on(record.detail.kind, rules);
+  result.fitted = {searched.name, searched.named(record.detail.model), options.truncate};
+  result.divergence = record.divergence;
+  result.sample_size = record.sample_size;
+  result.log_likelihood = record.log_likelihood;
+  result.aic = record.aic;
+  result.bic = record.bic;
+  result.g_statistic = record.g_statistic;
+  result.degrees_of_freedom = record.degrees_of_freedom;
+  result.p_value = record.p_value;
+  return result;
+}
+
+}  // namespace kullback

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "host/engine/models/model_setup.hpp"
+#include "kullback/fit.hpp"
+
+namespace kullback {
+
+/// A fit's options, checked against its family, and the table that its results take.
+struct fit_setup : model_setup {
+  fit_setup(std::string_view family_name, const fit_options& chosen);
+
+  fit_rules fit;
+  /// For the family's limit, where that is tried.
+  fit_rules limit() const;
+
+  int listed;  ///< How many parameters the table has.
+  std::size_t fields = 0;
+  std::string_view listed_name(int position) const {
+    return position < family.count() ? family.parameter(position, fit.report_alternative)
+                                     : family.alternative_name;
+  }
+
+  /// One column of the table.
+  fit_result read(matrix_view<const double> table, std::int64_t set) const;
+};
+
+/// Throws `invalid_input` unless the level is between 0 and 1.
+double confidence_quantile(double confidence);
+
+}  // namespace kullback

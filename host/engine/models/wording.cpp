@@ -1,0 +1,172 @@
+#include "host/engine/models/wording.hpp"
+
+#include <fmt/format.h>
+
+namespace kullback {
+namespace {
+
+using fmt::format;
+
+const char* value_noun(data_kind kind) {
+  return kind == data_kind::observations ? "observation"
+         : kind == data_kind::bins       ? "edge"
+         : kind == data_kind::density    ? "x"
+                                         : "outcome";
+}
+
+std::string size_problem(data_kind kind, double values, double weights) {
+  if (kind == data_kind::bins)
+    return format("{} bins need {} edges, not {}", weights, weights + 1, values);
+  if (kind == data_kind::density)
+    return format("the density has {} values but {} of x", weights, values);
+  return format("there are {} outcomes but {} counts", values, weights);
+}
+
+std::string outcome_problem(finding found, double x, const model_setup& setup) {
+  const std::string& name = setup.family.name;
+  const family::domain& ends = setup.rules.family.support.ends;
+  if (found == finding::not_a_count) {
+    return format("is {}, which is {}, but {} takes whole numbers from 0 up", x,
+                  x < 0        ? "negative"
+                  : x < 0x1p52 ? "fractional"
+                               : "too large to count exactly",
+                  name);
+  }
+  if (found == finding::outside_truncation) {
+    return format("is {}, outside the truncation from {} to {}", x, setup.rules.truncation.lower,
+                  setup.rules.truncation.upper);
+  }
+  if (x < ends.lower || x > ends.upper) {
+    return format("is {}, which is impossible: the support of {} {} at {}", x, name,
+                  x < ends.lower ? "starts" : "ends", x < ends.lower ? ends.lower : ends.upper);
+  }
+  return format(
+      "is {}, outside the support of {}, where the likelihood is 0 or unbounded; bins that {} at "
+      "{} are fine",
+      x == 0 ? "zero" : format("{}", x), name, x == ends.lower ? "start" : "end",
+      std::abs(x) == 0 ? 0. : x);
+}
+
+std::string impossibility(const explanation& detail, const family_definition& family) {
+  std::string model;
+  for (const auto& [name, value] : family.named(detail.model))
+    model += format("{}{} = {}", model.empty() ? "" : ", ", name, value);
+  model = format("{}({})", family.name, model);
+  const auto [found, index, first, second] = detail.why;
+  switch (found) {
+    case finding::impossible_truncation:
+      return model + " has no mass within the truncation";
+    case finding::impossible_cell:
+      return format("the cell from {} to {} is impossible under {}", first, second, model);
+    case finding::impossible_outcome:
+      return format("outcome {} is impossible under {}", first, model);
+    default:
+      return "the divergence overflows under " + model;
+  }
+}
+
+}  // namespace
+
+fault fault_of(const explanation& detail, const model_setup& setup, std::string_view doing) {
+  const diagnosis& why = detail.why;
+  const double first = why.first, second = why.second;
+  const std::string& family = setup.family.name;
+  const char *value = value_noun(detail.kind),
+             *weight = detail.kind == data_kind::density ? "density" : "count";
+  const auto overall = [](std::string problem) { return fault{.problem = std::move(problem)}; };
+  const auto entry = [&](const char* noun, std::string problem) {
+    return fault{cause::bad_outcome, noun, -1, why.index, first, std::move(problem)};
+  };
+  switch (why.found) {
+    case finding::none:
+      return {};
+    case finding::empty:
+      return overall("the data is empty");
+    case finding::sizes_differ:
+      return overall(size_problem(detail.kind, first, second));
+    case finding::value_not_finite:
+    case finding::weight_not_finite:
+      return entry(why.found == finding::value_not_finite ? value : weight,
+                   format("is {}, not a finite number", first));
+    case finding::negative_weight:
+      return entry(weight, format("is negative: {}", first));
+    case finding::no_weight:
+      return overall(format("the data is empty: every {} is 0", weight));
+    case finding::weights_overflow:
+      return overall(format("the sum of every {} overflows: scale them down", weight));
+    case finding::not_rising:
+      return entry(value, format("is {}, which is not above the one before, {}", first, second));
+    case finding::single_position:
+      return overall("a density needs at least two values of x");
+    case finding::input_changed:
+      return overall("the data changed while it was being read");
+    case finding::density_of_discrete:
+      return overall(
+          family +
+          " is discrete and has no density: give the outcomes with their weights as counts");
+    case finding::open_continuous:
+      return overall(family +
+                     " is continuous, and an open last outcome needs a discrete family or bins");
+    case finding::not_a_count:
+    case finding::outside_support:
+    case finding::outside_truncation:
+      return entry(value, outcome_problem(why.found, first, setup));
+    case finding::constant_sample:
+      return overall(format(
+          "all observations are equal, to {}: constant data has no density and no finite optimum",
+          first));
+    case finding::range_overflows:
+      return overall("the range of the observations overflows: rescale them");
+    case finding::area_not_normal:
+      return overall(format("the area under the density is {}: rescale it", first));
+    case finding::bin_without_count:
+      return overall(format("bin {}, from {} to {}, has a count but holds no whole number",
+                            why.index, first, second));
+    case finding::edge_too_large:
+      return entry(
+          value,
+          format("is {}, which is too large to count exactly; an open bin ends at inf", first));
+    case finding::cell_outside_model:
+      return overall(format(
+          "the cell from {} to {} holds data, which is impossible: it lies outside the {} of {}",
+          first, second, setup.rules.truncated ? "truncation" : "support", family));
+    case finding::constant_data:
+      return overall(
+          format("all the data is equal, or in one bin: constant data gives {} no finite optimum",
+                 family));
+    case finding::beyond_trials:
+      return overall(format("outcome {} is impossible: the support of {} ends at n = {}", first,
+                            family, second));
+    case finding::collapsed:
+      return overall(setup.family.collapse);
+    case finding::within_bins:
+      return overall(format(
+          "the best model lies wholly between {:g} and {:g}, so these bins do not determine its "
+          "parameters: use narrower ones",
+          first, second));
+    case finding::impossible_truncation:
+    case finding::impossible_cell:
+    case finding::impossible_outcome:
+    case finding::divergence_overflows:
+      return overall(format("{}: {}", doing, impossibility(detail, setup.family)));
+  }
+  return overall("the table holds no result of this call");
+}
+
+std::string_view note_on(data_kind kind, const cell_rules& rules) {
+  if (rules.takes_density_at(kind))
+    return "the divergence rests on an estimate of the data's entropy, and can be slightly "
+           "negative";
+  const bool binned = is_sample(kind) && !rules.family.discrete();
+  if (rules.rule != measure::cell_rule::partition)
+    return binned ? "the observations were put in equal bins over their range" : "";
+  return binned ? "the observations were put in equal bins over their range; empty inner bins "
+                  "joined their "
+                  "nearest occupied bin, and each outer tail became a cell of half the smallest "
+                  "count (at most 1/2)"
+                : "empty inner cells joined their nearest occupied cell, and each outer tail "
+                  "became a cell of "
+                  "half the smallest count (at most 1/2)";
+}
+
+}  // namespace kullback

@@ -1,0 +1,25 @@
+#pragma once
+
+// The plain types of sweeps and fits, which the kernels use too.
+
+namespace kullback {
+
+inline constexpr int max_parameters = 5;
+
+/// A closed range. Either end may be infinite.
+struct range {
+  double lower;
+  double upper;
+};
+
+/// `open_counts` are counts whose largest value stands for itself and all above, as in "10+".
+enum class data_kind { observations, counts, open_counts, bins, density };
+
+enum class fit_status {
+  converged,
+  boundary,       ///< The optimum lies on the domain's edge or at infinity.
+  not_converged,  ///< The parameters are the best that were seen, and are not an optimum.
+  failed,         ///< In a batch: the data set has no fit.
+};
+
+}  // namespace kullback

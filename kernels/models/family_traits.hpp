@@ -1,0 +1,71 @@
+#pragma once
+
+#include "kernels/families/parts.hpp"
+
+namespace kullback {
+
+/// What code that serves every family knows of one, as plain data.
+struct family_traits {
+  /// What the sum over a data set's points depends on, where the family's `likelihood` applies.
+  enum class sums { none, one, by_first, by_candidate };
+  struct parameter {
+    family::domain domain;
+    family::role role;
+  };
+
+  int code = 0;  ///< Which compiled formulas are its own.
+  family::outcomes support{};
+  int count = 0;
+  parameter parameters[max_parameters] = {};
+  int alternative_position = -1;
+  parameter alternative{};
+
+  sums likelihood_sums = sums::by_candidate;
+  bool sums_are_positive = false;
+  bool has_simple_tail = false;  ///< A `survival` or a `log_survival`.
+
+  family::optimum_kind optimum = {};
+  bool has_components = false;
+  int kinked = -1;
+  /// What each parameter does at the limit, if the family has one.
+  int limiting_count = 0;
+  family::limiting limiting[max_parameters + 1] = {};
+
+  KULLBACK_HD bool discrete() const { return support.discrete; }
+  KULLBACK_HD bool has_trials() const { return parameters[0].role == family::role::trials; }
+  KULLBACK_HD const parameter& at(int position, bool use_alternative) const {
+    return use_alternative && position == alternative_position ? alternative : parameters[position];
+  }
+
+  template <family::distribution Family>
+  static constexpr family_traits of(int code) {
+    family_traits traits{code, Family::support};
+    for (const family::parameter& each : Family::parameters)
+      traits.parameters[traits.count++] = {each.domain, each.role};
+    if constexpr (family::has_alternative<Family>) {
+      traits.alternative_position = Family::alternative::position;
+      traits.alternative = {Family::alternative::parameter.domain, family::role::none};
+    }
+    if (family::anchored<Family> || family::has_shared_term<Family>)
+      traits.likelihood_sums = family::has_one_anchor<Family> ? sums::one : sums::by_first;
+    if (family::from_moments<Family>) traits.likelihood_sums = sums::none;
+    traits.sums_are_positive = family::has_shared_term<Family>;
+    traits.has_simple_tail = family::has_survival<Family> || family::has_log_survival<Family>;
+    traits.optimum = Family::optimum;
+    traits.has_components = family::search_of<Family>::has_components;
+    traits.kinked = family::search_of<Family>::kinked;
+    if constexpr (family::has_limit<Family>) {
+      for (const family::limiting each : Family::limit::parameters)
+        traits.limiting[traits.limiting_count++] = each;
+    }
+    return traits;
+  }
+};
+
+/// Whether a parameter may take that value.
+KULLBACK_HD bool accepts(const family_traits::parameter& parameter, double value) {
+  return parameter.domain.contains(value) &&
+         (parameter.role != family::role::trials || value == math::floor(value));
+}
+
+}  // namespace kullback

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "kernels/families/cell_mass.hpp"
+#include "kernels/families/list.hpp"
+#include "kernels/models/family_traits.hpp"
+
+// A family's formulas for one candidate, chosen at run time. Only scoring is hot enough to be
+// compiled for each family.
+
+namespace kullback::formulas {
+
+using family::values;
+
+/// Writes the log-density at `first`, `first` + 1, and so on.
+KULLBACK_HD_OUTLINED inline void log_pdfs(int code, const values& theta, family::origin from,
+                                          double first, double* out, int count) {
+  family::list::visit(code, [&]<class Family>(Family) {
+    const auto model = Family::prepare(theta, from);
+    family::pdf_walk<Family, double> walk;
+    for (int i = 0; i < count; ++i) out[i] = walk.pdf(from.place(first + i), model).log;
+  });
+}
+
+KULLBACK_HD_OUTLINED inline double log_mass(int code, const values& theta, family::origin from,
+                                            double lower, double upper) {
+  const family::outcome start = from.place(lower), end = from.place(upper);
+  double result = 0;
+  family::list::visit(code, [&]<class Family>(Family) {
+    result = family::log_mass_of<Family, double>(start, end, from, Family::prepare(theta, from));
+  });
+  return result;
+}
+
+KULLBACK_HD_OUTLINED inline values start(int code, const family::window& data) {
+  values result{};
+  family::list::visit(code, [&]<class Family>(Family) { result = Family::start(data); });
+  return result;
+}
+
+/// With the usual parameter in the place of the alternative.
+KULLBACK_SHARED values to_usual(int code, values theta) {
+  family::list::visit(code, [&]<class Family>(Family) {
+    if constexpr (family::has_alternative<Family>) {
+      if (theta.alternative) theta = Family::alternative::to_usual(theta);
+    }
+  });
+  return theta;
+}
+
+/// Returns ask(the family's `search` part).
+template <class Ask>
+KULLBACK_HD auto of_search(int code, Ask ask) {
+  decltype(ask(family::usual_search{})) result{};
+  family::list::visit(code,
+                      [&]<class Family>(Family) { result = ask(family::search_of<Family>{}); });
+  return result;
+}
+
+}  // namespace kullback::formulas

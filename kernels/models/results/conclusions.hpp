@@ -1,0 +1,106 @@
+#pragma once
+
+#include "kernels/models/results/estimates.hpp"
+#include "kernels/models/results/g_test.hpp"
+#include "kernels/models/results/impossible.hpp"
+
+// The last stage of a fit and of a sweep, which writes a data set's column of the table.
+
+namespace kullback {
+
+/// The log-likelihood, the criteria and the test, for a maximum-likelihood fit of so many
+/// parameters.
+KULLBACK_HD void add_inference(const fit_job& job, std::int64_t index, int estimated,
+                               fit_record& fit) {
+  fit.log_likelihood =
+      -fit.sample_size * (fit.divergence / job.fit.units_per_nat + job.cells.sets[index].entropy);
+  fit.aic = 2 * estimated - 2 * fit.log_likelihood;
+  fit.bic = estimated * math::log(fit.sample_size) - 2 * fit.log_likelihood;
+  if (fit.status == fit_status::not_converged) return;
+  const g_test test = test_fit(job, index, fit.detail.model);
+  fit.g_statistic = test.statistic;
+  fit.degrees_of_freedom = math::max(test.cells - 1 - estimated, 0.);
+  if (fit.degrees_of_freedom >= 1)
+    fit.p_value = chi_squared_tail(fit.g_statistic, fit.degrees_of_freedom);
+}
+
+KULLBACK_HD double divergence_at(const fit_job& job, const descent& found) {
+  return job.fit.units_per_nat *
+         (job.cells.sets[found.set].estimated ? found.value : math::max(found.value, 0.));
+}
+
+/// Whether the family's limit, at that end of a descent, is as good as the fit in the table.
+KULLBACK_HD limit_reason reason_for_limit(const fit_job& job, std::int64_t index,
+                                          const descent* found) {
+  if (found == nullptr || found->value == math::infinity) return limit_reason::none;
+  fit_record own;
+  own.fields(job.rules.family, job.listed, from_column{job.table, index});
+  if (own.status == fit_status::failed)
+    return job.rules.family.has_components ? limit_reason::collapsed : limit_reason::none;
+  return own.divergence < divergence_at(job, *found) - 1e-11 * job.fit.units_per_nat
+             ? limit_reason::none
+             : limit_reason::no_better;
+}
+
+KULLBACK_SHARED census run_stage(const conclude_fit& job, std::int64_t index, std::int64_t) {
+  const family_traits& asked = job.rules.family;
+  const descent* found = descent_slots(job, index).best();
+  fit_record record{.detail = {job.data.kind, job.facts[index].fault}};
+  if (job.at_limit) {
+    record.limit = reason_for_limit(job, index, found);
+    if (record.limit == limit_reason::none) return {};
+  }
+
+  const bool searched = !record.detail.why;
+  if (searched && found == nullptr) {
+    record.detail.why = {finding::collapsed};
+  } else if (searched && found->value == math::infinity) {
+    record.detail.model = found->space(found->position);
+    record.detail.why = why_infinite(job, index, asked.code, record.detail.model);
+    for (int i = 0; i < asked.count; ++i) {
+      if (asked.parameters[i].role == family::role::location)
+        record.detail.model.at[i] += job.facts[index].centre;
+    }
+  } else if (searched) {
+    const tally& seen = job.tallies[index];
+    const bool inferable = job.rules.likelihood() && seen.whole_counts;
+    if (seen.whole_counts) record.sample_size = seen.total;
+    record.divergence = divergence_at(job, *found);
+    read_estimates(job, *found, inferable ? seen.total : math::not_a_number, record);
+    // A limit is charged for the parameters of the family that was asked for.
+    if (inferable)
+      add_inference(job, index, job.fit.estimated + asked.count - job.fit.family.count, record);
+    if (job.at_limit) restate_as_limit(asked, record);
+  }
+  record.fields(asked, job.listed, to_column{job.table, index});
+
+  if (job.at_limit || !job.fit.tries_limit()) return {};
+  job.doubtful[index] =
+      searched && (record.status != fit_status::converged ||
+                   !job.fit.has_one_minimum(job.cells.sets[index].only_likelihood));
+  return {.doubtful = job.doubtful[index]};
+}
+
+KULLBACK_SHARED census run_stage(const conclude_sweep& job, std::int64_t index, std::int64_t) {
+  const family_traits& family = job.rules.family;
+  const best_candidate best = job.best[index];
+  sweep_record record{.detail = {job.data.kind, job.facts[index].fault}};
+  const bool found = !record.detail.why && best.divergence < math::infinity;
+  const family::values theta = record.detail.model =
+      job.grid(found ? best.index : job.grid.candidates - 1, family.count, job.alternative);
+  if (found) {
+    record.best_index = best.index;
+    record.divergence = best.divergence;
+  } else if (!record.detail.why) {
+    record.detail.why = why_infinite(job, index, family.code, theta);
+  }
+  for (int i = 0; i < family.count; ++i) {
+    const auto [lower, upper] = job.extents[i];
+    record.best[i] = found ? theta[i] : math::not_a_number;
+    record.on_edge |= found && lower < upper && (theta[i] == lower || theta[i] == upper);
+  }
+  record.fields(family, to_column{job.table, index});
+  return {};
+}
+
+}  // namespace kullback

@@ -1,0 +1,170 @@
+#pragma once
+
+#include "kernels/math/beta_tails.hpp"
+#include "kernels/models/cells/binning.hpp"
+#include "kernels/models/results/law.hpp"
+
+// The G-test of fit over a model's whole support, with cells pooled from the left until each
+// expects 5. Counts are absolute.
+
+namespace kullback {
+
+struct g_test {
+  double statistic = math::not_a_number;
+  double cells = math::not_a_number;
+};
+
+class pooling {
+ public:
+  /// What the open cell still lacks.
+  KULLBACK_HD double wanted() const { return least_expected - open_.expected; }
+  KULLBACK_HD double cells() const { return cells_; }
+
+  KULLBACK_HD void add(double observed, double expected) {
+    open_.observed += observed;
+    open_.expected += expected;
+    if (wanted() > 0) return;
+    if (cells_++ > 0) half_statistic_ += last_.deviance();
+    last_ = open_;
+    open_ = {};
+  }
+
+  /// What is left over joins the last full cell.
+  KULLBACK_HD g_test finish() const {
+    const cell last{last_.observed + open_.observed, last_.expected + open_.expected};
+    return {2 * (half_statistic_ + last.deviance()), math::max(cells_, 1.)};
+  }
+
+ private:
+  static constexpr double least_expected = 5;
+
+  struct cell {
+    double observed = 0, expected = 0;
+    // Both kinds of count have the same total, so this sums to that of O log(O / E).
+    KULLBACK_HD double deviance() const {
+      return math::deviance(observed, expected, observed - expected);
+    }
+  };
+
+  cell open_, last_;
+  double half_statistic_ = 0, cells_ = 0;
+};
+
+/// For bins in rising order with no gaps, which next_bin(bin) writes while there are more. What the
+/// model covers beyond them are empty cells.
+template <class NextBin>
+KULLBACK_HD g_test test_bins(const law& model, double sample_size, const host_services& host,
+                             NextBin next_bin) {
+  pooling pool;
+  bin cell{};
+  for (std::int64_t i = 0; next_bin(i, cell); ++i) {
+    host.checkpoint(64 * i + 63);
+    if (i == 0) pool.add(0, sample_size * model.mass(-math::infinity, cell.lower));
+    pool.add(cell.count, sample_size * model.mass(cell.lower, cell.upper));
+  }
+  pool.add(0, sample_size * model.mass(cell.upper, math::infinity));
+  return pool.finish();
+}
+
+template <class Bins>
+KULLBACK_HD g_test test_source(const law& model, const Bins& bins, double sample_size,
+                               const host_services& host) {
+  return test_bins(model, sample_size, host, [&](std::int64_t i, bin& cell) {
+    if (i < bins.size()) cell = bins[i];
+    return i < bins.size();
+  });
+}
+
+/// The least edge up to `end` with `wanted` mass between `start` and itself, by doubling a guess at
+/// the width and then halving.
+KULLBACK_HD double edge_holding(const law& model, double start, double end, double wanted,
+                                double width) {
+  double short_of = start;
+  for (; start + width < end && model.mass(start, start + width) < wanted; width *= 2)
+    short_of = start + width;
+  double enough = math::min(start + width, end);
+  while (enough - short_of > 1) {
+    const double middle = math::floor((short_of + enough) / 2);
+    (model.mass(start, middle) < wanted ? short_of : enough) = middle;
+  }
+  return enough;
+}
+
+/// For the outcomes of a discrete model, of which those from `open_from` up are one cell.
+KULLBACK_HD g_test test_outcomes(const law& model, const tally& seen, double open_from,
+                                 const host_services& host) {
+  constexpr double most_cells = 1e7;
+  constexpr int at_once = 24;
+  const double sample_size = seen.total;
+  pooling pool;
+  double edge = model.covered().lower, left = sample_size, width = 64;
+  std::int64_t next = 0;
+  const auto take = [&](double upper, double expected) {
+    double observed = 0;
+    for (; next < seen.size && seen.values[next] < upper; ++next) observed += seen.counts[next];
+    pool.add(observed, expected);
+    left -= expected;
+    edge = upper;
+  };
+
+  const double end = math::min(math::min(open_from, model.covered().upper), 0x1p52);
+  const auto unfinished = [&] { return edge < end && left >= pool.wanted(); };
+  for (std::int64_t turn = 0; unfinished(); ++turn) {
+    host.checkpoint(256 * turn + 255);
+    const double cells = pool.cells();
+    if (cells > most_cells) return {};
+    double masses[at_once];
+    model.masses(edge, masses, at_once);
+    for (int i = 0; i < at_once && unfinished(); ++i) take(edge + 1, sample_size * masses[i]);
+    // Where the mass is thin, jump to the cell's end rather than visit every outcome.
+    if (pool.cells() == cells && unfinished()) {
+      host.checkpoint();
+      const double upper = edge_holding(model, edge, end, pool.wanted() / sample_size, width);
+      width = upper - edge;
+      take(upper, sample_size * model.mass(edge, upper));
+    }
+    // Subtracting leaves rounding errors of the sample's size.
+    if (left < 1e-9 * sample_size) left = sample_size * model.mass(edge, math::infinity);
+  }
+  take(math::infinity, math::max(left, 0.));
+  return pool.finish();
+}
+
+/// Continuous observations, on bins of equal width or, failing those, of about equal count.
+KULLBACK_HD g_test test_sample(const law& model, const tally& sample, std::int64_t count,
+                               int estimated, const host_services& host) {
+  const g_test test = test_source(model, equal_bins(sample, count), sample.total, host);
+  // Heavy tails put nearly everything in one equal bin, which leaves nothing to test.
+  if (test.cells - 1 > estimated) return test;
+  const double* x = sample.values;
+  std::int64_t next = 0;
+  return test_bins(model, sample.total, host, [&](std::int64_t i, bin& cell) {
+    if (next == sample.size) return false;
+    cell = {i == 0 ? x[0] : cell.upper, 0, 0};
+    while (next < sample.size && cell.count < sample.total / double(count))
+      cell.count += sample.counts[next++];
+    cell.upper = next < sample.size ? x[next - 1] / 2 + x[next] / 2 : x[next - 1];
+    return true;
+  });
+}
+
+KULLBACK_HD g_test test_fit(const fit_job& job, std::int64_t index, const family::values& theta) {
+  const law model(job.fit.family, theta, job.rules.covered, job.rules.truncated);
+  const tally& seen = job.tallies[index];
+  const data_kind kind = job.data.kind;
+  if (kind == data_kind::bins)
+    return test_source(model, given_bins{kind, job.data[index], job.fit.family.discrete()},
+                       seen.total, job.host);
+  if (job.fit.family.discrete())
+    return test_outcomes(model, seen, open_outcome({}, kind, job.data[index]), job.host);
+  return test_sample(model, seen, bin_count(job.rules, seen), job.fit.estimated, job.host);
+}
+
+/// The chance of a chi-squared variable's exceeding the statistic.
+KULLBACK_HD double chi_squared_tail(double statistic, double degrees_of_freedom) {
+  return math::exp(
+      math::gamma_tails(degrees_of_freedom / 2, statistic / 2, (degrees_of_freedom - statistic) / 2)
+          .above);
+}
+
+}  // namespace kullback

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "kernels/models/cells/moments.hpp"
+#include "kernels/models/formulas.hpp"
+
+namespace kullback {
+
+/// One model, ready to evaluate. Masses are renormalised over its truncation.
+class law {
+ public:
+  /// `covered` is the family's support within the truncation, as a cell.
+  KULLBACK_HD law(const family_traits& traits, const family::values& theta, range covered,
+                  bool truncated)
+      : family_(traits), theta_(theta), covered_(covered) {
+    if (truncated)
+      log_total_ = formulas::log_mass(family_.code, theta, origin_near(covered.lower),
+                                      covered.lower, covered.upper);
+    if (family_.has_trials()) covered_.upper = math::min(covered_.upper, theta[0] + 1);
+  }
+
+  KULLBACK_HD bool has_mass() const { return log_total_ > -math::infinity; }
+  KULLBACK_HD range covered() const { return covered_; }
+
+  /// The masses of the outcomes `first`, `first` + 1, and so on, whatever the model covers.
+  KULLBACK_HD void masses(double first, double* out, int count) const {
+    formulas::log_pdfs(family_.code, theta_, origin_near(first), first, out, count);
+    for (int i = 0; i < count; ++i) out[i] = math::exp(out[i] - log_total_);
+  }
+
+  /// The mass in [lower, upper).
+  KULLBACK_HD_OUTLINED double mass(double lower, double upper) const {
+    lower = math::max(lower, covered_.lower);
+    upper = math::min(upper, covered_.upper);
+    if (lower >= upper) return 0;
+    const family::origin from = origin_near(lower > 0 ? lower : upper);
+    return math::min(
+        math::exp(formulas::log_mass(family_.code, theta_, from, lower, upper) - log_total_), 1.);
+  }
+
+ private:
+  KULLBACK_HD family::origin origin_near(double x) const {
+    return family_.support.in_logarithms() ? origin_at(x) : family::origin{};
+  }
+
+  const family_traits& family_;
+  family::values theta_;
+  range covered_;
+  double log_total_ = 0;
+};
+
+}  // namespace kullback

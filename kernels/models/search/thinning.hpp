@@ -1,0 +1,54 @@
+#pragma once
+
+#include "kernels/models/jobs.hpp"
+
+// A few hundred points with nearly the same likelihood as a large continuous sample, under any
+// smooth model. They follow the sample's own points.
+
+namespace kullback {
+
+/// Writes two points with the group's weight, mean and variance, or the group if it is no larger.
+KULLBACK_HD void stand_for(const point* group, std::int64_t size, family::origin from, point* two) {
+  if (size <= 2) {
+    for (std::int64_t i = 0; i < size; ++i) two[i] = group[i];
+    return;
+  }
+  // The group is placed as if its width were 1.
+  const double least = group[0].at.x, width = group[size - 1].at.x - least, inverse = 1 / width;
+  double weight = 0, mean = 0, square = 0;
+  for (std::int64_t i = 0; i < size; ++i) {
+    const double at = (group[i].at.x - least) * inverse;
+    weight += group[i].weight;
+    mean += group[i].weight * at;
+    square += group[i].weight * at * at;
+  }
+  mean /= weight;
+  const double deviation = math::min(math::sqrt(math::max(square / weight - mean * mean, 0.)),
+                                     math::min(mean, 1 - mean));
+  for (int side = 0; side < 2; ++side) {
+    const double x = least + (side == 0 ? mean - deviation : mean + deviation) * width;
+    two[side] = {from.place(width > 0 && weight > 0 ? x : least), weight / 2, group[0].log_weight};
+  }
+}
+
+/// The parts take the groups in turn.
+KULLBACK_SHARED census run_stage(const thin_sample& job, std::int64_t index, std::int64_t part) {
+  cell_set copy = job.cells.sets[index];
+  const std::int64_t all = copy.points;
+  if (!job.thins(all)) return {};
+  const point* points = job.cells.points_of(copy);
+  copy.first_point += all;
+  copy.points = 0;
+  for (std::int64_t first = 0, size = 0, turn = 0; first < all; first += size) {
+    // Groups shrink towards the ends, where single points weigh most on a likelihood.
+    size = 1 + math::min(all / 96, math::min(first / 3, (all - first) / 4));
+    if (turn == part)
+      stand_for(points + first, size, copy.moments.origin, job.cells.points_of(copy) + copy.points);
+    turn = turn + 1 < job.parts ? turn + 1 : 0;
+    copy.points += math::min<std::int64_t>(size, 2);
+  }
+  if (part == 0) job.cells.sets[job.data.size + index] = copy;
+  return {};
+}
+
+}  // namespace kullback

@@ -22,10 +22,8 @@ random = np.random.default_rng(1)
 
 
 def negative_binomial(keep: bool = True) -> None:
-    data = kb.Counts(np.arange(SIZE), 1 + random.negative_binomial(5, 0.01, SIZE))
-    if not keep:
-        data = kb.Counts(*np.unique(random.negative_binomial(9, 0.022, 10**7), return_counts=True))
-        data = kb.Counts(data.values[:SIZE], data.counts[:SIZE])
+    seen = np.bincount(random.negative_binomial(9, 0.022, 10**6), minlength=SIZE)
+    data = kb.Counts(np.arange(SIZE), 1 + seen[:SIZE])
     grid = {"r": random.uniform(2, 12, SIZE), "p": random.uniform(0.005, 0.03, SIZE)}
     kb.sweep(
         data, "negative_binomial", grid, "js", paired=True, keep_divergences=keep, device="cuda"
@@ -69,9 +67,8 @@ def fits() -> None:
     copied = on_gpu["bytes_to_device"] + on_gpu["bytes_to_host"] - table.nbytes
     print(f"{FITS} fits: {on_gpu['launches']:.0f} launches, {on_gpu['waits']:.0f} waits")
     print(f"{copied / FITS:.0f} bytes a fit copied beyond the data")
-    print(
-        f"the host's time is {on_gpu['host'] / on_cpu:.3f} of the CPU back end's {on_cpu * 1e3:.1f} ms"
-    )
+    share = on_gpu["host"] / on_cpu
+    print(f"the host's time is {share:.3f} of the CPU back end's {on_cpu * 1e3:.1f} ms")
 
 
 JOBS: dict[str, Callable[[], None]] = {

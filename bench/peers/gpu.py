@@ -21,6 +21,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
+from jax.scipy.special import ndtr
 
 import kullback as kb
 from contest import best_times, report
@@ -30,6 +31,7 @@ jax.config.update("jax_default_matmul_precision", "highest")
 
 Call = Callable[..., Any]
 FEW = 16
+RANDOM = np.random.default_rng()
 
 
 def host(array: Any) -> Any:
@@ -63,12 +65,32 @@ def all_js(xp: Any, p: Any, q: Any) -> Any:
     return own / 2 - (mean * xp.log(mean)).sum(-1)
 
 
-def sweep_js(xp: Any, f: Any, k: Any, r: Any, p: Any) -> Any:
-    lgamma = torch.lgamma if xp is torch else jax.lax.lgamma
-    r, p = r[:, None], p[:, None]
-    log_q = lgamma(k + r) - lgamma(r) - lgamma(k + 1) + r * xp.log(p) + k * xp.log1p(-p)
-    q = xp.exp(log_q)
+def js_of_cells(xp: Any, f: Any, q: Any, log_q: Any) -> Any:
     return (f * xp.log(f) + q * log_q - (f + q) * xp.log(f + q)).sum(-1) / 2 + math.log(2)
+
+
+def negative_binomial_js(xp: Any, k: Any, f: Any, *parameters: Any) -> Any:
+    lgamma = torch.lgamma if xp is torch else jax.lax.lgamma
+    r, p = (each[:, None] for each in parameters)
+    log_q = lgamma(k + r) - lgamma(r) - lgamma(k + 1) + r * xp.log(p) + k * xp.log1p(-p)
+    return js_of_cells(xp, f, xp.exp(log_q), log_q)
+
+
+def mixture_js(xp: Any, edges: Any, f: Any, *parameters: Any) -> Any:
+    normal = torch.special.ndtr if xp is torch else ndtr
+    weight, mu1, sigma1, mu2, sigma2 = (each[:, None] for each in parameters)
+    below = weight * normal((edges - mu1) / sigma1) + (1 - weight) * normal((edges - mu2) / sigma2)
+    q = abs(below[:, 1:] - below[:, :-1]) + 1e-300
+    return js_of_cells(xp, f, q, xp.log(q))
+
+
+SWEEPS: dict[str, tuple[Call, dict[str, tuple[float, float]]]] = {
+    "negative_binomial": (negative_binomial_js, {"r": (2, 9), "p": (0.005, 0.02)}),
+    "normal_mixture": (
+        mixture_js,
+        {"weight": (0.2, 0.8), "mu1": (-3, 0), "sigma1": (1, 2), "mu2": (0, 3), "sigma2": (1, 2)},
+    ),
+}
 
 
 class Contest:
@@ -95,7 +117,9 @@ class Contest:
             "jax": partial(jax.jit(partial(formula, jnp)), *on_jax),
         }
 
-    def run(self, title: str, contenders: dict[str, Call], exact: Any) -> None:
+    def run(self, title: str, contenders: dict[str, Call], exact: Any, moved: int = 0) -> None:
+        """With the bytes that the job must move, it also gives our share of a copy's rate."""
+
         def finished(call: Call) -> Any:
             result = jax.block_until_ready(call())
             if not self.rehearse:
@@ -121,13 +145,19 @@ class Contest:
         torch.cuda.empty_cache()
         ready = {name: partial(finished, contenders[name]) for name in contenders if warms_up(name)}
         report(title, best_times(ready, seconds=0.3), error)
+        if moved:
+            source, target = torch.empty(2, moved // 2, dtype=torch.uint8, device=self.device)
+            copying = partial(finished, partial(target.copy_, source))
+            times = best_times({"kullback": ready["kullback"], "copy": copying}, seconds=0.1)
+            share = times["copy"][0] / times["kullback"][0]
+            print(f"{title}: {share:.0%} of a copy's bandwidth", flush=True)
 
     def rowwise(self, measure: str, formula: Call, bins: int) -> None:
         p, q = (self.rows(2**28 // bins, bins) for _ in range(2))
         exact = kb.divergence(host(p[:FEW]), host(q[:FEW]), measure, device="reference")
         ours = partial(kb.divergence, p, q, measure, device="cuda")
         title = f"row-wise {measure}, {len(p)} x {p.shape[1]}, float32"
-        self.run(title, {"kullback": ours, **self.peers(formula, p, q)}, exact)
+        self.run(title, {"kullback": ours, **self.peers(formula, p, q)}, exact, 2 * p.nbytes)
 
     def pairwise(self, measure: str, formula: Call, dtype: torch.dtype) -> None:
         p, q = (self.rows(16_384, 256, dtype) for _ in range(2))
@@ -155,43 +185,67 @@ class Contest:
         title = f"top 10 {measure}, {len(queries)} x {len(database)} x {queries.shape[1]}"
         self.run(title, {"kullback": ours, name: in_blocks}, exact)
 
-    def sweep(self) -> None:
-        random = np.random.default_rng()
-        k = np.arange(float(self.size(1024)))
-        f = normalised(random.uniform(1, 9, k.size))
-        r, p = random.uniform((2, 0.005), (9, 0.02), (self.size(1_000_000), 2)).T.copy()
+    def resident(self, *arrays: Any) -> list[Any]:
+        return [torch.as_tensor(each, device=self.device) for each in arrays]
 
-        def swept(count: int, device: str) -> Any:
-            grid = {"r": r[:count], "p": p[:count]}
-            family = "negative_binomial"
-            return kb.sweep(
-                kb.Counts(k, f), family, grid, "js", paired=True, device=device
-            ).divergences
+    def sweep(self, family: str) -> None:
+        formula, ranges = SWEEPS[family]
+        cells, count = self.size(1024), self.size(1_000_000)
+        discrete = kb.families()[family].discrete
+        x = np.arange(float(cells)) if discrete else np.linspace(-6, 6, cells + 1)
+        on_host = [x, normalised(RANDOM.uniform(1, 9, cells))]
+        on_host += [RANDOM.uniform(*ends, count) for ends in ranges.values()]
+        on_card = self.resident(*on_host)
 
-        arrays = [torch.as_tensor(each, device=self.device) for each in (f, k, r, p)]
+        def swept(device: str, x: Any, f: Any, *lists: Any) -> Any:
+            data = (kb.Counts if discrete else kb.Bins)(x, f)
+            grid = dict(zip(ranges, lists, strict=True))
+            return kb.sweep(data, family, grid, "js", paired=True, device=device).divergences
+
         contenders: dict[str, Call] = {
-            "kullback": partial(swept, r.size, "cuda"),
-            "kullback on cpu": partial(swept, r.size, "cpu"),
-            **self.peers(sweep_js, *arrays, eager=False),
+            "kullback": partial(swept, "cuda", *on_card),
+            "kullback from the host": partial(swept, "cuda", *on_host),
+            "kullback on cpu": partial(swept, "cpu", *on_host),
+            **self.peers(formula, *on_card, eager=False),
         }
-        title = f"sweep js, {r.size} negative binomials x {k.size}; ours from and to the host"
-        self.run(title, contenders, swept(FEW, "reference"))
+        exact = swept("reference", *on_host[:2], *(each[:FEW] for each in on_host[2:]))
+        self.run(f"sweep js, {count} {family} x {cells}", contenders, exact)
+
+    def fits(self) -> None:
+        outcomes = np.arange(48.0)
+        masses = kb.Model("negative_binomial", {"r": 4, "p": 0.3}).pdf(outcomes)
+        counts = RANDOM.multinomial(200, normalised(masses), self.size(1_000_000)).astype(float)
+
+        def fitted(device: str, outcomes: Any, counts: Any) -> Any:
+            batch = kb.Counts(outcomes, counts)
+            return kb.fit(batch, "negative_binomial", device=device).log_likelihood
+
+        contenders: dict[str, Call] = {
+            "kullback": partial(fitted, "cuda", *self.resident(outcomes, counts)),
+            "kullback from the host": partial(fitted, "cuda", outcomes, counts),
+            "kullback on cpu": partial(fitted, "cpu", outcomes, counts),
+        }
+        exact = fitted("reference", outcomes, counts[:FEW])
+        self.run(f"{len(counts)} negative-binomial fits of 200 counts", contenders, exact)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rehearse", action="store_true")
     contest = Contest(parser.parse_args().rehearse)
+    contest.sweep("negative_binomial")
+    contest.fits()
+    contest.sweep("normal_mixture")
     contest.rowwise("kl", kl, 256)
     contest.pairwise("kl", all_kl, torch.float32)
-    contest.sweep()
     contest.nearest("kl", all_kl)
     contest.rowwise("js", js, 256)
     contest.pairwise("js", all_js, torch.float32)
     contest.pairwise("kl", all_kl, torch.float64)
-    contest.rowwise("kl", kl, 16)
-    contest.rowwise("kl", kl, 131_072)
     contest.nearest("js", all_js)
+    for bins in (17, 50_257, 16, 131_072):
+        contest.rowwise("kl", kl, bins)
+    contest.rowwise("js", js, 1001)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import ast
 import re
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 from manual import ROOT, prose_of
 
@@ -45,6 +46,20 @@ def test_each_layer_includes_only_what_the_table_allows():
             if (ROOT / path).exists() and layer_of(path) not in allowed:
                 wrong.append(f"{source.relative_to(ROOT)} includes {header}")
     assert not wrong
+
+
+def test_the_kernels_headers_include_no_host_code():
+    allowed = {"array", "bit", "cmath", "concepts", "cstdint", "limits", "new", "numbers"}
+    allowed |= {"string_view", "type_traits", "kullback/terms.hpp", "kullback/view.hpp"}
+    headers = [
+        each for name in ("models", "families") for each in (ROOT / "kernels" / name).rglob("*")
+    ]
+    assert len(headers) > 40
+    for header in filter(Path.is_file, headers):
+        included = re.findall(
+            r'^#include [<"](?!kernels/)(.*)[>"]', header.read_text(), re.MULTILINE
+        )
+        assert set(included) <= allowed, header.name
 
 
 def imported_by(module):

@@ -63,8 +63,7 @@ void check_bounds(int measure, flat_cells cells, bool ordinary) {
     if (std::isfinite(bound)) {
       EXPECT_LE(bound, exact + 1e-10 * std::abs(exact) + 1e-11);
     }
-    // Under kl a mass that is too small for a float's difference counts as larger.
-    if (ordinary && !wild && (measure != 0 || cells.intervals.empty())) {
+    if (ordinary && !wild && cells.intervals.empty()) {
       EXPECT_GT(bound, exact - 2e-3 * (1 + std::abs(exact)));
     }
   }

@@ -48,6 +48,23 @@ def test_the_result_is_the_callers_kind_of_array_on_its_device(make, call):
     np.testing.assert_allclose(to_host(found), call(P, Q, device="reference"), rtol=1e-4)
 
 
+@pytest.mark.skipif(REHEARSAL, reason="needs arrays on a card")
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_sweeps_and_fits_leave_their_results_on_the_card(make):
+    counts = np.random.default_rng(4).negative_binomial(3, 0.3, (67, 45)).astype(np.float32)
+    rates = np.linspace(1, 9, 99, dtype=np.float32)
+    for call in (
+        lambda rows, _: kb.fit(rows[:, ::2], "poisson").parameters["lambda"],
+        lambda rows, _: kb.fit(kb.Counts(range(45), rows), "negative_binomial").aic,
+        lambda rows, grid: kb.sweep(rows, "poisson", {"lambda": grid}).best_index,
+        lambda rows, grid: kb.sweep(rows[0], "poisson", {"lambda": grid}, "js").divergences,
+    ):
+        rows = make(counts)
+        found = call(rows, make(rates))
+        assert type(found) is type(rows)
+        np.testing.assert_allclose(to_host(found), call(counts, rates), rtol=1e-5)
+
+
 @pytest.mark.skipif(REHEARSAL, reason="needs PyTorch's streams")
 def test_work_waits_for_what_the_callers_stream_still_has_to_write():
     p, q = MAKERS["torch"](P), MAKERS["torch"](Q)

@@ -171,7 +171,7 @@ nb::list run_rank(const data_arguments& data, bool batch, const std::vector<std:
     for (const fit_result& result : ranked.fits) {
       fits[interned(result.family)] = with_device(describe_fits({&result, 1}, false), device);
     }
-    for (const auto& [family, reason] : ranked.skipped) skipped[interned(family)] = reason;
+    for (const skipped_family& each : ranked.skipped) skipped[interned(each.family)] = each.reason;
     rankings.append(nb::make_tuple(fits, skipped));
   }
   return rankings;

@@ -244,9 +244,10 @@ def gpu_library(value: Any, name: str) -> Library | None:
     """The library of an array that is on a GPU."""
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
         return None
-    if is_instance(value, "jax.core", "Tracer") or _gpu_of(value, name) is None:
+    if is_instance(value, "jax.core", "Tracer"):
         return None
-    return recognise(value, name)[1]
+    library = _foreign_library(value, name)
+    return None if library is None or library.gpu is None else recognise(value, name)[1]
 
 
 def resident_doubles(value: Any, name: str) -> Any:

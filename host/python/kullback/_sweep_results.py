@@ -81,8 +81,9 @@ class SweepBatch(_Swept, Batch[Sweep]):
         return self.best | {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
+        on_edge = np.count_nonzero(self._on_host().on_edge)
         return (
             f"<SweepBatch: {self.family}, {len(self)} data sets, {self.candidates} candidates, "
-            f"{self.measure} in {self.unit}; {np.count_nonzero(self._on_host().on_edge)} on the edge, "
+            f"{self.measure} in {self.unit}; {on_edge} on the edge, "
             f"{np.count_nonzero(self.error)} failed>"
         )

@@ -85,6 +85,9 @@ class ndarray:
     def __add__(self, other):
         return _as_on_the_device(np.add, self, other)
 
+    def __gt__(self, other):
+        return _as_on_the_device(np.greater, self, other)
+
     def reshape(self, *shape):
         return _as_on_the_device(np.reshape, self, *shape)
 
@@ -135,6 +138,10 @@ def _as_on_the_device(function, *arguments, **options):
 
 def empty(shape, dtype):
     return ndarray(np.empty(shape, dtype))
+
+
+def ascontiguousarray(array):
+    return array if array._mirror.flags.c_contiguous else asarray(array.get())
 
 
 def asarray(values, dtype=None):

@@ -35,7 +35,7 @@ std::vector<ranking> fit_all(session& session, const model_job& job, const fit_o
   for (fit_result& result : fit(session.engine(), sets, names[0], options)) {
     ranking& alone = rankings.emplace_back();
     if (result.status == fit_status::failed) {
-      alone.skipped.push_back({names[0], std::move(result.message)});
+      alone.skipped.push_back({names[0], std::move(result.message), std::move(result.why)});
     } else {
       alone.fits.push_back(std::move(result));
     }

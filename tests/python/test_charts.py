@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import kullback as kb
-from support import CALLS
+from support import CALLS, run_code
 
 
 def words(chart):
@@ -61,3 +61,18 @@ def test_saving(tmp_path):
     assert (tmp_path / "chart.svg").read_text(encoding="utf-8") == chart.svg
     with pytest.raises(ValueError, match=r"\.svg"):
         chart.save(tmp_path / "chart.png")
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path):
+    (tmp_path / "chart.svg").write_text("old")
+    code = f"""
+        import resource
+        import kullback as kb
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        try:
+            kb.plot_comparison([1, 2], [2, 1]).save("{tmp_path}/chart.svg")
+        except OSError as error:
+            print(error.filename)
+    """
+    assert run_code(code).strip().endswith("chart.svg")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <charconv>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <system_error>
@@ -23,16 +24,22 @@ namespace {
 /// The unfinished files, where a signal handler can reach them.
 std::array<std::atomic<const char*>, 8> drafts;
 
-void remove_drafts_and_stop(int signal) {
+void remove_drafts() {
   for (const auto& draft : drafts) {
     if (const char* path = draft.load()) unlink(path);
   }
+}
+
+void remove_drafts_and_stop(int signal) {
+  remove_drafts();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
 
 void watch(const char* draft) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+  // OpenMP exits if a thread cannot start, and a mapped input that shrinks raises SIGBUS.
+  [[maybe_unused]] static const int registered = std::atexit(remove_drafts);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGBUS, SIGABRT, SIGXCPU}) {
     // One that was ignored, as under nohup, stays so.
     if (std::signal(signal, remove_drafts_and_stop) == SIG_IGN) std::signal(signal, SIG_IGN);
   }

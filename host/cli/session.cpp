@@ -96,6 +96,11 @@ void session::remark(const std::string& sentence) {
   shows_table() ? print(text::printable(sentence)) : note(sentence);
 }
 
+void session::add_reading(const std::string& source, const std::string& line) {
+  if (arguments_.shown == format::csv) note(fmt::format("{}: {}", source, line));
+  readings_.push_back(text::printable(line));
+}
+
 void session::save_chart(std::string_view svg) {
   if (plot_) plot_->write(svg);
 }

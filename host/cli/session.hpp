@@ -48,6 +48,9 @@ class session {
   void remark(const std::string& sentence);
   /// For standard error, once the run has succeeded.
   void note(const std::string& sentence) { notes_.push_back(sentence); }
+  /// Records how an input was read, for the table, the JSON or else a note.
+  void add_reading(const std::string& source, const std::string& line);
+  const std::vector<std::string>& readings() const { return readings_; }
 
   bool plots() const { return plot_.has_value(); }
   void save_chart(std::string_view svg);
@@ -71,7 +74,7 @@ class session {
   std::optional<io::output> results_, indices_, plot_;
   std::vector<destination> destinations_;
   std::string table_;
-  std::vector<std::string> notes_;
+  std::vector<std::string> notes_, readings_;
   std::optional<verification> verified_;
   exit_status status_ = success;
 };

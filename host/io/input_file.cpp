@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -23,12 +24,15 @@ input_file::input_file(const std::string& path)
       lseek(descriptor_, 0, SEEK_CUR) == 0) {
     file_size_ = status.st_size;
   }
+  stream_ = gzdopen(descriptor_, "rb");
+  if (stream_ == nullptr) throw std::bad_alloc();
 }
 
-input_file::~input_file() { close(descriptor_); }
+input_file::~input_file() { gzclose(stream_); }
 
 double input_file::share_read() const {
-  return file_size_ == 0 ? 0 : static_cast<double>(bytes_read_) / static_cast<double>(file_size_);
+  return file_size_ == 0 ? 0
+                         : static_cast<double>(gzoffset(stream_)) / static_cast<double>(file_size_);
 }
 
 std::string_view input_file::fill(std::size_t size) {
@@ -36,11 +40,14 @@ std::string_view input_file::fill(std::size_t size) {
   start_ = 0;
   while (!ended_ && buffer_.size() < size) {
     char block[1 << 16];
-    const ssize_t got = read(descriptor_, block, sizeof block);
-    if (got < 0 && errno == EINTR) continue;
-    if (got < 0) refuse("cannot read {}: {}", name_, std::strerror(errno));
+    const int got = gzread(stream_, block, sizeof block);
+    int error = Z_OK;
+    gzerror(stream_, &error);
+    if (error != Z_OK) {
+      refuse("cannot read {}: {}", name_,
+             error == Z_ERRNO ? std::strerror(errno) : "its gzip data is damaged or cut short");
+    }
     buffer_.append(block, got);
-    bytes_read_ += got;
     ended_ = got == 0;
   }
   return buffer_;
@@ -69,7 +76,7 @@ void input_file::decode(const std::string& encoding) {
 }
 
 shared_bytes input_file::take_whole() {
-  if (file_size_ == 0) {
+  if (file_size_ == 0 || gzdirect(stream_) == 0) {
     fill(std::string::npos);
     const auto copy = std::make_shared<const std::string>(std::move(buffer_));
     return {copy, *copy};

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+struct gzFile_s;
+
 namespace kullback::io {
 
 /// Bytes, and what keeps them alive.
@@ -14,7 +16,8 @@ struct shared_bytes {
   bool mapped = false;
 };
 
-/// A file, a pipe or, for the path "-", standard input, read from front to back.
+/// A file, a pipe or, for the path "-", standard input, read from front to back. It may be
+/// compressed with gzip.
 class input_file {
  public:
   explicit input_file(const std::string& path);
@@ -44,7 +47,8 @@ class input_file {
  private:
   std::string name_;
   int descriptor_;
-  std::size_t file_size_ = 0, bytes_read_ = 0;
+  gzFile_s* stream_ = nullptr;  ///< It owns the descriptor.
+  std::size_t file_size_ = 0;
   std::string buffer_;
   std::size_t start_ = 0;
   bool ended_ = false;

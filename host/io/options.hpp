@@ -24,6 +24,7 @@ struct text_options {
   std::string encoding = {};  ///< A name that iconv knows.
   std::vector<line_range> skipped_lines = {};
   bool skip_missing = false;
+  bool missing_zero = false;  ///< A missing count or weight is 0.
   totals_rule totals = totals_rule::check;
 };
 
@@ -31,7 +32,11 @@ struct text_options {
 struct layout_options {
   std::string column = {}, counts = {}, weights = {}, density = {}, by = {}, names = {};
   std::vector<std::string> edges = {};  ///< One column of edges, or the lower and the upper.
-  bool rows = false;                    ///< Each row is a histogram.
+  std::vector<std::string> ignored = {};
+  bool rows = false;       ///< Each row is a histogram.
+  bool transpose = false;  ///< Each column is.
+  bool uncensored = false;
+  std::optional<bool> cumulative = {};
 
   bool names_columns() const {
     return !(column.empty() && counts.empty() && weights.empty() && density.empty() && by.empty() &&
@@ -59,6 +64,11 @@ enum class option {
   skip_lines,
   skip_missing,
   totals,
+  missing_zero,
+  transpose,
+  ignore,
+  cumulative,
+  censored,
   encoding,
 };
 

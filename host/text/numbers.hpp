@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-/// Numbers and intervals as people write them in cells and labels.
+/// Numbers as people write them in cells and labels.
 namespace kullback::text {
 
 inline bool take_prefix(std::string_view& text, std::initializer_list<std::string_view> choices) {
@@ -78,34 +78,6 @@ inline std::optional<double> parse_number(std::string_view text, char decimal = 
   if (!value) value = parse_grouped(text, decimal);
   if (!value) return {};
   return sign * *value / divisor;
-}
-
-/// The number in an outcome that stands for all above it too, such as "10+" or ">=10".
-inline std::optional<std::string_view> open_outcome(std::string_view text) {
-  const bool open =
-      take_suffix(text, {" +", "+", " or more"}) || take_prefix(text, {">= ", ">=", "≥ ", "≥"});
-  if (!open || !parse_number(text)) return {};
-  return text;
-}
-
-struct interval {
-  double lower, upper;
-  char bracket = 0;  ///< '[' or '(', if the label says whether it holds its lower end.
-};
-
-/// The ends of a label such as "[0, 10)" or "0-10".
-inline std::optional<interval> parse_interval(std::string_view text) {
-  const char bracket = take_prefix(text, {"["}) ? '[' : take_prefix(text, {"("}) ? '(' : '\0';
-  if (bracket != 0 && !take_suffix(text, {"]", ")"})) return {};
-  for (const std::string_view link : {", ", ",", " - ", " to ", "–", "-"}) {
-    if ((bracket != 0) != link.starts_with(',')) continue;
-    const std::size_t at = text.find(link, 1);
-    if (at == text.npos) continue;
-    const auto lower = parse_number(text.substr(0, at));
-    const auto upper = parse_number(text.substr(at + link.size()));
-    if (lower && upper && *lower < *upper) return interval{*lower, *upper, bracket};
-  }
-  return {};
 }
 
 }  // namespace kullback::text

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,10 +17,10 @@ struct binning {
   std::int64_t size() const { return edges.empty() ? std::ssize(values) : std::ssize(edges) - 1; }
 };
 
-/// Bins that all the samples share: one for each whole number if they span few, and otherwise
-/// `count` equal bins, by default the square root of the smallest sample's size.
+/// Bins for samples and their reference, each whole or in groups: one for each value if few occur
+/// and they mostly repeat, and otherwise at most `count`, cut at the reference's quantiles.
 KULLBACK_API binning common_bins(std::span<const observations> samples,
-                                 std::optional<std::int64_t> count = {});
+                                 std::span<const observations> reference, std::int64_t count = 10);
 /// One bin for each value that occurs.
 KULLBACK_API binning bins_by_value(std::span<const observations> samples);
 /// The edges of `count` equal bins, or of fewer if the range holds too few doubles.

@@ -14,6 +14,7 @@
 #include "kullback/measure.hpp"
 #include "kullback/nearest.hpp"
 #include "kullback/pairwise.hpp"
+#include "kullback/reading.hpp"
 #include "kullback/sweep.hpp"
 #include "kullback/terms.hpp"
 #include "kullback/verification.hpp"

@@ -35,4 +35,18 @@ KULLBACK_API bin_match match_bins(const labels& p, const labels& q);
 KULLBACK_API std::vector<std::int64_t> match_rows(const labels& p, const labels& q,
                                                   bool common_only = false);
 
+/// Whether most of the labels are numbers and bands, such as "5 to 14 years" or "65+".
+KULLBACK_API bool are_bands(const labels& side);
+/// Throws if the labels are bands, and two of them overlap.
+KULLBACK_API void check_bands(const labels& side);
+
+struct band_edges {
+  std::vector<double> edges = {};
+  std::vector<std::int64_t> order = {};  ///< The label of each bin.
+  bool inclusive = false;                ///< The limits were such as 10-19 and 20-29.
+};
+
+/// The bins that bands stand for. They must neither overlap nor leave gaps.
+KULLBACK_API band_edges edges_of(const labels& side);
+
 }  // namespace kullback

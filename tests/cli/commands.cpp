@@ -156,9 +156,10 @@ TEST_F(Commands, TheTopBinsComeLargestFirst) {
 
 TEST_F(Commands, TheBinsOfObservationsAreStated) {
   save("p.csv", "x\n0.5\n1\n2.5\n");
-  EXPECT_THAT(output_of("kullback compare p.csv p.csv --bins 4"),
-              HasSubstr("4 equal bins from 0.5 to 2.5"));
-  EXPECT_EQ(json_of("kullback compare p.csv p.csv --bins 4").number("/edges/1"), 1);
+  save("q.csv", "x\n0.7\n1\n2.7\n");
+  EXPECT_THAT(output_of("kullback compare q.csv p.csv --bins 4"),
+              HasSubstr("2 bins, cut at the quantiles of p.csv"));
+  EXPECT_EQ(json_of("kullback compare q.csv p.csv --bins 4").number("/edges/1"), 1);
 }
 
 TEST_F(Commands, LabelsStayText) {

@@ -40,6 +40,23 @@ TEST_F(Process, AFailedRunLeavesTheOldFile) {
   EXPECT_EQ(run("kullback families > /dev/full").status, 1);
 }
 
+TEST_F(Process, AFatalSignalOrAThreadThatCannotStartLeavesNoDraft) {
+  // SIGBUS is what a mapped input raises when it shrinks.
+  run("mkfifo in; kullback entropy in -o out.csv & exec 3> in; kill -BUS $!; wait; rm in");
+  EXPECT_THAT(files(), ElementsAre("examples"));
+  const outcome result = run("OMP_STACKSIZE=900000G " + long_listing +
+                             "--measure js --threads 2 --device cpu -o out.csv");
+  EXPECT_NE(result.status, 0);
+  EXPECT_THAT(files(), ElementsAre("examples"));
+}
+
+TEST_F(Process, GzipIsReadAsItComes) {
+  const std::string expected = output_of("kullback entropy examples/may.csv --format csv");
+  EXPECT_EQ(output_of("gzip < examples/may.csv > m.gz; kullback entropy m.gz --format csv"),
+            expected);
+  expect_refused("head -c 40 m.gz | kullback entropy -", {"cut short"});
+}
+
 TEST_F(Process, AFileThatTheShellOpenedIsNotReplaced) {
   save("log", "old\n");
   output_of("echo 1,1 | kullback entropy - --base 2 --format csv -o /dev/stdout >> log");

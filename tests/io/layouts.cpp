@@ -27,8 +27,8 @@ TEST_F(DataSets, CountsAreFoundByTheirName) {
 }
 
 TEST_F(DataSets, TwoNumericColumnsAreNotGuessed) {
-  EXPECT_REFUSED(sets_of("hour,calls\n1,11\n2,19\n"), "2 numeric columns", "hour, calls",
-                 "--column");
+  EXPECT_REFUSED(sets_of("hour,calls\n1,11\n2,19\n"), "--column calls for",
+                 "--column hour --counts calls");
   EXPECT_REFUSED(sets_of("0,5\n1,3\n"), "--column", "--counts");
   EXPECT_REFUSED(sets_of("height,weight\n170,65\n180,80\n"), "--column", "--weights");
   EXPECT_REFUSED(sets_of(",count\n3,10\n1,7\n"), "--column 1 --counts count");
@@ -71,10 +71,17 @@ TEST_F(DataSets, BinsHaveTwoColumnsOfEdgesOrOne) {
     EXPECT_EQ(listed(std::get<bins>(data.sets[0]).edges), (numbers{-HUGE_VAL, 0, 1, HUGE_VAL}));
     EXPECT_EQ(listed(std::get<bins>(data.sets[0]).counts), (numbers{2, 3, 4}));
   }
-  EXPECT_REFUSED(sets_of("lower,upper,count\n0,9,4\n10,19,2\n"), "line 3", "starts at 10",
-                 "ends at 9");
+  const auto edges_in = [&](std::string_view text) {
+    const io::data_sets data = sets_of(text);
+    return listed(std::get<bins>(data.sets.at(0)).edges);
+  };
+  EXPECT_EQ(edges_in("lower,upper,count\n0,9,4\n10,19,2\n"), (numbers{-0.5, 9.5, 19.5}));
+  EXPECT_EQ(edges_in("age,count\n0-9,4\n10-19,2\n"), (numbers{0, 10, 20}));
+  EXPECT_EQ(edges_in("bin start,count\n0,4\n5,2\n"), (numbers{0, 5, 10}));
+  EXPECT_EQ(edges_in("le,count\n1,4\n5,6\n+Inf,7\n"), (numbers{-HUGE_VAL, 1, 5, HUGE_VAL}));
+  EXPECT_REFUSED(sets_of("lower,upper,count\n0,5,4\n10,15,2\n"), "'10 to 15'", "gap");
   EXPECT_REFUSED(sets_of("edge,count\n0,4\n1,2\n"), "line 3", "upper edge");
-  EXPECT_REFUSED(sets_of("age,count\n0-9,4\n10-19,2\n"), "--edges");
+  EXPECT_REFUSED(sets_of("age,count\n0-9,4\n5-19,2\n"), "overlap");
 }
 
 TEST_F(DataSets, ADensityIsSortedByX) {
@@ -126,7 +133,8 @@ TEST_F(Histograms, LayoutsThatLookAlikeAreNotGuessed) {
   EXPECT_REFUSED(histograms_of("0.1\n0.4\n0.5\n"), "sums to 1", "--counts");
   EXPECT_REFUSED(histograms_of("week,a,b\n1,5,5\n2,7,1\n3,2,2\n4,9,9\n5,1,1\n"), "--names week");
   EXPECT_REFUSED(histograms_of("store,a,b\n101,5,5\n102,7,1\n"), "--names store");
-  EXPECT_REFUSED(histograms_of("till,a\n11,5\n25,7\n26,2\n40,9\n57,1\n"), "--names till");
+  EXPECT_REFUSED(histograms_of("till,a\n11,5\n25,7\n26,2\n40,9\n57,1\n"),
+                 "--column till --counts a");
   EXPECT_EQ(histograms_of("user_id,a,b\n17,5,5\n42,7,1\n").names.strings(), (words{"17", "42"}));
 }
 
@@ -174,10 +182,10 @@ TEST_F(Histograms, RowsAreMatchedByName) {
 }
 
 TEST_F(Histograms, ObservationsShareTheirBins) {
-  auto both = pair_of("x\n3\n5\n3\n", "x\n4\n6\n");
-  EXPECT_EQ(weights(both[0]), (numbers{2, 0, 1, 0}));
-  EXPECT_EQ(weights(both[1]), (numbers{0, 1, 0, 1}));
-  EXPECT_THAT(both[0].binning, HasSubstr("from 3 to 6"));
+  auto both = pair_of("x\n3\n500\n3\n", "x\n4\n500\n500\n");
+  EXPECT_EQ(weights(both[0]), (numbers{2, 0, 1}));
+  EXPECT_EQ(weights(both[1]), (numbers{0, 1, 2}));
+  EXPECT_THAT(both[0].binning, HasSubstr("one for each value"));
 
   EXPECT_EQ(weights(pair_of("x\n0.5\n2\n1\n", "lower,upper,count\n0,1,2\n1,2,5\n")[0]),
             (numbers{1, 2}));
@@ -187,9 +195,11 @@ TEST_F(Histograms, ObservationsShareTheirBins) {
 
   wanted.bins = 2;
   both = pair_of("x\n0\n0.9\n1\n", "x\n2\n1.5\n");
-  EXPECT_EQ(both[1].edges, (numbers{0, 1, 2}));
-  EXPECT_EQ(weights(both[0]), (numbers{2, 1}));
-  EXPECT_EQ(weights(both[1]), (numbers{0, 2}));
+  EXPECT_EQ(both[1].edges, (numbers{-HUGE_VAL, 1.75, HUGE_VAL}));
+  EXPECT_EQ(weights(both[0]), (numbers{3, 0}));
+  EXPECT_EQ(weights(both[1]), (numbers{1, 1}));
+  wanted.equal_bins = true;
+  EXPECT_EQ(histograms_of("x\n0\n0.9\n2\n").edges, (numbers{0, 1, 2}));
 }
 
 }  // namespace

@@ -173,6 +173,7 @@ TEST_F(Tables, WhatIsNotATableIsRefused) {
   EXPECT_REFUSED(sets_of("\n,,\n,,\n \n,\n"), "p.csv is empty");
   EXPECT_REFUSED(sets_of("calls\n"), "no data");
   EXPECT_REFUSED(sets_of("PK\3\4zip"), "xlsx");
+  EXPECT_REFUSED(sets_of("PAR1\x15\4\0"s), "Parquet", "read_parquet");
   EXPECT_REFUSED(sets_of("1\n2\0\n"s), "line 2", "NUL");
 }
 

@@ -1,6 +1,7 @@
 """Random histograms, exact answers from mpmath, and the accuracy bound."""
 
 import ctypes
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -9,7 +10,10 @@ from pathlib import Path
 import mpmath
 import numpy as np
 
+import kullback as kb
+
 ROOT = Path(__file__).resolve().parents[2]
+COMMAND = shutil.which("kullback", path=Path(kb.__file__).parents[2] / "bin") or "kullback"
 CALLS = np.loadtxt(ROOT / "examples" / "calls.csv", skiprows=1)
 
 mpmath.mp.dps = 50

@@ -1,21 +1,16 @@
 """The command line and Python match labels and bin samples alike: each case runs through both."""
 
 import json
-import math
 import re
-import shutil
 import subprocess
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import kullback as kb
-from support import assert_within_bound, exact
-
-COMMAND = shutil.which("kullback", path=Path(kb.__file__).parents[2] / "bin") or "kullback"
+from support import COMMAND, assert_within_bound, exact
 
 
 def tally(*labels):
@@ -43,7 +38,6 @@ EDGES = "bin edges differ"
 CASES = {
     "another order": (tally("a", "b"), tally("b", "a"), same([1, 2], [2, 1])),
     "on one side only": (tally("a", "b"), tally("b", "c"), same([1, 2, 0], [0, 1, 2])),
-    "none shared": (tally("a", "b"), tally("c", "d"), (math.log(2), "no label|share none")),
     "a header's case": (table("Red", "b"), table("red", "b"), (0, "one bin")),
     "the case of all": (tally("Red", "Blue"), tally("red", "blue"), (0, "one bin")),
     "the case of one": (tally("A", "b"), tally("a", "b"), same([1, 2, 0], [0, 2, 1], "different")),
@@ -85,11 +79,11 @@ CASES = {
     ),
     "a row on one side": (table("a", "b", rows="xy"), table("a", "b", rows="xyz"), "row 'z'"),
     "unrelated rows": (table("a", "b", rows="xy"), table("a", "b", rows="uv"), "row 'x'"),
-    "whole samples": ([3, 5, 3], [4, 6], same([2, 0, 1, 0], [0, 1, 0, 1])),
+    "repeated values": ([3, 5, 3], [4, 5, 5], same([2, 0, 1], [0, 1, 2])),
     "constant samples": ([2.5, 2.5], [2.5], (0, None)),
     "real samples": ([0, 0.9, 1, 3], [2, 1.5, 4], same([3, 1], [1, 2])),
-    "a count of bins": ([0, 1, 1, 2], [2, 6], same([3, 1, 0], [0, 1, 1]), 3),
-    "too wide a range": ([-1e308, 0.5], [1e308, 0.5], "too wide"),
+    "a count of bins": ([*range(40)], [*range(30, 70)], same([40, 0, 0], [13, 13, 14]), 3),
+    "the widest range": ([-1e308, 0.5], [1e308, 0.5], same([2, 0], [1, 1])),
 }
 
 
@@ -143,7 +137,30 @@ def test_samples_may_be_counted_on_given_edges():
     assert (p.counts.tolist(), q.counts.tolist()) == ([1, 2], [1, 0])
     sample = np.random.default_rng(0).normal(size=500).round(1)
     counts, edges = np.histogram(sample, 12)
-    np.testing.assert_equal(vars(kb.histogram(sample, sample, 12)[0]), vars(kb.Bins(edges, counts)))
+    np.testing.assert_equal(
+        vars(kb.histogram(sample, sample, edges)[0]), vars(kb.Bins(edges, counts))
+    )
+
+
+def test_the_edges_are_the_deciles_of_the_reference():
+    sample, reference = np.random.default_rng(0).lognormal(size=(2, 1000))
+    edges = kb.histogram(sample, reference)[0].edges
+    deciles = np.quantile(reference, np.arange(1, 10) / 10)
+    np.testing.assert_allclose(edges, [-np.inf, *deciles, np.inf], rtol=1e-13)
+    assert len(kb.histogram(sample[:45], reference)[0].counts) == 4
+    mostly_zero = np.where(reference > 8, reference, 0)
+    assert kb.histogram(sample, mostly_zero)[1].counts.tolist() == [
+        sum(mostly_zero == 0),
+        sum(mostly_zero > 0),
+    ]
+
+
+def test_text_and_missing_values_have_their_own_bins():
+    p, q = kb.histogram(pd.Series(["a", None, "a"]), ["b", "a", np.nan])
+    assert (p, q) == ({"a": 2, None: 1, "b": 0}, {"a": 1, None: 1, "b": 1})
+    p, q = kb.histogram([0.5, np.nan, 7], [1, 2, 3])
+    assert (list(p.values()), list(q.values())) == ([1, 1, 1], [1, 2, 0])
+    assert_within_bound(kb.divergence(p, q, "js"), exact("js", [1, 1, 1], [1, 2, 0]))
 
 
 @pytest.mark.parametrize(
@@ -152,7 +169,7 @@ def test_samples_may_be_counted_on_given_edges():
         (([0, 3], [1], [0, 1, 2]), "3 lies outside the bins"),
         (([0], [1], [0, 2, 1]), "edges, that rise"),
         (([0], [1], []), "at least two edges"),
-        (([0, np.nan], [1]), "nan, not a finite number"),
+        (([0, np.inf], [1]), "inf, not a finite number"),
         (([], [1]), "no observations"),
         (([[0, 1]], [1]), "one axis"),
         (([0], [1], 0), "bins must be from 1"),

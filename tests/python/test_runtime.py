@@ -144,6 +144,25 @@ def test_a_forked_child_finishes_after_the_parent_used_openmp(parent):
     assert float(run_code(code, env=os.environ | {"OMP_NUM_THREADS": "2"})) == pytest.approx(10)
 
 
+def test_a_child_forked_during_a_search_can_search():
+    code = """
+        import os, signal, threading
+        import numpy as np
+        import kullback as kb
+        rows = np.random.default_rng(0).random((4000, 64))
+        index = kb.NearestIndex(rows, device="cpu")
+        searcher = threading.Thread(target=index.search, args=(rows,))
+        searcher.start()
+        while searcher.is_alive() and not index._lock.locked():
+            pass
+        if os.fork() == 0:
+            signal.alarm(60)
+            os._exit(int(index.search(rows[7], 1).indices[0]))
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert int(run_code(code)) == 7
+
+
 def test_importing_and_calling_load_only_numpy_and_exit_quietly():
     code = """
         import os, sys

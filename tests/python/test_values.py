@@ -111,7 +111,7 @@ def test_an_index_keeps_its_own_copy_and_precision():
         (lambda: kb.entropy([]), "zero total|no bins"),
         (lambda: kb.entropy(3), "not a scalar"),
         (lambda: kb.divergence(P[0], Q[0, :5]), "21.* 5"),
-        (lambda: kb.divergence(P, Q[:, :1]), "p has 21 bins, but q has 1"),
+        (lambda: kb.divergence(P, Q[:, :1]), "q has shape .9, 1., so each .* one bin"),
         (lambda: kb.divergence(P, Q[:4]), r"\(9,\).*\(4,\)"),
         (lambda: kb.divergence(P, Q, axis=2), "axis 2"),
         (lambda: kb.divergence(P[0], Q[0], "kll"), "kll"),

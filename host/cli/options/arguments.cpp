@@ -147,8 +147,9 @@ void add_listings(command_line& line, arguments& into) {
 
 void check_layout(const io::layout_options& layout) {
   if (layout.edges.size() > 2) io::refuse("--edges takes one column or two");
-  if ((layout.rows || !layout.names.empty()) && layout.names_columns()) {
-    io::refuse("--rows and --names cannot be given with --column, --counts, --edges or --by");
+  if ((layout.rows || layout.transpose || !layout.names.empty()) && layout.names_columns()) {
+    io::refuse(
+        "--rows, --transpose and --names cannot be given with --column, --counts, --edges or --by");
   }
 }
 

@@ -25,7 +25,8 @@ void add_column_options(command& to, arguments& into, bool for_models) {
     to.option("--weights", "COLUMN", "Proportions or weights, in place of counts", layout.weights);
     to.option("--density", "COLUMN", "The heights of a curve over --column", layout.density);
   }
-  to.option("--edges", "LOWER,UPPER", "The edges of bins, in two columns or one",
+  to.option("--edges", "LOWER,UPPER",
+            "The edges of bins, in two columns or one; either may be 'none'",
             [&](text_value name) { layout.edges.push_back(name); })
       .list();
   to.option("--by", "COLUMN", "Make one data set for each group", layout.by);
@@ -33,6 +34,20 @@ void add_column_options(command& to, arguments& into, bool for_models) {
           for_models ? "Each row is a data set that counts the outcomes in the header"
                      : "Each row is a histogram",
           layout.rows);
+  to.flag("--transpose", "The same for each column, with the bins down the side", layout.transpose);
+  to.option("--ignore", "COLUMNS", "Leave out these columns", [&](text_value name) {
+      layout.ignored.push_back(name);
+    }).list();
+  to.option("--cumulative", "yes|no", "Whether each count includes those before it",
+            [&](text_value value) {
+              layout.cumulative = read_choice("--cumulative", value, {"yes", "no"}) == 0;
+            });
+  if (for_models) {
+    to.option("--censored", "none", "Every observation is exact, whatever another column suggests",
+              [&](text_value value) {
+                layout.uncensored = read_choice("--censored", value, {"none"}) == 0;
+              });
+  }
   to.option("--names", "COLUMN", "The names of such rows; 'none' if every column is a bin",
             [&layout, for_models](text_value name) {
               layout.names = name;
@@ -41,7 +56,7 @@ void add_column_options(command& to, arguments& into, bool for_models) {
   to.option(
       "--bins", "N",
       for_models ? "Equal bins for continuous observations, except under kl"
-                 : "Put observations in N equal bins",
+                 : "Put observations in at most N bins",
       [&](text_value text) { into.histograms.bins = read_whole("--bins", text, 1, 100'000'000); });
 }
 
@@ -58,6 +73,7 @@ void add_text_options(command& to, io::text_options& text) {
             [&](text_value value) { text.skipped_lines.push_back(read_lines(value)); })
       .list();
   to.flag("--skip-missing", "Leave out rows with a missing value", text.skip_missing);
+  to.flag("--missing-zero", "Take a blank or missing count as 0", text.missing_zero);
   to.option("--totals", "keep|drop", "Settle rows and columns that may be totals",
             [&](text_value value) {
               const bool keep = read_choice("--totals", value, {"keep", "drop"}) == 0;

@@ -54,6 +54,9 @@ void write_provenance(json_writer& json, session& session) {
   json.key("measure").text(session.quantity().measure);
   json.key("unit").text_or_null(session.quantity().unit);
   json.key("device").text(session.engine().last_device());
+  json.key("read").open('[');
+  for (const std::string& line : session.readings()) json.text(line);
+  json.close();
 }
 
 }  // namespace kullback::cli

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "host/engine/fail.hpp"
-#include "host/text/numbers.hpp"
+#include "host/text/bands.hpp"
 #include "host/text/text.hpp"
 
 namespace kullback {
@@ -44,14 +44,14 @@ std::vector<std::int64_t> places_of(const labels& wanted, const labels& known,
   return places;
 }
 
-/// The numbers that a label such as "0-10" or "65+" stands for.
-std::optional<text::interval> band_of(std::string_view label) {
-  if (std::all_of(label.begin(), label.end(),
-                  [](char letter) { return letter >= '0' && letter <= '9'; }))
-    return {};
-  const auto least = text::open_outcome(label);
-  return least ? text::interval{text::parse_number(*least).value_or(0), HUGE_VAL}
-               : text::parse_interval(label);
+/// A number under a text that its other spellings share, in float32 too.
+std::optional<std::string> number_in(std::string_view label) {
+  const auto number = text::parse_number(label);
+  if (!number) return {};
+  if (*number != std::floor(*number) && *number == static_cast<float>(*number))
+    return fmt::format("{}", static_cast<float>(*number));
+  // A longer one may be an identifier that a double would round.
+  return label.size() < 16 ? std::optional(fmt::format("{}", *number)) : std::nullopt;
 }
 
 class bin_matcher {
@@ -108,17 +108,13 @@ class bin_matcher {
   void match_spellings() {
     const auto exact = std::count(taken_.begin(), taken_.end(), true);
     if (exact == std::ssize(p_.texts) || exact == std::ssize(q_.texts)) return;
-    const auto number_in = [](std::string_view label) {
-      // A longer one may be an identifier that a double would round.
-      return label.size() < 16 ? text::parse_number(label) : std::nullopt;
-    };
     struct spelling {
       std::int64_t p_bin = unmatched, labels = 0;
     };
     std::unordered_map<std::string, spelling> spare(p_.texts.size() + q_.texts.size() - 2 * exact);
     const auto add = [&](std::string_view label) {
       const auto number = number_in(label);
-      spelling& entry = spare[number ? fmt::format("{}", *number) : text::folded(label)];
+      spelling& entry = spare[number ? *number : text::folded(label)];
       ++entry.labels;
       return &entry;
     };
@@ -144,20 +140,22 @@ class bin_matcher {
   /// bins, but they must share a bin, and no two of their bins may overlap in part.
   void match_bands() {
     const auto has_band = [](const labels& side) {
-      return std::any_of(side.texts.begin(), side.texts.end(),
-                         [](std::string_view label) { return band_of(label).has_value(); });
+      return std::any_of(side.texts.begin(), side.texts.end(), [](std::string_view label) {
+        return text::parse_band(label).has_value();
+      });
     };
     if (p_.texts.empty() || q_.texts.empty() || !(has_band(p_) || has_band(q_))) return;
-    struct band : text::interval {
+    struct band : text::band {
       bool in_q;
       std::int64_t bin;
     };
     std::vector<band> all;
     for (const labels* side : {&p_, &q_}) {
       const std::size_t before = all.size();
+      if (has_band(*side) && !are_bands(*side) && p_.edges.empty() == q_.edges.empty()) return;
       for (std::int64_t bin = 0; bin < std::ssize(side->texts); ++bin) {
-        auto ends = band_of(side->texts[bin]);
-        if (const auto number = text::parse_number(side->texts[bin])) ends = {*number, *number};
+        auto ends = text::parse_band(side->texts[bin]);
+        if (!ends) ends = text::parse_quantity(side->texts[bin]);
         if (ends) all.push_back({*ends, side == &q_, bin});
       }
       if (2 * (all.size() - before) > side->texts.size()) continue;
@@ -175,8 +173,8 @@ class bin_matcher {
       const bool p_is_free = !taken_[p_bin], q_is_free = found_.places[q_bin] == unmatched;
       shared = true;
       if (!p_is_free && !q_is_free) continue;
-      const bool closed_alike = low.bracket == high.bracket || low.bracket == 0 ||
-                                high.bracket == 0 || std::isinf(low.lower);
+      const bool closed_alike = low.opening == high.opening || low.opening == 0 ||
+                                high.opening == 0 || std::isinf(low.lower);
       if (p_is_free != q_is_free || low.lower != high.lower || low.upper != high.upper ||
           !closed_alike)
         refuse_edges(p_.texts[p_bin], q_.texts[q_bin]);

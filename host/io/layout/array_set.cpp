@@ -52,6 +52,7 @@ data_sets read_array_set(input_file& file, const read_options& options, value_ru
     made.sets.emplace_back(observations{values});
     return made;
   }
+  made.reading = fmt::format("outcomes in column {}, amounts in column {}", value, amount);
   const auto amounts = column(
       amount, amount == layout.counts ? value_rule::count : value_rule::weight, made.amounts);
   made.sets.push_back(layout.density.empty() ? data_set(counts{values, amounts})

@@ -28,6 +28,7 @@ std::vector<observations> samples_of(const data_sets& file) {
 histograms counted_in(const binning& bins, const data_sets& file, std::string description) {
   histograms made;
   made.source = file.source;
+  made.reading = file.reading;
   made.names = file.names;
   made.binning = std::move(description);
   set_edges(made, bins.edges);
@@ -43,6 +44,20 @@ histograms counted_in(const binning& bins, const data_sets& file, std::string de
   }
   made.weights = {std::move(weights), std::ssize(samples), bins.size()};
   return made;
+}
+
+/// By default there are as many as the square root of the number of observations.
+binning equal_bins(std::span<const observations> samples, std::optional<std::int64_t> count) {
+  double least = HUGE_VAL, greatest = -HUGE_VAL, size = 0;
+  for (const observations& sample : samples) {
+    const auto [low, high] = std::minmax_element(sample.values.begin(), sample.values.end());
+    least = std::min(least, *low);
+    greatest = std::max(greatest, *high);
+    size += static_cast<double>(sample.values.size()) / static_cast<double>(samples.size());
+  }
+  if (least == greatest) return {.values = {least}};
+  const std::int64_t usual = std::max(2L, std::lround(std::ceil(std::sqrt(size))));
+  return {.edges = equal_edges(least, greatest, count.value_or(usual))};
 }
 
 }  // namespace
@@ -76,18 +91,19 @@ void set_edges(histograms& rows, std::vector<double> edges) {
 }
 
 std::vector<histograms> bin_together(std::span<const data_sets* const> files,
-                                     std::optional<std::int64_t> count) {
-  std::vector<observations> samples;
-  for (const data_sets* file : files) {
-    for (const observations& sample : samples_of(*file)) samples.push_back(sample);
+                                     const histogram_options& wanted) {
+  const std::vector<observations> first = samples_of(*files.front());
+  const std::vector<observations> last = samples_of(*files.back());
+  binning bins = common_bins(first, files.size() == 1 ? first : last, wanted.bins.value_or(10));
+  std::string description = fmt::format("observations in {}, cut at the quantiles of {}",
+                                        counted(bins.size(), "bin"), files.back()->source);
+  if (wanted.equal_bins && (wanted.bins || !bins.edges.empty())) {
+    bins = equal_bins(first, wanted.bins);
+    description = fmt::format("observations in {}", counted(bins.size(), "equal bin"));
   }
-  const binning bins = common_bins(samples, count);
-  const std::string description =
-      bins.edges.empty()
-          ? fmt::format("observations in {}, one for each value from {} to {}",
-                        counted(bins.size(), "bin"), bins.values.front(), bins.values.back())
-          : fmt::format("observations in {} from {} to {}", counted(bins.size(), "equal bin"),
-                        bins.edges.front(), bins.edges.back());
+  if (bins.edges.empty())
+    description =
+        fmt::format("observations in {}, one for each value", counted(bins.size(), "bin"));
   std::vector<histograms> all;
   for (const data_sets* file : files) all.push_back(counted_in(bins, *file, description));
   return all;

@@ -8,9 +8,9 @@
 /// Raw observations made into histograms.
 namespace kullback::io {
 
-/// Puts every file in the same bins: `count` equal ones, if that is given.
+/// Puts every file in the same bins. The last file is the reference.
 std::vector<histograms> bin_together(std::span<const data_sets* const> files,
-                                     std::optional<std::int64_t> count);
+                                     const histogram_options& wanted);
 
 /// Bins `sample` on the edges of `other`, or counts it by value if the labels of `other` are
 /// numbers.

@@ -12,8 +12,9 @@ namespace kullback::io {
 /// What a file holds for a sweep or a fit: one data set, or one for each group.
 struct data_sets {
   std::string source;
-  std::vector<data_set> sets;  ///< Views of the storage below.
-  label_list names;            ///< One for each set, or none if there are no groups.
+  std::string reading = "observations";  ///< How the file was read, in a line.
+  std::vector<data_set> sets;            ///< Views of the storage below.
+  label_list names;                      ///< One for each set, or none if there are no groups.
   std::string value_name = "value", group_name = "group";
 
   number_buffer values, amounts;

@@ -1,6 +1,7 @@
 #include "host/io/layout/histograms.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "host/io/layout/align.hpp"
 #include "host/io/layout/array_set.hpp"
@@ -26,7 +27,7 @@ struct file_content {
 };
 
 /// One row of the table for each category, or for each group and category.
-histograms read_tallies(table& table, const column_roles& roles, value_rule rule,
+histograms read_tallies(table& table, const table_reading& roles, value_rule rule,
                         bool repeats_add) {
   table_request request;
   if (roles.amount) request.numbers.push_back({*roles.amount, rule});
@@ -36,6 +37,7 @@ histograms read_tallies(table& table, const column_roles& roles, value_rule rule
 
   histograms made;
   made.source = table.name();
+  made.reading = account_of(table, roles);
   if (!roles.value) {
     made.weights = {std::move(data.numbers), 1, data.rows};
     return made;
@@ -67,10 +69,14 @@ histograms read_tallies(table& table, const column_roles& roles, value_rule rule
   }
   if (!roles.amount) {
     made.binning = "observations counted by label";
+    made.header = table[*roles.value].name;
+    made.header_in_doubt = table.shape().header_in_doubt;
   } else if (repeats > 0) {
     table.options().note(fmt::format("{}: added up rows with the same label ({} in all)",
                                      made.source, counted(repeats, "repeat")));
   }
+  if (roles.amount && rule != value_rule::logit)
+    made.cumulative = undo_running_totals(table, roles, weights.span(), made.labels);
   made.weights = {std::move(weights), rows, bins};
   return made;
 }
@@ -78,6 +84,7 @@ histograms read_tallies(table& table, const column_roles& roles, value_rule rule
 histograms from_bins(const data_sets& groups) {
   histograms made;
   made.source = groups.source;
+  made.reading = groups.reading;
   made.names = groups.names;
   const auto edges = std::get<bins>(groups.sets.front()).edges;
   set_edges(made, {edges.begin(), edges.end()});
@@ -95,95 +102,79 @@ histograms from_bins(const data_sets& groups) {
   return made;
 }
 
-/// Whether a table without options has one histogram in each row.
-bool is_wide(const table& table, const column_roles& roles) {
-  if (!roles.amount) return roles.numbers.size() > 1;
-  // Among many bins, one may just happen to be called "n".
-  return !roles.value && roles.numbers.size() > 2 && table[*roles.amount].name.size() == 1;
-}
-
-/// Gives the remaining columns of a label-and-count or a long table their parts.
-void choose_labels(const table& table, column_roles& roles) {
-  std::vector<column_id> others(roles.numbers.size() + roles.words.size());
-  std::merge(roles.numbers.begin(), roles.numbers.end(), roles.words.begin(), roles.words.end(),
-             others.begin());
-  const layout_options& layout = table.options().layout;
-  const bool may_group = !roles.group && layout.column.empty() && layout.edges.empty();
-  const std::size_t parts = !roles.value + may_group;
-  if (parts == 0) return;
-  const bool counts_first =
-      roles.value.value_or(others.empty() ? 0 : others.front()) > roles.amount;
-  if (counts_first) {
-    // The counts come first, as from `uniq -c`. The category is still their neighbour.
-    std::reverse(others.begin(), others.end());
-  }
-  while (!counts_first && !others.empty() && others.back() > roles.amount &&
-         !table[others.back()].numeric) {
-    table.options().note(
-        fmt::format("{}: {} is not used", table.name(), table.describe(others.back())));
-    others.pop_back();
-  }
-  const bool is_measured =
-      roles.value && !others.empty() && table[others[0]].numeric && others[0] > roles.value;
-  if (others.size() > parts || is_measured || (others.empty() && !roles.value && roles.group)) {
-    refuse("{}: the columns do not show the layout: {}", table.name(), layout_advice(table));
-  }
-  if (!roles.value && !others.empty()) {
-    roles.value = roles.take(others.back());
-    others.pop_back();
-  }
-  if (!others.empty() && roles.value) {
-    roles.group = roles.take(others.back());
-    table.options().note(fmt::format("{}: one histogram for each value of {}, over {}",
-                                     table.name(), table.describe(others.back()),
-                                     table.describe(*roles.value)));
-  }
-}
-
 file_content read_table(table& table, const histogram_options& wanted) {
   const layout_options& layout = table.options().layout;
   const value_rule rule = wanted.logits ? value_rule::logit : value_rule::weight;
-  if (layout.rows || !layout.names.empty()) return {read_wide_table(table, rule)};
-  column_roles roles = assign_roles(table);
-  if (!layout.names_columns() && is_wide(table, roles)) return {read_wide_table(table, rule)};
+  table_reading roles = choose_reading(table, wanted.logits);
+  if (roles.layout >= table_layout::rows) return {read_wide_table(table, roles, rule)};
 
-  const bool called_counts = roles.amount.has_value();
-  if (!roles.amount && !roles.value) {
-    if (roles.numbers.size() > 1 || (roles.numbers.empty() && roles.words.size() != 1)) {
-      refuse("{}: name the observations with {}, and any counts with {}", table.name(),
-             table.spell(option::column), table.spell(option::counts));
-    }
-    const bool labelled = !roles.numbers.empty() && !wanted.bins &&
-                          std::any_of(roles.words.begin(), roles.words.end(),
-                                      [&](column_id column) { return !table[column].gaps; });
-    const column_id column = roles.take(roles.numbers.empty() ? roles.words[0] : roles.numbers[0]);
-    ((labelled && layout.counts.empty()) || wanted.logits ? roles.amount : roles.value) = column;
-    if (roles.amount && labelled && table.shape().has_header) {
-      table.options().note(
-          fmt::format("{}: {} is taken as counts; if it holds observations, pass {}", table.name(),
-                      table.describe(column), table.spell(option::column, column)));
-    }
+  const bool one_measure = roles.value && !roles.group && layout.counts.empty();
+  if (wanted.bins && roles.amount && one_measure &&
+      table[*roles.amount].meaning != column_meaning::count) {
+    roles = {.layout = table_layout::observations, .value = roles.amount};
   }
+  if (wanted.logits && !roles.amount && layout.column.empty() && table[*roles.value].numeric)
+    roles = {.layout = table_layout::weights, .amount = roles.value};
   if (!roles.amount) {
     if (!table[*roles.value].numeric) return {read_tallies(table, roles, rule, true)};
     data_sets samples = read_table_sets(table, roles, value_rule::finite);
     if (layout.column.empty() && !wanted.bins) refuse_probabilities(samples, table.options());
     return {{}, std::move(samples)};
   }
-  choose_labels(table, roles);
-  if (roles.binned) {
-    if (roles.kind == column_roles::amount_kind::count)
-      roles.kind = column_roles::amount_kind::weight;
-    return {from_bins(read_table_sets(table, roles, value_rule::edge))};
-  }
-  if (roles.kind == column_roles::amount_kind::density) {
+  if (roles.binned) return {from_bins(read_table_sets(table, roles, value_rule::edge))};
+  if (roles.layout == table_layout::density) {
     refuse("{}: {} is a curve, not a histogram; pass {} to take its heights as weights",
            table.name(), table.describe(*roles.amount), table.spell(option::counts, *roles.amount));
   }
+  const bool called_counts = table[*roles.amount].meaning == column_meaning::count;
+  if (!called_counts && one_measure && table.shape().has_header) {
+    table.options().note(fmt::format("{}: {} is taken as counts; if it holds observations, pass {}",
+                                     table.name(), table.describe(*roles.amount),
+                                     table.spell(option::column, *roles.amount)));
+  }
   // A label that repeats beside an unused column of text may belong to another group.
+  const bool other_text =
+      std::any_of(roles.unused.begin(), roles.unused.end(),
+                  [&](const unused_column& each) { return each.reason == "text"; });
   const bool repeats_add =
-      called_counts && !wanted.logits && (roles.words.empty() || !layout.counts.empty());
+      !wanted.logits && (!layout.counts.empty() || (called_counts && !other_text));
   return {read_tallies(table, roles, rule, repeats_add)};
+}
+
+/// Lists of labels that belong together have the same header, or none.
+void check_headers(const histograms& p, const histograms& q, const read_options& options) {
+  const std::string& word = p.header;
+  if (!p.header_in_doubt || q.binning.empty() || folded(word) == folded(q.header)) return;
+  bool is_label = q.header.empty();
+  for (std::int64_t bin = 0; bin < q.labels.size(); ++bin) is_label |= q.labels[bin] == word;
+  // Where many labels occur just once, so may the first.
+  const std::vector<double> counts = p.weights.row(0);
+  const auto once = static_cast<double>(std::count(counts.begin(), counts.end(), 1.0));
+  if (!is_label && 10 * once < std::accumulate(counts.begin(), counts.end(), 0.0)) return;
+  refuse(
+      "{}: {} may be a header or the first label, as {} does not begin with it: pass {} or {}, "
+      "or give both files one header",
+      p.source, quote(word), q.source, options.spell(option::header),
+      options.spell(option::no_header));
+}
+
+void check_overlap(const histograms& rows, const read_options& options) try {
+  if (options.text.totals == totals_rule::keep || rows.cumulative || !rows.edges.empty() ||
+      !rows.binning.empty() || rows.labels.size() > 1000)
+    return;
+  check_bands({rows.source, rows.labels.strings<std::string_view>()});
+} catch (const invalid_input& error) {
+  refuse("{}: leave one out with {} or {}, or pass {} if they are only labels", error.what(),
+         options.spell(option::skip_lines), options.spell(option::ignore),
+         options.spell(option::totals, "keep"));
+}
+
+void list_first_bins(histograms& rows) {
+  for (std::int64_t bin = 0; !rows.labels_from_header && bin < rows.labels.size() && bin < 4;
+       ++bin) {
+    rows.reading += bin == 0 ? "; the bins " : ", ";
+    rows.reading += bin == 3 && rows.bins() > 4 ? "…" : quote(rows.labels[bin]);
+  }
 }
 
 file_content read_file(const std::string& path, const read_options& options,
@@ -191,13 +182,16 @@ file_content read_file(const std::string& path, const read_options& options,
   input_file file(path);
   if (!is_npy(file)) {
     table table(file, options);
-    return read_table(table, wanted);
+    file_content content = read_table(table, wanted);
+    check_overlap(content.rows, options);
+    return content;
   }
   if (wanted.bins || (!options.layout.column.empty() && options.layout.counts.empty())) {
     return {{}, read_array_set(file, options, value_rule::finite)};
   }
   file_content content;
   content.rows.source = file.name();
+  content.rows.reading = "a histogram in each row";
   content.rows.weights = read_npy(file);
   if (content.rows.bins() == 1) {
     options.note(file.name() + ": its one column is taken as one histogram");
@@ -224,7 +218,7 @@ std::vector<histograms> read_histograms(const std::vector<std::string>& paths,
 
   std::vector<histograms> all;
   if (samples.size() == files.size()) {
-    all = bin_together(samples, wanted.bins);
+    all = bin_together(samples, wanted);
   } else {
     for (file_content& file : files) all.push_back(std::move(file.rows));
     for (std::size_t side = 0; side < files.size(); ++side) {
@@ -232,7 +226,11 @@ std::vector<histograms> read_histograms(const std::vector<std::string>& paths,
         all[side] = bin_like(*sample, all[1 - side], options);
     }
   }
-  if (all.size() == 2) align_bins(all[0], all[1], wanted, options);
+  for (histograms& file : all) list_first_bins(file);
+  if (all.size() < 2) return all;
+  check_headers(all[0], all[1], options);
+  check_headers(all[1], all[0], options);
+  align_bins(all[0], all[1], wanted, options);
   return all;
 }
 

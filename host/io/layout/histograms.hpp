@@ -19,6 +19,9 @@ struct histograms {
   std::vector<double> edges;  ///< If the bins have them.
   bool labels_from_header = false;
   line_map lines;       ///< If each row was a line.
+  std::string reading;  ///< How the file was read, in a line.
+  std::string header;   ///< Of a list of labels, which may be in doubt as one of them.
+  bool header_in_doubt = false, cumulative = false;
   std::string binning;  ///< How observations were put in bins, if they were.
 
   std::int64_t rows() const { return weights.rows(); }
@@ -35,7 +38,8 @@ struct histograms {
 struct histogram_options {
   bool logits = false;
   bool by_position = false;               ///< Ignore labels when matching two files.
-  std::optional<std::int64_t> bins = {};  ///< Put observations in this many equal bins.
+  std::optional<std::int64_t> bins = {};  ///< Put observations in at most this many bins.
+  bool equal_bins = false;  ///< For entropy, which bins of equal count would make a constant.
 };
 
 /// Reads one or two files, and gives them the same bins in the same order.

@@ -1,122 +1,163 @@
 #include "host/io/layout/roles.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "host/io/refuse.hpp"
 
 namespace kullback::io {
 namespace {
 
-using enum column_roles::amount_kind;
-
-/// The one column among these with such a name, if there is just one.
-std::optional<column_id> only(const table& table, const std::vector<column_id>& columns,
-                              column_meaning meaning) {
-  const auto means = [&](column_id column) { return table[column].meaning == meaning; };
-  if (std::count_if(columns.begin(), columns.end(), means) != 1) return {};
-  return *std::find_if(columns.begin(), columns.end(), means);
-}
-
-void apply_options(const table& table, column_roles& roles) {
+table_reading given_by_options(const table& table) {
   const layout_options& layout = table.options().layout;
+  table_reading given{.unnamed = layout.names == "none", .uncensored = layout.uncensored};
   std::vector<column_id> chosen;
   const auto choose = [&](std::optional<column_id>& role, std::string_view wanted, option which) {
-    const auto column = table.find(wanted, which);
+    const auto column = wanted == "none" ? std::nullopt : table.find(wanted, which);
     if (!column) return false;
     if (role)
       refuse("{} cannot be given with {}", table.spell(which),
-             &role == &roles.value
+             &role == &given.value
                  ? table.spell(option::column)
                  : table.spell(option::counts) + " or " + table.spell(option::weights));
     if (std::find(chosen.begin(), chosen.end(), *column) != chosen.end()) {
       refuse("{}: {} is chosen for {} and for another option", table.name(),
              table.describe(*column), table.spell(which));
     }
-    role = chosen.emplace_back(roles.take(*column));
+    role = chosen.emplace_back(*column);
     return true;
   };
-  choose(roles.group, layout.by, option::by);
-  choose(roles.value, layout.column, option::column);
-  if (layout.counts != "none") choose(roles.amount, layout.counts, option::counts);
-  if (choose(roles.amount, layout.weights, option::weights)) roles.kind = weight;
-  if (choose(roles.amount, layout.density, option::density)) roles.kind = density;
-  if (!layout.edges.empty()) roles.binned = choose(roles.value, layout.edges[0], option::edges);
-  if (layout.edges.size() > 1) choose(roles.upper, layout.edges[1], option::edges);
+  for (const std::string& name : layout.ignored) {
+    std::optional<column_id> column;
+    if (choose(column, name, option::ignore)) given.unused.push_back({*column, "as asked"});
+  }
+  if (layout.rows || layout.transpose || !layout.names.empty()) {
+    choose(given.names, layout.names, option::names);
+    if (layout.rows || given.unnamed) given.layout = table_layout::rows;
+    if (layout.transpose) given.layout = table_layout::columns;
+    return given;
+  }
+  choose(given.group, layout.by, option::by);
+  choose(given.value, layout.column, option::column);
+  if (layout.counts == "none") given.layout = table_layout::observations;
+  if (choose(given.amount, layout.counts, option::counts)) given.layout = table_layout::counts;
+  if (choose(given.amount, layout.weights, option::weights)) given.layout = table_layout::weights;
+  if (choose(given.amount, layout.density, option::density)) given.layout = table_layout::density;
+  if (!layout.edges.empty()) given.binned = choose(given.value, layout.edges[0], option::edges);
+  if (layout.edges.size() > 1) {
+    given.binned |= choose(given.upper, layout.edges[1], option::edges);
+    given.equal_widths = !given.value != !given.upper;
+  }
+  return given;
 }
 
-void find_amount(const table& table, column_roles& roles) {
-  const std::size_t others = roles.numbers.size() + roles.words.size() + roles.value.has_value();
-  for (const auto& [meaning, kind] :
-       {std::pair(column_meaning::count, count), std::pair(column_meaning::weight, weight),
-        std::pair(column_meaning::density, density)}) {
-    const auto column = only(table, roles.numbers, meaning);
-    if (!column) continue;
-    if (roles.value && !roles.binned) {
-      // "weight" and "density" are as often things that were measured.
-      if (kind != count) continue;
-      refuse("{}: {} may count each value: pass {}, or {} if each row is one observation",
-             table.name(), table.describe(*column), table.spell(option::counts, *column),
-             table.spell(option::counts, "none"));
+/// The options that leave only this reading.
+std::string options_for(const table& table, const table_reading& reading) {
+  std::vector<std::string> parts;
+  const auto add = [&](option which, std::optional<column_id> column) {
+    if (column) parts.push_back(table.spell(which, *column));
+  };
+  const auto or_none = [&](std::optional<column_id> column) {
+    return column ? table.argument(*column) : "none";
+  };
+  add(option::by, reading.group);
+  if (reading.layout >= table_layout::rows) {
+    parts.push_back(
+        table.spell(reading.layout == table_layout::rows ? option::rows : option::transpose));
+    parts.push_back(table.spell(option::names, or_none(reading.names)));
+    for (const unused_column& each : reading.unused) {
+      if (table[each.column].numeric) add(option::ignore, each.column);
     }
-    if (others == 1 && is_index(table, 0) && table[0].numeric && !table[0].running) {
-      refuse(
-          "{}: column 1 may number the rows or hold outcomes: pass {} if each row is one "
-          "observation, or else {} {}",
-          table.name(), table.spell(option::column, *column), table.spell(option::column, "1"),
-          table.spell(option::counts, *column));
-    }
-    roles.amount = roles.take(*column);
-    roles.kind = kind;
-    return;
+  } else if (reading.upper || reading.equal_widths) {
+    parts.push_back(
+        table.spell(option::edges, or_none(reading.value) + "," + or_none(reading.upper)));
+  } else {
+    add(reading.binned ? option::edges : option::column, reading.value);
   }
-}
-
-void find_edges(const table& table, column_roles& roles) {
-  const auto lower = only(table, roles.numbers, column_meaning::lower_edge);
-  const auto upper = only(table, roles.numbers, column_meaning::upper_edge);
-  const auto edge = only(table, roles.numbers, column_meaning::edge);
-  if (lower && upper) {
-    roles.value = roles.take(*lower);
-    roles.upper = roles.take(*upper);
-  } else if (edge) {
-    roles.value = roles.take(*edge);
-  }
-  roles.binned = roles.value.has_value();
+  const bool for_models = table.shape().sample.for_models;
+  add(for_models && reading.layout == table_layout::weights   ? option::weights
+      : for_models && reading.layout == table_layout::density ? option::density
+                                                              : option::counts,
+      reading.amount);
+  if (reading.layout == table_layout::observations && !table.options().layout.column.empty())
+    parts.push_back(table.spell(option::counts, "none"));
+  return fmt::format("{}", fmt::join(parts, " "));
 }
 
 }  // namespace
 
-column_id column_roles::take(column_id column) {
-  std::erase(numbers, column);
-  std::erase(words, column);
-  return column;
+table_reading choose_reading(const table& table, bool logits) {
+  const table_sample& sample = table.shape().sample;
+  std::vector<table_reading> readings = readings_of(sample, given_by_options(table));
+  if (logits && readings.size() > 1)
+    std::erase_if(readings,
+                  [](const auto& each) { return each.layout == table_layout::observations; });
+  if (readings.empty()) {
+    refuse(
+        "{}: the columns do not show the layout: name the observations or categories with {}, any "
+        "counts with {} and any groups with {}, or pass {} if each row is a histogram",
+        table.name(), table.spell(option::column), table.spell(option::counts),
+        table.spell(option::by), table.spell(option::rows));
+  }
+  if (const auto flags = readings[0].censored; flags && readings.size() == 2) {
+    refuse(
+        "{}: {} seems to mark censored times, which a fit would take for failures: give such data "
+        "as bins whose last edge is inf, or pass {} if every time is exact",
+        table.name(), table.describe(*flags), table.spell(option::censored, "none"));
+  }
+  if (readings.size() == 1) {
+    for (const auto& [column, reason] : readings[0].unused) {
+      if (reason == "as asked" || !table[column].numeric) continue;
+      table.options().note(
+          fmt::format("{}: {} is left out ({})", table.name(), table.describe(column), reason));
+    }
+    return readings[0];
+  }
+  std::vector<std::string> listed;
+  for (const table_reading& reading : readings) {
+    if (reading.censored) continue;
+    if (listed.size() == 6) {
+      listed.push_back("and so on; " + table.spell(option::counts) + " names any counts");
+      break;
+    }
+    listed.push_back(
+        fmt::format("pass {} for {}", options_for(table, reading), describe(sample, reading)));
+  }
+  refuse("{} can be read in several ways: {}", table.name(), fmt::join(listed, "; "));
 }
 
-bool is_index(const table& table, column_id column) {
-  return column == 0 && table[0].meaning == column_meaning::index && table[0].numeric &&
-         table.shape().columns.size() > 1;
+std::string account_of(const table& table, const table_reading& reading) {
+  return fmt::format("{}; {}", table.shape().has_header ? "a header" : "no header",
+                     describe(table.shape().sample, reading));
 }
 
-column_roles assign_roles(const table& table) {
-  column_roles roles;
-  for (column_id column = 0; column < table.shape().columns.size(); ++column) {
-    if (table[column].blank || is_index(table, column)) continue;
-    (table[column].numeric ? roles.numbers : roles.words).push_back(column);
+bool undo_running_totals(const table& table, const table_reading& reading, std::span<double> rows,
+                         const label_list& bins) {
+  const std::optional<bool> asked = table.options().layout.cumulative;
+  const std::int64_t size = bins.size();
+  if (asked == false || size == 0) return false;
+  if (!asked) {
+    if (size > 10'000) return false;
+    std::string names;
+    for (const auto& column : {reading.value, reading.upper, reading.amount}) {
+      if (column) names += table[*column].name + " ";
+    }
+    const verdict found = are_cumulative({rows.data(), std::ssize(rows) / size, size},
+                                         {names, bins.strings<std::string_view>()});
+    if (found == verdict::no) return false;
+    if (found == verdict::perhaps) {
+      refuse("{}: the counts never fall, so they may be cumulative: pass {} or {}", table.name(),
+             table.spell(option::cumulative, "yes"), table.spell(option::cumulative, "no"));
+    }
+    table.options().note(fmt::format("{}: the counts are taken as cumulative; {} changes that",
+                                     table.name(), table.spell(option::cumulative, "no")));
   }
-  apply_options(table, roles);
-  if (!roles.amount && table.options().layout.counts != "none") find_amount(table, roles);
-  if (roles.amount && !roles.value) find_edges(table, roles);
-  if (roles.binned && !roles.amount) {
-    if (roles.numbers.size() != 1)
-      refuse("{}: name the bins' counts with {}", table.name(), table.spell(option::counts));
-    roles.amount = roles.take(roles.numbers[0]);
+  for (double* row = rows.data(); row < rows.data() + rows.size(); row += size) {
+    if (const double* fall = std::is_sorted_until(row, row + size); fall != row + size)
+      refuse("{}: the cumulative counts fall at {}", table.name(), quote(bins[fall - row]));
+    std::adjacent_difference(row, row + size, row);
   }
-  if (roles.amount && !roles.value) {
-    auto named = only(table, roles.numbers, column_meaning::outcome);
-    if (!named) named = only(table, roles.words, column_meaning::outcome);
-    if (named) roles.value = roles.take(*named);
-  }
-  return roles;
+  return true;
 }
 
 }  // namespace kullback::io

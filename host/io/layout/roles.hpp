@@ -1,33 +1,21 @@
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <span>
+#include <string>
 
 #include "host/io/text/table.hpp"
+#include "kullback/reading.hpp"
 
 namespace kullback::io {
 
-/// The part that each column plays in a table that has one value, outcome or bin in each row.
-struct column_roles {
-  enum class amount_kind { count, weight, density };
+/// The one reading that the table and the options admit. Otherwise it names each, with its options.
+table_reading choose_reading(const table& table, bool logits = false);
 
-  std::optional<column_id> value;   ///< Observations, outcomes, categories, x, or lower edges.
-  std::optional<column_id> amount;  ///< Counts, weights or densities.
-  std::optional<column_id> upper, group;
-  amount_kind kind = amount_kind::count;
-  bool binned = false;
+/// The line that tells the user how a table was read.
+std::string account_of(const table& table, const table_reading& reading);
 
-  /// The columns that have no part yet, without any that are blank or an index.
-  std::vector<column_id> numbers, words;
-
-  /// Gives `column` a part, and returns it.
-  column_id take(column_id column);
-};
-
-/// The parts that the options give, and those that the header's names make plain.
-column_roles assign_roles(const table& table);
-
-/// Whether the column is one that pandas or R adds to number the rows.
-bool is_index(const table& table, column_id column);
+/// Turns cumulative counts into those of each bin, if they are such. `rows` holds whole histograms.
+bool undo_running_totals(const table& table, const table_reading& reading, std::span<double> rows,
+                         const label_list& bins);
 
 }  // namespace kullback::io

@@ -5,7 +5,7 @@
 
 namespace kullback::io {
 
-/// Reads the columns that have these parts, which include a value, as a data set for each group.
-data_sets read_table_sets(table& table, const column_roles& roles, value_rule outcomes);
+/// Reads the columns that have these parts as a data set for each group.
+data_sets read_table_sets(table& table, const table_reading& roles, value_rule outcomes);
 
 }  // namespace kullback::io

@@ -4,7 +4,7 @@
 
 namespace kullback::io {
 
-/// Reads a table that has one histogram in each row, and perhaps a column of their names.
-histograms read_wide_table(table& table, value_rule rule);
+/// Reads a table that has one histogram in each row, or in each column.
+histograms read_wide_table(table& table, table_reading reading, value_rule rule);
 
 }  // namespace kullback::io

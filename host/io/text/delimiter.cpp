@@ -54,6 +54,8 @@ std::vector<record> sample_records(std::string_view lines, std::int64_t first_li
   for (record row; rows.size() < most_rows && (rows.size() < least_rows || cells < most_cells) &&
                    splitter.next(row);
        row = {}) {
+    // Those above the table may hold its header.
+    if (row.is_comment() && !rows.empty() && !rows.back().is_comment()) continue;
     cells += row.fields.size();
     rows.push_back(std::move(row));
   }

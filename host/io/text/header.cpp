@@ -33,6 +33,30 @@ bool rises_evenly(const std::vector<double>& values) {
          }) == values.end();
 }
 
+/// Whether a column numbers its rows, from 0 or 1.
+bool counts_up(rows_view rows, std::size_t column) {
+  if (rows.size() > 2) rows = rows.first(rows.size() - 1);  // The last may be a total.
+  const auto first = parse_number(rows.front()[column]);
+  for (std::size_t index = 0; first && index < rows.size(); ++index) {
+    if (parse_number(rows[index][column]) != *first + static_cast<double>(index)) return false;
+  }
+  return first && (*first == 0 || *first == 1);
+}
+
+/// Whether the first cell of a column is a word for a heading, or is spelled unlike all below it.
+bool heads_its_column(rows_view rows, std::size_t column) {
+  const std::string_view top = rows[0][column];
+  if (meaning_of(top) != column_meaning::unknown || text::names_a_key(top)) return true;
+  const auto shape = [](std::string_view cell) {
+    return std::pair(cell.find_first_of("0123456789") != cell.npos,
+                     !cell.empty() && text::lower(cell[0]) != cell[0]);
+  };
+  return rows.size() > 2 && shape(top) != shape(rows[1][column]) &&
+         std::all_of(rows.begin() + 2, rows.end(), [&](const record& row) {
+           return shape(row[column]) == shape(rows[1][column]);
+         });
+}
+
 /// Which columns hold numbers, judged on the rows that have any.
 std::vector<bool> numeric_columns(rows_view rows) {
   std::vector<const record*> body;
@@ -68,6 +92,7 @@ class header_finder {
   struct finding {
     std::size_t top;  ///< The header, or else the first row of data.
     bool is_header;
+    bool in_doubt = false;
   };
 
   finding find() const {
@@ -105,7 +130,8 @@ class header_finder {
     const bool recurs = std::any_of(rows_.begin() + top + 1, rows_.end(), [&](const record& row) {
       return row[width() - 1] == rows_[top][width() - 1];
     });
-    return {top, options_.text.header || !recurs};
+    return {top, options_.text.header || !recurs,
+            !options_.text.header && !recurs && !heads_its_column(rows_.subspan(top), width() - 1)};
   }
 
   /// The header is the first full row in the block of text above the data. Any further row in
@@ -163,32 +189,63 @@ class header_finder {
   /// Whether a row of numbers names the columns, as when pandas writes a frame without names.
   bool is_numeric_header(std::size_t top) const {
     const record& row = rows_[top];
-    if (top + 1 == rows_.size() || width() == 1) return false;
+    if (top + 1 == rows_.size()) return false;
     const column_meaning corner = meaning_of(row[0]);
-    if (row[0].empty()) {
+    if (row[0].empty() && width() > 1) {
       const rows_view below = rows_.subspan(top + 1);
       return numeric_[0] ? counts_up(below, 0) : !below.front()[0].empty();
     }
     if (corner == column_meaning::row_name || corner == column_meaning::outcome) return true;
     if (width() > 2 && open_outcome(row.fields.back().text)) return true;
 
-    const auto values_of = [&](const record& cells) {
-      std::vector<double> values;
-      for (std::size_t column = 0; column < width(); ++column) {
-        if (numeric_[column]) values.push_back(parse_number(cells[column]).value_or(0));
-      }
-      return values;
-    };
-    const std::vector<double> values = values_of(row);
-    const bool suspect = rises_evenly(values) && !rises_evenly(values_of(rows_[top + 1])) &&
-                         (!numeric_[0] || (values[0] == 0 && values[1] == 1));
-    if (suspect) {
-      refuse(
-          "{}, line {}: these evenly rising numbers may be data or the names of the columns: "
-          "pass {} or {}",
-          file_, row.line, options_.spell(option::no_header), options_.spell(option::header));
+    if (const std::string_view sign = sign_of_header(rows_.subspan(top)); !sign.empty()) {
+      refuse("{}, line {}: these {} may be data or the names of the columns: pass {} or {}", file_,
+             row.line, sign, options_.spell(option::no_header), options_.spell(option::header));
     }
     return false;
+  }
+
+  std::vector<double> values_of(const record& row) const {
+    std::vector<double> values;
+    for (std::size_t column = 0; column < width(); ++column) {
+      if (numeric_[column]) values.push_back(parse_number(row[column]).value_or(0));
+    }
+    return values;
+  }
+
+  /// What sets the first row's numbers apart from the rest, as those of a header would be.
+  std::string_view sign_of_header(rows_view rows) const {
+    const std::vector<double> top = values_of(rows[0]);
+    const rows_view below = rows.subspan(1, std::min<std::size_t>(rows.size() - 1, 20));
+    const auto only_top = [&](const auto& has) {
+      return has(top) && std::none_of(below.begin(), below.end(),
+                                      [&](const record& row) { return has(values_of(row)); });
+    };
+    const auto within = [](double least, double greatest) {
+      return [=](const std::vector<double>& values) {
+        return std::all_of(values.begin(), values.end(),
+                           [=](double value) { return value >= least && value <= greatest; });
+      };
+    };
+    const auto are_whole = [](const std::vector<double>& values) {
+      return std::all_of(values.begin(), values.end(), [](double x) { return x == std::floor(x); });
+    };
+    const auto rise = [](const std::vector<double>& values) {
+      return std::adjacent_find(values.begin(), values.end(), std::greater_equal()) == values.end();
+    };
+    const bool headed = !numeric_[0] && heads_its_column(rows, 0);
+    const bool years =
+        are_whole(top) && within(1900, 2099)(top) &&
+        (headed || ((top.size() > 1 || top[0] != 2000) && only_top(within(1200, 3000))));
+    if (years) return "years";
+    if (rises_evenly(top) && !rises_evenly(values_of(rows[1])) &&
+        (!numeric_[0] || (top[0] == 0 && top[1] == 1)))
+      return "evenly rising numbers";
+    if (top.size() < 2 || !rise(top)) return {};
+    const bool apart = top.size() > 2 && below.size() > 1 && only_top(are_whole);
+    const bool suspect = (headed && (top.size() > 2 || text::names_a_key(rows[0][0]))) ||
+                         ((apart || top.size() > 5) && only_top(rise)) || std::isinf(top.back());
+    return suspect && (headed || apart || top.size() > 2) ? "rising numbers" : "";
   }
 
   const std::string& file_;
@@ -243,22 +300,13 @@ std::vector<std::string> column_names(const std::string& file, const record& hea
 
 }  // namespace
 
-bool counts_up(rows_view rows, std::size_t column) {
-  if (rows.size() > 2) rows = rows.first(rows.size() - 1);  // The last may be a total.
-  const auto first = parse_number(rows.front()[column]);
-  for (std::size_t index = 0; first && index < rows.size(); ++index) {
-    if (parse_number(rows[index][column]) != *first + static_cast<double>(index)) return false;
-  }
-  return first && (*first == 0 || *first == 1);
-}
-
 table_top find_header(const std::string& file, rows_view rows, char delimiter,
                       const read_options& options) {
   std::optional<record> header = take_comments(rows, delimiter);
   if (rows.empty()) return {};
 
   const header_finder finder(file, rows, options);
-  const auto [top, is_header] = finder.find();
+  const auto [top, is_header, in_doubt] = finder.find();
   if (top > 0) {
     options.note(fmt::format("{}: the table starts at line {}; what is above is taken as a title",
                              file, rows[top].line));
@@ -276,7 +324,7 @@ table_top find_header(const std::string& file, rows_view rows, char delimiter,
 
   std::vector<std::string> names(finder.width());
   if (header) names = column_names(file, *header, data, finder.width(), delimiter, options);
-  return {header.has_value(), std::move(names), data};
+  return {header.has_value(), in_doubt, std::move(names), data};
 }
 
 }  // namespace kullback::io

@@ -5,12 +5,11 @@
 #include <string_view>
 
 #include "host/io/options.hpp"
-#include "host/text/numbers.hpp"
+#include "host/text/bands.hpp"
 
 namespace kullback::io {
 
 using text::open_outcome;
-using text::parse_interval;
 using text::parse_number;
 
 /// Whether the cell is empty or holds one of the usual marks for a missing value.
@@ -24,7 +23,7 @@ struct number_format {
   char decimal = '.';
   /// Whether an option or some number has ruled out the other mark.
   bool certain = false;
-  /// In a file with semicolons, even 1.234 may be a thousand and more.
+  /// Among semicolons, or beside 980 among tabs, even 1.234 may be a thousand and more.
   bool doubt_points = false;
 
   /// Nothing if the text is not a number, or if its value depends on a mark that is not certain.

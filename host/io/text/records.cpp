@@ -30,6 +30,15 @@ std::string field::unescaped() const {
   return plain;
 }
 
+bool record::is_comment() const {
+  const std::string_view text = fields.front().text;
+  if (*start != '#' || text.size() == 1)
+    return *start == '#' && start[1] <= ' ' && start[1] != '\t';
+  // A lone word may be a tag or a colour in a list of labels.
+  return text[1] == ' ' || text[1] == '#' ||
+         (fields.size() == 1 && text.find(' ') != text.npos && text[1] > '9');
+}
+
 record_splitter::record_splitter(char delimiter, std::span<const line_range> skipped_lines)
     : delimiter_(delimiter), skipped_lines_(skipped_lines) {
   for (const char letter : {'\n', '\r', delimiter, delimiter == ' ' ? '\t' : delimiter}) {

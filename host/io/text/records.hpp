@@ -36,6 +36,8 @@ struct record {
   std::string_view operator[](std::size_t column) const {
     return column < fields.size() ? fields[column].text : std::string_view();
   }
+  /// As in "# a remark" or "#remark", but not "#1", "#N/A" or a label with its counts.
+  bool is_comment() const;
 };
 
 /// Cuts text into records, as RFC 4180 describes but with any delimiter and line end.

@@ -54,7 +54,7 @@ row_reader::row_reader(const table& table, const table_request& request)
     slots_[request.numbers[slot].column] = slot;
   }
   for (column_id column = 0; column < slots_.size(); ++column) {
-    if (slots_[column] == text_cell) text_columns_.push_back(column);
+    if (slots_[column] == text_cell || slots_[column] == unwanted) label_columns_.push_back(column);
     if (slots_[column] == must_be_empty) blank_columns_.push_back(column);
   }
   plain_lines_ = options_.skipped_lines.empty() && format_.decimal != table.shape().delimiter &&
@@ -104,7 +104,6 @@ void row_reader::read_plain_lines(record_splitter& splitter) {
   splitter.rest = {start, end};
   if (data_.rows == first_row) return;
   data_.lines.add(first_row, first_line);
-  last_row_has_text_ = !text_columns_.empty();
 }
 
 /// Returns where the cell ends, or null if it is not plain.
@@ -125,7 +124,12 @@ const char* row_reader::read_plain_cell(column_id column, const char* at, const 
   if (cell.size() > 2 && cell.front() == '"' && cell.find('"', 1) == cell.size() - 1) {
     cell = cell.substr(1, cell.size() - 2);
   }
-  if (!is_bare(cell, delimiter) || says_total(cell) != total_word::no) return nullptr;
+  if (!is_bare(cell, delimiter)) return nullptr;
+  // Only a word is a footer's label or a comment, and most cells here are figures.
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  if (!(is_digit(cell.front()) && is_digit(cell.back())) &&
+      (*start == '#' || says_total(cell) != total_word::no || table_[column].is_stranger(cell)))
+    return nullptr;
   if (slot == text_cell) {
     if (row_.fields.size() <= column) row_.fields.resize(column + 1);
     row_.fields[column] = {cell};
@@ -136,8 +140,12 @@ const char* row_reader::read_plain_cell(column_id column, const char* at, const 
 void row_reader::read_record() {
   // With one column, an empty row may be a missing value.
   if (slots_.size() == 1) empty_rows_ += row_.empty_rows_above;
+  if (row_.is_comment()) {
+    ++comments_;
+    return;
+  }
   check_width();
-  if (totals_.leaves_out(row_, text_columns_)) return;
+  if (totals_.leaves_out(row_, label_columns_)) return;
   bool open = false;
   if (!read_numbers(data_.numbers.append(request_.numbers.size()), open) || !has_labels()) {
     data_.numbers.remove_last(request_.numbers.size());
@@ -145,8 +153,6 @@ void row_reader::read_record() {
     return;
   }
   if (open) data_.open_rows.push_back(data_.rows);
-  last_row_has_text_ = std::any_of(text_columns_.begin(), text_columns_.end(),
-                                   [&](column_id column) { return !row_[column].empty(); });
   keep_labels(row_.line);
   data_.lines.add(data_.rows++, row_.line);
 }
@@ -169,7 +175,7 @@ bool row_reader::read_numbers(double* values, bool& open) {
     const std::string_view cell = row_[wanted.column];
     std::optional<double> value = format_.read(cell);
     if (const auto least = !value && wanted.may_be_open ? open_outcome(cell) : std::nullopt) {
-      value = format_.read(*least);
+      value = least;
       open = true;
     }
     if (value) {
@@ -181,7 +187,12 @@ bool row_reader::read_numbers(double* values, bool& open) {
       if (!looks_numeric(cell)) cause += "; if the line is not data, pass " + skipping_this_line();
       refuse_cell(wanted.column, cause);
     } else if (!wanted.may_be_missing) {
-      missing_cell(wanted.column);
+      const bool is_amount = wanted.rule == value_rule::weight || wanted.rule == value_rule::count;
+      if (is_amount && options_.missing_zero) {
+        *values++ = 0;
+        continue;
+      }
+      missing_cell(wanted.column, is_amount);
       return false;
     }
     *values++ = value.value_or(std::numeric_limits<double>::quiet_NaN());
@@ -192,7 +203,7 @@ bool row_reader::read_numbers(double* values, bool& open) {
 bool row_reader::has_labels() const {
   const auto gap = std::find_if(request_.categories.begin(), request_.categories.end(),
                                 [&](column_id column) { return row_[column].empty(); });
-  if (gap != request_.categories.end()) missing_cell(*gap);
+  if (gap != request_.categories.end()) missing_cell(*gap, false);
   return gap == request_.categories.end();
 }
 
@@ -245,13 +256,14 @@ void row_reader::note_look_alikes(const label_list& labels, column_id column) co
 table_data row_reader::finish() {
   const std::string& file = table_.name();
   if (data_.rows == 0) refuse("{} has no whole row of data", file);
-  if (!last_row_has_text_) totals_.check_last_row();
+  totals_.check_ends(!label_columns_.empty());
   totals_.report();
   const auto& note = table_.options().note;
   if (rows_with_gaps_ > 0) {
     note(
         fmt::format("{}: left out {} with a missing value", file, counted(rows_with_gaps_, "row")));
   }
+  if (comments_ > 0) note(fmt::format("{}: left out {}", file, counted(comments_, "comment")));
   if (empty_rows_ > 0)
     note(fmt::format("{}: left out {}", file, counted(empty_rows_, "empty row")));
   for (std::size_t index = 0; index < request_.categories.size(); ++index) {
@@ -268,12 +280,15 @@ std::string row_reader::skipping_this_line() const {
   return table_.spell(option::skip_lines, std::to_string(row_.line));
 }
 
-void row_reader::missing_cell(column_id column) const {
+void row_reader::missing_cell(column_id column, bool is_amount) const {
   if (options_.skip_missing) return;
   const std::string_view cell = row_[column];
-  refuse_cell(column, fmt::format("the value is missing{}: fill it in, or leave out such rows with "
+  refuse_cell(column, fmt::format("the value is missing{}: {}, or leave out such rows with "
                                   "{}, or this one with {}",
                                   cell.empty() ? "" : " (" + quote(cell) + ")",
+                                  is_amount ? "take such cells as 0 with " +
+                                                  table_.spell(option::missing_zero)
+                                            : "fill it in",
                                   table_.spell(option::skip_missing), skipping_this_line()));
 }
 

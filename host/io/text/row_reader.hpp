@@ -31,7 +31,7 @@ class row_reader {
 
   [[noreturn]] void refuse_cell(column_id column, std::string_view cause) const;
   std::string skipping_this_line() const;
-  void missing_cell(column_id column) const;
+  void missing_cell(column_id column, bool is_amount) const;
 
   const table& table_;
   const table_request& request_;
@@ -40,14 +40,13 @@ class row_reader {
   table_data data_;
   total_rows totals_;
   record row_;
-  std::int64_t rows_with_gaps_ = 0, empty_rows_ = 0;
+  std::int64_t rows_with_gaps_ = 0, empty_rows_ = 0, comments_ = 0;
 
   /// For each column, its place among the requested numbers; or one of these.
   static constexpr std::int64_t text_cell = -1, unwanted = -2, must_be_empty = -3;
   std::vector<std::int64_t> slots_;
-  std::vector<column_id> text_columns_, blank_columns_;
+  std::vector<column_id> label_columns_, blank_columns_;
   bool plain_lines_ = true;
-  bool last_row_has_text_ = false;
 };
 
 }  // namespace kullback::io

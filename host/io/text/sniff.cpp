@@ -10,20 +10,19 @@
 namespace kullback::io {
 namespace {
 
-/// Whether a column holds whole numbers that rise, over more rows than chance would explain.
-bool is_rising_key(rows_view rows, std::size_t column) {
-  double before = -1;
-  for (const record& row : rows) {
-    const double value = parse_number(row[column]).value_or(-1);
-    if (value <= before || value != std::floor(value))
-      return &row - rows.data() >= 5 && &row == &rows.back();
-    before = value;
+/// Whether numbers and bands make up one scale, as 0, 1, 2-5 and 6+ do.
+bool is_one_scale(rows_view data, std::size_t column) try {
+  std::vector<std::string_view> cells;
+  for (const record& row : data) {
+    if (says_total(row[column]) == total_word::no) cells.push_back(row[column]);
   }
-  return rows.size() >= 5;
+  return !edges_of({"", cells}).edges.empty();
+} catch (const invalid_input&) {
+  return false;
 }
 
 void describe_column(column_info& info, std::size_t column, rows_view data) {
-  std::size_t numbers = 0, words = 0, intervals = 0, empty = 0;
+  std::size_t numbers = 0, words = 0, dates = 0, empty = 0;
   for (const record& row : data) {
     const std::string_view cell = row[column];
     if (looks_numeric(cell)) {
@@ -32,35 +31,80 @@ void describe_column(column_info& info, std::size_t column, rows_view data) {
       empty += cell.empty();
     } else if (says_total(cell) == total_word::no) {
       ++words;
-      intervals += parse_interval(cell).has_value();
+      const bool band = text::parse_band(cell).has_value();
+      info.has_bands |= band;
+      dates += !band && text::leading_digits(cell) > 0 && cell.find_first_of("-/:.") != cell.npos;
     }
   }
-  info.numeric = numbers >= words;
+  info.numeric = numbers >= words && !(info.has_bands && is_one_scale(data, column));
   info.blank = (info.name.empty() || info.name.starts_with("Unnamed: ")) && empty == data.size();
-  info.gaps = 2 * empty >= data.size();
-  info.intervals = 2 * intervals > words;
-  info.running = column == 0 && counts_up(data, column);
-  info.rising = column < 2 && is_rising_key(data, column);
+  info.of_figures = info.numeric || 2 * dates > words;
+}
+
+/// The columns as the engine judges them, without any row that may be a total.
+table_sample sample_of(const table_shape& shape, rows_view data) {
+  const auto is_total = [&](const record& row) {
+    for (std::size_t column = 0; column < shape.columns.size(); ++column) {
+      if (says_total(row[column]) != total_word::no ||
+          shape.columns[column].is_stranger(row[column]))
+        return true;
+    }
+    return false;
+  };
+  std::vector<const record*> rows;
+  for (const record& row : data) {
+    if (!is_total(row)) rows.push_back(&row);
+  }
+  if (rows.empty()) rows.push_back(&data.front());
+  table_sample sample{.columns = {}, .has_header = shape.has_header};
+  sample.columns.reserve(shape.columns.size());
+  for (const column_info& info : shape.columns) {
+    const std::size_t column = sample.columns.size();
+    table_column& made = sample.columns.emplace_back(table_column{info.name});
+    if (info.blank) continue;
+    for (const record* row : rows) {
+      const std::string_view cell = (*row)[column];
+      made.percent |= cell.ends_with('%');
+      const auto number = info.numeric ? parse_number(cell, shape.numbers.decimal) : std::nullopt;
+      if (info.numeric) made.numbers.push_back(number ? *number : open_outcome(cell).value_or(NAN));
+      if (!info.numeric) made.texts.emplace_back(cell);
+    }
+  }
+  return sample;
+}
+
+/// Whether the lines are as `uniq -c` writes them: a count in seven places, a space and a value.
+bool is_from_uniq(rows_view data) {
+  return std::all_of(data.begin(), data.end(), [](const record& row) {
+    return row.fields.size() == 2 && *row.start == ' ' && row[1].data() == row.start + 8 &&
+           row[0].data() + row[0].size() == row.start + 7;
+  });
 }
 
 number_format find_number_format(const std::string& file, const table_shape& shape, rows_view data,
                                  const read_options& options) {
   if (options.text.decimal) return {*options.text.decimal, true};
   std::int64_t points = 0, commas = 0;
-  bool comma_in_doubt = false;
+  bool comma_in_doubt = false, point_in_doubt = false, hundreds = false;
   for (const record& row : data) {
     for (std::size_t column = 0; column < shape.columns.size(); ++column) {
       const std::string_view cell = row[column];
-      if (!shape.columns[column].numeric || cell.find_first_of(".,") == cell.npos) continue;
+      if (!shape.columns[column].numeric) continue;
+      hundreds |= cell.size() == 3 && text::leading_digits(cell) == 3 &&
+                  shape.columns[column].meaning == column_meaning::unknown;
+      if (cell.find_first_of(".,") == cell.npos) continue;
       const bool point = parse_number(cell, '.').has_value();
       const bool comma = parse_number(cell, ',').has_value();
       points += point && !comma;
       commas += comma && !point;
       comma_in_doubt |= point && comma && cell.find(',') != cell.npos;
+      point_in_doubt |= point && comma && cell.find('.') != cell.npos;
     }
   }
-  const number_format format{commas > points ? ',' : '.', points + commas > 0,
-                             shape.delimiter == ';'};
+  const number_format format{
+      commas > points ? ',' : '.', points + commas > 0,
+      shape.delimiter == ';' ||
+          (point_in_doubt && hundreds && shape.delimiter != ',' && shape.delimiter != ' ')};
   if (format.certain && (comma_in_doubt || (commas > points && shape.delimiter != ';'))) {
     options.note(fmt::format("{}: a comma in a number is read as {}; {} changes that", file,
                              commas > points ? "the decimal mark" : "a separator of thousands",
@@ -90,19 +134,21 @@ table_shape sniff(const std::string& file, std::string_view lines, const read_op
       refuse("{}, line {}: more than {} columns; use .npy", file, row.line, max_columns);
     }
   }
-  auto [has_header, names, data] = find_header(file, sample, shape.delimiter, options);
+  auto [has_header, in_doubt, names, data] = find_header(file, sample, shape.delimiter, options);
   if (data.empty()) return shape;
 
   shape.has_header = has_header;
+  shape.header_in_doubt = in_doubt;
+  if (!has_header && names.size() == 2 && is_from_uniq(data)) names = {"count", "value"};
   shape.columns.resize(names.size());
   for (std::size_t column = 0; column < names.size(); ++column) {
     column_info& info = shape.columns[column];
     info.name = std::move(names[column]);
-    if (has_header) info.meaning = meaning_of(info.name);
+    if (has_header || !info.name.empty()) info.meaning = meaning_of(info.name);
     describe_column(info, column, data);
   }
   shape.numbers = find_number_format(file, shape, data, options);
-  shape.sampled_rows = std::ssize(data);
+  shape.sample = sample_of(shape, data);
   shape.data_offset = data.front().start - lines.data();
   shape.data_line = data.front().line;
   return shape;

@@ -8,6 +8,7 @@
 #include "host/io/options.hpp"
 #include "host/io/text/numbers.hpp"
 #include "host/io/text/words.hpp"
+#include "kullback/reading.hpp"
 
 namespace kullback::io {
 
@@ -16,19 +17,23 @@ struct column_info {
   std::string name;
   column_meaning meaning = column_meaning::unknown;
   bool numeric = false;
-  bool blank = false;      ///< It has neither a name nor values.
-  bool gaps = false;       ///< Half or more of its cells are empty.
-  bool running = false;    ///< It counts up by one.
-  bool rising = false;     ///< It rises in whole numbers, as sorted identifiers do.
-  bool intervals = false;  ///< It holds labels such as "0-10".
+  bool blank = false;       ///< It has neither a name nor values.
+  bool has_bands = false;   ///< Some of its cells are such as "0-10".
+  bool of_figures = false;  ///< It holds numbers or dates.
+
+  /// Whether a cell is a word among figures, as the label of a footer is.
+  bool is_stranger(std::string_view cell) const {
+    return of_figures && !cell.empty() && static_cast<unsigned char>(cell.front()) > '9' &&
+           !is_missing(cell) && !looks_numeric(cell);
+  }
 };
 
 struct table_shape {
   char delimiter = ',';
   number_format numbers;
-  bool has_header = false;
+  bool has_header = false, header_in_doubt = false;
   std::vector<column_info> columns;
-  std::int64_t sampled_rows = 0;
+  table_sample sample;
   std::size_t data_offset = 0;  ///< Where the first row of data starts.
   std::int64_t data_line = 1;
 };

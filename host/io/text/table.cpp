@@ -13,10 +13,19 @@ namespace {
 constexpr std::size_t block_bytes = 256 << 10;
 
 void refuse_binary(const std::string& file, std::string_view start, const read_options& options) {
-  if (start.starts_with("PK\3\4")) {
-    refuse("{} is a workbook or archive (.xlsx, .npz, .zip): save it as CSV or .npy", file);
+  constexpr std::pair<std::string_view, std::string_view> formats[] = {
+      {"PK\3\4", "an Excel workbook or an archive (.xlsx, .npz, .zip): save it as CSV or .npy"},
+      {"\xD0\xCF\x11\xE0", "an Excel workbook (.xls): save it as CSV"},
+      {"PAR1\x15",
+       "Parquet: write it as CSV, or pass pandas.read_parquet(FILE) to the Python package"},
+      {{"ARROW1\0", 7},
+       "Arrow: write it as CSV, or pass pandas.read_feather(FILE) to the Python package"},
+      {"\x28\xB5\x2F\xFD", "compressed with zstd: pipe it in through zstdcat"},
+      {"\xFD\x37zXZ", "compressed with xz: pipe it in through xzcat"},
+      {"BZh91AY", "compressed with bzip2: pipe it in through bzcat"}};
+  for (const auto& [signature, advice] : formats) {
+    if (start.starts_with(signature)) refuse("{} is {}", file, advice);
   }
-  if (start.starts_with("\x1f\x8b")) refuse("{} is compressed: pipe it in through zcat", file);
   if (const std::size_t nul = start.find('\0'); nul != start.npos) {
     refuse("{}, line {}: a NUL byte, so this is not UTF-8 text; for UTF-16, pass {}", file,
            1 + std::count(start.begin(), start.begin() + nul, '\n'),
@@ -39,7 +48,8 @@ std::int64_t line_map::operator[](std::int64_t row) const {
   return row + std::prev(after)->offset;
 }
 
-table::table(input_file& file, const read_options& options) : file_(file), options_(options) {
+table::table(input_file& file, const read_options& options, bool for_models)
+    : file_(file), options_(options) {
   const std::string_view start = file.fill(block_bytes);
   if (!options.text.encoding.empty()) {
     file.decode(options.text.encoding);
@@ -51,6 +61,7 @@ table::table(input_file& file, const read_options& options) : file_(file), optio
 
   const std::string_view lines = buffer_sample();
   shape_ = sniff(name(), lines, options);
+  shape_.sample.for_models = for_models;
   if (!shape_.columns.empty()) return;
   if (lines.find('"') != lines.npos) refuse_unended(name(), 1, file.ended());
   refuse("{} is empty", name());
@@ -115,7 +126,11 @@ void table::refuse_cell(std::int64_t line, column_id column, std::string_view ca
 
 std::string table::argument(column_id column) const {
   const std::string& title = (*this)[column].name;
-  if (title.empty() || looks_numeric(title)) return std::to_string(column + 1);
+  const auto is_number = [](const column_info& each) { return looks_numeric(each.name); };
+  if (title.empty() || looks_numeric(title)) {
+    const bool clashes = std::any_of(shape_.columns.begin(), shape_.columns.end(), is_number);
+    return clashes ? fmt::format("'#{}'", column + 1) : std::to_string(column + 1);
+  }
   return title.find_first_of(" ()*<>&;|$#") == title.npos ? title : quote(title);
 }
 

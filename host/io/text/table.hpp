@@ -63,7 +63,7 @@ struct table_data {
 /// A text table: first its columns can be examined, and then those that are wanted can be read.
 class table {
  public:
-  table(input_file& file, const read_options& options);
+  table(input_file& file, const read_options& options, bool for_models = false);
 
   const std::string& name() const { return file_.name(); }
   const read_options& options() const { return options_; }
@@ -76,6 +76,8 @@ class table {
   std::string describe(column_id column) const;
   /// Throws `invalid_input`, naming the file and the cell.
   [[noreturn]] void refuse_cell(std::int64_t line, column_id column, std::string_view cause) const;
+  /// A column as an option names it.
+  std::string argument(column_id column) const;
   /// The first few of these columns, for a message.
   std::string list(const std::vector<column_id>& columns) const;
   /// An option as the user would write it, perhaps naming a column.
@@ -87,7 +89,6 @@ class table {
   table_data read(const table_request& request);
 
  private:
-  std::string argument(column_id column) const;
   /// Buffers at least `size` bytes if there are so many, and returns the whole lines among them.
   std::string_view buffer_lines(std::size_t size);
   std::string_view buffer_sample();

@@ -14,6 +14,11 @@ bool is_sum(double value, double sum) {
   return sum != 0 && std::abs(value - sum) <= (whole ? 0 : 0.005) * std::abs(sum);
 }
 
+bool is_mean(double value, double mean) {
+  return std::abs(value - mean) <=
+         (value == std::floor(value) ? 0.5 : std::min(0.05, 0.005 * std::abs(mean)));
+}
+
 /// Whether each row's value in `slot` is the sum of its others.
 bool column_adds_up(const table_data& data, std::size_t width, std::size_t slot) {
   for (std::int64_t row = 0; row < data.rows; ++row) {
@@ -24,6 +29,32 @@ bool column_adds_up(const table_data& data, std::size_t width, std::size_t slot)
   return width > 2;
 }
 
+void erase_row(table_data& data, std::int64_t gone) {
+  const std::size_t width = data.numbers.size() / data.rows;
+  double* const numbers = data.numbers.data();
+  std::copy(numbers + (gone + 1) * width, numbers + data.rows * width, numbers + gone * width);
+  data.numbers.remove_last(width);
+  label_list names;
+  line_map lines;
+  std::vector<category_column> categories(data.categories.size());
+  for (std::int64_t row = 0; row < data.rows; ++row) {
+    if (row == gone) continue;
+    lines.add(row - (row > gone), data.lines[row]);
+    if (!data.names.empty()) names.push_back(data.names[row]);
+    for (std::size_t at = 0; at < categories.size(); ++at) {
+      const category_column& old = data.categories[at];
+      categories[at].of_row.push_back(static_cast<std::uint32_t>(
+          categories[at].index.add(old.index.labels()[old.of_row[row]])));
+    }
+  }
+  std::erase(data.open_rows, gone);
+  for (std::int64_t& row : data.open_rows) row -= row > gone;
+  data.names = std::move(names);
+  data.lines = std::move(lines);
+  data.categories = std::move(categories);
+  --data.rows;
+}
+
 std::string advice(const table& table) {
   return "pass " + table.spell(option::totals, "drop") + " or " +
          table.spell(option::totals, "keep");
@@ -31,8 +62,8 @@ std::string advice(const table& table) {
 
 }  // namespace
 
-bool total_rows::leaves_out(const record& row, std::span<const column_id> text_columns) {
-  if (rule_ == totals_rule::keep || !is_total(row, text_columns)) return false;
+bool total_rows::leaves_out(const record& row, std::span<const column_id> label_columns) {
+  if (rule_ == totals_rule::keep || !is_total(row, label_columns)) return false;
   count(row.line);
   subtotals_.assign(request_.numbers.size(), 0);
   return true;
@@ -51,61 +82,74 @@ void total_rows::add_up(std::int64_t rows) {
 }
 
 /// A row that calls itself a total is left out if it adds up, or has gaps where data would be.
-bool total_rows::is_total(const record& row, std::span<const column_id> text_columns) {
+bool total_rows::is_total(const record& row, std::span<const column_id> label_columns) {
   column_id place = 0;
   while (row[place].empty()) ++place;
   total_word word = says_total(row[place]);
-  for (const column_id column : text_columns) {
-    if (says_total(row[column]) > word) word = says_total(row[place = column]);
+  bool is_footer = false;
+  for (const column_id column : label_columns) {
+    total_word own = says_total(row[column]);
+    if (table_[column].is_stranger(row[column])) {
+      is_footer |= own != total_word::no ||
+                   is_one_of(row[column], {"median", "min", "max", "sd", "std", "stdev", "count"});
+      own = std::max(own, total_word::perhaps);
+    }
+    if (own > word) {
+      word = own;
+      place = column;
+    }
   }
   if (word == total_word::no) return false;
 
   add_up(data_.rows);
-  std::size_t matches = 0;
+  std::size_t sums = 0, means = 0;
   bool gaps = false;
-  for (std::size_t slot = 0; slot < request_.numbers.size(); ++slot) {
+  const std::size_t width = request_.numbers.size();
+  for (std::size_t slot = 0; slot < width; ++slot) {
     const auto value = table_.shape().numbers.read(row[request_.numbers[slot].column]);
     gaps |= !value;
-    matches += value && (is_sum(*value, sums_[slot]) || is_sum(*value, subtotals_[slot]) ||
-                         (*value == 0 && sums_[slot] == 0));
+    sums += value && (is_sum(*value, sums_[slot]) || is_sum(*value, subtotals_[slot]) ||
+                      (*value == 0 && sums_[slot] == 0));
+    means += value && is_mean(*value, sums_[slot] / static_cast<double>(data_.rows));
   }
-  const bool adds_up = matches > 0 && matches == request_.numbers.size() && data_.rows > 1;
-  if (word == total_word::perhaps && !adds_up && !gaps) return false;
+  if (data_.rows == 0 && width > 0 && !gaps && first_label_.empty()) {
+    first_label_ = row[place];
+    return false;
+  }
+  const bool comparable = width > 0 && data_.rows > 1;
+  const bool adds_up = comparable && sums == width, averages = comparable && means == width;
+  gaps &= says_total(row[place]) != total_word::no;
+  if (word == total_word::perhaps && !adds_up && !averages && !gaps && !is_footer) return false;
   if (rule_ == totals_rule::drop) return true;
   if (word == total_word::yes && (adds_up || gaps)) return true;
-  table_.refuse_cell(
-      row.line, place,
-      fmt::format("{} may be a total or data, as the row is {}the sum of those above: {}",
-                  quote(row[place]), adds_up ? "" : "not ", advice(table_)));
+  table_.refuse_cell(row.line, place,
+                     fmt::format("{} may be a total or data, as the row is {} of those above: {}",
+                                 quote(row[place]),
+                                 adds_up    ? "the sum"
+                                 : averages ? "the mean"
+                                            : "not the sum",
+                                 advice(table_)));
 }
 
-void total_rows::check_last_row() {
-  const std::size_t width = request_.numbers.size();
-  if (rule_ == totals_rule::keep || width == 0) return;
-  const std::int64_t last = data_.rows - 1;
-  // A few rows may add up by chance, and most tables show at once that they do not.
-  std::int64_t terms = 0;
-  double sum = 0;
-  const double claimed = data_.numbers[last * width];
-  for (std::int64_t row = 0; row < last && (row < 100 || sum <= 2 * std::abs(claimed)); ++row) {
-    sum += data_.numbers[row * width];
-    terms += data_.numbers[row * width] != 0;
+void total_rows::check_ends(bool labelled) {
+  const auto width = std::ssize(request_.numbers);
+  if (rule_ == totals_rule::keep || (!labelled && data_.rows < 6)) return;
+  summary_row summary = find_summary({data_.numbers.data(), data_.rows, width}, first_label_, "");
+  // A mean of histograms is one more histogram.
+  if ((summary.is_mean && width > 1) || (summary.row == 0 && !labelled)) summary = {};
+  std::string_view relation = summary.is_mean ? "the mean" : "the sum";
+  if (summary.found == verdict::no) {
+    if (says_total(first_label_) != total_word::yes) return;
+    summary.row = 0;
+    relation = "called a total, but is not the sum";
   }
-  if (terms < 5 || !is_sum(claimed, sum)) return;
-  add_up(last);
-  for (std::size_t slot = 0; slot < width; ++slot) {
-    const double value = data_.numbers[last * width + slot];
-    if (value != sums_[slot] && !is_sum(value, sums_[slot])) return;
+  const std::int64_t line = data_.lines[summary.row];
+  if ((summary.found != verdict::yes && rule_ == totals_rule::check) || data_.rows == 1) {
+    refuse("{}, line {}: the row is {} of the others, so it may be a total or data: {}",
+           table_.name(), line, relation, advice(table_));
   }
-  if (rule_ == totals_rule::check) {
-    refuse("{}, line {}: the last row is the sum of those above, so it may be a total: {}",
-           table_.name(), data_.lines[last], advice(table_));
-  }
-  count(data_.lines[last]);
-  data_.rows = last;
-  data_.numbers.remove_last(width);
-  if (request_.names) data_.names.pop_back();
-  std::erase(data_.open_rows, last);
+  count(line);
+  erase_row(data_, summary.row);
 }
 
 void total_rows::report() const {
@@ -119,16 +163,14 @@ void total_rows::report() const {
   }
 }
 
-void drop_total_column(const table& table, std::vector<column_id>& bins, table_data& data) {
+void drop_total_columns(const table& table, table_reading& reading, table_data& data) {
   const totals_rule rule = table.options().text.totals;
-  for (std::size_t slot = 0; rule != totals_rule::keep && slot < bins.size(); ++slot) {
-    const total_word word = says_total(table[bins[slot]].name);
-    if (word == total_word::no) continue;
-    const bool adds_up = column_adds_up(data, bins.size(), slot);
-    if (word == total_word::perhaps && !adds_up) continue;
-    if (!adds_up && rule == totals_rule::check) {
-      refuse("{}: {} may be a total or a bin, as it is not the sum of the others: {}", table.name(),
-             table.describe(bins[slot]), advice(table));
+  if (rule == totals_rule::keep) return;
+  std::vector<column_id>& bins = reading.bins;
+  const auto settle = [&](std::size_t slot, bool sure, std::string_view relation) {
+    if ((!sure && rule == totals_rule::check) || bins.size() == 1) {
+      refuse("{}: {} may be a total or a bin, as it is {} of the others: {}", table.name(),
+             table.describe(bins[slot]), relation, advice(table));
     }
     table.options().note(fmt::format("{}: {} is a total, and is left out", table.name(),
                                      table.describe(bins[slot])));
@@ -137,9 +179,20 @@ void drop_total_column(const table& table, std::vector<column_id>& bins, table_d
       if (index % bins.size() != slot) data.numbers[kept++] = data.numbers[index];
     }
     data.numbers.remove_last(data.rows);
+    reading.unused.push_back({bins[slot], "a total"});
     bins.erase(bins.begin() + static_cast<std::ptrdiff_t>(slot));
-    return;
+  };
+  for (std::size_t slot = bins.size(); slot-- > 0;) {
+    const total_word word = says_total(table[bins[slot]].name);
+    const bool adds_up = word != total_word::no && column_adds_up(data, bins.size(), slot);
+    if (adds_up || word == total_word::yes) settle(slot, adds_up, "not the sum");
   }
+  const auto width = std::ssize(bins);
+  const summary_row summary = find_summary({data.numbers.data(), width, data.rows, 1, width},
+                                           table[bins.front()].name, table[bins.back()].name);
+  // Without a header, one row shows too little.
+  if (summary.found != verdict::no && (table.shape().has_header || data.rows > 2))
+    settle(summary.row, summary.found == verdict::yes, summary.is_mean ? "the mean" : "the sum");
 }
 
 }  // namespace kullback::io

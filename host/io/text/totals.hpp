@@ -6,7 +6,8 @@
 #include "host/io/text/records.hpp"
 #include "host/io/text/table.hpp"
 
-/// The rows and columns that a spreadsheet adds to sum the others, and that are not data.
+/// The rows and columns that a spreadsheet adds to sum or average the others, and that are not
+/// data.
 namespace kullback::io {
 
 /// Judges a table's rows while they are read into `data`.
@@ -16,14 +17,14 @@ class total_rows {
       : table_(table), request_(request), data_(data), rule_(table.options().text.totals) {}
 
   /// Whether the next row is to be left out. Refuses one that may be either total or data.
-  bool leaves_out(const record& row, std::span<const column_id> text_columns);
-  /// For a last row without text: a spreadsheet's sum under a column often has no label.
-  void check_last_row();
+  bool leaves_out(const record& row, std::span<const column_id> label_columns);
+  /// Judges the first and last rows by their values, whatever their labels say.
+  void check_ends(bool labelled);
   /// Tells the user what was left out.
   void report() const;
 
  private:
-  bool is_total(const record& row, std::span<const column_id> text_columns);
+  bool is_total(const record& row, std::span<const column_id> label_columns);
   void add_up(std::int64_t rows);
   void count(std::int64_t line) {
     if (dropped_++ == 0) first_line_ = line;
@@ -36,9 +37,10 @@ class total_rows {
   /// Sums of the rows that were kept: of all, and of those since the latest total.
   std::vector<double> sums_, subtotals_;
   std::int64_t summed_rows_ = 0, dropped_ = 0, first_line_ = 0;
+  std::string first_label_;  ///< If it speaks of a total.
 };
 
-/// Takes a column of totals out of `bins`, and out of `data`, whose numbers are those columns.
-void drop_total_column(const table& table, std::vector<column_id>& bins, table_data& data);
+/// Takes columns of totals out of a reading's bins, and out of `data`, which holds those bins.
+void drop_total_columns(const table& table, table_reading& reading, table_data& data);
 
 }  // namespace kullback::io

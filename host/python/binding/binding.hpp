@@ -14,6 +14,7 @@ namespace nb = nanobind;
 void bind_rowwise(nb::module_& module);
 void bind_plain_rowwise(nb::module_& module);
 void bind_labels(nb::module_& module);
+void bind_readings(nb::module_& module);
 void bind_pairs(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_charts(nb::module_& module);

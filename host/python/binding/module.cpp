@@ -77,6 +77,7 @@ NB_MODULE(_core, module) {
   bind_rowwise(module);
   bind_plain_rowwise(module);
   bind_labels(module);
+  bind_readings(module);
   bind_pairs(module);
   bind_models(module);
   bind_charts(module);

@@ -77,7 +77,7 @@ nb::object compute_if_plain(const plain_array& p, const plain_array& q, std::str
                             const Compute& compute) {
   const std::string_view format = p.format();
   if ((format != "f" && format != "d") || format != q.format() || p.bins() != q.bins() ||
-      (p.rows() != q.rows() && p.rows() != 1 && q.rows() != 1)) {
+      p.bins() == 1 || (p.rows() != q.rows() && p.rows() != 1 && q.rows() != 1)) {
     return nb::none();
   }
   return format == "f" ? compute_as<float>(numpy.float32, p, q, device, compute)

@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kullback._host_arrays import doubles, is_instance
+from kullback import _core
+from kullback._frames import Frame, frame_of, only_reading
+from kullback._host_arrays import doubles, is_instance, is_pandas
 from kullback._labels import positions_of
 from kullback._libraries import resident_doubles
+from kullback._tallies import check_tally
 
 if TYPE_CHECKING:
     from kullback._core import DataPart
@@ -64,22 +67,64 @@ def _parse_outcomes(values: Any) -> tuple[Any, bool]:
     if getattr(getattr(array, "dtype", None), "kind", None) not in ("U", "O") or array.ndim != 1:
         return values, False
     texts = [str(entry).strip() for entry in array]
+    leasts = [_core.open_outcome(text) for text in texts]
     try:
-        numbers = [float(text.removesuffix("+")) for text in texts]
+        numbers = [
+            float(t) if least is None else least for t, least in zip(texts, leasts, strict=True)
+        ]
     except ValueError as error:
-        raise ValueError(f"Counts: values must be numbers, or end like '10+': {error}") from None
-    open_ended = [number for number, text in zip(numbers, texts, strict=True) if text[-1] == "+"]
+        raise ValueError(
+            f"Counts: values must be numbers, or end like '10+': {error}. For bands such as "
+            "'0-10', pass a dict or a Series of their counts"
+        ) from None
+    open_ended = [least for least in leasts if least is not None]
     if open_ended and open_ended != [max(numbers)]:
         raise ValueError(f"Counts: only the largest value may be open, not {open_ended[0]:g}+")
     return numbers, bool(open_ended)
 
 
 def _in_label_order(x: Any, weights: Any, names: tuple[str, str]) -> Any:
-    """Two pandas columns pair up by label."""
-    both = all(is_instance(each, "pandas", "Series") for each in (x, weights))
-    if not both or x.index.equals(weights.index):
+    """Two pandas columns pair up by label, and so do values and a tally of them."""
+    if not is_pandas(weights):
         return weights
-    return weights.iloc[positions_of(x.index, weights.index, names)]
+    labels = weights.axes[-1]
+    if (
+        is_instance(x, "pandas", "Series")
+        and weights.ndim == 1
+        and labels.name in (None, x.index.name)
+    ):
+        if x.index.equals(labels):
+            return weights
+        return weights.iloc[positions_of(x.index, labels, names)]
+    is_default = (
+        is_instance(labels, "pandas", "RangeIndex") and labels.name is None and labels.step == 1
+    )
+    if is_default or labels.inferred_type not in ("integer", "floating", "categorical"):
+        return weights
+    values, keys = np.ravel(x).tolist(), labels.tolist()
+    if values == keys:
+        return weights
+    is_tally = weights.ndim == 1 and weights.name in ("count", "proportion")
+    if labels.name is not None and set(keys) <= set(values):
+        return weights.reindex(values, axis=weights.ndim - 1, fill_value=0)
+    if set(keys) <= set(values) or (is_tally and labels.name is not None):
+        raise ValueError(
+            f"the index of {names[1]} differs from {names[0]}: pass the index as {names[0]}, or "
+            f"{names[1]}.to_numpy() to pair them by position"
+        )
+    return weights
+
+
+def _in_edge_order(edges: Any, counts: Any) -> Any:
+    """Counts that are indexed by intervals, in the order of those."""
+    if not is_pandas(counts) or not all(hasattr(each, "left") for each in counts.axes[-1]):
+        return counts
+    counts = counts.sort_index(axis=counts.ndim - 1)
+    rights, given = [each.right for each in counts.axes[-1]], doubles(edges, "edges")[1:]
+    # pandas rounds the edges in its labels.
+    if len(rights) == len(given) and not np.allclose(rights, given, rtol=6e-3, atol=6e-4):
+        raise ValueError("Bins: the intervals in the index of counts have other edges")
+    return counts
 
 
 class Counts(_Weighted):
@@ -128,7 +173,7 @@ class Bins(_Weighted):
     _kind = "bins"
 
     def __init__(self, edges: ArrayLike, counts: ArrayLike) -> None:
-        super().__init__(edges, counts, extra_positions=1)
+        super().__init__(edges, _in_edge_order(edges, counts), extra_positions=1)
 
     @property
     def edges(self) -> Any:
@@ -188,6 +233,16 @@ class DataSets:
         _, x, weights = self.parts[0]
         return type(x) is np.ndarray and (weights is None or type(weights) is np.ndarray)
 
+    def describe(self) -> str:
+        """How the data was read, with its first few values."""
+        kind, x, weights = self.parts[0] if self.parts else ("observations", np.empty(0), None)
+        what = {"observations": "observations", "bins": "edges", "density": "points of a density"}
+        first = doubles(x[(0,) * (x.ndim - 1) + (slice(4),)], "data")
+        listed = ", ".join(f"{value:g}" for value in first) + ", …" * (x.shape[-1] > 4)
+        words = f"{x.shape[-1]} {what.get(kind, 'outcomes')} ({listed})"
+        words += " with counts" if weights is not None and kind != "density" else ""
+        return words if self.size is None else f"{self.size} data sets, the first of {words}"
+
     def on_host(self) -> DataSets:
         if len(self.parts) != 1:
             return self
@@ -212,26 +267,66 @@ class DataSets:
 
 
 def _refuse_tally(series: Any, name: str) -> None:
-    """The result of `value_counts()` would pass for observations, and give a wrong fit."""
+    """The result of `value_counts()` or `size()` would pass for observations."""
     index = series.index
-    if (
-        series.name in ("count", "proportion")
-        and (index.dtype.kind in "iuf" or index.dtype.name.startswith(("category", "interval")))
-        and (index.name is not None or (len(index) > 1 and series.is_monotonic_decreasing))
-    ):
+    of_outcomes = index.dtype.kind in "iuf" or index.dtype.name == "category"
+    if series.name in ("count", "proportion"):
+        counted = index.name is not None or (len(index) > 1 and series.is_monotonic_decreasing)
+    else:
+        counted = (
+            series.name in (None, "size", "n", "freq", "frequency", index.name)
+            and index.name is not None
+            and series.dtype.kind in "iu"
+            and index.is_unique
+        )
+    if of_outcomes and counted:
         raise ValueError(
-            f"{name} may be the result of value_counts(): pass Counts({name}.index, {name}) if it "
-            f"is, or {name}.to_numpy() if its values are the observations"
+            f"{name} may be the result of value_counts() or size(): pass Counts({name}.index, "
+            f"{name}) if it is, or {name}.to_numpy() if its values are the observations"
         )
 
 
+def _are_bands(labels: Any, name: str) -> bool:
+    texts = list(map(str, labels[:300]))
+    return len(set(texts)) == len(texts) and _core.are_bands((name, texts, (), False))
+
+
+def _tallied(labels: list[Any], counts: Any, name: str, title: str = "") -> Counts | Bins:
+    """Counts under labels, which are outcomes or bands."""
+    counts = doubles(counts, name)
+    if title or isinstance(labels[0], str):
+        check_tally(counts, labels, name, title)
+    closed = [label for label in labels if _core.open_outcome(str(label)) is None]
+    if not _are_bands(closed, name):
+        return Counts(labels, counts)
+    edges, order = _core.edges_of((f"{name} {title}".strip(), list(map(str, labels)), (), False))
+    return Bins(edges, counts[order])
+
+
+def _from_table(frame: Frame, name: str) -> Any:
+    reading = only_reading(frame, name, for_models=True)
+    assert reading.value is not None
+    if reading.amount is None:
+        return frame.column(reading.value).to_numpy()
+    labels = frame.outcomes(reading) or []
+    amounts = frame.column(reading.amount).to_numpy()
+    if reading.layout == "density":
+        return Density(labels, amounts)
+    return _tallied(labels, amounts, name, frame.name_of(reading.value))
+
+
 def _read_part(data: Any, name: str) -> DataPart:
+    if _is_tally(data):
+        data = _tallied(list(data), list(data.values()), name)
+    elif is_instance(data, "pandas", "Series"):
+        if data.index.dtype.kind == "O" and _are_bands(data.index, name):
+            data = _tallied(data.index.tolist(), data, name, str(data.index.name or ""))
+        else:
+            _refuse_tally(data, name)
+    elif (frame := frame_of(data)) is not None and not frame.is_empty():
+        data = _from_table(frame, name)
     if isinstance(data, _Weighted):
         return data._kind, data._x, data._weights
-    if _is_tally(data):
-        return _read_part(Counts(list(data), list(data.values())), name)
-    if is_instance(data, "pandas", "Series"):
-        _refuse_tally(data, name)
     values = resident_doubles(data, name)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0] if type(values) is not np.ndarray else values.ravel()

@@ -35,6 +35,12 @@ def result_shape(arguments: list[Histograms]) -> tuple[int, ...]:
         ) from None
 
 
+def _with_readings(result: Any, arguments: list[Histograms]) -> Any:
+    if readings := {each.name: each.reading for each in arguments if each.reading}:
+        result.attrs["read"] = readings
+    return result
+
+
 def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: Target) -> Any:
     """The entropy of one argument, or the divergence of two."""
     shape = result_shape(arguments)
@@ -53,7 +59,8 @@ def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: T
 
     for each in arguments:
         if each.rows is not None and shape == each.row_shape and isinstance(result, np.ndarray):
-            return sys.modules["pandas"].Series(result, each.rows, name=score.measure, copy=False)
+            series = sys.modules["pandas"].Series(result, each.rows, name=score.measure, copy=False)
+            return _with_readings(series, arguments)
     return space.library.finish(result)
 
 
@@ -98,7 +105,7 @@ def pairwise(arguments: list[Histograms], score: Scoring, target: Target, out: A
     if out is not None:
         return out
     if isinstance(result, np.ndarray) and (p.rows is not None or q.rows is not None):
-        return _table(result, p.rows, q.rows)
+        return _with_readings(_table(result, p.rows, q.rows), arguments)
     return space.library.finish(result)
 
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
+import sys
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kullback import _libraries
+from kullback import _libraries, _tallies
 from kullback._data import Bins, Counts, Density
+from kullback._frames import Frame, frame_of, is_row_numbers, only_reading
 from kullback._host_arrays import is_instance, is_pandas, real_array
+from kullback._labels import warn
 from kullback._libraries import NUMPY, Library
 from kullback._options import integer
 
@@ -27,6 +32,12 @@ class Histograms:
     origin: Sequence[int] = ()
     """For a chunk of a larger array: where it starts along each axis but the bins."""
     lazy: bool = False
+    names: list[Any] | None = None
+    """The rows' labels in a table that has no index. Results do not carry them."""
+    title: Any = None
+    """The name of a Series."""
+    reading: str | None = None
+    """How a table was read."""
 
     @property
     def bin_count(self) -> int:
@@ -39,18 +50,52 @@ class Histograms:
         return tuple(shape)
 
 
-def _read_one(value: Any, name: str) -> Histograms:
+def _read_table(frame: Frame, name: str, as_given: bool) -> Histograms:
+    """With `as_given`, and in a table that is only an array, every column is a bin."""
+    if as_given or is_instance(frame.labels, "pandas", "RangeIndex") or frame.is_empty():
+        values, bins = frame.select(list(range(len(frame.labels))), name)
+        return Histograms(name, values, rows=frame.index, bins=bins)
+    reading = only_reading(frame, name, for_models=False)
+    if reading.amount is not None:
+        values = real_array(frame.column(reading.amount).to_numpy(), name)
+        labels = frame.outcomes(reading)
+        made = Histograms(name, values, bins=labels, title=frame.labels[reading.amount])
+        names = [frame.name_of(at) for at in (reading.value, reading.amount) if at is not None]
+        _tallies.check_tally(values, labels or [], name, " ".join(names))
+    else:
+        values, bins = frame.select(reading.bins, name)
+        made = Histograms(name, values, rows=frame.index, bins=bins)
+        if reading.names is not None and reading.names >= 0:
+            named = frame.column(reading.names)
+            if frame.index is None:
+                made.names = named.to_list()
+            else:
+                made.rows = sys.modules["pandas"].Index(named)
+        _tallies.check_tally(values, bins, name)
+    made.reading = reading.words
+    if reading.leaves_out:
+        warn(f"{name} is read as {reading.words}")
+    return made
+
+
+def _read_one(value: Any, name: str, as_given: bool) -> Histograms:
     if isinstance(value, Counts | Bins):
         return Histograms(name, value.counts, rows=value.labels, bins=value)
     if isinstance(value, Density):
         raise ValueError(f"{name} is a Density, which only sweeps and fits take: pass Bins")
+    if (frame := frame_of(value)) is not None:
+        return _read_table(frame, name, as_given)
     if is_pandas(value):
-        rows, bins = (None, value.index) if value.ndim == 1 else value.axes
-        return Histograms(name, real_array(value, name), rows=rows, bins=bins)
+        weights = real_array(value, name)
+        if not as_given and not is_row_numbers(value.index):
+            _tallies.check_tally(weights, value.index, name, value.name)
+        return Histograms(name, weights, bins=value.index, title=value.name)
     if isinstance(value, Mapping):
         weights = real_array(value.values(), name)
         if weights.ndim != 1:
             raise ValueError(f"{name} must map each bin's label to one number")
+        if not as_given and not isinstance(value, Counter):
+            _tallies.check_tally(weights, list(value), name)
         return Histograms(name, weights, bins=list(value))
     if is_instance(value, "dask.array", "Array"):
         return Histograms(name, value, lazy=True)
@@ -59,7 +104,7 @@ def _read_one(value: Any, name: str) -> Histograms:
 
 def read(axis: int = -1, **arguments: Any) -> list[Histograms]:
     """Read a call's arguments. `axis` counts in their broadcast shape; a vector is all bins."""
-    read_all = [_read_one(value, name) for name, value in arguments.items()]
+    read_all = [_read_one(value, name, axis != -1) for name, value in arguments.items()]
     ndim = max(1, *(each.values.ndim for each in read_all))
     if not -ndim <= integer(axis, "axis") < ndim:
         raise ValueError(f"axis {axis} is out of range for arrays with {ndim} axes")
@@ -75,7 +120,21 @@ def read(axis: int = -1, **arguments: Any) -> list[Histograms]:
             raise ValueError(f"{each.name} has its bins on the last axis, not on axis {axis}")
         each.axis = from_end
         each.rows, each.bins = each.bins, each.rows
+        if isinstance(each.rows, list):
+            each.rows, each.names = None, each.rows
+    for each in read_all:
+        if each.bin_count == 1 and math.prod(each.row_shape) > 1 and axis == -1:
+            raise ValueError(
+                f"{each.name} has shape {tuple(each.values.shape)}, so each histogram would have "
+                "one bin: if its column is the histogram, flatten it or pass axis=0"
+            )
     return read_all
+
+
+def check_pseudocount(pseudocount: float, *arguments: Histograms) -> None:
+    for each in arguments if pseudocount else ():
+        if doubt := _tallies.check_pseudocount(each.values, pseudocount, each.name, each.axis):
+            warn(doubt)
 
 
 def require_matrices(call: str, *arguments: Histograms) -> None:

@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from itertools import takewhile
 from numbers import Integral, Real
+from traceback import walk_stack
 from typing import Any
 
 from kullback import _core
+
+
+def is_missing(label: Any) -> bool:
+    return label is None or (isinstance(label, float) and label != label)
+
+
+def warn(message: str) -> None:
+    """Point at the caller's line, however deep in the package the doubt arose."""
+    frames = (frame.f_globals.get("__package__") for frame, _ in walk_stack(sys._getframe()))
+    warnings.warn(message, stacklevel=1 + len(list(takewhile("kullback".__eq__, map(str, frames)))))
 
 
 def texts(*sides: Sequence[Any]) -> list[list[str]]:
@@ -47,13 +61,14 @@ def reworded(error: Any, labels: Mapping[str, Sequence[Any]]) -> ValueError:
 
 
 def positions_of(wanted: Any, present: Any, names: tuple[str, str]) -> Any:
-    """Where each label of one pandas index stands in another that has the same labels."""
+    """Where each label of one index or list stands in another that has the same labels."""
+    indexes = not isinstance(wanted, list) and not isinstance(present, list)
     # For a mere change of order, pandas takes less time than making the texts would.
-    if len(wanted) == len(present) and wanted.is_unique and present.is_unique:
+    if indexes and len(wanted) == len(present) and wanted.is_unique and present.is_unique:
         positions = present.get_indexer(wanted)
         if (positions >= 0).all():
             return positions
-    labels = {names[0]: wanted.tolist(), names[1]: present.tolist()}
+    labels = {names[0]: list(wanted), names[1]: list(present)}
     p, q = texts(*labels.values())
     try:
         return _core.match_rows((names[0], p, (), False), (names[1], q, (), False))

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import sys
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, takewhile
-from traceback import walk_stack
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,9 +12,10 @@ from numpy.typing import NDArray
 
 from kullback import _core
 from kullback._data import Bins, Counts
+from kullback._frames import is_row_numbers
 from kullback._histograms import Histograms
 from kullback._host_arrays import is_instance
-from kullback._labels import positions_of, reworded, texts
+from kullback._labels import positions_of, reworded, texts, warn
 
 
 def _is_index(labels: object) -> bool:
@@ -85,21 +83,27 @@ def _require_comparable(names: list[str], keys: Sequence[list[Any]]) -> None:
         )
 
 
-def _warn(message: str) -> None:
-    """Point at the caller's line, however deep in the package the labels are matched."""
-    frames = (frame.f_globals.get("__package__") for frame, _ in walk_stack(sys._getframe()))
-    warnings.warn(message, stacklevel=1 + len(list(takewhile("kullback".__eq__, map(str, frames)))))
+def _refuse_slices(left: Histograms, right: Histograms) -> None:
+    """The row numbers of two slices of one column would pass for bins."""
+    numbered = all(_is_index(each.bins) and is_row_numbers(each.bins) for each in (left, right))
+    one_column = left.title == right.title and left.title not in (None, "count", "proportion")
+    if numbered and one_column and set(left.bins) != set(right.bins):
+        raise ValueError(
+            f"{left.name} and {right.name} look like different rows of the column {left.title!r}: "
+            "count such observations with histogram(), or name their indexes if those label bins"
+        )
 
 
 def _note_no_overlap(left: Histograms, right: Histograms) -> None:
     message = (
-        f"{left.name} and {right.name} are matched by label, and share none: pass "
-        ".to_numpy() to match by position or, if they hold observations, .value_counts()"
+        f"{left.name} and {right.name} are matched by label, and share none: pass their bare "
+        "numbers to match by position, use histogram() if they hold observations, or give both "
+        "the same labels if they really are disjoint"
     )
-    # The row numbers of two slices of one column would pass for bins.
-    if all(is_instance(e.bins, "pandas", "RangeIndex") and not e.bins.name for e in (left, right)):
+    # Outcomes are numbers, which mean the same on both sides.
+    if not all(isinstance(each.bins, Counts) for each in (left, right)):
         raise ValueError(message)
-    _warn(message)
+    warn(message)
 
 
 def _spread(
@@ -128,6 +132,7 @@ def match_bins(
     """Put two labelled arguments on the union of their bins, with the left one's bins first."""
     if left.bins is None or right.bins is None or _are_identical(left.bins, right.bins):
         return left, right
+    _refuse_slices(left, right)
     sides = left, right
     keys = [bin_keys(each.bins) for each in sides]
     shown, edges = zip(*map(_described, (left.bins, right.bins), keys), strict=True)
@@ -136,7 +141,12 @@ def match_bins(
     if not any(edges):
         _require_comparable([left.name, right.name], shown)
     p, q = (
-        (each.name, own_texts, own_edges, _is_index(each.bins) and each.values.ndim == 2)
+        (
+            each.name,
+            own_texts,
+            own_edges,
+            each.values.ndim == 2 and not isinstance(each.bins, Bins | Counts),
+        )
         for each, own_texts, own_edges in zip(sides, texts(*shown), edges, strict=True)
     )
     try:
@@ -151,17 +161,18 @@ def match_bins(
         one, other = look_alike
         taken = "one bin" if places[other] == one else "different bins"
         both = f"{keys[0][one]!r} in {left.name} and {keys[1][other]!r} in {right.name}"
-        _warn(f"{both} are taken as {taken}")
+        warn(f"{both} are taken as {taken}")
     union, fill = keys[0] + [keys[1][at] for at in added], -np.inf if logits else 0.0
     return _spread(left, np.arange(len(keys[0])), union, fill), _spread(right, places, union, fill)
 
 
 def match_rows(left: Histograms, right: Histograms) -> Histograms:
     """Put the right argument's rows in the left one's order. One row meets all of many."""
-    if left.rows is None or right.rows is None or left.rows.equals(right.rows):
+    wanted, present = (each.names if each.rows is None else each.rows for each in (left, right))
+    if wanted is None or present is None or (len(wanted) == 1) != (len(present) == 1):
         return right
-    if (len(left.rows) == 1) != (len(right.rows) == 1):
+    if wanted == list(present) if isinstance(wanted, list) else wanted.equals(present):
         return right
-    order = positions_of(left.rows, right.rows, (left.name, right.name))
+    order = positions_of(wanted, present, (left.name, right.name))
     values = right.values[order] if right.axis == -1 else right.values[:, order]
     return replace(right, values=values, rows=left.rows)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from dataclasses import replace
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -17,11 +19,13 @@ from kullback import (
 )
 from kullback._histogram_jobs import Neighbours, Search, neighbour_count
 from kullback._histograms import Histograms, Workspace
-from kullback._options import Target
+from kullback._host_arrays import is_pandas
+from kullback._labels import warn
+from kullback._options import Scoring, Target
 from kullback._places import restated
 
 
-def _read_pair(call: str, **arguments: Any) -> list[Histograms]:
+def _read_pair(call: str, score: Scoring, **arguments: Any) -> list[Histograms]:
     """One argument, or two on common bins. A single query may be a vector."""
     for name, value in list(arguments.items())[1:]:
         if isinstance(value, str | int):
@@ -32,11 +36,26 @@ def _read_pair(call: str, **arguments: Any) -> list[Histograms]:
     left, *others = _histograms.read(**arguments)
     one_query = call == "nearest" and others and left.values.ndim == 1
     _histograms.require_matrices(call, *([] if one_query else [left]), *others)
-    if not others:
-        return [left]
-    matched = _matching.match_bins(left, others[0])
-    _histograms.require_equal_bins(call, *matched)
-    return list(matched)
+    matched = list(_matching.match_bins(left, others[0])) if others else [left]
+    _histograms.require_equal_bins(call, matched[0], matched[-1])
+    _histograms.check_pseudocount(score.pseudocount, *matched)
+    return matched
+
+
+def _ranked(found: Neighbours, measure: str) -> Neighbours:
+    """Infinite divergences tie, so rows that have them come in no order of nearness."""
+    if not isinstance(found.values, np.ndarray) and not is_pandas(found.values):
+        return found
+    lost = np.isinf(np.asarray(found.values)[..., 0])
+    if lost.any():
+        message = (
+            f"nearest: {measure} is infinite from {lost.sum()} of {lost.size} queries to every "
+            'row, so none is nearest: pass a pseudocount, or use "js", which is always finite'
+        )
+        if lost.all():
+            raise ValueError(message)
+        warn(message)
+    return found
 
 
 def pairwise(
@@ -61,7 +80,7 @@ def pairwise(
            [0.1308, 0.    ]])
     """
     score = _options.scoring(measure, base, pseudocount)
-    arguments = _read_pair("pairwise", **({"p": p} if q is None else {"p": p, "q": q}))
+    arguments = _read_pair("pairwise", score, **({"p": p} if q is None else {"p": p, "q": q}))
     if any(each.lazy for each in arguments):
         from kullback import _dask_arrays
 
@@ -94,12 +113,12 @@ def nearest(
     """
     score = _options.scoring(measure, base, pseudocount)
     given = {"queries": queries} | ({} if database is None else {"database": database})
-    arguments = _read_pair("nearest", **given)
+    arguments = _read_pair("nearest", score, **given)
     if any(each.lazy for each in arguments):
         from kullback import _dask_arrays
 
         return _dask_arrays.nearest(arguments, k, score, Target(device, threads))
-    return _histogram_jobs.nearest(arguments, k, score, Target(device, threads))
+    return _ranked(_histogram_jobs.nearest(arguments, k, score, Target(device, threads)), measure)
 
 
 class NearestIndex:
@@ -124,12 +143,13 @@ class NearestIndex:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        (rows,) = _read_pair("NearestIndex", database=database)
+        self._score = _options.scoring(measure, base, pseudocount)
+        (rows,) = _read_pair("NearestIndex", self._score, database=database)
         self._refuse_lazy(rows)
         space = Workspace([rows])
-        self._score = _options.scoring(measure, base, pseudocount)
         self._target = Target(device, threads)
         self._lock = threading.Lock()
+        _INDEXES.add(self)
         self.shape: tuple[int, int] = (rows.row_shape[0], rows.bin_count)
         self.dtype = np.dtype(space.dtype)
         # The labels, without the rows.
@@ -165,7 +185,7 @@ class NearestIndex:
                 self._prepared.search(search.input, *search.outputs, where)
         except ValueError as error:
             raise restated(error, {"queries": asked}) from None
-        return search.result(outline.rows)
+        return _ranked(search.result(outline.rows), self._score.measure)
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -176,3 +196,15 @@ class NearestIndex:
 
     def __reduce__(self) -> str:
         raise TypeError("a NearestIndex lives on its device: pickle the database instead")
+
+
+_INDEXES: WeakSet[NearestIndex] = WeakSet()
+
+
+def _renew_locks() -> None:
+    """A thread that was searching does not come along into a forked child."""
+    for index in _INDEXES:
+        index._lock = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_renew_locks)

@@ -34,6 +34,11 @@ class Result:
         self.__dict__ = fields
 
     @property
+    def reading(self) -> str:
+        """How the data was read, in a line."""
+        return self._data.describe()
+
+    @property
     def unit(self) -> str:
         """Of the divergence, such as "nats"."""
         return _core.unit_of(self.measure, self.base)

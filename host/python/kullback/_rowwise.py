@@ -6,6 +6,7 @@ from typing import Any
 
 from kullback import _histogram_jobs, _histograms, _matching, _options
 from kullback._core import plain_divergence, plain_entropy
+from kullback._histograms import Histograms
 from kullback._options import Target
 
 
@@ -44,18 +45,22 @@ def divergence(
         except TypeError:
             value = None  # The general path converts the option, or says what is wrong with it.
         if value is not None:
+            if pseudocount:
+                _histograms.check_pseudocount(pseudocount, Histograms("p", p), Histograms("q", q))
             return value
 
     score = _options.scoring(measure, base, pseudocount)
+    logits = _options.flag(logits, "logits")
     left, right = _histograms.read(axis, p=p, q=q)
-    left, right = _matching.match_bins(left, right, bool(logits))
+    left, right = _matching.match_bins(left, right, logits)
     right = _matching.match_rows(left, right)
     _histograms.require_equal_bins("divergence", left, right)
+    _histograms.check_pseudocount(0 if logits else score.pseudocount, left, right)
     if left.lazy or right.lazy:
         from kullback import _dask_arrays
 
-        return _dask_arrays.rowwise([left, right], score, bool(logits), Target(device, threads))
-    return _histogram_jobs.rowwise([left, right], score, bool(logits), Target(device, threads))
+        return _dask_arrays.rowwise([left, right], score, logits, Target(device, threads))
+    return _histogram_jobs.rowwise([left, right], score, logits, Target(device, threads))
 
 
 def entropy(
@@ -74,12 +79,13 @@ def entropy(
     array([2., 1.])
     """
     score = _options.scoring("entropy", base, 0)
+    logits = _options.flag(logits, "logits")
     plain = p is not None and axis == -1 and threads is None
-    if plain and (value := plain_entropy(p, score.base, bool(logits), str(device))) is not None:
+    if plain and (value := plain_entropy(p, score.base, logits, str(device))) is not None:
         return value
     arguments = _histograms.read(axis, p=p)
     if arguments[0].lazy:
         from kullback import _dask_arrays
 
-        return _dask_arrays.rowwise(arguments, score, bool(logits), Target(device, threads))
-    return _histogram_jobs.rowwise(arguments, score, bool(logits), Target(device, threads))
+        return _dask_arrays.rowwise(arguments, score, logits, Target(device, threads))
+    return _histogram_jobs.rowwise(arguments, score, logits, Target(device, threads))

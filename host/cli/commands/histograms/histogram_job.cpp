@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/cli/commands/commands.hpp"
 #include "host/io/refuse.hpp"
 
 namespace kullback::cli {
@@ -35,10 +36,21 @@ std::string row_title(const io::histograms& file, std::int64_t row) {
   return file.names.empty() ? "row " + file.row_name(row) : shown(file.names[row]);
 }
 
-histogram_job::histogram_job(session& session)
-    : session_(session),
-      files_(io::read_histograms(session.args().inputs, session.reading(),
-                                 session.args().histograms)) {}
+histogram_job::histogram_job(session& session) : session_(session) {
+  const arguments& args = session.args();
+  io::histogram_options wanted = args.histograms;
+  wanted.equal_bins = args.command == run_entropy;
+  files_ = io::read_histograms(args.inputs, session.reading(), wanted);
+  for (const io::histograms& file : files_) {
+    session.add_reading(file.source, file.reading);
+    if (args.pseudocount == 0 || wanted.logits) continue;
+    std::vector<double> scratch;
+    const std::string warning =
+        check_pseudocount(file.weights.view(0, std::min<std::int64_t>(file.rows(), 8), scratch),
+                          args.pseudocount, file.source);
+    if (!warning.empty()) session.note(warning);
+  }
+}
 
 divergence_options histogram_job::options() const {
   const arguments& args = session_.args();
@@ -52,7 +64,10 @@ void histogram_job::refuse_row(const fault& found) {
                           : fmt::format("{}, line {}", file.source, file.lines[found.row]);
   if (!file.names.empty()) place += " (" + io::quote(file.names[found.row]) + ")";
   if (found.cause == cause::zero_total)
-    io::refuse("{}: every bin is empty, so the row sums to 0", place);
+    io::refuse(
+        "{}: every bin is empty, so the row sums to 0; if the columns are the histograms, pass "
+        "--transpose",
+        place);
   io::refuse("{}, bin {}: {} {}", place, file.bin_name(found.bin), found.value,
              io::objection(io::value_rule::weight, found.value));
 }
@@ -101,7 +116,7 @@ void histogram_job::plot_pair(std::int64_t p_row, std::int64_t q_row, double div
   const pair_detail pair = detail(p_row, q_row);
   std::vector<std::string> labels = p().labels.strings();
   const bool ordered = std::all_of(labels.begin(), labels.end(), [](const std::string& label) {
-    return io::looks_numeric(label) || io::parse_interval(label);
+    return io::looks_numeric(label) || text::parse_band(label);
   });
   if (!p().edges.empty()) {
     for (std::string& label : labels) label = label.substr(1, label.find(',') - 1);
@@ -127,6 +142,7 @@ void histogram_job::print_facts() {
     facts.add({&file == &p() ? "p" : "q",
                fmt::format("{}: {} of {}", file.source, io::counted(file.rows(), "histogram"),
                            io::counted(file.bins(), "bin"))});
+    facts.add({"read", session_.readings()[&file - files_.data()]});
   }
   if (const io::histograms* file = binned()) {
     facts.add({"bins", file->binning});

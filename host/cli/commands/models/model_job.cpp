@@ -27,7 +27,9 @@ std::string total_of(std::span<const double> counts) {
 model_job::model_job(session& session)
     : session_(session),
       data_(io::read_data_sets(session.args().inputs.front(), session.reading(),
-                               all_discrete(session.args().families))) {}
+                               all_discrete(session.args().families))) {
+  session.add_reading(data_.source, data_.reading);
+}
 
 model_options model_job::options() const {
   const arguments& args = session_.args();
@@ -95,6 +97,7 @@ std::string model_job::describe_data() const {
 
 void model_job::print_facts(text_table facts) {
   facts.add({"data", fmt::format("{}: {}", data_.source, describe_data())});
+  facts.add({"read", session_.readings().front()});
   if (const auto& range = session_.args().truncate) {
     facts.add({"truncated", fmt::format("from {} to {}", range->lower, range->upper)});
   }

@@ -1,0 +1,42 @@
+#include "host/python/binding/arrays.hpp"
+#include "kullback/reading.hpp"
+
+namespace kullback::python {
+namespace {
+
+using column_argument = std::tuple<std::string, std::vector<double>, std::vector<std::string>>;
+
+nb::list list_readings(std::vector<column_argument> columns, bool for_models) {
+  constexpr const char* layouts[] = {"observations", "counts", "weights",
+                                     "density",      "rows",   "columns"};
+  table_sample table{.columns = {}, .for_models = for_models};
+  for (auto& [name, numbers, texts] : columns)
+    table.columns.push_back({std::move(name), std::move(numbers), std::move(texts)});
+  nb::list all;
+  for (const table_reading& each : readings_of(table)) {
+    all.append(
+        nb::make_tuple(layouts[static_cast<int>(each.layout.value_or(table_layout::observations))],
+                       describe(table, each), each.value, each.upper, each.amount, each.group,
+                       each.names, each.censored, each.binned, each.bins, !each.unused.empty()));
+  }
+  return all;
+}
+
+}  // namespace
+
+void bind_readings(nb::module_& module) {
+  module.def("readings_of", list_readings);
+  module.def("find_summary", [](const input& rows, std::string_view first, std::string_view last) {
+    const summary_row found = find_summary(matrix_of<const double>(rows), first, last);
+    return nb::make_tuple(found.row, found.is_mean);
+  });
+  module.def("are_cumulative", [](const input& rows, std::string_view names,
+                                  const std::vector<std::string_view>& bins) {
+    return are_cumulative(matrix_of<const double>(rows), {names, bins}) != verdict::no;
+  });
+  module.def("check_pseudocount", [](const input& rows, double pseudocount, std::string_view name) {
+    return check_pseudocount(matrix_of<const double>(rows), pseudocount, name);
+  });
+}
+
+}  // namespace kullback::python

@@ -1,0 +1,92 @@
+"""Tables of any library are read as the command line reads a file."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import kullback as kb
+
+each_library = pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+
+
+@each_library
+def test_bins_and_rows_are_matched_by_name(table):
+    p = table({"shop": ["x", "y"], "red": [3, 1], "blue": [1, 4]})
+    q = table({"shop": ["y", "x"], "blue": [4, 1], "red": [1, 3]})
+    assert list(kb.divergence(p, q)) == [0, 0]
+    assert np.asarray(kb.nearest(p, q, 1).values).tolist() == [[0], [0]]
+
+
+@each_library
+def test_a_tally_is_one_histogram(table):
+    p, q = table({"kids": [0, 1, 3], "count": [5, 4, 1]}), table({"kids": [3, 0], "n": [1, 4]})
+    assert kb.divergence(p, q, "js") == pytest.approx(kb.divergence([5, 4, 1], [4, 0, 1], "js"))
+    fitted = kb.fit(p, "poisson")
+    assert fitted.parameters["lambda"] == pytest.approx(0.7)
+    assert fitted.reading == "3 outcomes (0, 1, 3) with counts"
+
+
+@each_library
+def test_an_identifier_is_no_bin(table):
+    given = table({"name": ["x", "y"], "id": [101, 102], "a": [3, 1], "b": [1, 4]})
+    with pytest.warns(UserWarning, match="without 'id'"):
+        assert list(kb.entropy(given)) == list(kb.entropy([[3, 1], [1, 4]]))
+
+
+@each_library
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"a": [12, 3], "b": [7, 9], "c": [4, 1], "Summa": [23, 13]}, "'Summa'.* total"),
+        ({"Jahr": [2019, 2021], "a": [3, 1], "b": [1, 4]}, "named by 'Jahr'.* axis=1"),
+        ({"le": [0.1, 0.5, np.inf], "count": [3, 7, 8]}, "cumulative"),
+        ({"age": ["0-17", "18-64", "18+"], "count": [3, 7, 9]}, "overlap"),
+        ({"x": [0.2, 0.3, 0.5]}, "observations in 'x'"),
+    ],
+)
+def test_a_table_in_doubt_is_refused(table, columns, message):
+    with pytest.raises(ValueError, match=message):
+        kb.entropy(table(columns))
+
+
+def test_an_axis_takes_every_column_as_a_bin():
+    given = pd.DataFrame({"Jahr": [2019, 2021], "a": [3, 1]})
+    assert kb.entropy(given, axis=1).tolist() == kb.entropy(given.to_numpy()).tolist()
+
+
+def test_a_wide_table_keeps_its_middle_and_says_how_it_was_read():
+    counts = np.random.default_rng(0).poisson(20, (6, 40))
+    found = kb.entropy(pd.DataFrame(counts).add_prefix("w"))
+    assert found.tolist() == pytest.approx(kb.entropy(counts))
+    assert found.attrs["read"]["p"].startswith("a histogram in each row, with the bins 'w0', 'w1'")
+
+
+def test_counts_follow_their_index():
+    seen = pd.Series([0, 1, 1, 1, 3, 3], name="kids")
+    assert kb.Counts(range(4), seen.value_counts()).counts.tolist() == [1, 3, 0, 2]
+    with pytest.raises(ValueError, match="index of counts"):
+        kb.Counts([0, 1, 2], seen.value_counts())
+    assert kb.Bins([-1, 0, 4], pd.cut(seen, [-1, 0, 4]).value_counts()).counts.tolist() == [1, 5]
+
+
+def test_slices_of_a_column_that_share_some_rows_are_no_histograms():
+    column = pd.Series([3, 3, 5, 5, 1, 1], name="x")
+    with pytest.raises(ValueError, match="observations"):
+        kb.divergence(column[:4], column[2:], "js")
+
+
+def test_no_row_is_nearest_among_infinities():
+    with pytest.raises(ValueError, match="infinite from 1 of 1"):
+        kb.nearest([[1, 1]], [[1, 0], [0, 1]], 1, "kl")
+    with pytest.warns(UserWarning, match="infinite from 1 of 2"):
+        kb.NearestIndex([[1, 0], [0, 1]], "kl").search([[1, 1], [1, 0]], 1)
+
+
+def test_a_pseudocount_must_not_outweigh_the_data():
+    shares = np.full(10, 0.1)
+    with pytest.raises(ValueError, match="pseudocount"):
+        kb.divergence(shares, shares, pseudocount=0.5)
+    with pytest.warns(UserWarning, match="pseudocount"):
+        kb.pairwise(np.eye(50), pseudocount=1)

@@ -2,26 +2,38 @@
 
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "kernels/interface/hardware.hpp"
+#include "kernels/interface/histograms.hpp"
 #include "kernels/interface/memory.hpp"
 #include "kernels/interface/models.hpp"
-#include "kernels/interface/pairs.hpp"
-#include "kernels/interface/rowwise.hpp"
 #include "kullback/context.hpp"
 
 namespace kullback {
+
+using histogram_kernels_by_type = std::tuple<std::unique_ptr<histogram_kernels<float>>,
+                                             std::unique_ptr<histogram_kernels<double>>>;
+
+template <template <class> class Kernels, class Shared>
+histogram_kernels_by_type for_each_type(const Shared& shared) {
+  return {std::make_unique<Kernels<float>>(shared), std::make_unique<Kernels<double>>(shared)};
+}
 
 /// What the CPU, CUDA and reference back ends each provide. Their kernels keep a reference to the
 /// options of the context that opened them.
 struct backend {
   std::string name;
-  std::unique_ptr<rowwise_kernels> rowwise;
-  std::unique_ptr<pair_kernels> pairs;
+  histogram_kernels_by_type by_type;
   std::unique_ptr<model_kernels> models;
   std::unique_ptr<hardware_probe> hardware = {};  ///< Null for the reference.
   std::unique_ptr<memory_planner> memory = {};    ///< Without one, calls are never cut.
+
+  template <class T>
+  histogram_kernels<T>& histograms() const {
+    return *std::get<std::unique_ptr<histogram_kernels<T>>>(by_type);
+  }
 };
 
 namespace cpu {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "kernels/comparison.hpp"
 #include "kullback/error.hpp"
 #include "kullback/view.hpp"
 
@@ -14,12 +15,6 @@
 // gives the same error: the first argument's before the second's, then the lowest row and bin.
 
 namespace kullback {
-
-/// How the numbers of a row become a histogram.
-struct row_format {
-  double pseudocount = 0;
-  bool logits = false;
-};
 
 /// Throws `invalid_input` unless `values`, in host memory, are a histogram.
 template <class T>
@@ -54,6 +49,11 @@ template <class T>
 void check_rows(std::string_view argument, matrix_view<const T> rows, row_format format) {
   for (std::int64_t row = 0; row < rows.rows; ++row)
     check_row(argument, row, rows.row(row), format);
+}
+
+/// For a kernel that saw a bad row which the host then could not find.
+[[noreturn]] inline void refuse_changing_input() {
+  throw invalid_input("an input changed while it was being read");
 }
 
 /// Runs `work` on a tile. `origins` gives the row of each argument at which the tile starts, so

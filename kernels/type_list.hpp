@@ -4,7 +4,7 @@
 
 namespace kullback {
 
-/// Empty types, such as the measures or the families, that a run-time index chooses among.
+/// Types, such as the measures or the families, that a run-time index chooses among.
 template <class... Types>
 struct type_list {
   static constexpr int size = sizeof...(Types);

@@ -8,6 +8,8 @@
 #include <new>
 #include <span>
 
+#include "support/rounding.hpp"
+
 namespace kullback {
 
 /// How much memory to take for a request, and in what units. Faulting in small pages would take
@@ -18,8 +20,7 @@ struct page_plan {
   std::size_t bytes;
 
   page_plan(std::size_t needed, std::size_t small_unit)
-      : unit(needed >= 2 * huge_page ? huge_page : small_unit),
-        bytes((needed + unit - 1) / unit * unit) {}
+      : unit(needed >= 2 * huge_page ? huge_page : small_unit), bytes(round_up(needed, unit)) {}
 
   /// Tells the system, once the memory is taken.
   void advise(void* start) const {
@@ -27,7 +28,7 @@ struct page_plan {
   }
 };
 
-/// Aligned memory for plain data, not initialised. A vector may be read from any element on.
+/// Aligned memory for trivial types, not initialised. A vector may be read from any element on.
 template <class T>
 class large_array {
  public:

@@ -1,4 +1,4 @@
-"""Prints the coefficients of the JS factor in kernels/pairs/direct_form.hpp.
+"""Prints the coefficients of the JS factor in kernels/measures/js_by_roots.hpp.
 
 The factor is a JS term over (sqrt p - sqrt q)^2, as a function of r = q / p for q <= p. Its
 relative error is levelled by Lawson's reweighted least squares. Needs mpmath.

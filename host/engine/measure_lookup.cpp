@@ -45,12 +45,6 @@ double units_per_nat(std::optional<double> base) {
   return 1 / std::log(*base);
 }
 
-void check_pseudocount(double pseudocount) {
-  if (!(pseudocount >= 0) || std::isinf(pseudocount)) {
-    fail("pseudocount must be finite and 0 or more, not {}", pseudocount);
-  }
-}
-
 std::string unit_of(std::string_view measure, std::optional<double> base) {
   std::string unit = "nats";
   if (base && units_per_nat(base) != 1) {

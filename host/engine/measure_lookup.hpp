@@ -11,7 +11,4 @@ int find_measure(std::string_view name);
 /// What turns nats into the unit of `base`. Throws `invalid_input` for a base that is not above 1.
 double units_per_nat(std::optional<double> base);
 
-/// Throws `invalid_input` for a pseudocount that is negative or not finite.
-void check_pseudocount(double pseudocount);
-
 }  // namespace kullback

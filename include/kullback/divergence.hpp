@@ -35,8 +35,8 @@ KULLBACK_API void entropy(context& context, matrix_view<const float> p, vector_v
 KULLBACK_API void entropy(context& context, matrix_view<const double> p, vector_view<double> out,
                           const entropy_options& options = {});
 
-/// Each bin's term in D(p || q), such as p log(p / q), for one pair of rows in host memory. They
-/// sum to the measure, or to its square if it is `rooted`.
+/// Each bin's part of D(p || q), such as p log(p / q) - p + q, for one pair of rows in host memory.
+/// None is negative, and they sum to the measure, or to its square if it is `rooted`.
 KULLBACK_API void contributions(vector_view<const double> p, vector_view<const double> q,
                                 vector_view<double> out, const divergence_options& options = {});
 

@@ -11,10 +11,12 @@
 
 namespace kullback {
 
+/// As `divergence_options`, but for the default measure.
 struct nearest_options {
   std::string measure = "js";
   std::optional<double> base = {};
   double pseudocount = 0;
+  bool logits = false;
 };
 
 /// For each query, the k least D(query || row) in rising order, and those rows' indices.

@@ -1,19 +1,10 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "kullback/context.hpp"
-#include "kullback/verification.hpp"
-#include "kullback/view.hpp"
+#include "kullback/divergence.hpp"
 
 namespace kullback {
 
-struct pairwise_options {
-  std::string measure = "kl";
-  std::optional<double> base = {};
-  double pseudocount = 0;
-};
+using pairwise_options = divergence_options;
 
 /// out(i, j) = D(p[i] || q[j]). Pass the same view twice to compare a set with itself.
 KULLBACK_API void pairwise(context& context, matrix_view<const float> p, matrix_view<const float> q,

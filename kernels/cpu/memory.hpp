@@ -12,9 +12,6 @@ namespace kullback::cpu {
 /// Cached file pages count as free. `root` is the folder that holds proc and sys.
 std::int64_t free_memory(const std::string& root = "");
 
-/// With fewer rows on a side of a matrix, or fewer queries, the rows are read in place.
-inline constexpr std::int64_t least_tiled_rows = 4;
-
 std::unique_ptr<memory_planner> make_memory_planner(const context_options& options);
 
 }  // namespace kullback::cpu

@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <fstream>
 #include <limits>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "kernels/cpu/cgroups.hpp"
@@ -36,6 +38,20 @@ std::atomic<bool> forked = loaded_after_fork();
 
 thread_local const context_options* cancellable = nullptr;
 thread_local double share_done = 0;
+thread_local const std::atomic<bool>* team_cancelled = nullptr;
+
+// Only the calling thread can ask whether to stop, so it goes on asking while others end long
+// tasks.
+void wait_for_team(const std::atomic<int>& busy) {
+  using namespace std::chrono_literals;
+  const auto start = std::chrono::steady_clock::now();
+  while (busy > 0) {
+    std::this_thread::yield();
+    if (std::chrono::steady_clock::now() - start < 20ms) continue;
+    allow_cancelling();
+    std::this_thread::sleep_for(1ms);
+  }
+}
 
 }  // namespace
 
@@ -46,6 +62,7 @@ cancellation_scope::cancellation_scope(const context_options& options)
 cancellation_scope::~cancellation_scope() { cancellable = outer_; }
 
 void allow_cancelling() {
+  if (team_cancelled != nullptr && *team_cancelled) throw cancelled();
   if (cancellable != nullptr && cancellable->progress && !cancellable->progress(share_done))
     throw cancelled();
 }
@@ -67,25 +84,41 @@ void run_tasks(const context_options& options, std::int64_t tasks,
   std::mutex failure_lock;
   std::exception_ptr failure;
   std::int64_t failed_task = tasks;
+  std::atomic<bool> stopped = false;
+  std::atomic<int> busy = 0;
 
+  const auto attempt = [&](std::int64_t task, const auto& step) {
+    try {
+      step();
+    } catch (const cancelled&) {
+      next = tasks;
+      stopped = true;
+    } catch (...) {
+      // Tasks start in order, so every lower one has started and will still be heard.
+      next = tasks;
+      const std::lock_guard guard(failure_lock);
+      if (task < failed_task) {
+        failed_task = task;
+        failure = std::current_exception();
+      }
+    }
+  };
   const auto work = [&](int worker) {
+    ++busy;
+    if (worker != 0) team_cancelled = &stopped;
     for (std::int64_t task = next++; task < tasks; task = next++) {
-      try {
+      attempt(task, [&] {
         call(body, task, worker);
-        if (worker != 0) continue;
+        if (worker != 0) return;
         if (options.progress)
           share_done = static_cast<double>(task + 1) / static_cast<double>(tasks);
         options.progress ? report_progress(options, task + 1, tasks) : allow_cancelling();
-      } catch (...) {
-        // Tasks start in order, so every lower one has started and will still be heard.
-        next = tasks;
-        const std::lock_guard guard(failure_lock);
-        if (task < failed_task) {
-          failed_task = task;
-          failure = std::current_exception();
-        }
-      }
+      });
     }
+    if (worker != 0) team_cancelled = nullptr;
+    --busy;
+    if (worker == 0 && !stopped && cancellable != nullptr && cancellable->progress)
+      attempt(tasks - 1, [&] { wait_for_team(busy); });
   };
 
   const int workers = static_cast<int>(std::min<std::int64_t>(thread_count(options), tasks));
@@ -95,6 +128,7 @@ void run_tasks(const context_options& options, std::int64_t tasks,
 #pragma omp parallel num_threads(workers)
     work(omp_get_thread_num());
   }
+  if (stopped) throw cancelled();
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kullback/context.hpp"
+#include "support/rounding.hpp"
 
 namespace kullback::cpu {
 
@@ -26,7 +27,8 @@ class cancellation_scope {
   const context_options* outer_;
 };
 
-/// Throws `cancelled` if the caller asks to stop. On any other thread it does nothing.
+/// Throws `cancelled` if the caller asks to stop. The other threads of a `parallel_for` hear of
+/// that from the calling one.
 void allow_cancelling();
 /// For a loop over items that take nanoseconds each.
 inline void allow_cancelling(std::size_t item) {
@@ -53,7 +55,7 @@ void parallel_for(const context_options& options, std::int64_t tasks, const Body
 template <class Body>
 void parallel_runs(const context_options& options, std::int64_t items, std::int64_t per_task,
                    const Body& body) {
-  parallel_for(options, (items + per_task - 1) / per_task, [&](std::int64_t task, int) {
+  parallel_for(options, ceil_div(items, per_task), [&](std::int64_t task, int) {
     body(task * per_task, std::min((task + 1) * per_task, items));
   });
 }

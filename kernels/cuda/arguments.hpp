@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/bad_input.hpp"
 #include "kernels/cuda/packing.hpp"
-#include "kernels/interface/rowwise.hpp"
 
 // Errors in arguments that only the CUDA back end can find.
 

@@ -5,8 +5,22 @@
 
 namespace kullback::cuda {
 
-std::unique_ptr<rowwise_kernels> make_rowwise_kernels(std::shared_ptr<device> gpu);
-std::unique_ptr<pair_kernels> make_pair_kernels(std::shared_ptr<device> gpu);
+struct workspace;
+
+/// Each member is defined in its operation's folder.
+template <class T>
+class cuda_histograms final : public histogram_kernels<T> {
+ public:
+  explicit cuda_histograms(std::shared_ptr<workspace> kept) : kept_(std::move(kept)) {}
+
+  void rowwise(const rowwise_job<T>& job) override;
+  void pairwise(const pairwise_job<T>& job) override;
+  std::unique_ptr<prepared_database<T>> prepare(const database_job<T>& job) override;
+
+ private:
+  std::shared_ptr<workspace> kept_;
+};
+
 std::unique_ptr<model_kernels> make_model_kernels(std::shared_ptr<device> gpu);
 std::unique_ptr<hardware_probe> make_hardware_probe(std::shared_ptr<device> gpu);
 std::unique_ptr<memory_planner> make_memory_planner(std::shared_ptr<device> gpu);

@@ -20,9 +20,9 @@ class cuda_planner final : public memory_planner {
     const double p = shape.p_rows, q = shape.q_rows, fresh_q = shape.q_is_prepared ? 0 : q;
     const double value = shape.value_bytes, row = value * shape.bins;
     const double longer = std::max(p, fresh_q), grouped = shape.k == 0 ? p : fresh_q;
-    // Normalised rows with their marks of empty bins, two windows of uploads, and shares of sums.
+    // Normalised rows with their marks of empty bins, two slabs of uploads, and shares of sums.
     double bytes = (p + fresh_q) * (1.125 * row + beside_a_row) +
-                   2 * std::min(longer * row, tuned.window_bytes + row) +
+                   2 * std::min(longer * row, tuned.slab_bytes + row) +
                    std::min(16.0 * gpu_->multiprocessors() * value, p * q * row / 64);
 
     const std::int64_t features = facts.centred_features * shape.bins;
@@ -46,20 +46,20 @@ class cuda_planner final : public memory_planner {
       return bytes + 2 * value * std::min<double>(p * q, tuned.pairwise_host_entries);
 
     const double k = shape.k, height = std::min<double>(p, tuned.nearest_queries_at_once);
-    const double results = std::min(height * k, std::max<double>(k, most_candidates));
+    const double results = std::min(height * k, std::max<double>(k, most_list_entries));
     const double spread_lists =
-        std::min<double>({1.0 * most_candidates,
+        std::min<double>({1.0 * most_list_entries,
                           k * tuned.nearest_lists_per_multiprocessor * gpu_->multiprocessors(),
                           k * height * (q / sifted_at_once + 1)});
     const double block =
         std::max<double>(tuned.nearest_block_bytes, height * sifted_at_once * value);
     return bytes + std::min(height * (q + 8) * value, block) +
-           std::max(results, spread_lists) * sizeof(candidate<double>) +
+           std::max(results, spread_lists) * sizeof(ranked_row<double>) +
            results * (value + sizeof(std::int64_t));
   }
 
   double claim(double bytes) override { return gpu_->claim(bytes); }
-  void settle() noexcept override { gpu_->trim(); }
+  void end_call() noexcept override { gpu_->trim(); }
 
   void write(void* target, const void* source, std::int64_t bytes) override {
     const device_scope scope(*gpu_);

@@ -1,4 +1,5 @@
 #include "kernels/cuda/packing.hpp"
+#include "support/rounding.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -58,8 +59,8 @@ matrix_view<const T> pack_rows(const device& gpu, matrix_view<const T> source, T
   const unsigned height =
       std::bit_ceil<unsigned>(std::min<std::int64_t>(source.rows, across_banks<T>));
   const unsigned width = tile_values / height;
-  const unsigned down = (source.rows + height - 1) / height;
-  const unsigned across = (source.columns + width - 1) / width;
+  const unsigned down = ceil_div(source.rows, height);
+  const unsigned across = ceil_div(source.columns, width);
   turn_tiles<<<down * across, threads, 0, gpu.stream()>>>(source, target, pitch,
                                                           std::countr_zero(height), down);
   check_launch("packing rows");

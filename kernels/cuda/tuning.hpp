@@ -22,9 +22,9 @@ inline constexpr int resident_held_blocks = sizeof(T) == 4 ? 3 : 2;
 inline constexpr std::int64_t largest_row_tile_bytes = 16 << 10;
 
 struct tuning {
-  /// Of each input that is uploaded or packed in pieces: long beside the waits between them, and
-  /// small beside any card's memory.
-  std::int64_t window_bytes = 8 << 20;
+  /// A slab is the part of an input that is uploaded or packed at once: long beside the waits
+  /// between them, and small beside any card's memory.
+  std::int64_t slab_bytes = 8 << 20;
 
   std::int64_t row_block_threads = 128;
   /// Of each input. More of them spread the cost of a thread's reductions.
@@ -61,7 +61,7 @@ struct tuning {
   /// How many times slower the card is taken to be in float64 than in float32. 0 asks the card.
   std::int64_t float64_slowdown = 0;
 
-  /// The defaults, changed by text such as "window_bytes=1048576,model_block_threads=64".
+  /// The defaults, changed by text such as "slab_bytes=1048576,model_block_threads=64".
   static tuning parse(std::string_view text);
   static tuning from_environment();
 };
@@ -72,13 +72,13 @@ struct tunable {
   std::string_view name;
   std::int64_t tuning::*value;
   std::int64_t least, most;
-  bool swept = true;  ///< Not if it describes the card, which no timing can improve.
+  bool swept = true;  ///< Not if it describes the card, or is another's second name.
 };
 
 #define KULLBACK_TUNABLE(name, least, most) \
   tunable { #name, &tuning::name, least, most }
 inline constexpr tunable tunables[] = {
-    KULLBACK_TUNABLE(window_bytes, 1 << 16, 1 << 27),
+    KULLBACK_TUNABLE(slab_bytes, 1 << 16, 1 << 27),
     KULLBACK_TUNABLE(row_block_threads, 64, largest_row_block),
     KULLBACK_TUNABLE(row_thread_bytes, 64, 128),
     KULLBACK_TUNABLE(row_unpacked_column_bytes, 4, 64),
@@ -95,6 +95,7 @@ inline constexpr tunable tunables[] = {
     KULLBACK_TUNABLE(model_tile_threads, 1 << 12, 1 << 25),
     KULLBACK_TUNABLE(fit_stage_threads, 32, largest_stage_block),
     KULLBACK_TUNABLE(fit_group_bytes, 1 << 16, std::int64_t{1} << 34),
+    {"window_bytes", &tuning::slab_bytes, 1 << 16, 1 << 27, false},  // Its name in 0.1.0.
     {"float64_slowdown", &tuning::float64_slowdown, 1, 1 << 30, false},
 };
 #undef KULLBACK_TUNABLE

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 
+#include "kernels/comparison.hpp"
+
 namespace kullback {
 
 /// The size of a call to `pairwise` or `nearest`, or of one tile of it.
 struct pair_shape {
-  int measure;
+  measure_choice measure;
   std::int64_t value_bytes;
   std::int64_t bins;
   std::int64_t p_rows;
@@ -25,8 +27,8 @@ class memory_planner {
   virtual double claim(double bytes) = 0;
   /// Copies from the host into the back end's memory.
   virtual void write(void* target, const void* source, std::int64_t bytes) = 0;
-  /// Ends a call, and gives back memory that is too much to keep.
-  virtual void settle() noexcept {}
+  /// Gives back memory that is too much to keep.
+  virtual void end_call() noexcept {}
 };
 
 }  // namespace kullback

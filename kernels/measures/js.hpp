@@ -1,9 +1,8 @@
 #pragma once
 
-#include <string_view>
-
 #include "kernels/measures/cell_rule.hpp"
 #include "kernels/measures/defaults.hpp"
+#include "kernels/measures/js_by_roots.hpp"
 
 namespace kullback::measure {
 
@@ -13,7 +12,34 @@ struct js : defaults {
   static constexpr std::string_view summary = "Jensen-Shannon divergence, at most log 2";
   static constexpr bool symmetric = true;
   static constexpr double largest_sum = math::ln2;
-  static constexpr spiral_bound spiral{0.33, 0.8018};  ///< The term is at most 8.4% more.
+
+  /// (p log(p / m) + q log(q / m)) / 2 = (p - q) s g(v), with s = (p - q) / (p + q) and
+  /// v = 1 - s^2. The function g falls from log(2) / 2 to 1 / 4, so nothing cancels. The relative
+  /// error is under 3e-6, or 4.5e-13 in double.
+  template <class V>
+  KULLBACK_HD V term(V p, V q) const {
+    return end_term(begin_term(p, q));
+  }
+
+  // The terms leave out log 2 per unit of mass, so model mass outside the cells needs no term.
+  static constexpr cell_rule cells = cell_rule::occupied;
+  template <class V>
+  KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
+    using namespace math;
+    const V sum = p.value + q.value;
+    return mul_add(-sum, log_of_normal(sum), mul_add(q.value, q.log, p.value * p.log));
+  }
+  template <class V>
+  KULLBACK_HD static V cell_finish(V sum) {
+    return V(math::ln2) + V(0.5) * sum;
+  }
+
+  static constexpr int centred_features = 2;
+  template <side, class V>
+  KULLBACK_HD centred_bin<V, 2> centred(V stored, const centre_bin<V>& c) const {
+    return spiral_bound(stored, c, 0.33, 0.8018);  // The term is at most 8.4% more.
+  }
+  KULLBACK_HD js_by_roots direct_form() const { return {}; }
 
   template <class V>
   struct divided {
@@ -21,15 +47,13 @@ struct js : defaults {
     V s;
   };
   template <class V>
-  KULLBACK_HD static divided<V> begin_term(V p, V q) {
+  KULLBACK_HD divided<V> begin_term(V p, V q) const {
     return {p - q, math::quotient(p - q, floored(p + q))};
   }
 
-  /// (p - q) s g(v), with s = (p - q) / (p + q) and v = 1 - s^2. The function g falls from
-  /// log(2) / 2 to 1 / 4, so nothing cancels. It is fitted as smooth(v) + singular(v) v log2(v).
-  /// The fit and the logarithm together leave a relative error under 3e-6, or 4.5e-13 in double.
+  /// g is fitted as smooth(v) + singular(v) v log2(v).
   template <class V>
-  KULLBACK_HD static V end_term(divided<V> begun) {
+  KULLBACK_HD V end_term(divided<V> begun) const {
     using namespace math;
     const V gap = begun.gap, s = begun.s;
     const V v = mul_add(-s, s, V(1));
@@ -48,24 +72,6 @@ struct js : defaults {
                             0.0157488855915001, 0.0007671831471180831);
     }
     return gap * s * mul_add(singular * v, rough_log2(v), smooth);
-  }
-
-  template <class V>
-  KULLBACK_HD static V term(V p, V q) {
-    return end_term(begin_term(p, q));
-  }
-
-  // The terms leave out log 2 per unit of mass, so model mass outside the cells needs no term.
-  static constexpr cell_rule cells = cell_rule::occupied;
-  template <class V>
-  KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
-    using namespace math;
-    const V sum = p.value + q.value;
-    return mul_add(-sum, log_of_normal(sum), mul_add(q.value, q.log, p.value * p.log));
-  }
-  template <class V>
-  KULLBACK_HD static V cell_finish(V sum) {
-    return V(math::ln2) + V(0.5) * sum;
   }
 };
 

@@ -14,8 +14,9 @@ struct js_distance : defaults {
   using summed = js;
 
   template <class V>
-  KULLBACK_HD static V term(V p, V q) {
-    return js::term(p, q);
+  KULLBACK_HD V finish(V sum, V unit) const {
+    using math::sqrt;
+    return sqrt(sum * unit);
   }
 };
 

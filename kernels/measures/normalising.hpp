@@ -1,12 +1,12 @@
 #pragma once
 
-#include "kernels/bad_input.hpp"
+#include "kernels/comparison.hpp"
 #include "kernels/math/exponential.hpp"
-#include "kernels/measures/defaults.hpp"
+#include "kernels/measures/stored_mass.hpp"
 
-// From a row's values to masses, for the CPU and CUDA back ends alike. A value first becomes a
-// weight, then a mass: its weight over the row's total. Ordinary rows do that in their own type.
-// Rows whose total nears either end of the type's range go through `row_total`, in double.
+// The arithmetic of the row loaders, for the CPU and CUDA back ends alike. A value first becomes a
+// weight, then a mass: its weight over the row's total. Ordinary rows do that in the computed type.
+// Extreme ones, whose total nears either end of its range, go through `row_total`, in double.
 
 namespace kullback::measure {
 
@@ -21,6 +21,11 @@ struct compensated_sum {
     const V next = value + corrected;
     excess = (next - value) - corrected;
     value = next;
+  }
+  /// The value, where an infinite term may have left a NaN.
+  KULLBACK_HD V value_or_infinity() const {
+    using math::select;
+    return select(value < V(math::infinity), value, V(math::infinity));
   }
 };
 
@@ -38,37 +43,19 @@ struct row_total {
   /// The shift that a merged total must reach.
   KULLBACK_HD double needed_shift() const { return sum > 0 ? shift : -math::infinity; }
 
-  /// The log of the mass of `part`, however small that is.
-  KULLBACK_HD double log_share(row_total part, bool logits) const {
+  /// `part` of this total, whose share is about `mass`, as a stored mass.
+  template <class T>
+  KULLBACK_HD T stored_share(row_total part, double mass, bool logits, bool keeps_logs) const {
+    if (part.sum == 0 || mass >= mass_floor<T>) return static_cast<T>(mass);
+    if (!keeps_logs) return mass_floor<T>;
     const double ratio = part.sum / sum;
     const double log_ratio = ratio > mass_floor<double> && ratio < math::infinity
                                  ? std::log(ratio)
                                  : std::log(part.sum) - std::log(sum);
-    return (part.shift - shift) * (logits ? 1 : math::ln2) + log_ratio;
+    return stored_log(static_cast<T>((part.shift / 2 - shift / 2) * (logits ? 1 : math::ln2) +
+                                     (log_ratio - log_mass_floor<T>) / 2));
   }
 };
-
-/// A value that is not an empty bin, as the total of a chunk that holds it alone.
-KULLBACK_HD row_total total_of_bin(double value, row_format format) {
-  return format.logits ? row_total{1, value} : row_total{value + format.pseudocount, 0};
-}
-
-/// A term's loss from holding `mass_floor<T>` in place of `part` of `whole`, per unit of the mass
-/// on the other side.
-template <class T>
-KULLBACK_HD double floor_loss(row_total whole, row_total part, bool logits) {
-  return std::log(mass_floor<T>) - whole.log_share(part, logits);
-}
-
-/// What stands for a positive mass below the floor: still positive, and known by its size.
-template <class V>
-inline constexpr double under_floor = mass_floor<V> / 2;
-
-/// Whether a bin's term lacks `floor_loss`, with the log taken of `logged`.
-template <class V>
-KULLBACK_HD auto loses_to_floor(V other, V logged) {
-  return logged > V(0) && logged < V(mass_floor<V>) && other >= V(mass_floor<V>);
-}
 
 /// exp(logit - peak): 0 only for an empty bin, and NaN for a bad logit or peak.
 template <class V>
@@ -80,7 +67,7 @@ KULLBACK_HD V weight_of_logit(V logit, V peak) {
                 exp_of_moderate(select(gap < V(lowest), V(lowest), gap)));
 }
 
-/// The pseudocount in the rows' type, positive if it was.
+/// The pseudocount in the computed type, positive if it was.
 template <class T>
 KULLBACK_HD T pseudocount_as(row_format format) {
   if (format.pseudocount == 0) return 0;
@@ -88,13 +75,12 @@ KULLBACK_HD T pseudocount_as(row_format format) {
 }
 
 /// Whether a sum of weights, and so its reciprocal, is far enough from the ends of the type's
-/// range.
+/// range. None is if the pseudocount is subnormal in that type, and has lost digits.
 template <class V>
 KULLBACK_HD auto is_ordinary(V sum, row_format format) {
-  // A subnormal pseudocount has lost digits, which must then matter only under the floor.
-  const bool blurred =
+  const bool inexact =
       math::is_single<V> && format.pseudocount > 0 && format.pseudocount < 0x1p-126;
-  return sum >= V(blurred ? 0x1p-20 : mass_floor<V>) && sum <= V(1 / mass_floor<V>);
+  return sum >= V(mass_floor<V>) && sum <= V(inexact ? 0 : 1 / mass_floor<V>);
 }
 
 /// 1 / sum, raised if need be so that a row with one occupied bin has a mass of at least 1 there.
@@ -111,16 +97,32 @@ KULLBACK_HD V floor_weight(V sum) {
   return sum * V(2 * mass_floor<V>);
 }
 
-/// weight * scale, but `under_floor` where that is positive and under the floor.
+/// Turns the weights of an ordinary row into stored masses.
 template <class V>
-KULLBACK_HD V guarded_mass(V weight, V sum, V scale) {
-  using namespace math;
-  // A subnormal product would stall a CPU.
-  const V mass = select(weight < sum * V(under_floor<V>), V(0), weight) * scale;
-  return select(weight > V(0) && mass < V(mass_floor<V>), V(under_floor<V>), mass);
-}
+struct mass_encoder {
+  V peak, sum, scale;
+  bool logits, keeps_logs;
+  /// log(mass / mass_floor) at the peak logit.
+  V peak_log = logits && keeps_logs ? math::log_ratio(V(1), sum* V(mass_floor<V>)) : V(0);
 
-/// The shift for a row of weights that is not ordinary, given their sum in double.
+  /// Only a mass that underflows calls value(), for the logit behind its weight.
+  KULLBACK_EITHER_SIDE
+  template <class Value>
+  KULLBACK_HD V operator()(V weight, const Value& value) const {
+    using namespace math;
+    // A subnormal product would stall a CPU.
+    const V mass = select(weight < sum * V(mass_floor<V> / 2), V(0), weight) * scale;
+    const auto underflows = weight > V(0) && mass < V(mass_floor<V>);
+    if (!keeps_logs || !any(underflows)) return select(underflows, V(mass_floor<V>), mass);
+    // Lifted, a subnormal weight has an exponent for the log to read.
+    constexpr double lift = is_single<V> ? 0x1p50 : 0x1p200;
+    const V half_log = logits ? (V(0.5) * value() - V(0.5) * peak) + V(0.5) * peak_log
+                              : V(0.5) * log_ratio(weight * V(lift), sum * V(mass_floor<V> * lift));
+    return select(underflows, stored_log(half_log), mass);
+  }
+};
+
+/// The shift for an extreme row of weights, given their sum in double.
 KULLBACK_HD double shift_for(double sum) {
   return sum < mass_floor<double> ? -256 : sum <= 1 / mass_floor<double> ? 0 : 256;
 }
@@ -132,25 +134,11 @@ KULLBACK_HD double shifted_weight(double value, double pseudocount, double shift
   return value * factor + pseudocount * factor;
 }
 
-/// The total of a row of weights that is not ordinary.
+/// The stored mass of a value in an extreme row.
 template <class T>
-row_total total_of_extreme_row(vector_view<const T> values, double pseudocount) {
-  const auto total_at = [&](double shift) {
-    compensated_sum<double> sum;
-    for (std::int64_t bin = 0; bin < values.size; ++bin) {
-      sum.add(shifted_weight(values[bin], pseudocount, shift));
-    }
-    return row_total{sum.value, shift};
-  };
-  return total_at(shift_for(total_at(0).sum));
-}
-
-/// The mass of a weight in a row that is not ordinary, guarded as in `guarded_mass`.
-template <class T>
-KULLBACK_HD T extreme_mass(T value, double pseudocount, row_total total) {
-  if (value == 0 && pseudocount == 0) return 0;
+KULLBACK_HD T extreme_mass(T value, double pseudocount, row_total total, bool keeps_logs) {
   const double mass = shifted_weight(value, pseudocount, total.shift) / total.sum;
-  return static_cast<T>(mass < mass_floor<T> ? under_floor<T> : mass);
+  return total.stored_share<T>({value + pseudocount, 0}, mass, false, keeps_logs);
 }
 
 }  // namespace kullback::measure

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "kernels/measures/kl.hpp"
 
 namespace kullback::measure {
@@ -14,18 +12,10 @@ struct reverse_kl : defaults {
   static constexpr bool takes_log_of_p = true;
 
   template <class V>
-  KULLBACK_HD static kl::divided<V> begin_term(V p, V q) {
-    return kl::begin_term(q, p);
+  KULLBACK_HD V term(V p, V q) const {
+    return kl{}.term(q, p);
   }
-  template <class V>
-  KULLBACK_HD static V end_term(kl::divided<V> begun) {
-    return kl::end_term(begun);
-  }
-  template <class V>
-  KULLBACK_HD static V term(V p, V q) {
-    return kl::term(q, p);
-  }
-  KULLBACK_HD static double chunk_weight(double /*p*/, double q) { return q; }
+  KULLBACK_HD double chunk_weight(double /*p*/, double q) const { return q; }
 
   static constexpr cell_rule cells = cell_rule::partition;
   template <class V>
@@ -39,6 +29,22 @@ struct reverse_kl : defaults {
   template <class V>
   KULLBACK_HD static V cell_finish(V sum) {
     return sum;
+  }
+
+  static constexpr int centred_features = 1;
+  static constexpr bool centred_exactly = true;
+  template <side Side, class V>
+  KULLBACK_HD centred_bin<V, 1> centred(V stored, const centre_bin<V>& c) const {
+    return kl{}.centred < Side == side::p ? side::q : side::p > (stored, c);
+  }
+
+  template <class V>
+  KULLBACK_HD kl::divided<V> begin_term(V p, V q) const {
+    return kl{}.begin_term(q, p);
+  }
+  template <class V>
+  KULLBACK_HD V end_term(kl::divided<V> begun) const {
+    return kl{}.end_term(begun);
   }
 };
 

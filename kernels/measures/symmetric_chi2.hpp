@@ -12,11 +12,16 @@ struct symmetric_chi2 : defaults {
   static constexpr bool symmetric = true;
   static constexpr bool has_unit = false;
   static constexpr double largest_sum = 1;
-  static constexpr spiral_bound spiral{0.5, 0.913};  ///< The term is at most 21% more.
 
   template <class V>
-  KULLBACK_HD static V term(V p, V q) {
+  KULLBACK_HD V term(V p, V q) const {
     return V(0.5) * (p - q) * math::quotient(p - q, floored(p + q));
+  }
+
+  static constexpr int centred_features = 2;
+  template <side, class V>
+  KULLBACK_HD centred_bin<V, 2> centred(V stored, const centre_bin<V>& c) const {
+    return spiral_bound(stored, c, 0.5, 0.913);  // The term is at most 21% more.
   }
 };
 

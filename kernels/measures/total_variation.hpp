@@ -13,7 +13,7 @@ struct total_variation : defaults {
   static constexpr double largest_sum = 1;
 
   template <class V>
-  KULLBACK_HD static V term(V p, V q) {
+  KULLBACK_HD V term(V p, V q) const {
     using namespace math;
     return V(0.5) * abs(p - q);
   }

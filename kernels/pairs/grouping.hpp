@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/pairs/centred_form.hpp"
+#include "kernels/pairs/centred_product.hpp"
 
 // A centred product cannot resolve rows that are much nearer to each other than to the centre, so
 // each large cluster gets a centre of its own. Clusters are found in a sample of short sketches.
@@ -174,7 +174,7 @@ grouping arrange(std::int64_t rows, std::span<const int> labels,
     arranged.group_of_label.push_back(static_cast<int>(arranged.groups.size()));
     arranged.groups.push_back({slots, sizes[label]});
     next_slot.push_back(slots);
-    slots += rounded_up(sizes[label], alignment);
+    slots += round_up(sizes[label], alignment);
   }
   arranged.row_in_slot.assign(slots, no_row);
   for (std::int64_t row = 0; row < rows; ++row) {

@@ -1,5 +1,7 @@
 #include "kernels/reference/formulas.hpp"
 
+#include <cfloat>
+
 #include "kullback/measure.hpp"
 
 namespace kullback::reference {
@@ -44,8 +46,8 @@ real symmetric_chi2(bin p, bin q) {
 }
 
 constexpr formula formulas[] = {
-    {.name = "kl", .term = kl, .gap_in_term = 1},
-    {.name = "reverse_kl", .term = reverse_kl, .gap_in_term = -1},
+    {.name = "kl", .term = kl},
+    {.name = "reverse_kl", .term = reverse_kl},
     {.name = "jeffreys", .term = jeffreys},
     {.name = "js", .term = js},
     {.name = "js_distance", .term = js, .rooted = true},
@@ -57,8 +59,8 @@ constexpr formula formulas[] = {
 
 }  // namespace
 
-real formula::share(bin p, bin q, double units_per_nat) const {
-  return (term(p, q) - gap_in_term * (q.mass - p.mass)) * (has_unit ? units_per_nat : 1);
+real formula::contribution(bin p, bin q, double units_per_nat) const {
+  return std::max<real>(0, term(p, q)) * (has_unit ? units_per_nat : 1);
 }
 
 bounded formula::finish(real sum, double units_per_nat, tolerance allowed) const {
@@ -67,15 +69,15 @@ bounded formula::finish(real sum, double units_per_nat, tolerance allowed) const
   const real unit = has_unit ? units_per_nat : 1;
   const real e = allowed.e;
   const real bound = unit * (allowed.r * sum + (linear_bound ? e : e * std::sqrt(sum) + e * e));
-  if (!rooted) return {unit * sum, static_cast<double>(bound)};
+  if (!rooted) return {unit * sum, static_cast<double>(std::min<real>(bound, DBL_MAX))};
   const real root = std::sqrt(unit * sum);
   return {root, static_cast<double>(bound / (std::sqrt(unit * sum + bound) + root))};
 }
 
-const formula& formula_of(int measure) {
-  const std::string_view name = measures()[measure].name;
-  for (const formula& candidate : formulas) {
-    if (candidate.name == name) return candidate;
+const formula& formula_of(measure_choice measure) {
+  const std::string_view name = measures()[measure.index].name;
+  for (const formula& known : formulas) {
+    if (known.name == name) return known;
   }
   throw std::logic_error("the reference has no formula for " + std::string(name));
 }

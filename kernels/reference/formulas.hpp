@@ -31,10 +31,9 @@ struct formula {
   bool has_unit = true;
   bool rooted = false;        ///< The result is the root of the sum, and the bound is on the sum.
   bool linear_bound = false;  ///< The bound is r D + e.
-  int gap_in_term = 0;        ///< How many times `term` adds q - p to the definition's own.
 
-  /// One bin's term of the definition.
-  real share(bin p, bin q, double units_per_nat) const;
+  /// One bin's term, in the caller's unit.
+  real contribution(bin p, bin q, double units_per_nat) const;
   bounded finish(real sum, double units_per_nat, tolerance allowed) const;
 
   template <class T>
@@ -47,7 +46,6 @@ struct formula {
   }
 };
 
-/// The formula of the measure at this position in `measures()`.
-const formula& formula_of(int measure);
+const formula& formula_of(measure_choice measure);
 
 }  // namespace kullback::reference

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "kernels/bad_input.hpp"
 
@@ -74,5 +75,16 @@ class histogram {
   real logit_scale_ = 1;
   real total_ = 0;
 };
+
+/// Every row, checked. The histograms borrow the rows.
+template <class T>
+std::vector<histogram<T>> histograms_of(std::string_view argument, matrix_view<const T> rows,
+                                        row_format format) {
+  check_rows(argument, rows, format);
+  std::vector<histogram<T>> histograms;
+  histograms.reserve(rows.rows);
+  for (std::int64_t row = 0; row < rows.rows; ++row) histograms.emplace_back(rows.row(row), format);
+  return histograms;
+}
 
 }  // namespace kullback::reference

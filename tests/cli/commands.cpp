@@ -148,10 +148,10 @@ TEST_F(Commands, AnInfiniteDivergenceIsExplained) {
 TEST_F(Commands, TheTopBinsComeLargestFirst) {
   const json_values found =
       json_of("kullback compare <(printf 'a,1\\nb,3\\n') <(printf 'a,1\\nb,1\\n') --top 5");
-  EXPECT_EQ(found.text("/top_bins/0/0/bin"), "b");
-  EXPECT_EQ(found.number("/top_bins/0/0/p"), 0.75);
-  EXPECT_NEAR(found.number("/top_bins/0/0/contribution"), 0.75 * std::log(1.5), 1e-15);
-  EXPECT_NEAR(found.number("/top_bins/0/1/contribution"), 0.25 * std::log(0.5), 1e-15);
+  EXPECT_EQ(found.text("/top_bins/0/0/bin"), "a");
+  EXPECT_EQ(found.number("/top_bins/0/0/p"), 0.25);
+  EXPECT_NEAR(found.number("/top_bins/0/0/contribution"), 0.25 * std::log(0.5) + 0.25, 1e-15);
+  EXPECT_NEAR(found.number("/top_bins/0/1/contribution"), 0.75 * std::log(1.5) - 0.25, 1e-15);
 }
 
 TEST_F(Commands, TheBinsOfObservationsAreStated) {

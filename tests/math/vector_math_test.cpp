@@ -61,7 +61,7 @@ class VectorMath : public ::testing::Test {
       const T p = draw(1e-12, 0.25);
       const T q = sample % 3 == 0 ? draw(1e-12, 1)
                                   : p * std::exp(draw(1e-4, 1.3) * (sample % 3 == 1 ? 1 : -1));
-      for (const T found : {lane(Measure::term(pack<T>(p), pack<T>(q))), Measure::term(p, q)}) {
+      for (const T found : {lane(Measure{}.term(pack<T>(p), pack<T>(q))), Measure{}.term(p, q)}) {
         worst = std::max<double>(worst, std::abs(found / exact(p, q) - 1));
       }
     }

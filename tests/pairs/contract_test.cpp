@@ -62,11 +62,11 @@ struct scattered {
   std::vector<T> storage;
   matrix_view<T> view;
 
-  explicit scattered(matrix<T> plain)
-      : storage(2 * plain.values.size()),
-        view{&storage.back(), plain.rows, plain.columns, -2, -2 * plain.rows} {
-    for (int at = 0; at < std::ssize(plain.values); ++at)
-      view(at / plain.columns, at % plain.columns) = plain.values[at];
+  explicit scattered(matrix<T> dense)
+      : storage(2 * dense.values.size()),
+        view{&storage.back(), dense.rows, dense.columns, -2, -2 * dense.rows} {
+    for (int at = 0; at < std::ssize(dense.values); ++at)
+      view(at / dense.columns, at % dense.columns) = dense.values[at];
   }
 };
 
@@ -235,6 +235,58 @@ TEST_F(Pairs, CanBeCancelledAndUsedAgain) {
   EXPECT_THROW(search(engine, p, nullptr, 1), cancelled);
   engine.options().progress = [](double done) { return done >= 0 && done <= 1; };
   EXPECT_TRUE(all_pairs(engine, few, few) == expected);
+}
+
+TEST_F(Pairs, ALongListCanBeCancelledWhileItIsFilledAndSorted) {
+  if (test_device() == "reference") GTEST_SKIP() << "it sorts in one step";
+  const std::int64_t k = slow_device() ? 17'000 : 100'000;
+  const auto rows = population{2}.draw<float>(k + 10, 12);
+  for (const int queries : {1, slow_device() ? 1 : 4}) {
+    const auto asked = population{2}.draw<float>(queries, 13);
+    std::int64_t reports = 0, allowed = INT64_MAX;
+    engine.options().threads = 1;
+    engine.options().progress = [&](double) { return ++reports < allowed; };
+    search(engine, asked, &rows, 1);
+    const std::int64_t for_one = std::exchange(reports, 0);
+    found<float> all = search(engine, asked, &rows, k);
+    EXPECT_GE(reports - for_one, queries * k / 10'000);
+    EXPECT_TRUE(Passes(verify_nearest(asked.in(), rows.in(), all.view())));
+    if (slow_device()) break;
+    allowed = std::exchange(reports, 0) - 1;
+    EXPECT_THROW(search(engine, asked, &rows, k), cancelled);
+  }
+}
+
+template <class T>
+void expect_logits_to_pass(context& engine, std::int64_t rows, std::int64_t bins) {
+  using limits = std::numeric_limits<T>;
+  for (const T mask : {T(-3), T(-800), T(-1e9), limits::lowest() / 2, -limits::infinity()}) {
+    matrix<T> p = population{.bins = bins, .zeros = 0.1}.draw<T>(rows, 14);
+    for (T& value : p.values) value = value > 0 ? std::log(value) : mask;
+    for (const std::string name : {"kl", "jeffreys", "js"}) {
+      SCOPED_TRACE(::testing::Message() << name << ", " << bins << " bins, mask " << mask);
+      const pairwise_options options{.measure = name, .logits = true};
+      matrix<T> all = all_pairs(engine, p, p, options);
+      EXPECT_TRUE(Passes(verify_pairwise(p.in(), p.in(), all.in(), options)));
+      // The bound grows with the largest logit, so hold the results to `divergence` too.
+      std::vector<T> first(rows);
+      divergence(engine, p.in().slice(0, 1), p.in(), {first.data(), rows}, options);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        if (all(0, row) == first[row]) continue;
+        EXPECT_NEAR(all(0, row), first[row], 2e-4 * first[row]);
+      }
+      std::ranges::sort(first);
+      const T second =
+          search(engine, p, nullptr, 2, {.measure = name, .logits = true}).values(0, 1);
+      EXPECT_TRUE(second == first[2] || std::abs(second - first[2]) < 2e-5 * first[2]) << second;
+    }
+  }
+}
+
+TEST_F(Pairs, TakeLogitsUnderAnyMask) {
+  expect_logits_to_pass<float>(engine, test_device() == "reference" ? 9 : 70, 19);
+  expect_logits_to_pass<double>(engine, 9, 3);
+  expect_logits_to_pass<float>(engine, 4, 4100);
 }
 
 TEST_F(Pairs, VerificationNoticesWrongResults) {

@@ -169,7 +169,7 @@ TEST_F(PairsOnDevice, ReachesElementsBeyond32BitOffsets) {
   }
 }
 
-TEST_F(PairsOnDevice, NamesABadRowInALaterWindow) {
+TEST_F(PairsOnDevice, NamesABadRowInALaterSlab) {
   matrix<double> p{1100, 1000, std::vector<double>(1'100'000, 1)};
   p(1099, 7) = NAN;
   EXPECT_THAT([&] { nearest_index<double>(engine, p.in()); },

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include "kernels/pairs/direct_form.hpp"
 #include "kernels/pairs/grouping.hpp"
 
 // The facts about single bins that the kernels rest on, scanned over every ratio of two masses.
@@ -30,13 +29,13 @@ TYPED_TEST_SUITE(Forms, Precisions);
 
 TYPED_TEST(Forms, DirectJsTermUsesUnderHalfOfTheRelativeBound) {
   using T = TypeParam;
-  using form = direct_form<measure::js>;
+  using form = measure::js_by_roots;
   const T p = 0.25;  // Its root is exact.
   scan_below(p, [&](T q) {
     T left[form::features], right[form::features], sum[1] = {};
-    form::expand(p, left);
-    form::expand(q, right);
-    form::add(
+    form{}.expand(p, left);
+    form{}.expand(q, right);
+    form{}.add(
         sum, [&](int, int feature) { return left[feature]; }, right);
     const long double root = right[form::root], exact = exact_js(p, root * root);
     ASSERT_LE(std::abs(sum[0] - exact), (sizeof(T) == 4 ? 4e-5 : 4e-11) * exact) << q;
@@ -45,17 +44,17 @@ TYPED_TEST(Forms, DirectJsTermUsesUnderHalfOfTheRelativeBound) {
 
 template <class Measure, class T>
 void expect_a_close_lower_bound(double least_share) {
-  using form = centred_form<Measure>;
+  const Measure measure{};
   const T p = 0.3;
   for (const T mean : {0.3, 1.0, 0.02, 1e-9, 0.0}) {
     const centre_bin<T> centre = centre_bin_at<T>(mean, 0, 1, 100);
-    const auto left = form::template at<side::p>(p, centre);
+    const auto left = measure.template centred<side::p>(p, centre);
     scan_below(p, [&](T q) {
-      const auto right = form::template at<side::q>(q, centre);
+      const auto right = measure.template centred<side::q>(q, centre);
       const long double real = left.features[0] - right.features[0];
       const long double imaginary = left.features[1] - right.features[1];
       const long double share =
-          (real * real + imaginary * imaginary) / 2 / Measure::term(double{p}, double{q});
+          (real * real + imaginary * imaginary) / 2 / measure.term(double{p}, double{q});
       ASSERT_LE(share, 1) << Measure::name << ": " << q << " from " << mean;
       ASSERT_GE(share, least_share) << Measure::name << ": " << q << " from " << mean;
     });
@@ -64,11 +63,23 @@ void expect_a_close_lower_bound(double least_share) {
 
 TYPED_TEST(Forms, EachSpiralIsACloseLowerBoundFromAnyCentre) {
   measure::list::for_each([]<class Measure>(Measure) {
-    if constexpr (measure::has_spiral_bound<Measure>) {
-      static_assert(Measure::symmetric && !log_sides::of<Measure>().any());
+    if constexpr (Measure::centred_features > 0 && !Measure::centred_exactly) {
+      static_assert(Measure::symmetric && !measure::log_sides_of<Measure>().any());
       expect_a_close_lower_bound<Measure, TypeParam>(Measure::name == "js" ? 0.92 : 0.8);
     }
   });
+}
+
+struct power_gap : measure::defaults {
+  double power;
+  double term(double p, double q) const { return std::pow(std::abs(p - q), power); }
+};
+
+TEST(Measures, CarryAParameterIntoTheirDirectForm) {
+  const auto form = direct_form_of(measure::with_parameter<power_gap>(3));
+  double sum[1] = {};
+  form.add(sum, [](int, int) { return 0.75; }, {0.25});
+  EXPECT_EQ(sum[0], 0.125);
 }
 
 TEST(Grouping, FindsClustersWithinClustersAndNoneInNoise) {

@@ -7,7 +7,7 @@ template <class T>
 class RowwiseAccuracy : public BackendTest {};
 TYPED_TEST_SUITE(RowwiseAccuracy, Precisions);
 
-// Interleaved, plain and chunked rows.
+// Interleaved, whole and chunked rows.
 constexpr int layouts[] = {3, 37, 4500};
 
 int rows_for(int bins) { return bins < 100 ? 19 : 2; }

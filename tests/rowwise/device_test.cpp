@@ -191,21 +191,21 @@ TEST_F(RowwiseOnDevice, RefusesMisplacedArguments) {
 // 53 MB, which is more than a simulated card is given.
 TEST_F(RowwiseOnDevice, StreamsHostRowsThroughLittleMemory) {
   const std::vector<float> values = many_values(6'700'000);
-  engine.options().memory_limit = 30 << 20;  // Six windows of 5 MiB, on any card.
+  engine.options().memory_limit = 30 << 20;  // Six slabs of 5 MiB, on any card.
   int reports = 0;
   engine.options().progress = [&](double) { return ++reports > 0; };
   expect_as_on_cpu({&values[0], 2200, 3001}, {&values[9], 2200, 3001}, "kl");
   EXPECT_EQ(reports, 5);
 }
 
-TEST_F(RowwiseOnDevice, StreamsAHostRowLongerThanAWindow) {
+TEST_F(RowwiseOnDevice, StreamsAHostRowLongerThanASlab) {
   const std::vector<float> values = many_values(2'200'000);
   for (const char* measure : {"kl", "total_variation"}) {
     expect_as_on_cpu({&values[0], 1, 2'150'001}, {&values[9], 1, 2'150'001}, measure);
   }
 }
 
-TEST_F(RowwiseOnDevice, CanBeCancelledAndNamesRowsOfLaterWindows) {
+TEST_F(RowwiseOnDevice, CanBeCancelledAndNamesRowsOfLaterSlabs) {
   std::vector<float> values = many_values(2'200'000);
   const matrix_view<const float> p{values.data(), 230, 9500};
   values[229 * 9500 + 5] = NAN;

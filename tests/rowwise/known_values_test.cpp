@@ -101,14 +101,16 @@ TEST_F(KnownValues, Units) {
   EXPECT_EQ(unit_of("hellinger", 2), "");
 }
 
-TEST_F(KnownValues, ContributionsAreTheTermsOfTheDefinition) {
+TEST_F(KnownValues, ContributionsAreNotNegativeAndSumToTheTotal) {
+  using ::testing::DoubleEq;
   const double p[] = {0, 1, 3}, q[] = {2, 1, 1};
   double terms[3];
-  contributions({p, 3}, {q, 3}, {terms, 3}, {.base = 2});
-  EXPECT_THAT(terms, ::testing::ElementsAre(0, 0, ::testing::DoubleEq(0.75 * std::log2(3))));
+  contributions({p, 3}, {q, 3}, {terms, 3});
+  EXPECT_THAT(terms, ::testing::ElementsAre(0.5, 0, DoubleEq(0.75 * std::log(3) - 0.5)));
   for (const measure_info& measure : measures()) {
     const divergence_options options{std::string(measure.name), 10, 0.5};
     contributions({p, 3}, {q, 3}, {terms, 3}, options);
+    EXPECT_THAT(terms, ::testing::Each(::testing::Ge(0))) << measure.name;
     const double sum = std::accumulate(terms, terms + 3, 0.0);
     expect<double>({0, 1, 3}, {2, 1, 1}, options, measure.rooted ? std::sqrt(sum) : sum);
   }

@@ -23,7 +23,7 @@ class SlowCard : public BackendTest {
   }
 };
 
-TEST_F(SlowCard, CutsRowsIntoSmallerWindows) {
+TEST_F(SlowCard, CutsRowsIntoSmallerSlabs) {
   for (const std::int64_t bins : {100, 50'000}) {
     const auto p = population{bins}.draw<double>(100'000 / bins, 1);
     const auto q = population{bins}.draw<double>(1, 2);

@@ -178,24 +178,24 @@ job fit_job(int64_t sets, int64_t cells) {
 
 std::vector<job> make_jobs(bool tiny) {
   const auto size = [=](int64_t real, int64_t small) { return tiny ? small : real; };
-  return {rowwise_job({"row"}, "kl", size(1 << 22, 300), 16),
-          rowwise_job({"row"}, "kl", size(1 << 18, 20), 256),
-          rowwise_job({"row"}, "js", size(1 << 18, 20), 256),
-          rowwise_job({"row"}, "js", size(512, 2), size(1 << 17, 5000)),
-          rowwise_job({"row_unpacked", "window"}, "kl", size(1 << 16, 40), 1000, by_column),
-          rowwise_job({"row_unpacked", "window"}, "js", size(1 << 12, 9), size(1 << 14, 4500),
-                      by_column),
-          rowwise_job({"window"}, "kl", size(1 << 17, 100), 256, on_host),
-          pairwise_job<float>("pairwise_device", "kl", size(8192, 150), size(256, 12)),
-          pairwise_job<double>("pairwise_device", "kl", size(8192, 150), size(256, 12)),
-          pairwise_job<float>("pairwise_host", "js", size(8192, 270), size(256, 4), on_host),
-          pairwise_job<float>("pairwise_short", "js", size(200, 9), 200),
-          pairwise_job<float>("pairwise_short", "kl", size(200, 9), 800),
-          nearest_job("kl", size(1 << 14, 20), size(1 << 17, 600), size(128, 8)),
-          nearest_job("js", size(16, 4), size(1 << 19, 600), size(128, 8)),
-          sweep_job(size(1 << 20, 4200), size(256, 4)),
-          sweep_job(size(256, 3), size(1 << 16, 400)),
-          fit_job(size(20'000, 3), size(64, 12))};
+  return {
+      rowwise_job({"row"}, "kl", size(1 << 22, 300), 16),
+      rowwise_job({"row"}, "kl", size(1 << 18, 20), 256),
+      rowwise_job({"row"}, "js", size(1 << 18, 20), 256),
+      rowwise_job({"row"}, "js", size(512, 2), size(1 << 17, 5000)),
+      rowwise_job({"row_unpacked", "slab"}, "kl", size(1 << 16, 40), 1000, by_column),
+      rowwise_job({"row_unpacked", "slab"}, "js", size(1 << 12, 9), size(1 << 14, 4500), by_column),
+      rowwise_job({"slab"}, "kl", size(1 << 17, 100), 256, on_host),
+      pairwise_job<float>("pairwise_device", "kl", size(8192, 150), size(256, 12)),
+      pairwise_job<double>("pairwise_device", "kl", size(8192, 150), size(256, 12)),
+      pairwise_job<float>("pairwise_host", "js", size(8192, 270), size(256, 4), on_host),
+      pairwise_job<float>("pairwise_short", "js", size(200, 9), 200),
+      pairwise_job<float>("pairwise_short", "kl", size(200, 9), 800),
+      nearest_job("kl", size(1 << 14, 20), size(1 << 17, 600), size(128, 8)),
+      nearest_job("js", size(16, 4), size(1 << 19, 600), size(128, 8)),
+      sweep_job(size(1 << 20, 4200), size(256, 4)),
+      sweep_job(size(256, 3), size(1 << 16, 400)),
+      fit_job(size(20'000, 3), size(64, 12))};
 }
 
 }  // namespace kullback::tune

@@ -35,19 +35,11 @@ std::int64_t common_rows(std::int64_t p_rows, std::int64_t p_bins, std::int64_t 
 template <class T>
 rowwise_job<T> make_job(matrix_view<const T> p, matrix_view<const T> q,
                         const divergence_options& options) {
-  const pair_rules rules = rules_of(options);
-  if (options.logits && options.pseudocount != 0) {
-    fail("a pseudocount cannot be added to logits, which have no scale");
-  }
+  const comparison_rules rules = rules_of(options);
   check_histograms("p", p);
   check_histograms("q", q);
   const std::int64_t rows = common_rows(p.rows, p.columns, q.rows, q.columns);
-  return {.measure = rules.measure,
-          .p = repeated(p, rows),
-          .q = repeated(q, rows),
-          .out = {},
-          .format = {options.pseudocount, options.logits},
-          .units_per_nat = rules.units_per_nat};
+  return {rules, repeated(p, rows), repeated(q, rows), {}};
 }
 
 divergence_options as_divergence(const entropy_options& options) {
@@ -78,7 +70,7 @@ void compare(context& context, rowwise_job<T> job, vector_view<T> out) {
                       .resides_on = device_holding({job.p.device, job.q.device, out.device}),
                       .float64 = std::is_same_v<T, double>};
   context.internals().run(work, [&](backend& chosen) {
-    if (out.size > 0) chosen.rowwise->run(job);
+    if (out.size > 0) chosen.histograms<T>().rowwise(job);
   });
 }
 
@@ -180,7 +172,7 @@ void contributions(vector_view<const double> p, vector_view<const double> q,
   const reference::formula& measure = reference::formula_of(job.measure);
   const reference::histogram<double> data(p, job.format), model(q, job.format);
   for (std::int64_t bin = 0; bin < out.size; ++bin) {
-    out[bin] = static_cast<double>(measure.share(data[bin], model[bin], job.units_per_nat));
+    out[bin] = static_cast<double>(measure.contribution(data[bin], model[bin], job.units_per_nat));
   }
 }
 

@@ -6,18 +6,21 @@
 #include "host/engine/fail.hpp"
 #include "host/engine/measure_lookup.hpp"
 #include "host/engine/overlap.hpp"
-#include "kernels/bad_input.hpp"
-#include "kernels/interface/pairs.hpp"
+#include "kernels/interface/histograms.hpp"
 
 // What the calls on histograms check before a back end sees their arguments.
 
 namespace kullback {
 
 template <class Options>
-pair_rules rules_of(const Options& options) {
-  const pair_rules rules{find_measure(options.measure), units_per_nat(options.base),
-                         options.pseudocount};
-  check_pseudocount(options.pseudocount);
+comparison_rules rules_of(const Options& options) {
+  const comparison_rules rules{{find_measure(options.measure)},
+                               units_per_nat(options.base),
+                               {options.pseudocount, options.logits}};
+  if (!(options.pseudocount >= 0) || std::isinf(options.pseudocount))
+    fail("pseudocount must be finite and 0 or more, not {}", options.pseudocount);
+  if (options.logits && options.pseudocount != 0)
+    fail("a pseudocount cannot be added to logits, which have no scale");
   return rules;
 }
 

@@ -7,7 +7,7 @@
 #include "host/engine/histograms/histogram_checks.hpp"
 #include "host/engine/histograms/pair_tiles.hpp"
 #include "host/engine/verifying.hpp"
-#include "kernels/reference/pairs.hpp"
+#include "kernels/reference/formulas.hpp"
 
 namespace kullback {
 namespace {
@@ -76,7 +76,7 @@ struct search_job {
   matrix_view<const T> queries;
   const row_parts<T>& database;
   std::optional<std::int64_t> own_start;  ///< Where the queries stand in it, if they do.
-  pair_rules rules;
+  comparison_rules rules;
 
   void run(context& context, neighbours<T> out, int resides_on) const {
     const workload work = search_of<T>(queries.rows, database.rows, queries.columns, resides_on);
@@ -91,7 +91,7 @@ struct search_job {
 template <class T>
 void search_once(context& context, matrix_view<const T> queries, optional_rows<T> database,
                  neighbours<T> out, const nearest_options& options) {
-  const pair_rules rules = rules_of(options);
+  const comparison_rules rules = rules_of(options);
   const int device = check_arguments(queries, database, out);
   search_job<T>{queries, database.value_or(queries), database ? std::nullopt : std::optional(0L),
                 rules}
@@ -122,7 +122,7 @@ std::vector<T> copy_of(matrix_view<const T> database) {
 
 template <class T>
 verification search_job<T>::verify(neighbours<T> results) const {
-  const auto asked = reference::histograms_of("queries", queries, rules);
+  const auto asked = reference::histograms_of("queries", queries, rules.format);
   const reference::formula& measure = reference::formula_of(rules.measure);
   const std::int64_t k = results.values.columns;
   const auto sample =
@@ -132,7 +132,7 @@ verification search_job<T>::verify(neighbours<T> results) const {
   std::vector<std::vector<reference::bounded>> least(sample.size());
   std::vector<std::map<std::int64_t, reference::bounded>> named(sample.size());
   database.each("database", database.most, [&](std::int64_t first, matrix_view<const T> part) {
-    const auto rows = reference::histograms_of("database", part, rules);
+    const auto rows = reference::histograms_of("database", part, rules.format);
     for (std::size_t at = 0; const std::int64_t query : sample) {
       const std::int64_t own_row = own_start ? *own_start + query - first : -1;
       const auto exact = [&](std::int64_t row) {
@@ -172,7 +172,7 @@ verification search_job<T>::verify(neighbours<T> results) const {
 template <class T>
 verification verify(matrix_view<const T> queries, optional_rows<T> database, neighbours<T> results,
                     const nearest_options& options) {
-  const pair_rules rules = rules_of(options);
+  const comparison_rules rules = rules_of(options);
   check_on_host("verify_nearest", {check_arguments(queries, database, results)});
   return search_job<T>{queries, database.value_or(queries),
                        database ? std::nullopt : std::optional(0L), rules}
@@ -185,7 +185,7 @@ template <class T>
 struct nearest_index<T>::state {
   context::state& owner;
   backend& chosen;
-  pair_rules rules;
+  comparison_rules rules;
   std::int64_t rows;
   std::int64_t bins;
   std::unique_ptr<prepared_database<T>> prepared;
@@ -196,7 +196,7 @@ struct nearest_index<T>::state {
 template <class T>
 nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
                                 const nearest_options& options) {
-  const pair_rules rules = rules_of(options);
+  const comparison_rules rules = rules_of(options);
   check_histograms("database", database);
   context::state& owner = context.internals();
   const int device = device_holding({database.device});
@@ -208,7 +208,7 @@ nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
             !prepared || (device == host_memory && owner.can_fall_back(chosen) &&
                           bytes_of(database) <= available_memory());
         auto unprepared = keeps_rows ? copy_of(database) : std::vector<T>();
-        if (!prepared) check_rows("database", database, {rules.pseudocount});
+        if (!prepared) check_rows("database", database, rules.format);
         return std::make_unique<state>(state{owner, chosen, rules, database.rows, database.columns,
                                              std::move(prepared), std::move(unprepared)});
       });
@@ -259,7 +259,7 @@ verification nearest(context& context, const row_source<T>& queries, const row_s
                      const block_options& blocks) {
   // One large part of a database is searched faster than several small ones.
   constexpr std::int64_t blocks_per_part = 8;
-  const pair_rules rules = rules_of(options);
+  const comparison_rules rules = rules_of(options);
   const bool own = &queries == &database;
   check_source("queries", queries);
   check_source("database", database);
@@ -271,7 +271,7 @@ verification nearest(context& context, const row_source<T>& queries, const row_s
   const row_parts parts(
       database,
       std::min(database.rows, blocks_per_part * block_rows(blocks, database.rows, row_bytes)));
-  check_before_blocks("queries", asked, rules.pseudocount);
+  check_before_blocks("queries", asked, rules.format);
   std::vector<T> values(asked.most * k);
   std::vector<std::int64_t> indices(values.size());
   return each_block(

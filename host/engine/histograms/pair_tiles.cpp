@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/pairs/best_list.hpp"
 #include "kernels/pairs/mirror.hpp"
 #include "kullback/measure.hpp"
 
@@ -56,7 +57,7 @@ void merge(neighbours<T> best, std::int64_t query, neighbours<T> found, std::int
     const std::int64_t row = start + found.indices(line, rank);
     if (row != own_row) merged.emplace_back(found.values(line, rank), row);
   }
-  std::sort(merged.begin(), merged.end());
+  std::inplace_merge(merged.begin(), merged.begin() + held, merged.end());
   for (std::int64_t rank = 0; rank < std::min(k, std::ssize(merged)); ++rank)
     std::tie(best.values(query, rank), best.indices(query, rank)) = merged[rank];
 }
@@ -100,8 +101,8 @@ template <class T>
 void pair_tiles<T>::check(std::string_view argument, const row_parts<T>& all,
                           std::int64_t step) const {
   all.each(argument, step, [&](std::int64_t, rows part) {
-    if (part.device == host_memory) return check_rows(argument, part, {rules_.pseudocount});
-    kernels_.prepare(argument, part, rules_, 0);
+    if (part.device == host_memory) return check_rows(argument, part, rules_.format);
+    kernels_.prepare({rules_, argument, part, 0});
   });
 }
 
@@ -109,12 +110,12 @@ template <class T>
 void pair_tiles<T>::pairwise(rows p, const row_parts<T>& q, matrix_view<T> out) const {
   const pair_shape tile = largest_tile(shape_of(p, q.most, 0));
   if (tile.p_rows == p.rows && tile.q_rows == q.rows)
-    return kernels_.pairwise(p, q.read(0, q.rows), out, rules_);
+    return kernels_.pairwise({rules_, p, q.read(0, q.rows), out});
   const auto check_p = [&] { check("p", p, tile.p_rows); };
   if (q.rows == 0) return check_p();
   if (p.rows == 0) return check("q", q, tile.q_rows);
 
-  const bool symmetric = q.is(p) && measures()[rules_.measure].symmetric;
+  const bool symmetric = q.is(p) && measures()[rules_.measure.index].symmetric;
   const bool mirrors = symmetric && out.device == host_memory;
   tiled_progress progress(options_, p.rows * q.rows);
   const auto fill_band = [&](std::int64_t top, rows band) {
@@ -122,10 +123,10 @@ void pair_tiles<T>::pairwise(rows p, const row_parts<T>& q, matrix_view<T> out) 
     q.each("q", tile.q_rows, [&](std::int64_t left, rows other) {
       const matrix_view<T> turned = columns.slice(left, other.rows);
       if (!symmetric || left >= top) {
-        kernels_.pairwise(band, other, transposed(turned), rules_);
+        kernels_.pairwise({rules_, band, other, transposed(turned)});
       } else if (!mirrors) {
         // The call that made the tile above the diagonal gives the same bits again.
-        kernels_.pairwise(other, band, turned, rules_);
+        kernels_.pairwise({rules_, other, band, turned});
       }
       progress.advance(band.rows * other.rows);
     });
@@ -147,10 +148,10 @@ void pair_tiles<T>::nearest(rows queries, const row_parts<T>& database,
       shape_of(queries, database.most, std::min(out.values.columns + own_part, database.most)));
   const bool whole = !own_part && tile.p_rows == queries.rows && tile.q_rows == database.rows;
   if (whole && own_start)
-    return kernels_.prepare("queries", queries, rules_, queries.rows)->search({}, out);
+    return kernels_.prepare({rules_, "queries", queries, queries.rows})->search({}, out);
   const auto search_all = [&] {
     if (!whole) return search_tiles(queries, database, own_start, tile, out);
-    kernels_.prepare("database", database.read(0, database.rows), rules_, queries.rows)
+    kernels_.prepare({rules_, "database", database.read(0, database.rows), queries.rows})
         ->search(queries, out);
   };
   first_argument_first("database", search_all, [&] { check("queries", queries, tile.p_rows); });
@@ -169,15 +170,17 @@ void pair_tiles<T>::search_tiles(rows queries, const row_parts<T>& database,
   std::vector<std::pair<T, std::int64_t>> merged;
   tiled_progress progress(options_, queries.rows * database.rows);
   database.each("database", tile.q_rows, [&](std::int64_t start, rows part) {
-    const auto prepared = kernels_.prepare("database", part, rules_, queries.rows);
+    const auto prepared = kernels_.prepare({rules_, "database", part, queries.rows});
     const std::int64_t k = std::min(out.values.columns + own_start.has_value(), part.rows);
     row_parts(queries).each("queries", tile.p_rows, [&](std::int64_t top, rows asked) {
       const neighbours<T> found{{found_values.data(), asked.rows, k},
                                 {found_indices.data(), asked.rows, k}};
       prepared->search(asked, found);
-      for (std::int64_t line = 0; line < asked.rows; ++line)
+      for (std::int64_t line = 0; line < asked.rows; ++line) {
+        if (out.values.columns > pairs::entries_per_step) progress.advance(0);
         merge(best, top + line, found, line, start, own_start ? *own_start + top + line : -1,
               merged);
+      }
       progress.advance(asked.rows * part.rows);
     });
   });
@@ -194,7 +197,7 @@ std::unique_ptr<prepared_database<T>> pair_tiles<T>::make_index(rows database) c
     // Rows on a device are prepared there or not at all.
     if (memory_->claim(wanted) < wanted && database.device == host_memory) return nullptr;
   }
-  return kernels_.prepare("database", database, rules_, std::nullopt);
+  return kernels_.prepare({rules_, "database", database, std::nullopt});
 }
 
 template <class T>

@@ -13,15 +13,15 @@ class pair_tiles {
  public:
   using rows = matrix_view<const T>;
 
-  pair_tiles(context_options& options, backend& chosen, const pair_rules& rules)
+  pair_tiles(context_options& options, backend& chosen, const comparison_rules& rules)
       : options_(options),
         memory_(chosen.memory.get()),
-        kernels_(chosen.pairs->of<T>()),
+        kernels_(chosen.histograms<T>()),
         rules_(rules) {}
   pair_tiles(const pair_tiles&) = delete;
   pair_tiles& operator=(const pair_tiles&) = delete;
   ~pair_tiles() {
-    if (memory_ != nullptr) memory_->settle();
+    if (memory_ != nullptr) memory_->end_call();
   }
 
   void pairwise(rows p, const row_parts<T>& q, matrix_view<T> out) const;
@@ -44,8 +44,8 @@ class pair_tiles {
 
   context_options& options_;
   memory_planner* memory_;
-  const typed_pair_kernels<T>& kernels_;
-  pair_rules rules_;
+  histogram_kernels<T>& kernels_;
+  comparison_rules rules_;
 };
 
 }  // namespace kullback

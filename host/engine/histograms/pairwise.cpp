@@ -4,7 +4,7 @@
 #include "host/engine/histograms/histogram_checks.hpp"
 #include "host/engine/histograms/pair_tiles.hpp"
 #include "host/engine/verifying.hpp"
-#include "kernels/reference/pairs.hpp"
+#include "kernels/reference/formulas.hpp"
 #include "support/large_array.hpp"
 
 namespace kullback {
@@ -25,7 +25,7 @@ void check_arguments(matrix_view<const T> p, matrix_view<const T> q, matrix_view
 
 template <class T>
 void run(context& context, matrix_view<const T> p, const row_parts<T>& q, matrix_view<T> out,
-         const pair_rules& rules) {
+         const comparison_rules& rules) {
   const double entries = static_cast<double>(p.rows) * q.rows;
   const double bins = p.columns;
   const workload work{.cpu_seconds = entries * bins * sizeof(T) * seconds_per_term_byte,
@@ -41,7 +41,7 @@ void run(context& context, matrix_view<const T> p, const row_parts<T>& q, matrix
 template <class T>
 void compare_all(context& context, matrix_view<const T> p, matrix_view<const T> q,
                  matrix_view<T> out, const pairwise_options& options) {
-  const pair_rules rules = rules_of(options);
+  const comparison_rules rules = rules_of(options);
   check_arguments<T>(p, q, out);
   check_apart({"out", out}, {"p", p});
   check_apart({"out", out}, {"q", q});
@@ -50,14 +50,14 @@ void compare_all(context& context, matrix_view<const T> p, matrix_view<const T> 
 
 template <class T>
 verification verify_parts(matrix_view<const T> p, const row_parts<T>& q,
-                          matrix_view<const T> results, const pair_rules& rules) {
-  const auto p_rows = reference::histograms_of("p", p, rules);
+                          matrix_view<const T> results, const comparison_rules& rules) {
+  const auto p_rows = reference::histograms_of("p", p, rules.format);
   const reference::formula& measure = reference::formula_of(rules.measure);
   verification report{.total = p.rows * q.rows};
   const std::vector<std::int64_t> sample =
       sample_indices(report.total, affordable_pairs(p.columns));
   q.each("q", q.most, [&](std::int64_t first, matrix_view<const T> part) {
-    const auto q_rows = reference::histograms_of("q", part, rules);
+    const auto q_rows = reference::histograms_of("q", part, rules.format);
     for (const std::int64_t entry : sample) {
       const std::int64_t i = entry / q.rows, j = entry % q.rows;
       if (j < first || j >= first + part.rows) continue;
@@ -72,7 +72,7 @@ verification verify_parts(matrix_view<const T> p, const row_parts<T>& q,
 template <class T>
 verification verify(matrix_view<const T> p, matrix_view<const T> q, matrix_view<const T> results,
                     const pairwise_options& options) {
-  const pair_rules rules = rules_of(options);
+  const comparison_rules rules = rules_of(options);
   check_arguments(p, q, results);
   check_on_host("verify_pairwise", {p.device, q.device, results.device});
   return verify_parts<T>(p, q, results, rules);
@@ -84,13 +84,13 @@ template <class T>
 verification pairwise(context& context, const row_source<T>& p, const row_source<T>& q,
                       const result_sink<T>& sink, const pairwise_options& options,
                       const block_options& blocks) {
-  const pair_rules rules = rules_of(options);
+  const comparison_rules rules = rules_of(options);
   check_source("p", p);
   check_source("q", q);
   check_same_bins("p", p.bins, "q", q.bins);
   const row_parts bands(p, block_rows(blocks, p.rows, std::max(p.bins, q.rows) * sizeof(T)));
   const row_parts parts(q, block_rows(blocks, q.rows, q.bins * sizeof(T)));
-  check_before_blocks("p", bands, rules.pseudocount);
+  check_before_blocks("p", bands, rules.format);
   const large_array<T> values(bands.most * q.rows);
   return each_block(
       context, "p", bands, q.rows, [&](std::int64_t first, matrix_view<const T> band) {

@@ -114,11 +114,10 @@ verification each_block(context& context, std::string_view argument, const row_p
 
 /// Where each row takes long, a bad one should stop the call before any result is given out.
 template <class T>
-void check_before_blocks(std::string_view argument, const row_parts<T>& all, double pseudocount) {
+void check_before_blocks(std::string_view argument, const row_parts<T>& all, row_format format) {
   if (all.most >= all.rows) return;
-  all.each(argument, all.most, [&](std::int64_t, matrix_view<const T> block) {
-    check_rows(argument, block, {pseudocount});
-  });
+  all.each(argument, all.most,
+           [&](std::int64_t, matrix_view<const T> block) { check_rows(argument, block, format); });
 }
 
 }  // namespace kullback

@@ -6,8 +6,20 @@
 // It must have no global that runs code at start-up, which would run on any processor.
 namespace kullback::cpu::KULLBACK_ISA {
 
-std::unique_ptr<rowwise_kernels> make_rowwise_kernels(const context_options& options);
-std::unique_ptr<pair_kernels> make_pair_kernels(const context_options& options);
+/// Each member is defined in its operation's folder.
+template <class T>
+class cpu_histograms final : public histogram_kernels<T> {
+ public:
+  explicit cpu_histograms(const context_options& options) : options_(options) {}
+
+  void rowwise(const rowwise_job<T>& job) override;
+  void pairwise(const pairwise_job<T>& job) override;
+  std::unique_ptr<prepared_database<T>> prepare(const database_job<T>& job) override;
+
+ private:
+  const context_options& options_;
+};
+
 std::unique_ptr<model_kernels> make_model_kernels(const context_options& options);
 std::unique_ptr<hardware_probe> make_hardware_probe(const context_options& options);
 

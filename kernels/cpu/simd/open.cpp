@@ -3,8 +3,8 @@
 namespace kullback::cpu::KULLBACK_ISA {
 
 backend open(const context_options& options) {
-  return {"cpu", make_rowwise_kernels(options), make_pair_kernels(options),
-          make_model_kernels(options), make_hardware_probe(options)};
+  return {"cpu", for_each_type<cpu_histograms>(options), make_model_kernels(options),
+          make_hardware_probe(options)};
 }
 
 }  // namespace kullback::cpu::KULLBACK_ISA

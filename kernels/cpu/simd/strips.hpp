@@ -4,6 +4,7 @@
 
 #include "kernels/math/simd.hpp"
 #include "kernels/measures/normalising.hpp"
+#include "support/rounding.hpp"
 
 // A strip is at least a vector's worth of contiguous numbers. A ragged end is read as the last
 // whole vector, with the lanes already seen masked off, so nothing is read beyond the strip.
@@ -32,20 +33,18 @@ KULLBACK_HD void scan(const T* strip, int length, Visit visit) {
   visit(pack<T>::load(strip + length - lanes<T>));
 }
 
-/// target = change(source), where the two may be the same strip.
-template <class T, class Change>
-KULLBACK_HD void transform(const T* source, T* target, int length, Change change) {
-  const pack<T> last = change(pack<T>::load(source + length - lanes<T>));
-  for (int at = 0; at < length - lanes<T>; at += lanes<T>) {
-    change(pack<T>::load(source + at)).store(target + at);
-  }
+/// Fills a strip with vector_at(place), which may read that place of the target.
+template <class T, class VectorAt>
+KULLBACK_HD void generate(T* target, int length, VectorAt vector_at) {
+  const pack<T> last = vector_at(length - lanes<T>);
+  for (int at = 0; at < length - lanes<T>; at += lanes<T>) vector_at(at).store(target + at);
   last.store(target + length - lanes<T>);
 }
 
 /// How many vectors cover a strip.
 template <class T>
 constexpr int vectors_in(int length) {
-  return (length + lanes<T> - 1) / lanes<T>;
+  return static_cast<int>(ceil_div(length, lanes<T>));
 }
 
 /// Each lane's sum, within a few roundings however long the strip. Lowers `least` to its minimum.

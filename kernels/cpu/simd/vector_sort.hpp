@@ -1,7 +1,6 @@
 #pragma once
 
 // Highway's vectorised quicksort, from its headers alone. Include this before any of Highway.
-#define HWY_IS_DEBUG_BUILD 0
 #define VQSORT_ONLY_STATIC 1
 
 #include <hwy/contrib/sort/traits-inl.h>

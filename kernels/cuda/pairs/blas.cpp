@@ -113,8 +113,8 @@ double blas::roundings(operand_layout layout) {
   if (layout.format == operand_layout::doubles) return depth + in_scaling;
   // Tensor cores truncate as they add, which counts twice.
   const double in_a_run = 2 * depth / static_cast<double>(layout.runs);
-  const auto among_runs =
-      static_cast<double>(layout.planes() + pieces(layout.runs - 1, operand_layout::runs_at_once));
+  const auto among_runs = static_cast<double>(
+      layout.planes() + ceil_div(layout.runs - 1, operand_layout::runs_at_once));
   // The corrections are 2^-10 as large, twice as many, and rounded to a half, which is 2^13
   // floats'.
   const double in_corrections = 0x1p-10 * (2 * 2 * depth + 0x1p13);

@@ -23,23 +23,23 @@ __device__ void write_feature(const centring<T>& job, std::int64_t index, std::i
 }
 
 /// Sums up this thread's bins of a row, or with a `scale` writes their features.
-template <class Form, side Side, class T>
-__device__ void pass_over(const centring<T>& job, std::int64_t index, const group& team, T scale,
-                          summariser<T>& sums) {
+template <side Side, class Measure, class T>
+__device__ void pass_over(Measure measure, const centring<T>& job, std::int64_t index,
+                          const group& team, T scale, summariser<T>& sums) {
   const std::int64_t bins = job.all.bins;
   const T* row = job.all.row(job.rows[index]);
 #pragma unroll 1
   for (std::int64_t bin = team.rank(); bin < bins; bin += team.size()) {
-    const auto centred = Form::template at<Side>(row[bin], job.centre[bin]);
+    const auto centred = measure.template centred<Side>(row[bin], job.centre[bin]);
     if (scale == 0) {
       sums.add(centred);
       continue;
     }
 #pragma unroll
-    for (int feature = 0; feature < Form::features; ++feature)
+    for (int feature = 0; feature < Measure::centred_features; ++feature)
       write_feature(job, index, feature * bins + bin, centred.features[feature] * scale);
   }
-  for (std::int64_t feature = Form::features * bins + team.rank();
+  for (std::int64_t feature = Measure::centred_features * bins + team.rank();
        scale != 0 && feature < job.layout.depth; feature += team.size()) {
     write_feature(job, index, feature, T(0));
   }
@@ -56,13 +56,12 @@ __global__ void __launch_bounds__(largest_team) centre_rows(centring<T> job, int
 #pragma unroll 1
   for (int pass = 0; pass < 2; ++pass) {
     summariser<T> sums;
-    visit_sum(active ? job.measure : -1, [&](auto chosen) {
-      using form = centred_form<decltype(chosen)>;
-      if constexpr (form::features > 0) {
+    visit_sum(active ? job.measure : measure_choice{-1}, [&](auto chosen) {
+      if constexpr (decltype(chosen)::centred_features > 0) {
         if (job.which == side::p) {
-          pass_over<form, side::p>(job, index, team, scale, sums);
+          pass_over<side::p>(chosen, job, index, team, scale, sums);
         } else {
-          pass_over<form, side::q>(job, index, team, scale, sums);
+          pass_over<side::q>(chosen, job, index, team, scale, sums);
         }
       }
     });

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/cuda/pairs/warp.cuh"
-#include "kernels/pairs/direct_form.hpp"
 
 namespace kullback::cuda::pairs {
 
@@ -33,9 +32,9 @@ struct staged_bins {
     return held * threads_across + vector_index % threads_across;
   }
 
-  __device__ void write(int load, T stored) {
+  __device__ void write(Form form, int load, T stored) {
     T expanded[Form::features];
-    Form::expand(stored, expanded);
+    form.expand(stored, expanded);
     const int slot = own_slot(load);
 #pragma unroll
     for (int feature = 0; feature < Form::features; ++feature) {
@@ -57,21 +56,20 @@ struct staged_bins {
   }
 };
 
-/// The entries of a block, as sums of a `direct_form`.
+/// The entries of a block, as sums of a direct form.
 ///
 /// Mapping: a block of threads for each 64 x 64 tile, and 4 x 4 entries to a thread. The next bins
 ///          are fetched into registers while these are summed.
 /// Bound:   arithmetic. A value from shared memory serves four terms.
 /// Order:   runs of 512 bins, then the runs, so a term meets at most 1024 roundings.
-template <class Measure, class T>
+template <class Form, class T>
 __global__ void __launch_bounds__(block_size, sizeof(T) == 4 ? 2 : 1)
-    sum_tiles(pair_block<T> block, block_output<T> out) {
-  using form = direct_form<Measure>;
-  using staged = staged_bins<form, T>;
+    sum_tiles(Form form, pair_block<T> block, block_output<T> out) {
+  using staged = staged_bins<Form, T>;
   constexpr int held = staged::per_thread, across = staged::threads_across, run = 512;
   __shared__ staged p_bins, q_bins;
 
-  const auto tiles_across = static_cast<unsigned>(pieces(block.columns.count, tile_edge));
+  const auto tiles_across = static_cast<unsigned>(ceil_div(block.columns.count, tile_edge));
   const std::int64_t top = std::int64_t{blockIdx.x / tiles_across} * tile_edge;
   const std::int64_t left = std::int64_t{blockIdx.x % tiles_across} * tile_edge;
   if (out.upper_only && block.columns.first + left + tile_edge <= block.rows.first + top) return;
@@ -102,20 +100,20 @@ __global__ void __launch_bounds__(block_size, sizeof(T) == 4 ? 2 : 1)
   for (int first = 0; first < bins; first += staged::bins) {
 #pragma unroll
     for (int load = 0; load < staged::loads; ++load) {
-      p_bins.write(load, p_next[load]);
-      q_bins.write(load, q_next[load]);
+      p_bins.write(form, load, p_next[load]);
+      q_bins.write(form, load, q_next[load]);
     }
     __syncthreads();
     fetch(first + staged::bins);
     const int staged_count = math::min(int{staged::bins}, bins - first);
 #pragma unroll 1
     for (int bin = 0; bin < staged_count; ++bin) {
-      T p[held][form::features], q[held][form::features];
+      T p[held][Form::features], q[held][Form::features];
       p_bins.read(bin, down, p);
       q_bins.read(bin, along, q);
 #pragma unroll
       for (int column = 0; column < held; ++column) {
-        form::add(
+        form.add(
             sums[column], [&](int row, int feature) { return p[row][feature]; }, q[column]);
       }
     }

@@ -14,6 +14,7 @@ struct row_findings {
   static constexpr unsigned long long unset = ~0ULL;
   unsigned long long lowest_bad_row;
   unsigned long long no_empty_bin;
+  unsigned long long no_huge_log;
 };
 
 /// A run of rows: adjacent ones, or those in a grouping's slots.
@@ -33,7 +34,7 @@ struct row_range {
 /// Some rows of p against some rows of q.
 template <class T>
 struct pair_block {
-  int measure;
+  measure_choice measure;
   log_sides logs;
   stored_rows<T> p;
   stored_rows<T> q;
@@ -70,7 +71,7 @@ struct alignas(8) rough_row {
 /// The lists of a block of queries. Each query has `parts` of them, which are merged at the end.
 template <class T>
 struct search_state {
-  candidate<T>* lists;
+  ranked_row<T>* lists;
   float* first_limits;
   std::int64_t k;
   std::int64_t parts;
@@ -97,9 +98,6 @@ struct summed_bounds {
 
 template <class T>
 struct row_launch {
-  static void normalise(const device& gpu, buffer& scratch, matrix_view<const T> weights,
-                        std::int64_t first_row, double pseudocount, bool keeps_logs, T* masses,
-                        row_findings* findings);
   static void mark_empty_bins(const device& gpu, stored_rows<T> rows, std::uint32_t* empty_bins,
                               row_findings* findings);
   /// The sketches of `count` rows at `spread_position`s.
@@ -114,7 +112,7 @@ struct row_launch {
 /// Writes the features of some rows, and for each an `exact_row` or a `rough_row`.
 template <class T>
 struct centring {
-  int measure;
+  measure_choice measure;
   side which;
   stored_rows<T> all;
   row_range rows;
@@ -139,9 +137,10 @@ struct matrix_launch {
   /// For a measure with no exact centred form, and adjacent rows of at most `most_centred_bins`.
   static void direct_tiles(const device& gpu, const pair_block<T>& block, block_output<T> out);
   /// Turns products into entries, and sums directly those that cannot be trusted.
-  static void settle(const device& gpu, const pair_block<T>& block, product_block<T> products,
-                     planar<exact_row<T>> rows, planar<exact_row<T>> columns, trust_rule<T> trust,
-                     block_output<T> out);
+  static void finish_products(const device& gpu, const pair_block<T>& block,
+                              product_block<T> products, planar<exact_row<T>> rows,
+                              planar<exact_row<T>> columns, trust_rule<T> trust,
+                              block_output<T> out);
   static void mirror(const device& gpu, matrix_view<T> out);
 };
 
@@ -154,8 +153,9 @@ struct search_launch {
                    rough_bounds bounds);
   static void sift(const device& gpu, const pair_block<T>& block, search_state<T> state,
                    summed_bounds<T> bounds);
+  /// Merges each query's lists, and takes a `sort_step`. One that needs several has one list.
   static void finish(const device& gpu, row_range queries, search_state<T> state,
-                     neighbours<T> out);
+                     std::int64_t unsorted, neighbours<T> out);
 };
 
 /// Whether rows are long and their pairs too few to fill the device with tiles or lists.
@@ -167,11 +167,11 @@ inline bool few_long_pairs(const device& gpu, std::int64_t pairs, std::int64_t b
 /// eighth of a direct one, and leaves few pairs to be summed directly.
 template <class T>
 std::int64_t pairs_per_report(const device& gpu, std::int64_t bins, bool by_product) {
-  return pieces(gpu.terms_per_report<T>() * (by_product ? 8 : 1), bins);
+  return ceil_div(gpu.terms_per_report<T>() * (by_product ? 8 : 1), bins);
 }
 
 /// The entries of all the lists that a search holds at once.
-inline constexpr std::int64_t most_candidates = 1 << 21;
+inline constexpr std::int64_t most_list_entries = 1 << 21;
 
 /// The columns that a warp sifts at a time.
 inline constexpr int sifted_at_once = 256;

@@ -50,32 +50,33 @@ __global__ void sum_planes(float4* planes, std::int64_t size, int count) {
   *first = sum;
 }
 
-constexpr int settled_rows = 16;
+constexpr int rows_per_thread = 16;
 
-/// Mapping: a thread for each column and 16 rows. A warp then sums its doubted entries in turn.
+/// Mapping: a thread for each column and 16 rows. A warp then sums its untrusted entries in turn.
 /// Bound:   memory. Each product is read once and each entry written once.
 template <class T>
 __global__ void __launch_bounds__(block_size, 2)
-    settle_products(pair_block<T> block, product_block<T> products, planar<exact_row<T>> rows,
-                    planar<exact_row<T>> columns, trust_rule<T> trust, block_output<T> out) {
-  const std::int64_t top = std::int64_t{blockIdx.y} * settled_rows;
+    subtract_products(pair_block<T> block, product_block<T> products, planar<exact_row<T>> rows,
+                      planar<exact_row<T>> columns, trust_rule<T> trust, block_output<T> out) {
+  const std::int64_t top = std::int64_t{blockIdx.y} * rows_per_thread;
   const bool active = thread_index() < block.columns.count;
   const std::int64_t j = active ? thread_index() : 0, q_row = block.columns.first + j;
-  const int height = active ? math::min<std::int64_t>(settled_rows, block.rows.count - top) : 0;
+  const int height = active ? math::min<std::int64_t>(rows_per_thread, block.rows.count - top) : 0;
 
-  __shared__ exact_row<T> own_rows[settled_rows];
-  if (threadIdx.x < settled_rows && top + threadIdx.x < block.rows.count)
+  __shared__ exact_row<T> own_rows[rows_per_thread];
+  if (threadIdx.x < rows_per_thread && top + threadIdx.x < block.rows.count)
     own_rows[threadIdx.x] = rows[top + threadIdx.x];
   // Spare rows read the last one again, so that no load waits for a branch.
   const auto place = [&](int row) {
     return math::min(top + row, block.rows.count - 1) * products.pitch + j;
   };
-  T product[settled_rows];
+  T product[rows_per_thread];
 #pragma unroll
-  for (int row = 0; row < settled_rows; ++row) product[row] = __ldcs(products.values + place(row));
+  for (int row = 0; row < rows_per_thread; ++row)
+    product[row] = __ldcs(products.values + place(row));
   if constexpr (math::is_single<T>) {
 #pragma unroll
-    for (int row = 0; row < settled_rows; ++row) {
+    for (int row = 0; row < rows_per_thread; ++row) {
       const __half correction = __ushort_as_half(__ldcs(products.corrections + place(row)));
       product[row] = fmaf(__half2float(correction), 1 / products.correction_scale, product[row]);
     }
@@ -83,7 +84,7 @@ __global__ void __launch_bounds__(block_size, 2)
     for (int plane = 1; plane < products.planes; ++plane) {
       const T* values = products.values + plane * block.rows.count * products.pitch;
 #pragma unroll
-      for (int row = 0; row < settled_rows; ++row) product[row] += __ldcs(values + place(row));
+      for (int row = 0; row < rows_per_thread; ++row) product[row] += __ldcs(values + place(row));
     }
   }
   __syncthreads();
@@ -95,9 +96,9 @@ __global__ void __launch_bounds__(block_size, 2)
     }
   }
   const exact_row<T> q = columns[j];
-  unsigned doubted = 0;
+  unsigned untrusted = 0;
 #pragma unroll
-  for (int row = 0; row < settled_rows; ++row) {
+  for (int row = 0; row < rows_per_thread; ++row) {
     if (row >= height) break;
     const exact_row<T> p = own_rows[row];
     T sum = (p.summary.offset + q.summary.offset) - product[row] * p.size * q.size;
@@ -107,16 +108,16 @@ __global__ void __launch_bounds__(block_size, 2)
     } else if (trust.vanishes(sum, least)) {
       sum = 0;
     } else if (!(sum >= least)) {
-      doubted |= 1U << row;
+      untrusted |= 1U << row;
     }
     out.write(block, top + row, j, sum);
   }
 
-  take_turns(doubted, [&](int lane, int row) {
+  take_turns(untrusted, [&](int lane, int row) {
     const std::int64_t p_row = block.rows[top + row],
-                       doubted_row = __shfl_sync(all_lanes, q_row, lane);
-    if (out.upper_only && doubted_row < p_row) return;
-    const T sum = warp_pair_sum(block, p_row, doubted_row);
+                       untrusted_row = __shfl_sync(all_lanes, q_row, lane);
+    if (out.upper_only && untrusted_row < p_row) return;
+    const T sum = warp_pair_sum(block, p_row, untrusted_row);
     if (lane == lane_index()) out.write(block, top + row, j, sum);
   });
 }
@@ -155,7 +156,7 @@ void matrix_launch<T>::pair_by_pair(const device& gpu, buffer& scratch, const pa
   const teams shape(block.p.bins);
   const std::int64_t entries = block.rows.count * block.columns.count;
   const auto split = static_cast<int>(std::min<std::int64_t>(
-      blocks_per_row(block.p.bins), pieces(8 * gpu.multiprocessors(), block.rows.count * width)));
+      blocks_per_row(block.p.bins), ceil_div(8 * gpu.multiprocessors(), block.rows.count * width)));
   T* shares = scratch.reserve<T>(split > 1 ? entries * split : 0);
   const auto launch = [&](int blocks_along, int share_count) {
     sum_pairs<<<dim3(shape.blocks(entries), blocks_along), shape.block(), 0, gpu.stream()>>>(
@@ -169,31 +170,30 @@ void matrix_launch<T>::pair_by_pair(const device& gpu, buffer& scratch, const pa
 template <class T>
 void matrix_launch<T>::direct_tiles(const device& gpu, const pair_block<T>& block,
                                     block_output<T> out) {
-  const auto tiles = static_cast<unsigned>(pieces(block.rows.count, tile_edge) *
-                                           pieces(block.columns.count, tile_edge));
+  const auto tiles = static_cast<unsigned>(ceil_div(block.rows.count, tile_edge) *
+                                           ceil_div(block.columns.count, tile_edge));
   visit_sum(block.measure, [&](auto chosen) {
-    using Measure = decltype(chosen);
-    if constexpr (!centred_form<Measure>::exact) {
-      sum_tiles<Measure><<<tiles, block_size, 0, gpu.stream()>>>(block, out);
+    if constexpr (!decltype(chosen)::centred_exactly) {
+      sum_tiles<<<tiles, block_size, 0, gpu.stream()>>>(direct_form_of(chosen), block, out);
     }
   });
   check_launch("summing tiles");
 }
 
 template <class T>
-void matrix_launch<T>::settle(const device& gpu, const pair_block<T>& block,
-                              product_block<T> products, planar<exact_row<T>> rows,
-                              planar<exact_row<T>> columns, trust_rule<T> trust,
-                              block_output<T> out) {
-  const dim3 grid(blocks_for(block.columns.count), pieces(block.rows.count, settled_rows));
-  settle_products<<<grid, block_size, 0, gpu.stream()>>>(block, products, rows, columns, trust,
-                                                         out);
-  check_launch("settling products");
+void matrix_launch<T>::finish_products(const device& gpu, const pair_block<T>& block,
+                                       product_block<T> products, planar<exact_row<T>> rows,
+                                       planar<exact_row<T>> columns, trust_rule<T> trust,
+                                       block_output<T> out) {
+  const dim3 grid(blocks_for(block.columns.count), ceil_div(block.rows.count, rows_per_thread));
+  subtract_products<<<grid, block_size, 0, gpu.stream()>>>(block, products, rows, columns, trust,
+                                                           out);
+  check_launch("finishing products");
 }
 
 template <class T>
 void matrix_launch<T>::mirror(const device& gpu, matrix_view<T> out) {
-  const auto squares = static_cast<unsigned>(pieces(out.rows, warp_size));
+  const auto squares = static_cast<unsigned>(ceil_div(out.rows, warp_size));
   mirror_squares<<<dim3(squares, squares), block_size, 0, gpu.stream()>>>(out);
   check_launch("mirroring a matrix");
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/pairs/stored_mass.hpp"
+#include "kernels/pairs/stored_rows.hpp"
 
 namespace kullback::cuda::pairs {
 
@@ -25,8 +25,8 @@ struct operand_layout {
 
   operand_layout(kind chosen, std::int64_t features)
       : format(chosen),
-        runs(chosen == split_halves ? pieces(features, longest_run) : 1),
-        depth(runs * rounded_up(pieces(features, runs), 8)) {}
+        runs(chosen == split_halves ? ceil_div(features, longest_run) : 1),
+        depth(runs * round_up(ceil_div(features, runs), 8)) {}
   template <class T>
   static operand_layout exact(std::int64_t features) {
     return {math::is_single<T> ? split_halves : doubles, features};

@@ -1,8 +1,10 @@
 #include "kernels/cuda/arguments.hpp"
+#include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/pairs/prepared.hpp"
 #include "kernels/pairs/mirror.hpp"
 
-namespace kullback::cuda::pairs {
+namespace kullback::cuda {
+namespace pairs {
 namespace {
 
 /// Cuts the matrix into blocks, which bound the scratch memory and travel to the host in turn.
@@ -57,8 +59,8 @@ class pairwise_call {
     const std::int64_t bins = all_.p.bins, pairs = all_.p.rows * all_.q.rows;
     const std::int64_t at_once =
         by_product ? pairs : std::min(pairs, pairs_per_report<T>(gpu_, bins, false));
-    return std::min(all_.p.rows, all_.q.rows) < 8 || bins > most_centred_bins ||
-           few_long_pairs(gpu_, at_once, bins);
+    return std::min(all_.p.rows, all_.q.rows) < 8 || !all_.p.can_be_centred() ||
+           !all_.q.can_be_centred() || few_long_pairs(gpu_, at_once, bins);
   }
 
   void multiply(int features) {
@@ -68,9 +70,8 @@ class pairwise_call {
     const std::int64_t entries =
         std::min(block_entries(true), gpu_.tuned().pairwise_device_entries / layout.planes());
     const auto edge = static_cast<std::int64_t>(std::sqrt(entries));
-    cut_into_blocks_of(entries, std::min(rounded_up(all_.p.rows, 64), rounded_up(edge, 64)));
-    const std::int64_t pitch = rounded_up(width_, 8),
-                       plane = std::min(height_, all_.p.rows) * pitch;
+    cut_into_blocks_of(entries, std::min(round_up(all_.p.rows, 64), round_up(edge, 64)));
+    const std::int64_t pitch = round_up(width_, 8), plane = std::min(height_, all_.p.rows) * pitch;
     product_block<T> products{
         kept_.block.reserve<T>(layout.planes() * plane),
         kept_.corrections.reserve<std::uint16_t>(math::is_single<T> ? plane : 0), pitch};
@@ -96,8 +97,8 @@ class pairwise_call {
                 {layout, p_features + top * layout.row_bytes(), block.rows.count,
                  q_features + left * layout.row_bytes(), block.columns.count},
                 products);
-            matrix_launch<T>::settle(gpu_, block, products, p_sizes + top, q_sizes + left, trust,
-                                     out);
+            matrix_launch<T>::finish_products(gpu_, block, products, p_sizes + top, q_sizes + left,
+                                              trust, out);
           });
     }
     // Deliveries and uploads read the grouping.
@@ -147,33 +148,32 @@ class pairwise_call {
 };
 
 }  // namespace
+}  // namespace pairs
 
 template <class T>
-void pairwise(workspace& kept, matrix_view<const T> p, matrix_view<const T> q, matrix_view<T> out,
-              const pair_rules& rules) {
-  call_scope call(kept);
-  const auto facts = measure_facts::of(rules.measure);
-  const stored_rows<T> p_rows = normalise(kept, kept.p, "p", p, rules);
-  const stored_rows<T> q_rows = same_rows(p, q) ? p_rows : normalise(kept, kept.q, "q", q, rules);
+void cuda_histograms<T>::pairwise(const pairwise_job<T>& job) {
+  using namespace pairs;
+  call_scope call(*kept_);
+  const auto facts = measure_facts::of(job.measure);
+  const bool same = same_rows(job.p, job.q), upper_only = facts.symmetric && same;
+  const stored_rows<T> p = normalise(*kept_, kept_->p, "p", job.p, job);
+  const stored_rows<T> q = same ? p : normalise(*kept_, kept_->q, "q", job.q, job);
   if (p.rows == 0 || q.rows == 0) return;
-  check_location("out", out.data, out.device);
+  check_location("out", job.out.data, job.out.device);
 
-  const bool upper_only = facts.symmetric && same_rows(p, q);
-  pairwise_call<T>(kept, {rules.measure, facts.logs, p_rows, q_rows}, out,
-                   measure::finisher_at(rules.measure, rules.units_per_nat), upper_only)
+  pairwise_call<T>(*kept_, {job.measure, facts.logs, p, q}, job.out, measure::finisher::of(job),
+                   upper_only)
       .run(facts);
-  if (upper_only && out.device == host_memory) {
-    for (std::int64_t band = 0; band < pieces(out.rows, mirror_band_rows); ++band)
-      mirror_band(out, band);
+  if (upper_only && job.out.device == host_memory) {
+    for (std::int64_t band = 0; band < ceil_div(p.rows, mirror_band_rows); ++band)
+      mirror_band(job.out, band);
   } else if (upper_only) {
-    matrix_launch<T>::mirror(*kept.gpu, out);
+    matrix_launch<T>::mirror(*kept_->gpu, job.out);
   }
   call.finish();
 }
 
-template void pairwise(workspace&, matrix_view<const float>, matrix_view<const float>,
-                       matrix_view<float>, const pair_rules&);
-template void pairwise(workspace&, matrix_view<const double>, matrix_view<const double>,
-                       matrix_view<double>, const pair_rules&);
+template void cuda_histograms<float>::pairwise(const pairwise_job<float>&);
+template void cuda_histograms<double>::pairwise(const pairwise_job<double>&);
 
-}  // namespace kullback::cuda::pairs
+}  // namespace kullback::cuda

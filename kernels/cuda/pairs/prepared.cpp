@@ -1,40 +1,40 @@
 #include "kernels/cuda/pairs/prepared.hpp"
 
 #include "kernels/cuda/arguments.hpp"
-#include "kernels/cuda/packing.hpp"
+#include "kernels/cuda/rowwise/launch.hpp"
 
 namespace kullback::cuda::pairs {
 
 template <class T>
 stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view argument,
-                         matrix_view<const T> weights, const pair_rules& rules) {
+                         matrix_view<const T> values, const comparison_rules& rules) {
   const device& gpu = *kept.gpu;
-  stored_rows<T> rows{.rows = weights.rows, .bins = weights.columns};
+  stored_rows<T> rows{.rows = values.rows, .bins = values.columns};
   if (rows.rows == 0) return rows;
-  check_location(argument, weights.data, weights.device);
+  check_location(argument, values.data, values.device);
   const bool keeps_logs = measure_facts::of(rules.measure).logs.any();
   T* masses = memory.masses.reserve<T>(rows.rows * rows.bins);
   rows.masses = masses;
   auto* findings = kept.findings.reserve<row_findings>(1);
   gpu.fill(findings, 0xff, 1);
 
-  // Host rows come a window at a time, each copied while the one before is normalised.
-  const bool uploads = weights.device == host_memory;
-  const std::int64_t values =
-      uploads ? gpu.tuned().window_bytes / sizeof(T) : std::int64_t{1} << 32;
-  const std::int64_t window = pieces(std::min(values, gpu.terms_per_report<T>()), rows.bins);
+  // Host rows come a slab at a time, each copied while the one before is normalised.
+  const bool uploads = values.device == host_memory;
+  const std::int64_t most_values =
+      uploads ? gpu.tuned().slab_bytes / sizeof(T) : std::int64_t{1} << 32;
+  const std::int64_t slab = ceil_div(std::min(most_values, gpu.terms_per_report<T>()), rows.bins);
   // Work on the caller's stream may still be writing pinned inputs.
   if (uploads) gpu.synchronize();
-  for (std::int64_t first = 0; first < rows.rows; first += window) {
-    auto piece = kept.inputs.upload(0, weights.slice(first, std::min(window, rows.rows - first)));
+  for (std::int64_t first = 0; first < rows.rows; first += slab) {
+    auto piece = kept.inputs.upload(0, values.slice(first, std::min(slab, rows.rows - first)));
     if (first > 0) {
       gpu.synchronize();
       gpu.report_progress(first, rows.rows);
     }
     kept.inputs.wait();
     if (lies_by_column(piece)) piece = pack_rows(gpu, piece, masses + first * rows.bins, rows.bins);
-    row_launch<T>::normalise(gpu, kept.shares, piece, first, rules.pseudocount, keeps_logs, masses,
-                             findings);
+    rowwise::launch<T>::store(gpu, {rules, piece, piece, {}}, masses + first * rows.bins,
+                              kept.summaries, {&findings->lowest_bad_row, first});
   }
   if (keeps_logs) {
     auto* empty_bins = memory.empty_bins.reserve<std::uint32_t>(rows.rows * rows.words());
@@ -46,9 +46,10 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
   gpu.copy(&found, findings, 1);
   gpu.synchronize();
   if (found.lowest_bad_row != row_findings::unset) {
-    refuse_row(gpu, kept.block, argument, weights, found.lowest_bad_row, {rules.pseudocount});
+    refuse_row(gpu, kept.block, argument, values, found.lowest_bad_row, rules.format);
   }
   rows.any_empty = found.no_empty_bin != row_findings::unset;
+  rows.any_huge_log = found.no_huge_log != row_findings::unset;
   return rows;
 }
 
@@ -92,10 +93,8 @@ const int* centred_groups<T>::labels_of(const device& gpu, stored_rows<T> rows,
   return found;
 }
 
-template stored_rows<float> normalise(workspace&, row_memory&, std::string_view,
-                                      matrix_view<const float>, const pair_rules&);
-template stored_rows<double> normalise(workspace&, row_memory&, std::string_view,
-                                       matrix_view<const double>, const pair_rules&);
+template decltype(normalise<float>) normalise<float>;
+template decltype(normalise<double>) normalise<double>;
 template class centred_groups<float>;
 template class centred_groups<double>;
 

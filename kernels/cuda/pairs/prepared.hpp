@@ -1,14 +1,14 @@
 #pragma once
 
-#include "kernels/cuda/pairs/workspace.hpp"
-#include "kernels/interface/pairs.hpp"
+#include "kernels/cuda/workspace.hpp"
+#include "kernels/interface/histograms.hpp"
 
 namespace kullback::cuda::pairs {
 
 /// An argument's rows, checked and normalised, in `memory`.
 template <class T>
 stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view argument,
-                         matrix_view<const T> weights, const pair_rules& rules);
+                         matrix_view<const T> values, const comparison_rules& rules);
 
 /// Rows in groups, each with its centre, in `memory`. Groups begin at even slots.
 /// It uploads from its own members, so it must last until the stream has been waited for.
@@ -45,15 +45,5 @@ class centred_groups {
   const grouping::group* group_of_label_ = nullptr;
   planar<centre_bin<T>> centres_{};
 };
-
-template <class T>
-void pairwise(workspace& kept, matrix_view<const T> p, matrix_view<const T> q, matrix_view<T> out,
-              const pair_rules& rules);
-
-template <class T>
-std::unique_ptr<prepared_database<T>> prepare(std::shared_ptr<workspace> kept,
-                                              std::string_view argument, matrix_view<const T> rows,
-                                              const pair_rules& rules,
-                                              std::optional<std::int64_t> expected_queries);
 
 }  // namespace kullback::cuda::pairs

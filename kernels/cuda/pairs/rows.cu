@@ -1,56 +1,7 @@
-#include "kernels/cuda/group.cuh"
 #include "kernels/cuda/pairs/warp.cuh"
 
 namespace kullback::cuda::pairs {
 namespace {
-
-/// Mapping: a team for each row, which reads it twice, the second time from cache. A very long row
-/// is shared among the blocks along y: a first launch, with no `masses`, leaves their totals in
-/// `shares`.
-template <class T>
-__global__ void __launch_bounds__(largest_team, 1)
-    normalise_rows(matrix_view<const T> weights, std::int64_t first_row, double pseudocount,
-                   bool keeps_logs, measure::row_total* shares, T* masses, row_findings* findings,
-                   int log2_team) {
-  group team(log2_team);
-  const std::int64_t row = thread_index() >> log2_team;
-  const std::int64_t bins = row < weights.rows ? weights.columns : 0;
-  const int first_bin = blockIdx.y * team.size() + team.rank(), step = gridDim.y * team.size();
-  const auto total_at = [&](double shift) {
-    measure::compensated_sum<double> sum;
-    for (std::int64_t bin = first_bin; bin < bins; bin += step) {
-      sum.add(measure::shifted_weight(weights(row, bin), pseudocount, shift));
-    }
-    return measure::row_total{team.sum(sum.value), shift};
-  };
-  measure::row_total total;
-  if (gridDim.y > 1 && masses != nullptr) {
-    const bool holds_share = team.rank() < gridDim.y;
-    total = merged(team, holds_share ? shares[row * gridDim.y + team.rank()] : measure::row_total{},
-                   false);
-  } else {
-    total = total_at(0);
-    const double shift = bins > 0 ? measure::shift_for(total.sum) : 0;
-    if (__syncthreads_or(shift != 0)) total = total_at(shift);
-  }
-  if (masses == nullptr) {
-    if (team.rank() == 0) shares[row * gridDim.y + blockIdx.y] = total;
-    return;
-  }
-  if (!(total.sum > 0)) {
-    if (bins > 0 && first_bin == 0) atomicMin(&findings->lowest_bad_row, first_row + row);
-    return;
-  }
-  const double scale = measure::scale_of(total.sum);
-  for (std::int64_t bin = first_bin; bin < bins; bin += step) {
-    const T value = weights(row, bin);
-    T mass = static_cast<T>(measure::shifted_weight(value, pseudocount, total.shift) * scale);
-    if (mass < T(measure::mass_floor<T>) && (value > 0 || pseudocount > 0)) {
-      mass = stored_mass(value, pseudocount, total, keeps_logs);
-    }
-    masses[(first_row + row) * bins + bin] = mass;
-  }
-}
 
 /// Mapping: a thread for each word. A warp reads the bins of its words in turn, a bin to a lane.
 template <class T>
@@ -58,17 +9,20 @@ __global__ void mark_empty(stored_rows<T> rows, std::uint32_t* empty_bins, row_f
   const std::int64_t first = thread_index() - lane_index();
   std::int64_t row = first / rows.words(), bin = first % rows.words() * bins_per_word;
   unsigned own = 0;
+  T least = 0;
 #pragma unroll 8
   for (int lane = 0; lane < warp_size; ++lane) {
     const bool present = row < rows.rows && bin + lane_index() < rows.bins;
-    const unsigned bits =
-        __ballot_sync(all_lanes, present && rows.row(row)[bin + lane_index()] == 0);
+    const T mass = present ? rows.row(row)[bin + lane_index()] : 1;
+    const unsigned bits = __ballot_sync(all_lanes, mass == 0);
+    least = fmin(least, mass);
     if (lane == lane_index()) own = bits;
     bin += bins_per_word;
     if (bin >= rows.bins) bin = 0, ++row;
   }
   if (thread_index() < rows.rows * rows.words()) empty_bins[thread_index()] = own;
   if (__any_sync(all_lanes, own != 0) && lane_index() == 0) findings->no_empty_bin = 0;
+  if (least < T(least_centred_mass)) findings->no_huge_log = 0;
 }
 
 template <class T>
@@ -129,22 +83,6 @@ __global__ void __launch_bounds__(averaging_warps* warp_size)
 }  // namespace
 
 template <class T>
-void row_launch<T>::normalise(const device& gpu, buffer& scratch, matrix_view<const T> weights,
-                              std::int64_t first_row, double pseudocount, bool keeps_logs,
-                              T* masses, row_findings* findings) {
-  const teams shape(weights.columns);
-  const dim3 grid(shape.blocks(weights.rows), blocks_per_row(weights.columns));
-  auto* shares = scratch.reserve<measure::row_total>(grid.y > 1 ? weights.rows * grid.y : 0);
-  const auto launch = [&](T* target) {
-    normalise_rows<<<grid, shape.block(), 0, gpu.stream()>>>(
-        weights, first_row, pseudocount, keeps_logs, shares, target, findings, shape.log2_size);
-    check_launch("normalising rows");
-  };
-  if (grid.y > 1) launch(nullptr);
-  launch(masses);
-}
-
-template <class T>
 void row_launch<T>::mark_empty_bins(const device& gpu, stored_rows<T> rows,
                                     std::uint32_t* empty_bins, row_findings* findings) {
   mark_empty<<<blocks_for(rows.rows * rows.words()), block_size, 0, gpu.stream()>>>(
@@ -172,7 +110,7 @@ template <class T>
 void row_launch<T>::average(const device& gpu, stored_rows<T> rows, const std::int64_t* row_in_slot,
                             std::span<const grouping::group> groups,
                             planar<centre_bin<T>> centres) {
-  const dim3 grid(pieces(rows.bins, warp_size), groups.size());
+  const dim3 grid(ceil_div(rows.bins, warp_size), groups.size());
   average_groups<<<grid, averaging_warps * warp_size, 0, gpu.stream()>>>(rows, row_in_slot,
                                                                          groups.data(), centres);
   check_launch("averaging rows");

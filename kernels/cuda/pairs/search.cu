@@ -8,7 +8,7 @@ namespace kullback::cuda::pairs {
 namespace {
 
 template <class T>
-__device__ candidate<T> from_lane(candidate<T> own, int lane) {
+__device__ ranked_row<T> from_lane(ranked_row<T> own, int lane) {
   return {__shfl_sync(all_lanes, own.value, lane), __shfl_sync(all_lanes, own.sum, lane),
           __shfl_sync(all_lanes, own.row, lane)};
 }
@@ -17,12 +17,12 @@ __device__ candidate<T> from_lane(candidate<T> own, int lane) {
 template <class T>
 struct warp_list {
   best_list<T> list;
-  candidate<T> worst;
+  ranked_row<T> worst;
 
   __device__ warp_list(const search_state<T>& state, std::int64_t index)
       : list{state.lists + index * state.k, state.k}, worst(list.worst()) {}
 
-  __device__ void offer(candidate<T> offered) {
+  __device__ void offer(ranked_row<T> offered) {
     if (!(offered < worst)) return;
     __syncwarp();
     if (lane_index() == 0) {
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(block_size)
   const std::int64_t index = warp_index(), query = index / state.parts;
   if (query >= block.rows.count) return;
   for (std::int64_t place = lane_index(); place < state.k; place += warp_size) {
-    state.lists[index * state.k + place] = candidate<T>::none();
+    state.lists[index * state.k + place] = ranked_row<T>::none();
   }
   if (index % state.parts != 0) return;
   // Until a query has met its own cluster, it could not tell apart the rows of any other.
@@ -154,23 +154,23 @@ constexpr int merged_at_once = 32;
 template <class T>
 __global__ void __launch_bounds__(block_size)
     merge_lists(row_range queries, search_state<T> state, std::int64_t stride, std::int64_t runs,
-                neighbours<T> out) {
+                std::int64_t unsorted, neighbours<T> out) {
   const std::int64_t query = warp_index() / runs;
   if (query >= queries.count) return;
   const std::int64_t first_part = warp_index() % runs * merged_at_once * stride, k = state.k;
   warp_list<T> best(state, query * state.parts + first_part);
   const std::int64_t end =
-      k * math::min(std::int64_t{merged_at_once}, pieces(state.parts - first_part, stride));
+      k * math::min(std::int64_t{merged_at_once}, ceil_div(state.parts - first_part, stride));
   for (std::int64_t first = k; first < end; first += warp_size) {
     const std::int64_t at = first + lane_index();
-    const candidate<T> own =
-        at < end ? best.list.entries[at / k * stride * k + at % k] : candidate<T>::none();
+    const ranked_row<T> own =
+        at < end ? best.list.entries[at / k * stride * k + at % k] : ranked_row<T>::none();
     unsigned pending = own < best.worst;
     take_turns(pending, [&](int lane, int) { best.offer(from_lane(own, lane)); });
   }
   __syncwarp();
   if (runs == 1 && lane_index() == 0)
-    best.list.write(out, query, left_out_by(queries[query], state.searches_itself));
+    best.list.sort_step(unsorted, out, query, left_out_by(queries[query], state.searches_itself));
 }
 
 template <class T>
@@ -204,11 +204,11 @@ void search_launch<T>::sift(const device& gpu, const pair_block<T>& block, searc
 
 template <class T>
 void search_launch<T>::finish(const device& gpu, row_range queries, search_state<T> state,
-                              neighbours<T> out) {
+                              std::int64_t unsorted, neighbours<T> out) {
   for (std::int64_t stride = 1, runs = 0; runs != 1; stride *= merged_at_once) {
-    runs = pieces(state.parts, stride * merged_at_once);
+    runs = ceil_div(state.parts, stride * merged_at_once);
     merge_lists<<<blocks_for(queries.count * runs * warp_size), block_size, 0, gpu.stream()>>>(
-        queries, state, stride, runs, out);
+        queries, state, stride, runs, unsorted, out);
     check_launch("finishing a search");
   }
 }

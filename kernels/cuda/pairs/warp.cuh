@@ -15,7 +15,7 @@ __device__ inline std::int64_t thread_index() {
 __device__ inline std::int64_t warp_index() { return thread_index() / warp_size; }
 
 inline unsigned blocks_for(std::int64_t threads) {
-  return static_cast<unsigned>(pieces(threads, block_size));
+  return static_cast<unsigned>(ceil_div(threads, block_size));
 }
 
 inline constexpr int largest_team = 512;
@@ -33,7 +33,7 @@ struct teams {
   int size() const { return 1 << log2_size; }
   unsigned block() const { return std::max(block_size, size()); }
   unsigned blocks(std::int64_t items) const {
-    return static_cast<unsigned>(pieces(items * size(), block()));
+    return static_cast<unsigned>(ceil_div(items * size(), block()));
   }
 };
 
@@ -53,10 +53,10 @@ __device__ __forceinline__ T partial_sum(const pair_block<T>& block, std::int64_
   visit_sum(block.measure, [&](auto chosen) {
 #pragma unroll 2
     for (std::int64_t bin = rank; bin < block.p.bins; bin += team) {
-      sum.add(stored_term<decltype(chosen)>(__ldg(p + bin), __ldg(q + bin)));
+      sum.add(stored_term(chosen, __ldg(p + bin), __ldg(q + bin)));
     }
   });
-  return value_of(sum);
+  return sum.value_or_infinity();
 }
 
 /// A pair's sum, by a whole warp and for each of its lanes.

@@ -64,6 +64,27 @@ __global__ void __launch_bounds__(largest_row_block, resident_row_blocks)
   kept.sum = found.sum;
 }
 
+/// Mapping: a block for each tile of whole rows or, given the rows' `totals`, for each chunk.
+/// Bound:   memory. Each bin is read once and written once.
+template <class T>
+__global__ void __launch_bounds__(largest_row_block, resident_row_blocks)
+    store_masses(const tile_job<T> job, const chunk_range range, const chunk_summary* totals,
+                 T* masses, bad_rows bad) {
+  group threads(job.layout.log2_group);
+  const std::int64_t first = std::int64_t{blockIdx.x / range.per_row} * job.layout.rows;
+  const std::int64_t bin = std::int64_t{blockIdx.x % range.per_row} * range.chunk_bins;
+  const matrix_view<const T> part{&job.p(first, bin),
+                                  math::min<std::int64_t>(job.layout.rows, job.p.rows - first),
+                                  math::min<std::int64_t>(range.chunk_bins, job.p.columns - bin),
+                                  job.p.row_stride, job.p.column_stride};
+  const int row = job.layout.row_of(threads.index());
+  const row_total total = tile<T>(job, part, part)
+                              .store(threads, row, totals != nullptr ? &totals[first].p : nullptr,
+                                     masses + first * job.p.columns + bin);
+  if (threads.rank() == 0 && row < part.rows && !(total.sum > 0))
+    atomicMin(bad.lowest, static_cast<unsigned long long>(bad.first_row + first + row));
+}
+
 /// Counts the block in, and waits until `count` blocks have been. All then see what the first
 /// thread of each wrote before.
 __device__ void meet(unsigned* arrivals, unsigned count) {
@@ -137,8 +158,8 @@ __global__ void __launch_bounds__(chunked_rows::merged_at_once)
   // One side of a run may be empty in a row that is not. Its masses are then 0.
   const auto divisor = [](row_total total) { return total.sum == 0 ? row_total{1, 0} : total; };
   double part = 0;
-  measure::list::visit(present ? job.measure : -1, [&]<class Measure>(Measure) {
-    part = measure::part_of_row<Measure>(own, divisor(p), divisor(q), logits);
+  measure::visit_sum(present ? job.measure : measure_choice{-1}, [&](auto chosen) {
+    part = measure::part_of_row(chosen, own, divisor(p), divisor(q), logits);
   });
   const double sum = threads.sum(part);
   if (threads.rank() != 0 || !present) return;
@@ -154,7 +175,7 @@ void launch<T>::short_rows(const device& gpu, const rowwise_job<T>& job, bad_row
   const tile_job<T> tiles(job, gpu.tuned(), job.p.columns);
   const unsigned blocks = ceil_div(job.out.size, tiles.layout.rows);
   compare_short_rows<<<blocks, tiles.threads(), tiles.shared_bytes(), gpu.stream()>>>(
-      tiles, measure::finisher_at(job.measure, job.units_per_nat), bad);
+      tiles, measure::finisher::of(job), bad);
   check_launch("starting to compare rows");
 }
 
@@ -205,11 +226,31 @@ const chunk_summary* launch<T>::merge(const device& gpu, const rowwise_job<T>& j
     const unsigned threads = std::bit_ceil<unsigned>(math::min<std::int64_t>(rows.per_row, block));
     const unsigned blocks = ceil_div(rows.rows * rows.above().per_row, block / threads);
     merge_chunks<<<blocks, block, 0, gpu.stream()>>>(
-        job, rows, rows.above(), std::countr_zero(threads),
-        measure::finisher_at(job.measure, job.units_per_nat), bad);
+        job, rows, rows.above(), std::countr_zero(threads), measure::finisher::of(job), bad);
     check_launch("starting to merge long rows");
   }
   return rows.summaries;
+}
+
+template <class T>
+void launch<T>::store(const device& gpu, const rowwise_job<T>& job, T* masses, buffer& summaries,
+                      bad_rows bad) {
+  const tile_shape<T> shape(gpu.tuned());
+  const bool chunked = job.p.columns > shape.values;
+  const int bins = chunked ? shape.chunk_bins(job.p.columns) : static_cast<int>(job.p.columns);
+  const std::int64_t per_row = ceil_div(job.p.columns, bins);
+  chunk_range range{{job.p.rows, per_row, nullptr}, bins, 0, static_cast<unsigned>(per_row)};
+  const chunk_summary* totals = nullptr;
+  if (chunked) {
+    range.all.summaries = summaries.reserve<chunk_summary>(range.all.tree_size());
+    chunks(gpu, job, range, nullptr, false);
+    totals = merge(gpu, job, range.all, bad);
+  }
+  const tile_job<T> tiles(job, gpu.tuned(), bins);
+  const unsigned blocks = ceil_div(job.p.rows, tiles.layout.rows) * per_row;
+  store_masses<<<blocks, tiles.threads(), tiles.shared_bytes(), gpu.stream()>>>(
+      tiles, range, totals, masses, bad);
+  check_launch("normalising rows");
 }
 
 template struct launch<float>;

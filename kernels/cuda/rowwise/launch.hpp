@@ -1,37 +1,13 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
-
+#include "kernels/cuda/loader/tile_shape.hpp"
 #include "kernels/cuda/packing.hpp"
-#include "kernels/interface/rowwise.hpp"
+#include "kernels/interface/histograms.hpp"
 #include "kernels/measures/chain_rule.hpp"
 
 // The row-wise kernels' launches. Every view and pointer here is of device memory.
 
 namespace kullback::cuda::rowwise {
-
-constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-
-/// What a block holds of each input: whole rows, or one chunk of a longer row.
-template <class T>
-struct tile_shape {
-  int threads;
-  int values;
-
-  explicit tile_shape(const tuning& tuned)
-      : threads(static_cast<int>(tuned.row_block_threads)),
-        values(static_cast<int>(
-            std::min(tuned.row_block_threads * tuned.row_thread_bytes, largest_row_tile_bytes) /
-            sizeof(T))) {}
-
-  /// The threads that share a row.
-  int group(std::int64_t bins) const {
-    return static_cast<int>(
-        std::bit_ceil<unsigned>(ceil_div(std::min<std::int64_t>(bins, values), values / threads)));
-  }
-  int rows(std::int64_t bins) const { return threads / group(bins); }
-};
 
 /// Where kernels note the lowest bad row of p and of q.
 struct bad_rows {
@@ -81,6 +57,10 @@ struct launch {
   /// the card cannot hold a row.
   static bool held_chunks(const device& gpu, const rowwise_job<T>& job, const chunk_range& range,
                           buffer& arrivals);
+  /// Writes the stored masses of `job.p`, which must also be `job.q`, as adjacent rows. Those may
+  /// be where they are read from. Only the first of `bad.lowest` is used.
+  static void store(const device& gpu, const rowwise_job<T>& job, T* masses, buffer& summaries,
+                    bad_rows bad);
   /// Returns one summary for each row, and writes `job.out` unless that is empty.
   static const measure::chunk_summary* merge(const device& gpu, const rowwise_job<T>& job,
                                              chunked_rows rows, bad_rows bad);

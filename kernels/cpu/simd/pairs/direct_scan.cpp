@@ -1,4 +1,3 @@
-#include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/simd/pairs/selection.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
@@ -10,7 +9,8 @@ void scan_directly(selection<T>& best, std::int64_t first, std::int64_t end,
   const auto& [kernels, queries, database, finish, k] = best.whole();
   const auto row_at = [&](std::int64_t place) { return chosen != nullptr ? chosen[place] : place; };
   const std::int64_t bins = database.bins, row_size = bins * kernels.direct.vectors_per_step;
-  if (best.count() < least_tiled_rows || end - first < std::max<std::int64_t>(16, 2 * k) ||
+  if (best.count() < tuning::least_tiled_rows ||
+      end - first < std::max<std::int64_t>(tuning::least_filtered_rows, 2 * k) ||
       bins > most_centred_bins) {
     for (std::int64_t place = first; place < end; ++place) {
       for (std::int64_t query = 0; query < best.count(); ++query)
@@ -19,8 +19,7 @@ void scan_directly(selection<T>& best, std::int64_t first, std::int64_t end,
     return best.score_nominees();
   }
 
-  const large_array<T> asked(rounded_up(best.count(), lanes<T>) * row_size),
-      panels(width * row_size);
+  const large_array<T> asked(round_up(best.count(), lanes<T>) * row_size), panels(width * row_size);
   for (std::int64_t query = 0; query < best.count(); query += lanes<T>) {
     kernels.expand_panel_of(queries, nullptr, best.first() + query, &asked[query * row_size]);
   }

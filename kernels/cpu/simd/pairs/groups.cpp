@@ -15,7 +15,7 @@ template <class T>
 std::vector<cluster<T>> clusters_among(const normalised_rows<T>& rows) {
   const std::int64_t count = cluster_sample_size(rows.rows);
   std::vector<sketch<T>> sketches(count);
-  std::vector<std::int64_t> sample(rounded_up(count, lanes<T>), no_row);
+  std::vector<std::int64_t> sample(round_up(count, lanes<T>), no_row);
   for (std::int64_t index = 0; index < count; ++index)
     sample[index] = spread_position(index, count, rows.rows);
   const large_array<T> panel(sample.empty() ? 0 : rows.bins * lanes<T>);
@@ -42,7 +42,7 @@ void average(const normalised_rows<T>& rows, std::span<const std::int64_t> membe
   const std::int64_t count = std::min(std::ssize(members), most_averaged_rows);
   const std::int64_t bins = rows.bins;
   const T* first = rows.row(members[0]);
-  std::vector<T> excess(rounded_up(bins, lanes<T>));
+  std::vector<T> excess(round_up(bins, lanes<T>));
   for (std::int64_t index = 0; index < count; ++index) {
     const T* row = rows.row(members[spread_position(index, count, std::ssize(members))]);
     for (std::int64_t bin = 0; bin < bins; bin += lanes<T>) {
@@ -82,7 +82,7 @@ template <class T>
 std::vector<int> centred_groups<T>::label_all(const context_options& options,
                                               const normalised_rows<T>& rows) const {
   if (clusters_.empty()) return {};
-  std::vector<int> labels(rounded_up(rows.rows, lanes<T>));
+  std::vector<int> labels(round_up(rows.rows, lanes<T>));
   const std::int64_t size = bins_ * lanes<T>;
   for_each_run(options, std::ssize(labels) / lanes<T>, size,
                [&](std::int64_t first, std::int64_t count, int) {

@@ -98,7 +98,7 @@ class integer_filter final : public filter<T> {
 
   std::int64_t scan(selection<T>& best, std::int64_t part, std::int64_t parts) const override {
     const normalised_rows<T>& queries = best.whole().queries;
-    const std::int64_t padded = rounded_up(best.count(), queries_at_once), bins = queries.bins;
+    const std::int64_t padded = round_up(best.count(), queries_at_once), bins = queries.bins;
     const large_array<T> masses(padded * bins), features(depth_ * lanes<T>);
     const std::int64_t filled = best.count() <= lanes<float> ? lanes<float> : padded;
     for (std::int64_t query = 0; query < filled; query += lanes<T>) {
@@ -164,22 +164,21 @@ class integer_filter final : public filter<T> {
 
   /// Whether a form that is only a bound has passed so much of a block, after `seen` rows, that the
   /// tiled kernel would be faster. So it goes where rows are all about equally far apart.
-  static bool is_outrun(const selection<T>& best, std::int64_t seen, std::int64_t scored,
-                        std::int64_t rows) {
+  static bool tiles_are_faster(const selection<T>& best, std::int64_t seen, std::int64_t scored,
+                               std::int64_t rows) {
     return !best.whole().kernels.centred_exactly && best.count() >= 8 &&
            seen >= 16 * best.whole().k && 2 * scored > rows * best.count();
   }
 
-  /// Goes on from `resumed`, and returns the slot at which it was outrun, or else `end`.
+  /// Goes on from `resumed`, and returns the slot at which tiles proved faster, or else `end`.
   std::int64_t scan_slots(selection<T>& best, const integer_panels<Words>& asked,
                           std::span<const std::int32_t> empty_bins, std::int64_t begin,
                           std::int64_t resumed, std::int64_t end) const {
     const normalised_rows<T>& database = best.whole().database;
-    // A block of rows stays in the first-level cache while the queries pass.
-    const std::int64_t block = rounded_up(pieces(4096, rows_.words_per_row()), lanes<float>);
-    const std::int64_t prefetched_bins = std::min<std::int64_t>(database.bins, 1024 / sizeof(T));
-    // Survivors wait a little, while their rows are fetched.
-    constexpr int enough = 24;
+    const std::int64_t block =
+        round_up(ceil_div(tuning::filter_block_words, rows_.words_per_row()), lanes<float>);
+    const std::int64_t prefetched_bins =
+        std::min<std::int64_t>(database.bins, tuning::prefetched_bytes / sizeof(T));
     const auto sift =
         best.count() <= lanes<float> ? sift_strip<1, Words> : sift_strip<strip_vectors, Words>;
     std::uint64_t passed[rows_at_once];
@@ -203,10 +202,10 @@ class integer_filter final : public filter<T> {
               best.nominate(query + std::countr_zero(bits), survivor);
             }
           }
-          if (best.waiting() >= enough) best.score_nominees();
+          if (best.waiting() >= tuning::waiting_pairs) best.score_nominees();
         }
       }
-      if (is_outrun(best, top - begin, best.scored() - scored, block))
+      if (tiles_are_faster(best, top - begin, best.scored() - scored, block))
         return std::min(top + block, end);
     }
     return end;
@@ -220,12 +219,12 @@ class integer_filter final : public filter<T> {
 /// Whether a filter lets through so much that one of half its speed could be faster. It is tried
 /// with some of the database's own rows, on a part of the rest.
 template <class T>
-bool leaks(const filter<T>& tried, const measure_kernels<T>& kernels,
-           const normalised_rows<T>& database, double tolerated_share) {
+bool has_many_false_positives(const filter<T>& tried, const measure_kernels<T>& kernels,
+                              const normalised_rows<T>& database, double tolerated_share) {
   constexpr std::int64_t k = 4, parts = 8;
   constexpr std::int64_t scored_by_any_filter = 80;
-  const typename selection<T>::search trial{kernels, database, database, plain_sum, k};
-  std::vector<candidate<T>> lists(queries_at_once * k);
+  const typename selection<T>::search trial{kernels, database, database, {}, k};
+  std::vector<ranked_row<T>> lists(queries_at_once * k);
   selection<T> best(trial, database.rows / 2, queries_at_once, lists.data());
   return 1.0 * tried.scan(best, 0, parts) / queries_at_once >
          scored_by_any_filter + tolerated_share * database.rows / parts;
@@ -239,11 +238,13 @@ std::unique_ptr<filter<T>> coarsest_filter(const context_options& options,
                                            const normalised_rows<T>& database) {
   centred_groups<T> groups(options, database, true);
   const std::int64_t depth = database.bins * kernels.centred_features;
-  const bool repays_a_trial = database.rows >= 10'000;
-  if (depth <= (repays_a_trial ? Bytes::most_features : 512)) {
+  const bool repays_a_trial = database.rows >= tuning::least_trial_rows;
+  if (depth <= (repays_a_trial ? Bytes::most_features : tuning::most_untried_features)) {
     auto bytes =
         std::make_unique<integer_filter<T, Bytes>>(options, kernels, database, std::move(groups));
-    if (!repays_a_trial || !leaks(*bytes, kernels, database, Bytes::tolerated_share)) return bytes;
+    if (!repays_a_trial ||
+        !has_many_false_positives(*bytes, kernels, database, Bytes::tolerated_share))
+      return bytes;
     groups = std::move(*bytes).take_groups();
   }
   return std::make_unique<integer_filter<T, Shorts>>(options, kernels, database, std::move(groups));
@@ -262,11 +263,7 @@ std::unique_ptr<filter<T>> make_integer_filter(const context_options& options,
   return coarsest_filter<byte_words, short_words>(options, kernels, database);
 }
 
-template std::unique_ptr<filter<float>> make_integer_filter(const context_options&,
-                                                            const measure_kernels<float>&,
-                                                            const normalised_rows<float>&);
-template std::unique_ptr<filter<double>> make_integer_filter(const context_options&,
-                                                             const measure_kernels<double>&,
-                                                             const normalised_rows<double>&);
+template decltype(make_integer_filter<float>) make_integer_filter<float>;
+template decltype(make_integer_filter<double>) make_integer_filter<double>;
 
 }  // namespace kullback::cpu::KULLBACK_ISA::pairs

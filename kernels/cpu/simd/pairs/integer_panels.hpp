@@ -23,7 +23,7 @@ class integer_panels {
  public:
   integer_panels(std::int64_t rows, std::int64_t depth)
       : depth_(depth),
-        words_per_row_(pieces(depth, Words::per_word)),
+        words_per_row_(ceil_div(depth, Words::per_word)),
         words_(rows * words_per_row_),
         panels_(rows / lanes<float>) {}
 

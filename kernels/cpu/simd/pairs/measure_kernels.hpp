@@ -1,31 +1,31 @@
 #pragma once
 
 #include "kernels/cpu/simd/pairs/patch.hpp"
-#include "kernels/pairs/centred_form.hpp"
+#include "kernels/pairs/centred_product.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 
 /// The loops that depend on the measure. Everything else is compiled once for each type.
 template <class T>
 struct measure_kernels : measure_facts {
-  using pair_sum = T (*)(const T* p, const T* q, std::int64_t bins);
-  using centring = row_summary<pack<T>> (*)(const T* panel, std::span<const centre_bin<T>> centre,
-                                            T* features);
+  using pair_sum = std::function<T(const T* p, const T* q, std::int64_t bins)>;
+  using centring = std::function<row_summary<pack<T>>(
+      const T* panel, std::span<const centre_bin<T>> centre, T* features)>;
 
-  /// One pair's sum, within the tighter bound: for rows with no faint mass, and for any.
-  pair_sum plain_sum;
-  pair_sum faint_sum;
+  /// One pair's sum, within the tighter bound: for rows with no mass stored as a log, and for any.
+  pair_sum sum;
+  pair_sum sum_with_logs;
 
   /// Turns a panel into what `direct` reads.
-  void (*expand)(const T* panel, std::int64_t bins, T* expanded);
+  std::function<void(const T* panel, std::int64_t bins, T* expanded)> expand;
   strip_kernel<T> direct;
 
   /// Turn a panel into a panel of features.
   centring centre_p;
   centring centre_q;
 
-  pair_sum sum_for(const normalised_rows<T>& p, const normalised_rows<T>& q) const {
-    return p.any_faint() || q.any_faint() ? faint_sum : plain_sum;
+  const pair_sum& sum_for(const normalised_rows<T>& p, const normalised_rows<T>& q) const {
+    return p.any_log() || q.any_log() ? sum_with_logs : sum;
   }
 
   /// The rows that `fill_panel` would take, as one panel for `direct`.
@@ -39,7 +39,7 @@ struct measure_kernels : measure_facts {
   /// Every row as adjacent panels for `direct`.
   large_array<T> expanded(const context_options& options, const normalised_rows<T>& rows) const;
 
-  static measure_kernels of(int measure);
+  static measure_kernels of(measure_choice measure);
 };
 
 extern template struct measure_kernels<float>;

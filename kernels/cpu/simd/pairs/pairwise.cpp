@@ -1,36 +1,32 @@
-#include "kernels/cpu/simd/pairs/pairwise_job.hpp"
+#include "kernels/cpu/simd/pairs/matrix_job.hpp"
 
-#include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/simd/kernels.hpp"
-#include "kernels/cpu/simd/pairs/operations.hpp"
 #include "kernels/cpu/simd/transpose.hpp"
 #include "kernels/pairs/mirror.hpp"
 
-namespace kullback::cpu::KULLBACK_ISA::pairs {
+namespace kullback::cpu::KULLBACK_ISA {
+namespace pairs {
 namespace {
-
-// With fewer bins, many rows lie close together, and a product would be recomputed in large part.
-constexpr std::int64_t least_product_bins = 4;
 
 /// Whether making panels would take longer than it saves.
 template <class T>
 bool is_narrow(const measure_kernels<T>& kernels, std::int64_t p_rows, std::int64_t q_rows) {
   const bool costly_panels = kernels.direct.vectors_per_step > 1;
   const std::int64_t rows = costly_panels ? std::min(p_rows, q_rows) : std::max(p_rows, q_rows);
-  return std::min(p_rows, q_rows) < least_tiled_rows || rows < 2 * least_tiled_rows;
+  return std::min(p_rows, q_rows) < tuning::least_tiled_rows || rows < 2 * tuning::least_tiled_rows;
 }
 
 /// All pairs by the row-wise kernels, once for each row of the shorter side. They read the rows in
 /// place, so against a few rows they finish before the other side could be copied. Neither side may
 /// be empty.
 template <class T>
-void stream_pairs(const context_options& options, matrix_view<const T> p, matrix_view<const T> q,
-                  matrix_view<T> out, const pair_rules& rules) {
+void stream_pairs(cpu_histograms<T>& kernels, const pairwise_job<T>& whole) {
+  const matrix_view<const T> p = whole.p, q = whole.q;
+  const matrix_view<T> out = whole.out;
   const auto repeated = [](matrix_view<const T> all, std::int64_t row, std::int64_t rows) {
     return matrix_view<const T>{&all(row, 0), rows, all.columns, 0, all.column_stride};
   };
-  const auto kernels = make_rowwise_kernels(options);
-  rowwise_job<T> job{rules.measure, p, q, {}, {rules.pseudocount}, rules.units_per_nat};
+  rowwise_job<T> job{whole, p, q, {}};
   const auto stream = [&] {
     for (std::int64_t row = 0; row < std::min(p.rows, q.rows); ++row) {
       if (p.rows <= q.rows) {
@@ -40,7 +36,7 @@ void stream_pairs(const context_options& options, matrix_view<const T> p, matrix
         job.q = repeated(q, row, p.rows);
         job.out = {&out(0, row), p.rows, out.row_stride};
       }
-      in_tile({{p.rows <= q.rows ? "p" : "q", row}}, [&] { kernels->run(job); });
+      in_tile({{p.rows <= q.rows ? "p" : "q", row}}, [&] { kernels.rowwise(job); });
     }
   };
   first_argument_first("q", stream, [&] { check_rows("p", p, job.format); });
@@ -51,9 +47,9 @@ template <class T>
 void fault_in(const context_options& options, matrix_view<T> out) {
   constexpr std::int64_t page = 4096 / sizeof(T), per_task = 2 * page_plan::huge_page / sizeof(T);
   if (out.rows * out.columns < 2 * per_task || thread_count(options) == 1) return;
-  parallel_runs(options, out.rows, pieces(per_task, out.columns),
+  parallel_runs(options, out.rows, ceil_div(per_task, out.columns),
                 [&](std::int64_t first, std::int64_t end) {
-                  for (std::int64_t row = first; row < end; row += pieces(page, out.columns)) {
+                  for (std::int64_t row = first; row < end; row += ceil_div(page, out.columns)) {
                     for (std::int64_t column = 0; column < out.columns; column += page)
                       out(row, column) = 0;
                   }
@@ -62,7 +58,7 @@ void fault_in(const context_options& options, matrix_view<T> out) {
 
 template <class T>
 void mirror(const context_options& options, matrix_view<T> out) {
-  parallel_for(options, pieces(out.rows, mirror_band_rows), [&](std::int64_t band, int) {
+  parallel_for(options, ceil_div(out.rows, mirror_band_rows), [&](std::int64_t band, int) {
     const std::int64_t top = band * mirror_band_rows,
                        rows = std::min(mirror_band_rows, out.rows - top);
     const bool by_vectors = top > 0 && rows >= lanes<T> && out.column_stride == 1;
@@ -75,7 +71,7 @@ void mirror(const context_options& options, matrix_view<T> out) {
 }
 
 template <class T>
-void pairwise_directly(const pairwise_job<T>& job) {
+void pairwise_directly(const matrix_job<T>& job) {
   constexpr int height = patch<T>::height, width = patch<T>::width;
   const auto& [options, kernels, p, q, out, finish, upper_only] = job;
   const large_array<T> p_panels = kernels.expanded(options, p);
@@ -83,10 +79,10 @@ void pairwise_directly(const pairwise_job<T>& job) {
   const T* q_panels = (&p == &q ? p_panels : own_q_panels).data();
   const std::int64_t bins = p.bins;
   const std::int64_t row_size = bins * kernels.direct.vectors_per_step;
-  const std::int64_t task_width = width * pieces(4096, bins);
-  const std::int64_t across = pieces(q.rows, task_width);
+  const std::int64_t task_width = width * ceil_div(tuning::direct_task_bins, bins);
+  const std::int64_t across = ceil_div(q.rows, task_width);
 
-  parallel_for(options, pieces(p.rows, height) * across, [&](std::int64_t task, int) {
+  parallel_for(options, ceil_div(p.rows, height) * across, [&](std::int64_t task, int) {
     const std::int64_t top = task / across * height;
     const auto rows = static_cast<int>(std::min<std::int64_t>(height, job.p.rows - top));
     const std::int64_t end = std::min((task % across + 1) * task_width, job.q.rows);
@@ -107,39 +103,35 @@ void pairwise_directly(const pairwise_job<T>& job) {
 }
 
 }  // namespace
+}  // namespace pairs
 
 template <class T>
-void pairwise(const context_options& options, matrix_view<const T> p, matrix_view<const T> q,
-              matrix_view<T> out, const pair_rules& rules) {
-  const auto kernels = measure_kernels<T>::of(rules.measure);
-  const bool symmetric = kernels.symmetric && same_rows(p, q);
-  if (p.rows > 0 && q.rows > 0 && is_narrow(kernels, p.rows, q.rows)) {
-    stream_pairs(options, p, q, out, rules);
-    if (symmetric) mirror(options, out);
-    return;
-  }
-  const normalised_rows<T> p_rows(options, "p", p, rules.pseudocount, kernels.logs);
-  std::optional<normalised_rows<T>> q_rows;
-  if (!same_rows(p, q)) q_rows.emplace(options, "q", q, rules.pseudocount, kernels.logs);
-  if (p.rows == 0 || q.rows == 0) return;
-
-  const pairwise_job<T> job{options,  kernels,
-                            p_rows,   q_rows ? *q_rows : p_rows,
-                            out,      measure::finisher_at(rules.measure, rules.units_per_nat),
-                            symmetric};
-  fault_in(options, out);
-  if (kernels.centred_exactly && p.columns >= least_product_bins &&
-      p.columns <= most_centred_bins) {
-    pairwise_by_product(job);
+void cpu_histograms<T>::pairwise(const pairwise_job<T>& job) {
+  using namespace pairs;
+  const auto kernels = measure_kernels<T>::of(job.measure);
+  const bool same = same_rows(job.p, job.q), symmetric = kernels.symmetric && same;
+  const bool empty = job.p.rows == 0 || job.q.rows == 0;
+  if (!empty && is_narrow(kernels, job.p.rows, job.q.rows)) {
+    stream_pairs(*this, job);
   } else {
-    pairwise_directly(job);
+    const normalised_rows<T> p(options_, "p", job.p, job.format, kernels.logs);
+    std::optional<normalised_rows<T>> own_q;
+    const auto& q = same ? p : own_q.emplace(options_, "q", job.q, job.format, kernels.logs);
+    if (empty) return;
+    const matrix_job<T> matrix{options_, kernels, p, q, job.out, measure::finisher::of(job),
+                               symmetric};
+    fault_in(options_, job.out);
+    if (kernels.centred_exactly && p.bins >= tuning::least_product_bins && p.can_be_centred() &&
+        q.can_be_centred()) {
+      pairwise_by_product(matrix);
+    } else {
+      pairwise_directly(matrix);
+    }
   }
-  if (symmetric) mirror(options, out);
+  if (symmetric) mirror(options_, job.out);
 }
 
-template void pairwise(const context_options&, matrix_view<const float>, matrix_view<const float>,
-                       matrix_view<float>, const pair_rules&);
-template void pairwise(const context_options&, matrix_view<const double>, matrix_view<const double>,
-                       matrix_view<double>, const pair_rules&);
+template void cpu_histograms<float>::pairwise(const pairwise_job<float>&);
+template void cpu_histograms<double>::pairwise(const pairwise_job<double>&);
 
-}  // namespace kullback::cpu::KULLBACK_ISA::pairs
+}  // namespace kullback::cpu::KULLBACK_ISA

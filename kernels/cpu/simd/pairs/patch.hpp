@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/cpu/simd/pairs/rows.hpp"
 
 // A patch is a block of sums that stays in the first-level cache while the bins stream past.
@@ -35,7 +37,7 @@ struct strip_job {
 
 template <class T>
 struct strip_kernel {
-  void (*run)(const strip_job<T>&);
+  std::function<void(const strip_job<T>&)> run;
   int vectors_per_step;
 };
 
@@ -48,7 +50,7 @@ struct patch {
   static constexpr int runs_per_total = 32;
 
   static double roundings(std::int64_t steps) {
-    const std::int64_t runs = pieces(steps, steps_per_run);
+    const std::int64_t runs = ceil_div(steps, steps_per_run);
     return std::min<std::int64_t>(steps, steps_per_run) +
            std::min<std::int64_t>(runs, runs_per_total);
   }
@@ -62,12 +64,12 @@ struct patch {
   }
 
   /// Sums `row_count` x `column_count` pairs from adjacent panels.
-  void compute(strip_kernel<T> kernel, const T* rows, int row_count, const T* columns,
+  void compute(const strip_kernel<T>& kernel, const T* rows, int row_count, const T* columns,
                int column_count, std::int64_t steps, const T* const* destinations = nullptr) {
     const std::int64_t step_size = kernel.vectors_per_step * lanes<T>;
     const std::int64_t panel_size = steps * step_size;
-    const auto panels = static_cast<int>(pieces(column_count, lanes<T>));
-    const std::int64_t runs = pieces(steps, steps_per_run);
+    const auto panels = static_cast<int>(ceil_div(column_count, lanes<T>));
+    const std::int64_t runs = ceil_div(steps, steps_per_run);
     std::vector<double> totals(runs > runs_per_total ? height * width : 0);
     for (std::int64_t run = 0; run < runs; ++run) {
       const std::int64_t step = run * steps_per_run;

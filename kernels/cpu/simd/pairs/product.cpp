@@ -1,5 +1,5 @@
 #include "kernels/cpu/simd/pairs/groups.hpp"
-#include "kernels/cpu/simd/pairs/pairwise_job.hpp"
+#include "kernels/cpu/simd/pairs/matrix_job.hpp"
 
 // The rows of p are grouped, and made into features once. A task takes a block of the rows of q,
 // which are the columns, and makes their features anew for each group that it meets.
@@ -71,7 +71,7 @@ class product {
   };
 
  public:
-  explicit product(const pairwise_job<T>& job)
+  explicit product(const matrix_job<T>& job)
       : job_(job),
         groups_(job.options, job.p, job.q.rows >= least_columns_for_clusters),
         depth_(job.p.bins * job.kernels.centred_features),
@@ -87,24 +87,27 @@ class product {
   }
 
   void run() const {
-    // A block's features fill a third of a second-level cache. Tall tasks repay making them.
     const int threads = thread_count(job_.options);
     const std::int64_t columns = job_.q.rows, slots = groups_.slots();
-    const std::int64_t wanted = std::min<std::int64_t>(
-        threads == 1 ? 1 : 4 * threads, 1 + slots * columns / pieces(1 << 22, depth_));
-    const std::int64_t fitting = (400 << 10) / (depth_ * sizeof(T) * width);
+    const std::int64_t wanted =
+        std::min<std::int64_t>(threads == 1 ? 1 : tuning::tasks_per_thread * threads,
+                               1 + slots * columns / ceil_div(tuning::product_task_terms, depth_));
+    const std::int64_t fitting = tuning::product_feature_bytes / (depth_ * sizeof(T) * width);
     const std::int64_t task_width =
-        width * std::clamp<std::int64_t>(std::min(fitting, columns / (wanted * width)), 1, 32);
-    const std::int64_t across = pieces(columns, task_width);
-    // A task may be the first to touch its rows of the output, which delays progress reports.
+        width * std::clamp<std::int64_t>(std::min(fitting, columns / (wanted * width)), 1,
+                                         tuning::most_product_strips);
+    const std::int64_t across = ceil_div(columns, task_width);
     const std::int64_t tallest =
-        std::clamp<std::int64_t>((128 << 20) / (columns * sizeof(T)), 1024, 8192);
-    const std::int64_t task_height = rounded_up(
-        std::clamp<std::int64_t>(pieces(slots, pieces(wanted, across)), 256, tallest), height);
+        std::clamp<std::int64_t>(tuning::product_output_bytes / (columns * sizeof(T)),
+                                 tuning::least_product_row_limit, tuning::most_product_rows);
+    const std::int64_t task_height =
+        round_up(std::clamp<std::int64_t>(ceil_div(slots, ceil_div(wanted, across)),
+                                          tuning::least_product_rows, tallest),
+                 height);
 
     std::vector<column_block> blocks(threads);
     parallel_for(
-        job_.options, across * pieces(slots, task_height), [&](std::int64_t task, int worker) {
+        job_.options, across * ceil_div(slots, task_height), [&](std::int64_t task, int worker) {
           const std::int64_t left = task % across * task_width, top = task / across * task_height;
           run_task(blocks[worker], top, top + task_height, left,
                    std::min(left + task_width, columns));
@@ -128,7 +131,7 @@ class product {
 
   void run_task(column_block& block, std::int64_t top, std::int64_t bottom, std::int64_t left,
                 std::int64_t right) const {
-    const std::int64_t panels = pieces(right - left, lanes<T>);
+    const std::int64_t panels = ceil_div(right - left, lanes<T>);
     read_columns(block, left, panels);
     for (std::int64_t group = 0; group < std::ssize(groups_.groups); ++group) {
       const auto [first_slot, size] = groups_.groups[group];
@@ -153,7 +156,7 @@ class product {
 
   void run_patch(const column_block& block, std::int64_t slot, int rows, std::int64_t left,
                  int columns, std::int64_t first_panel) const {
-    const pairwise_job<T> job = job_;
+    const matrix_job<T> job = job_;
     const std::int64_t* row_at = &groups_.row_in_slot[slot];
     patch<T> products;
     products.compute(
@@ -162,9 +165,9 @@ class product {
         job.destinations([row_at](int row) { return row_at[row]; }, rows, left).data());
     const trust_rule<T> trust = trust_;
     const row_summary<V>* panels = &block.summaries[first_panel];
-    const bool plain = !masks_ && columns == width && job.out.column_stride == 1;
+    const bool full_vectors = !masks_ && columns == width && job.out.column_stride == 1;
     for (int row = 0; row < rows; ++row) {
-      if (plain) {
+      if (full_vectors) {
         // Most rows of most patches pass the simplest test, and are written with no other branch.
         const row_summary<V> p = summary_in(slot + row);
         V sums[strip_vectors];
@@ -183,7 +186,7 @@ class product {
           continue;
         }
       }
-      settle_row(block, slot + row, left, columns, first_panel, products.sums[row]);
+      finish_row(block, slot + row, left, columns, first_panel, products.sums[row]);
     }
   }
 
@@ -195,7 +198,7 @@ class product {
             lane_at(panel.gap_sum, lane), lane_at(panel.log_peak, lane)};
   }
 
-  __attribute__((noinline)) void settle_row(const column_block& block, std::int64_t slot,
+  __attribute__((noinline)) void finish_row(const column_block& block, std::int64_t slot,
                                             std::int64_t left, int columns, std::int64_t panel,
                                             const T* products) const {
     const std::int64_t row = groups_.row_in_slot[slot];
@@ -218,12 +221,12 @@ class product {
   }
 
   V repaired(std::int64_t row, std::int64_t left, V sums, V least) const {
-    const auto sum = job_.kernels.sum_for(job_.p, job_.q);
+    const auto& sum = job_.kernels.sum_for(job_.p, job_.q);
     T values[lanes<T>];
     sums.store(values);
-    for (std::uint64_t doubted = bits_of_mask(!(sums >= least)); doubted != 0;
-         doubted &= doubted - 1) {
-      const int lane = std::countr_zero(doubted);
+    for (std::uint64_t untrusted = bits_of_mask(!(sums >= least)); untrusted != 0;
+         untrusted &= untrusted - 1) {
+      const int lane = std::countr_zero(untrusted);
       const std::int64_t column = left + lane;
       if (column >= job_.q.rows || (job_.upper_only && column < row)) continue;
       values[lane] = trust_.vanishes(values[lane], lane_at(least, lane))
@@ -233,7 +236,7 @@ class product {
     return V::load(values);
   }
 
-  const pairwise_job<T>& job_;
+  const matrix_job<T>& job_;
   centred_groups<T> groups_;
   std::int64_t depth_;
   trust_rule<T> trust_;
@@ -245,11 +248,11 @@ class product {
 }  // namespace
 
 template <class T>
-void pairwise_by_product(const pairwise_job<T>& job) {
+void pairwise_by_product(const matrix_job<T>& job) {
   product<T>(job).run();
 }
 
-template void pairwise_by_product(const pairwise_job<float>&);
-template void pairwise_by_product(const pairwise_job<double>&);
+template void pairwise_by_product(const matrix_job<float>&);
+template void pairwise_by_product(const matrix_job<double>&);
 
 }  // namespace kullback::cpu::KULLBACK_ISA::pairs

@@ -2,68 +2,11 @@
 
 #include <atomic>
 
-#include "kernels/cpu/simd/transpose.hpp"
+#include "kernels/cpu/simd/loader/dense_copy.hpp"
+#include "kernels/cpu/simd/loader/row_loader.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 namespace {
-
-using measure::row_total;
-
-/// Calls visit(first, length) on strips that cover a row of at least a vector, without overlap.
-template <class Visit>
-KULLBACK_HD void for_each_strip(std::int64_t bins, const Visit& visit) {
-  constexpr int strip = 1 << 16;
-  std::int64_t first = 0;
-  for (; bins - first >= 2 * strip; first += strip) visit(first, strip);
-  visit(first, static_cast<int>(bins - first));
-}
-
-template <class T>
-struct survey {
-  T sum;
-  T least;
-};
-
-template <class T>
-survey<T> survey_of(const T* values, std::int64_t bins) {
-  if (bins < lanes<T>) {
-    double sum = 0;
-    T least = values[0];
-    for (std::int64_t bin = 0; bin < bins; ++bin)
-      sum += values[bin], least = math::min(least, values[bin]);
-    return {static_cast<T>(sum), least};
-  }
-  measure::compensated_sum<pack<T>> sum;
-  pack<T> least = math::infinity;
-  for_each_strip(bins, [&](std::int64_t first, int length) KULLBACK_INLINE {
-    sum.add(lane_sums(values + first, length, vectors_in<T>(length), least));
-  });
-  return {sum_of_lanes(sum.value), hn::GetLane(hn::MinOfLanes(typename pack<T>::tag(), least.raw))};
-}
-
-template <class T>
-void scale_row(const T* values, T* masses, std::int64_t bins, T added, T scale) {
-  if (bins < lanes<T>) {
-    for (std::int64_t bin = 0; bin < bins; ++bin) masses[bin] = (values[bin] + added) * scale;
-    return;
-  }
-  for_each_strip(bins, [&](std::int64_t first, int length) {
-    transform(values + first, masses + first, length,
-              [&](pack<T> value) { return (value + added) * scale; });
-  });
-}
-
-/// Whether a weight is positive but no more than `limit`.
-template <class T>
-bool any_up_to(const T* values, std::int64_t bins, T added, T limit) {
-  const auto small = [&](auto value) { return value + added > 0 && value + added <= limit; };
-  if (bins < lanes<T>) return std::any_of(values, values + bins, small);
-  auto found = pack<T>(0) < 0;
-  for_each_strip(bins, [&](std::int64_t first, int length) {
-    scan(values + first, length, [&](pack<T> value) { found = found || small(value); });
-  });
-  return any(found);
-}
 
 /// A bit for each empty bin among the first `count`, of at most a word's worth.
 template <class T>
@@ -77,77 +20,84 @@ std::uint32_t empty_bits(const T* masses, int count) {
   return bits;
 }
 
-enum class row_kind { full, sparse, faint };
-
-/// Returns whether the row may hold an empty bin, or a faint one too.
+/// Writes the stored masses of a tile of rows, or of one longer row. Lowers `least` to the least of
+/// them, or to 0 for any that might be 0.
 template <class T>
-row_kind normalise(std::string_view argument, std::int64_t row, vector_view<const T> values,
-                   row_format format, bool keeps_logs, T* masses) {
-  const std::int64_t bins = values.size;
-  const T* source = values.data;
-  if (values.stride != 1) {
-    for (std::int64_t bin = 0; bin < bins; ++bin) masses[bin] = values[bin];
-    source = masses;
+void load(row_loader<T>& loader, matrix_view<const T> rows, bool logits, T* masses, T& least) {
+  constexpr std::int64_t chunk_bins = tile_shape<T>::most_values;
+  const auto write = [&](T* target) {
+    const bool encodes = loader.may_underflow();
+    if (encodes) loader.encode();
+    loader.write(target);
+    if (!loader.all_above_floor()) least = std::min<T>(least, 0);
+    const auto [count, bins] = loader.shape();
+    if (encodes) least = std::min(least, *std::min_element(target, target + count * bins));
+  };
+  if (needs_dense_copy<T>(rows)) {
+    copy_densely<T>(rows, {masses, rows.rows, rows.columns});
+    rows = {masses, rows.rows, rows.columns};
   }
-  const T added = measure::pseudocount_as<T>(format);
-  const auto [plain_sum, least] = survey_of(source, bins);
-  const auto sum = static_cast<T>(plain_sum + format.pseudocount * static_cast<double>(bins));
-  const bool ordinary = least >= 0 && measure::is_ordinary(sum, format);
-  row_total total{sum, 0};
-  if (ordinary) {
-    const T limit = measure::floor_weight(sum);
-    const bool full = least + added > limit;
-    const bool plain = full || !any_up_to(source, bins, added, limit);
-    scale_row(source, masses, bins, added, measure::scale_of(sum));
-    if (plain) return full ? row_kind::full : row_kind::sparse;
-  } else {
-    check_row(argument, row, values, format);
-    total = measure::total_of_extreme_row(values, format.pseudocount);
+  if (rows.columns <= chunk_bins) {
+    loader.read(rows);
+    if (loader.has_empty_row()) throw bad_row();
+    return write(masses);
   }
-  for (std::int64_t bin = 0; bin < bins; ++bin) {
-    // Without a branch on empty bins, which come at random.
-    const bool lost = (masses[bin] < T(measure::mass_floor<T>)) & (values[bin] + added > 0);
-    if (lost || !ordinary) {
-      masses[bin] = stored_mass(values[bin], format.pseudocount, total, keeps_logs);
-    }
+  const auto chunk_at = [&](std::int64_t bin) {
+    return matrix_view<const T>{rows.data + bin, 1, std::min(chunk_bins, rows.columns - bin)};
+  };
+  std::vector<std::pair<row_total, T>> chunks;
+  for (std::int64_t bin = 0; bin < rows.columns; bin += chunk_bins) {
+    loader.read(chunk_at(bin));
+    chunks.emplace_back(loader.total(0), loader.least_weight());
   }
-  return row_kind::faint;
+  const row_total whole = merged(chunks, &std::pair<row_total, T>::first, logits);
+  for (std::int64_t bin = 0; bin < rows.columns; bin += chunk_bins) {
+    loader.read(chunk_at(bin), whole, chunks[bin / chunk_bins].second);
+    write(masses + bin);
+  }
 }
 
 }  // namespace
 
 template <class T>
 normalised_rows<T>::normalised_rows(const context_options& options, std::string_view argument,
-                                    matrix_view<const T> weights, double pseudocount,
-                                    log_sides logs)
-    : stored_rows<T>{.rows = weights.rows, .bins = weights.columns},
-      masses_(weights.rows * weights.columns),
-      empty_bins_(logs.any() ? weights.rows * this->words() : 0) {
+                                    matrix_view<const T> values, row_format format, log_sides logs)
+    : stored_rows<T>{.rows = values.rows, .bins = values.columns},
+      masses_(values.rows * values.columns),
+      empty_bins_(logs.any() ? values.rows * this->words() : 0) {
   const std::int64_t bins = this->bins, words = this->words();
-  std::atomic<bool> any_empty = false, any_faint = false;
-  for_each_run(options, weights.rows, bins, [&](std::int64_t first, std::int64_t count, int) {
-    bool empty = false, faint = false;
-    for (std::int64_t row = first; row < first + count; ++row) {
-      T* masses = &masses_[row * bins];
-      const row_kind kind =
-          normalise(argument, row, weights.row(row), {pseudocount}, logs.any(), masses);
-      if (kind == row_kind::full || !logs.any()) continue;
-      faint = faint || (kind == row_kind::faint && *std::min_element(masses, masses + bins) < 0);
-      for (std::int64_t word = 0; word < words; ++word) {
-        const std::int64_t bin = word * bins_per_word;
-        const std::uint32_t bits =
-            empty_bits(masses + bin, std::min<std::int64_t>(bins_per_word, bins - bin));
-        empty_bins_[row * words + word] = bits;
-        empty |= bits != 0;
+  const std::int64_t tile_rows =
+      tile_shape<T>::rows_for(std::clamp<std::int64_t>(bins, 1, tile_shape<T>::most_values));
+  std::atomic<bool> any_empty = false, any_log = false, any_huge_log = false;
+  for_each_run(options, values.rows, bins, [&](std::int64_t first, std::int64_t count, int) {
+    row_loader<T> loader(format, logs.any());
+    for (std::int64_t top = first; top < first + count; top += tile_rows) {
+      const matrix_view<const T> tile = values.slice(top, std::min(tile_rows, first + count - top));
+      T least = 1;
+      try {
+        load(loader, tile, format.logits, &masses_[top * bins], least);
+      } catch (const bad_row&) {
+        in_tile({{argument, top}}, [&] { check_rows(argument, tile, format); });
+        refuse_changing_input();
       }
+      if (least > 0 || !logs.any()) continue;
+      std::uint32_t empty = 0;
+      for (std::int64_t row = top; row < top + tile.rows; ++row) {
+        for (std::int64_t word = 0, bin = 0; word < words; ++word, bin += bins_per_word) {
+          empty |= empty_bins_[row * words + word] = empty_bits(
+              &masses_[row * bins + bin], std::min<std::int64_t>(bins_per_word, bins - bin));
+        }
+      }
+      if (empty != 0 && !any_empty) any_empty = true;
+      if (least < 0) any_log = true;
+      if (least < least_centred_mass) any_huge_log = true;
     }
-    if (empty) any_empty = true;
-    if (faint) any_faint = true;
   });
   this->masses = masses_.data();
   this->empty_bins = empty_bins_.data();
   this->any_empty = any_empty;
-  any_faint_ = any_faint;
+  this->any_huge_log = any_huge_log;
+  any_log_ = any_log;
 }
 
 template <class T>

@@ -7,8 +7,9 @@
 
 #include "kernels/cpu/simd/strips.hpp"
 #include "kernels/cpu/threads.hpp"
-#include "kernels/interface/pairs.hpp"
-#include "kernels/pairs/stored_mass.hpp"
+#include "kernels/cpu/tuning.hpp"
+#include "kernels/interface/histograms.hpp"
+#include "kernels/pairs/stored_rows.hpp"
 #include "support/large_array.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
@@ -30,12 +31,12 @@ KULLBACK_HD std::uint16_t bits_of_mask(math::pack_mask<T> mask) {
   return bytes[0] | bytes[1] << 8;
 }
 
-/// Calls body(first, count, worker) on runs of `items`, each run worth about a millisecond.
+/// Calls body(first, count, worker) on runs of `items`.
 template <class Body>
 void for_each_run(const context_options& options, std::int64_t items, std::int64_t values_per_item,
                   const Body& body) {
-  const std::int64_t run = pieces(1 << 18, values_per_item + 16);
-  parallel_for(options, pieces(items, run), [&](std::int64_t task, int worker) {
+  const std::int64_t run = ceil_div(tuning::loading_task_values, values_per_item + 16);
+  parallel_for(options, ceil_div(items, run), [&](std::int64_t task, int worker) {
     body(task * run, std::min(run, items - task * run), worker);
   });
 }
@@ -45,10 +46,10 @@ template <class T>
 class normalised_rows : public stored_rows<T> {
  public:
   normalised_rows(const context_options& options, std::string_view argument,
-                  matrix_view<const T> weights, double pseudocount, log_sides logs);
+                  matrix_view<const T> values, row_format format, log_sides logs);
 
   /// Whether any mass is stored as a log.
-  bool any_faint() const { return any_faint_; }
+  bool any_log() const { return any_log_; }
 
   /// Writes a panel, which is a vector for each bin with one row in each lane. The rows are
   /// first, first + 1, ... or those that `chosen` lists there. Lanes beyond the
@@ -81,7 +82,7 @@ class normalised_rows : public stored_rows<T> {
  private:
   large_array<T> masses_;
   std::vector<std::uint32_t> empty_bins_;
-  bool any_faint_ = false;
+  bool any_log_ = false;
 };
 
 extern template class normalised_rows<float>;

@@ -24,15 +24,15 @@ class selection {
     }
   };
 
-  /// `lists` has room for k candidates for each of `count` queries.
-  selection(const search& whole, std::int64_t first, std::int64_t count, candidate<T>* lists)
+  /// `lists` has room for k entries for each of `count` queries.
+  selection(const search& whole, std::int64_t first, std::int64_t count, ranked_row<T>* lists)
       : search_(whole),
         sum_(whole.kernels.sum_for(whole.queries, whole.database)),
         first_(first),
         count_(count),
         lists_(lists),
-        limits_(rounded_up(count, patch<float>::width), -math::infinity) {
-    std::fill_n(lists, count * whole.k, candidate<T>::none());
+        limits_(round_up(count, patch<float>::width), -math::infinity) {
+    for (std::int64_t query = 0; query < count; ++query) clear(query);
     std::fill_n(limits_.begin(), count, math::infinity);
   }
 
@@ -53,19 +53,19 @@ class selection {
   }
 
   /// Takes as limits the last entries of a search of a sample. They may prove too low.
-  void hope_for(const selection& sample) {
+  void adopt_limits(const selection& sample) {
     for (std::int64_t query = 0; query < count_; ++query)
       lower_limit(query, sample.list_of(query).worst().sum);
   }
 
   /// After a scan under those limits, starts afresh the queries for which they were too low, and
   /// closes the others. Returns whether there were any.
-  bool reopen_disappointed(const selection& sample) {
+  bool reopen_underestimated(const selection& sample) {
     bool any = false;
     for (std::int64_t query = 0; query < count_; ++query) {
       const bool met = list_of(query).worst().sum <= sample.list_of(query).worst().sum;
       limits_[query] = met ? -math::infinity : math::infinity;
-      if (!met) std::fill_n(list_of(query).entries, search_.k, candidate<T>::none());
+      if (!met) clear(query);
       any = any || !met;
     }
     return any;
@@ -89,7 +89,8 @@ class selection {
       list.offer({search_.finish(sums[at]), sums[at], row});
       lower_limit(query, list.worst().sum);
     }
-    scored_ += std::exchange(waiting_, 0);
+    scored_ += waiting_;
+    if (scored_ % entries_per_step < std::exchange(waiting_, 0)) allow_cancelling();
   }
 
  private:
@@ -99,6 +100,11 @@ class selection {
   };
 
   best_list<T> list_of(std::int64_t query) const { return {lists_ + query * search_.k, search_.k}; }
+
+  void clear(std::int64_t query) {
+    std::fill_n(list_of(query).entries, search_.k, ranked_row<T>::none());
+    if (search_.k > entries_per_step) allow_cancelling();
+  }
 
   T sum_of(std::int64_t query, std::int64_t row) const {
     const auto& [kernels, queries, database, finish, k] = search_;
@@ -111,10 +117,10 @@ class selection {
   }
 
   const search& search_;
-  typename measure_kernels<T>::pair_sum sum_;
+  const typename measure_kernels<T>::pair_sum& sum_;
   std::int64_t first_;
   std::int64_t count_;
-  candidate<T>* lists_;
+  ranked_row<T>* lists_;
   std::vector<float> limits_;
   nominee nominees_[most_waiting];
   int waiting_ = 0;

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "kernels/cpu/simd/rowwise/dense_copy.hpp"
+#include "kernels/cpu/simd/loader/dense_copy.hpp"
 #include "kernels/cpu/simd/rowwise/terms.hpp"
 #include "kernels/cpu/threads.hpp"
-#include "kernels/interface/rowwise.hpp"
+#include "kernels/interface/histograms.hpp"
 #include "kernels/measures/chain_rule.hpp"
 #include "kernels/measures/list.hpp"
 
@@ -13,37 +13,30 @@ namespace kullback::cpu::KULLBACK_ISA::rowwise {
 
 using measure::chunk_summary;
 
-/// Of each input: about 50 microseconds of work, and a copy that fits the second-level cache.
-inline constexpr std::int64_t bytes_per_task = 1 << 18;
-
-constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-
-/// What depends on the measure, so that the rest is compiled once.
-template <class T>
-struct measure_code {
-  void (*sum_terms)(tile<T>& p, tile<T>& q, upcoming next_p, upcoming next_q, T* sums);
-  double (*part_of_row)(const chunk_summary& chunk, row_total p, row_total q, bool logits);
-  bool chains;
-  measure::finisher finish;
-};
-
 /// What the tasks of a call share.
 template <class T>
 struct call {
   call(const context_options& given_options, const rowwise_job<T>& given_job)
       : options(given_options),
         job(given_job),
-        copies(needs_dense_copy(job.p) || needs_dense_copy(job.q) ? 2 * thread_count(options) : 0) {
-    measure::visit_sum(job.measure, [&]<class Measure>(Measure) {
-      code = {sum_terms<Measure, T>, measure::part_of_row<Measure>,
-              measure::has_chain_rule<Measure>,
-              measure::finisher_at(job.measure, job.units_per_nat)};
+        copies(needs_dense_copy<T>(job.p) || needs_dense_copy<T>(job.q) ? 2 * thread_count(options)
+                                                                        : 0) {
+    measure::visit_sum(job.measure, [&](auto chosen) {
+      sum_terms = [chosen](auto&&... arguments) { rowwise::sum_terms(chosen, arguments...); };
+      part_of_row = [chosen](auto&&... arguments) {
+        return measure::part_of_row(chosen, arguments...);
+      };
     });
   }
 
   const context_options& options;
   const rowwise_job<T>& job;
-  measure_code<T> code{};
+  // What depends on the measure, so that the rest is compiled once.
+  std::function<void(row_loader<T>& p, row_loader<T>& q, upcoming next_p, upcoming next_q, T* sums)>
+      sum_terms;
+  std::function<double(const chunk_summary&, row_total p, row_total q, bool logits)> part_of_row;
+  measure::measure_facts facts = measure::measure_facts::of(job.measure);
+  measure::finisher finish = measure::finisher::of(job);
   /// Two for each worker. Fresh memory for each task would take longer to fault in than to fill.
   std::vector<large_array<T>> copies;
 };
@@ -53,9 +46,9 @@ template <class T>
 class block_reader {
  public:
   block_reader(call<T>& shared, int worker)
-      : p(shared.job.format),
-        own_q(shared.job.format),
-        q(shared.job.one_input() ? p : own_q),
+      : p(shared.job.format, shared.facts.logs.any()),
+        own_q(shared.job.format, shared.facts.logs.any()),
+        q(same_rows(shared.job.p, shared.job.q) ? p : own_q),
         call_(shared),
         worker_(worker) {}
 
@@ -63,7 +56,8 @@ class block_reader {
     const auto dense = [&](matrix_view<const T> all, int side) KULLBACK_INLINE {
       const matrix_view<const T> block{&all(row, bin), rows, bins, all.row_stride,
                                        all.column_stride};
-      return needs_dense_copy(block) ? dense_copy(block, call_.copies[2 * worker_ + side]) : block;
+      return needs_dense_copy<T>(block) ? dense_copy(block, call_.copies[2 * worker_ + side])
+                                        : block;
     };
     p_block_ = dense(call_.job.p, 0);
     q_block_ = &q == &p ? p_block_ : dense(call_.job.q, 1);
@@ -81,12 +75,12 @@ class block_reader {
 
   // The tile that will be read next lies that many rows and bins on.
   void sum_terms(std::int64_t rows, std::int64_t bins, T* sums) {
-    call_.code.sum_terms(p, q, {p, rows * p_block_.row_stride + bins},
-                         {q, rows * q_block_.row_stride + bins}, sums);
+    call_.sum_terms(p, q, {p, rows * p_block_.row_stride + bins},
+                    {q, rows * q_block_.row_stride + bins}, sums);
   }
 
-  tile<T> p, own_q;
-  tile<T>& q;
+  row_loader<T> p, own_q;
+  row_loader<T>& q;
 
  private:
   call<T>& call_;

@@ -7,46 +7,33 @@
 
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
 
-/// Longer rows are shared among threads, so that a call still answers to `progress`.
-inline constexpr std::int64_t most_bins_per_task = 1 << 22;
-
-inline row_total merged(std::span<const chunk_summary> chunks, row_total chunk_summary::*side,
-                        bool logits) {
-  double shift = -math::infinity;
-  for (const chunk_summary& chunk : chunks) shift = std::max(shift, (chunk.*side).needed_shift());
-  measure::compensated_sum<double> sum;
-  for (const chunk_summary& chunk : chunks) sum.add((chunk.*side).sum_at(shift, logits));
-  if (sum.value == 0) throw bad_row();
-  return {sum.value, shift};
-}
-
 /// How many long rows are read together: several if they share cache lines.
 template <class T>
 std::int64_t band_rows(const rowwise_job<T>& job) {
   const auto by_column = [](matrix_view<const T> input) {
     return input.row_stride != 0 && std::abs(input.row_stride) < std::abs(input.column_stride);
   };
-  return by_column(job.p) || by_column(job.q) ? rows_per_band<T> : 1;
+  return by_column(job.p) || by_column(job.q) ? tuning::band_bytes / sizeof(T) : 1;
 }
 
 /// Some rows that are each longer than a tile, cut into blocks of one band by one chunk.
 template <class T>
 class long_rows {
   static constexpr std::int64_t chunk_bins = tile_shape<T>::most_values;
-  static constexpr std::int64_t blocks_per_task = bytes_per_task / sizeof(T) / chunk_bins;
+  static constexpr std::int64_t blocks_per_task =
+      tuning::rowwise_task_bytes / sizeof(T) / chunk_bins;
 
  public:
   long_rows(call<T>& shared, std::int64_t first_row, std::int64_t rows)
       : call_(shared),
         job_(shared.job),
-        code_(shared.code),
         first_row_(first_row),
         band_(band_rows(job_)),
         chunks_per_row_(ceil_div(job_.p.columns, chunk_bins)),
         blocks_(ceil_div(rows, band_) * chunks_per_row_),
         chunks_(rows * chunks_per_row_),
         totals_(rows),
-        least_weights_(code_.chains ? 0 : chunks_.size()) {}
+        least_weights_(call_.facts.chains ? 0 : chunks_.size()) {}
 
   /// With each pass shared among threads.
   void compare_in_parallel() {
@@ -61,7 +48,7 @@ class long_rows {
     };
     pass([this](block_reader<T>& reader, std::int64_t block) { first_pass(reader, block); });
     for (std::int64_t row = 0; row < std::ssize(totals_); ++row) merge_totals(row);
-    if (!code_.chains) {
+    if (!call_.facts.chains) {
       pass([this](block_reader<T>& reader, std::int64_t block) {
         second_pass(reader, block, false);
       });
@@ -79,7 +66,7 @@ class long_rows {
           const auto [first, rows] = band_of(earlier);
           for (std::int64_t row = first; row < first + rows; ++row) merge_totals(row);
         }
-        if (!code_.chains) second_pass(reader, earlier, block < blocks_);
+        if (!call_.facts.chains) second_pass(reader, earlier, block < blocks_);
       }
       if (block < blocks_) first_pass(reader, block);
     }
@@ -118,7 +105,7 @@ class long_rows {
     for_each_chunk(reader, block, [&](std::int64_t row, std::int64_t place) {
       reader.read(row, 1);
       chunks_[place] = {reader.p.total(0), reader.q.total(0), 0};
-      if (code_.chains) {
+      if (call_.facts.chains) {
         chunks_[place].sum = sum_terms(reader, false);
       } else {
         least_weights_[place] = {reader.p.least_weight(), reader.q.least_weight()};
@@ -142,15 +129,14 @@ class long_rows {
     for (std::int64_t row = 0; row < std::ssize(totals_); ++row) {
       measure::compensated_sum<double> sum;
       for (const chunk_summary& chunk : chunks_of(row)) {
-        add_term(sum, code_.part_of_row(chunk, totals_[row].p, totals_[row].q, job_.format.logits));
+        sum.add(call_.part_of_row(chunk, totals_[row].p, totals_[row].q, job_.format.logits));
       }
-      job_.out[first_row_ + row] = static_cast<T>(code_.finish(sum.value));
+      job_.out[first_row_ + row] = static_cast<T>(call_.finish(sum.value_or_infinity()));
     }
   }
 
   call<T>& call_;
   const rowwise_job<T>& job_;
-  const measure_code<T>& code_;
   std::int64_t first_row_;
   std::int64_t band_;
   std::int64_t chunks_per_row_;
@@ -166,13 +152,14 @@ void compare_long_rows(call<T>& shared) {
   const rowwise_job<T>& job = shared.job;
   const std::int64_t rows = job.out.size, band = band_rows(job);
   const std::int64_t band_bins = band * job.p.columns, band_bytes = band_bins * sizeof(T);
-  // Four tasks a thread even out the load.
-  const std::int64_t fair_bands = rows / (4 * band * thread_count(options));
-  if ((fair_bands == 0 && band_bytes > bytes_per_task) || band_bins > most_bins_per_task) {
+  const std::int64_t fair_bands = rows / (tuning::tasks_per_thread * band * thread_count(options));
+  if ((fair_bands == 0 && band_bytes > tuning::rowwise_task_bytes) ||
+      band_bins > tuning::rowwise_task_bins) {
     return long_rows<T>(shared, 0, rows).compare_in_parallel();
   }
-  const std::int64_t task_rows = band * std::clamp(fair_bands, ceil_div(bytes_per_task, band_bytes),
-                                                   most_bins_per_task / band_bins);
+  const std::int64_t task_rows =
+      band * std::clamp(fair_bands, ceil_div(tuning::rowwise_task_bytes, band_bytes),
+                        tuning::rowwise_task_bins / band_bins);
   parallel_for(options, ceil_div(rows, task_rows), [&](std::int64_t task, int worker) {
     const std::int64_t first = task * task_rows;
     long_rows<T>(shared, first, std::min(task_rows, rows - first)).compare_in_turn(worker);

@@ -23,7 +23,8 @@ void compare_short_rows(call<T>& shared) {
   const rowwise_job<T>& job = shared.job;
   const int bins = static_cast<int>(job.p.columns);
   const int tile_rows = tile_shape<T>::rows_for(bins);
-  const int task_rows = tile_rows * (int{bytes_per_task / sizeof(T)} / (tile_rows * bins));
+  const int task_rows =
+      tile_rows * (int{tuning::rowwise_task_bytes / sizeof(T)} / (tile_rows * bins));
   const std::int64_t tasks = job.out.size <= task_rows ? 1 : ceil_div(job.out.size, task_rows);
 
   parallel_for(shared.options, tasks, [&](std::int64_t task, int worker) {
@@ -37,7 +38,7 @@ void compare_short_rows(call<T>& shared) {
       if (block.p.has_empty_row() || block.q.has_empty_row()) throw bad_row();
       alignas(64) T sums[tile_shape<T>::most_rows];
       block.sum_terms(first + row + rows < job.out.size ? rows : 0, 0, sums);
-      write_results(sums, rows, shared.code.finish, &job.out[first + row], job.out.stride);
+      write_results(sums, rows, shared.finish, &job.out[first + row], job.out.stride);
     }
   });
 }

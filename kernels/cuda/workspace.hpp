@@ -6,7 +6,7 @@
 #include "kernels/cuda/pairs/downloader.hpp"
 #include "kernels/cuda/uploader.hpp"
 
-namespace kullback::cuda::pairs {
+namespace kullback::cuda {
 
 /// Device memory for one argument, in each form that it takes.
 struct row_memory {
@@ -16,14 +16,16 @@ struct row_memory {
   buffer centres{kind}, features{kind}, sizes{kind};
 };
 
-/// What a context keeps from call to call.
+/// What a context keeps from one call on histograms to the next.
 struct workspace {
   explicit workspace(std::shared_ptr<device> card) : gpu(std::move(card)) {}
 
   std::shared_ptr<device> gpu;
-  blas products;
+  pairs::blas products;
   uploader inputs;
-  downloader outputs;
+  pairs::downloader outputs;
+  buffer packed[2], results, summaries, arrivals, lowest_bad{buffer::lasting};
+  bool lowest_bad_is_clear = false;
   row_memory p, q;
   buffer findings, shares, block, corrections, lists, first_limits;
 };
@@ -49,4 +51,4 @@ class call_scope {
   device_scope scope_;
 };
 
-}  // namespace kullback::cuda::pairs
+}  // namespace kullback::cuda

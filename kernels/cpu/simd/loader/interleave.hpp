@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernels/cpu/simd/rowwise/tile_shape.hpp"
+#include "kernels/cpu/simd/loader/tile_shape.hpp"
 
-namespace kullback::cpu::KULLBACK_ISA::rowwise {
+namespace kullback::cpu::KULLBACK_ISA {
 
 /// Interleaves the whole groups among contiguous rows, and returns how many rows that was. Each row
 /// is first spaced out to `Width` lanes, a power of two.
@@ -59,7 +59,7 @@ void interleave(const matrix_view<const T>& rows, T* target) {
       } else if (stride == 1) {
         pack<T>::load(top).store(target);
       } else {
-        // Plain moves beat a gather, which microcode has made slow on many processors.
+        // Scalar moves beat a gather, which microcode has made slow on many processors.
 #pragma GCC unroll 16
         for (int k = 0; k < lanes<T>; ++k, top += stride) target[k] = *top;
       }
@@ -67,4 +67,4 @@ void interleave(const matrix_view<const T>& rows, T* target) {
   }
 }
 
-}  // namespace kullback::cpu::KULLBACK_ISA::rowwise
+}  // namespace kullback::cpu::KULLBACK_ISA

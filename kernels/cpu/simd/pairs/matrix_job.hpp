@@ -8,7 +8,7 @@ namespace kullback::cpu::KULLBACK_ISA::pairs {
 
 /// All pairs of two sets of rows, neither of them empty.
 template <class T>
-struct pairwise_job {
+struct matrix_job {
   const context_options& options;
   const measure_kernels<T>& kernels;
   const normalised_rows<T>& p;
@@ -43,6 +43,6 @@ struct pairwise_job {
 
 /// As a centred matrix product, with the entries that it cannot vouch for summed directly.
 template <class T>
-void pairwise_by_product(const pairwise_job<T>& job);
+void pairwise_by_product(const matrix_job<T>& job);
 
 }  // namespace kullback::cpu::KULLBACK_ISA::pairs

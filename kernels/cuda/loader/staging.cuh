@@ -2,12 +2,15 @@
 
 #include <cuda_pipeline_primitives.h>
 
-#include "kernels/cuda/rowwise/launch.hpp"
+#include "kernels/cuda/loader/tile_shape.hpp"
+#include "kernels/cuda/packing.hpp"
+#include "kernels/math/scalar.hpp"
 
 // A block copies its tile to shared memory in the order that it lies in global memory, so loads
-// coalesce whatever the row length and strides. Every later pass reads the copy.
+// coalesce whatever the row length and strides. The copy is of the computed type T, whatever the
+// stored one, and every later pass reads it.
 
-namespace kullback::cuda::rowwise {
+namespace kullback::cuda {
 
 /// The widest load: four floats or two doubles. Eight of them fill the banks of shared memory.
 template <class T>
@@ -48,8 +51,8 @@ struct copy_plan {
   unsigned down;     ///< How many such lines the block's threads make.
   unsigned inverse;  ///< 2^31 / across, rounded up, to divide by.
 
-  template <class T>
-  static copy_plan of(matrix_view<const T> view, tile_layout layout) {
+  template <class T, class Stored>
+  static copy_plan of(matrix_view<const Stored> view, tile_layout layout) {
     constexpr int width = quad<T>::size;
     const unsigned threads = layout.rows << layout.log2_group;
     const auto plan = [&](kind order, unsigned across) {
@@ -73,9 +76,13 @@ struct copy_plan {
   __device__ int line_of(unsigned index) const { return __umulhi(2 * index, inverse); }
 };
 
-template <int Width, class T>
-__device__ __forceinline__ void copy_values(T* target, const T* source) {
-  __pipeline_memcpy_async(target, source, Width * sizeof(T));
+template <int Width, class T, class Stored>
+__device__ __forceinline__ void copy_values(T* target, const Stored* source) {
+  if constexpr (std::is_same_v<T, Stored>) {
+    __pipeline_memcpy_async(target, source, Width * sizeof(T));
+  } else {
+    for (int at = 0; at < Width; ++at) target[at] = static_cast<T>(source[at]);
+  }
 }
 
 /// Turns an index into `count` values from `start`, a power of two, so that runs of indices begin
@@ -88,15 +95,15 @@ __device__ __forceinline__ int aligned(unsigned index, unsigned count, const T* 
 
 /// A thread keeps its place in the row and goes down the rows, so that each copy costs two
 /// additions.
-template <int Width, class T>
-__device__ __forceinline__ void copy_rows(T* target, matrix_view<const T> source, copy_plan plan,
-                                          int pitch) {
+template <int Width, class T, class Stored>
+__device__ __forceinline__ void copy_rows(T* target, matrix_view<const Stored> source,
+                                          copy_plan plan, int pitch) {
   const int rows = source.rows, bins = source.columns, top = plan.line_of(threadIdx.x);
   if (top >= plan.down) return;
 #pragma unroll 1
   for (int bin = (threadIdx.x - top * plan.across) * Width; bin < bins;
        bin += plan.across * Width) {
-    const T* next = &source(top, bin);
+    const Stored* next = &source(top, bin);
 #pragma unroll 1
     for (int row = top; row < rows; row += plan.down, next += plan.down * source.row_stride)
       copy_values<Width>(target + row * pitch + bin, next);
@@ -104,9 +111,9 @@ __device__ __forceinline__ void copy_rows(T* target, matrix_view<const T> source
 }
 
 /// Rows that follow one another but do not begin on quads.
-template <class T>
-__device__ __forceinline__ void copy_dense(T* target, matrix_view<const T> source, copy_plan plan,
-                                           int pitch) {
+template <class T, class Stored>
+__device__ __forceinline__ void copy_dense(T* target, matrix_view<const Stored> source,
+                                           copy_plan plan, int pitch) {
   const int count = static_cast<int>(source.rows) * plan.across, padding = pitch - plan.across;
 #pragma unroll 2
   for (int index = aligned(threadIdx.x, blockDim.x, source.data); index < count;
@@ -117,19 +124,19 @@ __device__ __forceinline__ void copy_dense(T* target, matrix_view<const T> sourc
 
 /// A quad's worth of neighbouring threads share a row, and the rest go down the columns. A warp
 /// thus reads whole sectors from a few columns, and writes each bank once.
-template <class T>
-__device__ __forceinline__ void copy_columns(T* target, matrix_view<const T> source, copy_plan plan,
-                                             tile_layout layout) {
+template <class T, class Stored>
+__device__ __forceinline__ void copy_columns(T* target, matrix_view<const Stored> source,
+                                             copy_plan plan, tile_layout layout) {
   constexpr int width = quad<T>::size;
   const int rows = source.rows, bins = source.columns;
   const int first_bin = plan.line_of(threadIdx.x / width) * width + threadIdx.x % width;
   // `down` is a multiple of 8, so all of a thread's columns begin alike within a sector.
-  const T* const column = &source(0, first_bin);
+  const Stored* const column = &source(0, first_bin);
 #pragma unroll 1
   for (int place = threadIdx.x / width & (plan.across - 1); place < layout.rows;
        place += plan.across) {
     const int row = aligned(place, layout.rows, column);
-    const T* next = column + row * source.row_stride;
+    const Stored* next = column + row * source.row_stride;
 #pragma unroll 1
     for (int bin = row < rows ? first_bin : bins; bin < bins;
          bin += plan.down, next += plan.down * source.column_stride) {
@@ -138,8 +145,8 @@ __device__ __forceinline__ void copy_columns(T* target, matrix_view<const T> sou
   }
 }
 
-template <class T>
-__device__ __forceinline__ void copy_one_row(T* target, vector_view<const T> source,
+template <class T, class Stored>
+__device__ __forceinline__ void copy_one_row(T* target, vector_view<const Stored> source,
                                              copy_plan plan) {
   constexpr int width = quad<T>::size;
   const int bins = source.size, in_quads = plan.order == copy_plan::quads ? bins & -width : 0;
@@ -154,8 +161,8 @@ __device__ __forceinline__ void copy_one_row(T* target, vector_view<const T> sou
 }
 
 /// Starts copying a tile. `await_tiles` completes it.
-template <class T>
-__device__ __forceinline__ void stage(T* target, matrix_view<const T> source, copy_plan plan,
+template <class T, class Stored>
+__device__ __forceinline__ void stage(T* target, matrix_view<const Stored> source, copy_plan plan,
                                       tile_layout layout) {
   if (layout.rows == 1) {
     copy_one_row(target, source.row(0), plan);
@@ -177,4 +184,4 @@ __device__ __forceinline__ void await_tiles() {
   __syncthreads();
 }
 
-}  // namespace kullback::cuda::rowwise
+}  // namespace kullback::cuda

@@ -1,21 +1,22 @@
 #pragma once
 
 #include "kernels/cuda/group.cuh"
-#include "kernels/cuda/rowwise/staging.cuh"
+#include "kernels/cuda/loader/staging.cuh"
 
-namespace kullback::cuda::rowwise {
+namespace kullback::cuda {
 
 using measure::row_total;
 
-/// One thread's part of a staged row: every `group`-th quad, which no other thread touches.
-template <class T>
+/// Checks and normalises one thread's part of a staged row: every `group`-th quad, which no other
+/// thread touches. T is the computed type.
+template <class T, class Stored = T>
 class row_part {
   static constexpr int width = quad<T>::size;
   using bits = std::make_unsigned_t<math::bits_of<T>>;
 
  public:
   /// `source` is the row in global memory; it is empty for a group that has no row.
-  __device__ row_part(const group& threads, T* staged_row, vector_view<const T> source,
+  __device__ row_part(const group& threads, T* staged_row, vector_view<const Stored> source,
                       row_format format)
       : staged_(staged_row),
         source_(source),
@@ -52,47 +53,57 @@ class row_part {
     scale_ = total_.sum == 0 ? 0 : measure::scale_of(sum_);
 
     if (format_.logits) return;
-    const bool extreme =
-        total_.sum != 0 && (total_.shift != 0 || !measure::is_ordinary(sum_, format_));
-    if (!__syncthreads_or(extreme)) return;
+    extreme_ = total_.sum != 0 && (total_.shift != 0 || !measure::is_ordinary(sum_, format_));
+    if (!__syncthreads_or(extreme_)) return;
     const row_total exact = whole != nullptr ? total_ : exact_total(threads);
-    if (extreme) total_ = exact;
-    if (extreme && for_terms) write_extreme_masses();
+    if (extreme_) total_ = exact;
   }
 
-  /// Whether some mass of this part may be positive but under the floor.
-  __device__ bool may_reach_floor() const {
-    return sum_ > 0 &&
-           least_positive_ < static_cast<bits>(math::to_bits(measure::floor_weight(sum_)));
+  /// If false, the weights times the scale will do as masses.
+  __device__ bool needs_encoding(bool keeps_logs) const {
+    const auto floor = static_cast<bits>(math::to_bits(measure::floor_weight(sum_)));
+    return extreme_ || (keeps_logs && sum_ > 0 && least_positive_ < floor);
   }
 
-  __device__ void write_guarded_masses() {
-    weigh(true, [&](T weight, int) { return measure::guarded_mass(weight, sum_, scale_); });
+  /// Replaces the weights by stored masses, with a scale of 1.
+  __device__ __forceinline__ void encode(bool keeps_logs) {
+    if (extreme_) {
+      for_each_bin([&](int bin) {
+        staged_[bin] =
+            measure::extreme_mass<T>(source_[bin], format_.pseudocount, total_, keeps_logs);
+      });
+    } else {
+      const measure::mass_encoder<T> encoder{static_cast<T>(total_.shift), sum_, scale_,
+                                             format_.logits, keeps_logs};
+      weigh(true, [&](T weight, int bin) {
+        return encoder(weight, [&]() -> T { return source_[bin]; });
+      });
+    }
     sum_ = scale_ = 1;
   }
 
+  /// Takes the logs out of two encoded parts, and returns what their terms then lack.
+  __device__ __forceinline__ T take_logs(const row_part& q, measure::log_sides logs) const {
+    T lacking = 0;
+    for_each_bin([&](int bin) {
+      lacking += logs.underflow_correction(staged_[bin], q.staged_[bin]);
+      staged_[bin] = measure::mass_of(staged_[bin]);
+      q.staged_[bin] = measure::mass_of(q.staged_[bin]);
+    });
+    return lacking;
+  }
+
   template <class Measure>
-  __device__ __forceinline__ T sum_terms(const row_part& q) const {
+  __device__ __forceinline__ T sum_terms(Measure measure, const row_part& q) const {
     T sum = 0;
 #pragma unroll 1
     for (int bin = first_; bin < bins_; bin += step_) {
       const quad<T> p_weights = at(bin), q_weights = q.at(bin);
       for (int k = 0; k < width; ++k) {
-        sum += Measure::term(p_weights.values[k] * scale_, q_weights.values[k] * q.scale_);
+        sum += measure.term(p_weights.values[k] * scale_, q_weights.values[k] * q.scale_);
       }
     }
     return sum;
-  }
-
-  /// What terms lost by taking the log of this part's guarded masses.
-  __device__ __forceinline__ double floor_losses(const row_part& other) const {
-    double losses = 0;
-    for_each_bin([&](int bin) {
-      if (!measure::loses_to_floor(other.staged_[bin], staged_[bin])) return;
-      const row_total part = measure::total_of_bin(source_[bin], format_);
-      losses += other.staged_[bin] * measure::floor_loss<T>(total_, part, format_.logits);
-    });
-    return losses;
   }
 
   __device__ row_total total() const { return total_; }
@@ -153,28 +164,21 @@ class row_part {
       if (attempt == 1) exact.shift = measure::shift_for(exact.sum);
       double sum = 0;
       for_each_bin([&](int bin) {
-        sum += measure::shifted_weight(source_[bin], format_.pseudocount, exact.shift);
+        sum += measure::shifted_weight(T(source_[bin]), format_.pseudocount, exact.shift);
       });
       exact.sum = threads.sum(sum);
     }
     return exact;
   }
 
-  __device__ __forceinline__ void write_extreme_masses() {
-    for_each_bin([&](int bin) {
-      staged_[bin] = measure::extreme_mass(source_[bin], format_.pseudocount, total_);
-    });
-    sum_ = scale_ = 1;
-    least_positive_ = 0;
-  }
-
   T* staged_;
-  vector_view<const T> source_;
+  vector_view<const Stored> source_;
   row_format format_;
   int first_, step_, bins_;
   row_total total_;
   T sum_, scale_;
   bits least_positive_;
+  bool extreme_ = false;
 };
 
-}  // namespace kullback::cuda::rowwise
+}  // namespace kullback::cuda

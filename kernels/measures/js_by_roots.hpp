@@ -1,82 +1,33 @@
 #pragma once
 
-#include "kernels/pairs/stored_mass.hpp"
+#include "kernels/measures/pair_forms.hpp"
 
-namespace kullback::pairs {
-
-/// How the tiled kernels sum a measure's terms. `expand` turns a mass into `features` numbers, once
-/// per bin of a row. `add` adds one bin's terms to the sums of N rows of p against one row of q;
-/// p(row, feature) reads the rows. A form holds the `pairwise` bound, not always the tighter one.
-///
-/// This default serves any measure.
-template <class Measure>
-struct direct_form {
-  static constexpr int features = 1;
-
-  template <class V>
-  KULLBACK_HD static void expand(V stored, V (&expanded)[features]) {
-    expanded[0] = stored;
-  }
-  KULLBACK_EITHER_SIDE
-  template <int N, class V, class Rows>
-  KULLBACK_HD static void add(V (&sums)[N], const Rows& p, const V (&q)[features]) {
-    KULLBACK_UNROLLED
-    for (int row = 0; row < N; ++row) sums[row] += stored_term<Measure>(p(row, 0), q[0]);
-  }
-};
-
-/// The root of a mass, or 0 where the square of a difference of such roots could be subnormal.
-template <class V>
-KULLBACK_HD V flushed_root(V mass) {
-  using namespace math;
-  return select(mass < V(is_single<V> ? 0x1p-70 : 0x1p-200), V(0), sqrt(mass));
-}
-
-template <>
-struct direct_form<measure::hellinger> {
-  static constexpr int features = 1;
-
-  template <class V>
-  KULLBACK_HD static void expand(V mass, V (&expanded)[features]) {
-    expanded[0] = flushed_root(mass * V(0.5));
-  }
-  KULLBACK_EITHER_SIDE
-  template <int N, class V, class Rows>
-  KULLBACK_HD static void add(V (&sums)[N], const Rows& p, const V (&q)[features]) {
-    using math::mul_add;
-    KULLBACK_UNROLLED
-    for (int row = 0; row < N; ++row) {
-      const V gap = p(row, 0) - q[0];
-      sums[row] = mul_add(gap, gap, sums[row]);
-    }
-  }
-};
+namespace kullback::measure {
 
 /// A JS term is (sqrt p - sqrt q)^2 times a factor between log(2) / 2 and 1 / 2 that depends only
 /// on r = min(p, q) / max(p, q). Roots and logs of r come from those of each mass, so a term takes
 /// no log and no division. tools/fit_js_factor.py prints the coefficients.
-template <>
-struct direct_form<measure::js> {
+struct js_by_roots {
   static constexpr int features = 3;
   // Float keeps the fourth root and its inverse; double, the log and the square root's inverse.
   enum { root, inverse, fourth_root, logarithm = fourth_root };
 
   template <class V>
-  KULLBACK_HD static void expand(V mass, V (&expanded)[features]) {
+  KULLBACK_HD void expand(V mass, V (&expanded)[features]) const {
     using namespace math;
     expanded[root] = flushed_root(mass);
     if constexpr (is_single<V>) {
       expanded[fourth_root] = max(sqrt(expanded[root]), V(0x1p-30));
       expanded[inverse] = quotient(V(1), expanded[fourth_root]);
     } else {
-      expanded[logarithm] = log_ratio(measure::floored(mass), V(1));
+      expanded[logarithm] = log_ratio(floored(mass), V(1));
       expanded[inverse] = V(1) / max(expanded[root], V(0x1p-100));
     }
   }
 
   KULLBACK_EITHER_SIDE
   template <int N, class V, class Rows>
-  KULLBACK_HD static void add(V (&sums)[N], const Rows& p, const V (&q)[features]) {
+  KULLBACK_HD void add(V (&sums)[N], const Rows& p, const V (&q)[features]) const {
     using namespace math;
     // As many rows at a time as registers hold.
     constexpr int count = is_single<V> || N < 4 ? N : 4;
@@ -143,4 +94,4 @@ struct direct_form<measure::js> {
   }
 };
 
-}  // namespace kullback::pairs
+}  // namespace kullback::measure

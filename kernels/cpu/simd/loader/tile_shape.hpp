@@ -1,8 +1,9 @@
 #pragma once
 
 #include "kernels/cpu/simd/transpose.hpp"
+#include "kernels/cpu/tuning.hpp"
 
-namespace kullback::cpu::KULLBACK_ISA::rowwise {
+namespace kullback::cpu::KULLBACK_ISA {
 
 /// How a tile, which is a few rows that fit the first-level cache, is cut into strips.
 ///
@@ -10,8 +11,8 @@ namespace kullback::cpu::KULLBACK_ISA::rowwise {
 /// a strip is then a group of rows, one in each lane.
 template <class T>
 struct tile_shape {
-  static constexpr int most_rows = 256;
-  static constexpr int most_values = 16384 / sizeof(T);
+  static constexpr int most_rows = tuning::tile_rows;
+  static constexpr int most_values = tuning::tile_bytes / sizeof(T);
 
   int rows;
   int bins;
@@ -29,10 +30,6 @@ struct tile_shape {
   int place_of(int row, int bin) const {
     return interleaved() ? bin * lanes<T> + row % lanes<T> : bin;
   }
-  int row_at(int strip, int place) const {
-    return interleaved() ? strip * lanes<T> + place % lanes<T> : strip;
-  }
-  int bin_at(int place) const { return interleaved() ? place / lanes<T> : place; }
 
   /// Calls body(the vectors in a strip), compiled apart for each count up to `Most`. On so short a
   /// strip, a loop's bookkeeping would take as long as its work.
@@ -68,4 +65,4 @@ struct tile_shape {
   }
 };
 
-}  // namespace kullback::cpu::KULLBACK_ISA::rowwise
+}  // namespace kullback::cpu::KULLBACK_ISA

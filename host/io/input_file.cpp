@@ -39,15 +39,17 @@ std::string_view input_file::fill(std::size_t size) {
   buffer_.erase(0, start_);
   start_ = 0;
   while (!ended_ && buffer_.size() < size) {
-    char block[1 << 16];
-    const int got = gzread(stream_, block, sizeof block);
+    constexpr unsigned block = 1 << 16;
+    const std::size_t held = buffer_.size();
+    buffer_.resize(held + block);
+    const int got = gzread(stream_, &buffer_[held], block);
     int error = Z_OK;
     gzerror(stream_, &error);
     if (error != Z_OK) {
       refuse("cannot read {}: {}", name_,
              error == Z_ERRNO ? std::strerror(errno) : "its gzip data is damaged or cut short");
     }
-    buffer_.append(block, got);
+    buffer_.resize(held + got);
     ended_ = got == 0;
   }
   return buffer_;

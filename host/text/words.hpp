@@ -87,6 +87,11 @@ enum class total_word {
   yes,
 };
 
+inline bool says_average(std::string_view label) {
+  return is_one_of(label,
+                   {"average", "avg", "mean", "median", "mittelwert", "moyenne", "promedio"});
+}
+
 inline total_word says_total(std::string_view label) {
   // This is asked of every label in a file, and its ends rule out many.
   if (label.ends_with(':')) label.remove_suffix(1);
@@ -100,14 +105,15 @@ inline total_word says_total(std::string_view label) {
   const bool in_phrase =
       label.size() > 6 && (is_one_of(label.substr(0, 6), {"total "}) ||
                            is_one_of(label.substr(label.size() - 6), {" total"}));
-  return in_phrase || is_one_of(label, {"all", "sum", "overall", "average", "avg", "mean"})
+  return in_phrase || is_one_of(label, {"all", "sum", "overall"}) || says_average(label)
              ? total_word::perhaps
              : total_word::no;
 }
 
 /// Whether a cell says that its row's time is censored.
 inline bool says_censored(std::string_view cell) {
-  return has_word(cell, {"censored", "cens", "suspended", "suspension", "alive", "survived"});
+  return has_word(cell,
+                  {"censored", "cens", "suspended", "suspension", "alive", "survived", "running"});
 }
 
 }  // namespace kullback::text

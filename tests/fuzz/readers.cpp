@@ -46,7 +46,9 @@ io::read_options choose_options(std::uint8_t text, std::uint8_t layout) {
                                         {.by = "1", .edges = {"2", "3"}},
                                         {.edges = {"1"}},
                                         {.rows = true}};
+  options.text.missing_zero = (text & 128) != 0;
   options.layout = layouts[layout % 8];
+  if (options.layout.rows && (layout & 32) != 0) options.layout.transpose = true;
   return options;
 }
 

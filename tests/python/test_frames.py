@@ -71,6 +71,12 @@ def test_counts_follow_their_index():
     assert kb.Bins([-1, 0, 4], pd.cut(seen, [-1, 0, 4]).value_counts()).counts.tolist() == [1, 5]
 
 
+def test_a_tally_under_any_name_is_no_sample():
+    homes = pd.DataFrame({"kids": np.repeat([0, 1, 2, 3], [52, 31, 12, 4]), "rent": 7})
+    with pytest.raises(ValueError, match="Counts"):
+        kb.fit(homes.groupby("kids")["rent"].count(), "poisson")
+
+
 def test_slices_of_a_column_that_share_some_rows_are_no_histograms():
     column = pd.Series([3, 3, 5, 5, 1, 1], name="x")
     with pytest.raises(ValueError, match="observations"):

@@ -80,6 +80,10 @@ READ = {
         "Antwort,Anzahl,Anteil / ja,12,24.0 / nein,31,62.0 / egal,7,14.0",
         [[12, 31, 7]],
     ),
+    "an id between label and count": ("c,id,count / a,11,3 / b,25,4 / c,7,5", ROWS[:1]),
+    "numbered observations": ("id,x / 1,7 / 2,7 / 3,9 / 4,7", [[3, 1]]),
+    "numbered labels": ("id,colour / 1,red / 2,blue / 3,red", [[2, 1]]),
+    "counts for each id": ("item_id,count / 1,3 / 2,4 / 3,5", ROWS[:1]),
     "a running total": ("k,count,bisher / 0,12,12 / 1,31,43 / 2,7,50", [[12, 31, 7]]),
     "a total on top": ("c,count / Total,57 / a,12 / b,31 / c,14", [[12, 31, 14]]),
     "buckets across": ("host,le_1,le_5,le_inf / A,3,7,12 / B,1,10,12", ROWS),
@@ -158,6 +162,7 @@ def test_bands_are_fitted_as_bins(labels, edges, tmp_path):
         ("t,status / 5,1 / 7,0 / 9,1 / 4,1", "--censored none"),
         ("Zeit,Zustand / 5,aus / 7,aus / 8,aus / 9,an / 9,an / 9,an", "--censored none"),
         ("day,t / 2024-01-01,5 / 2024-01-02,8 / Schnitt,6.5", "--totals keep"),
+        ("day,t / Mon,5 / Tue,9 / Wed,2 / Median,5", "--totals keep"),
         ("Klasse,count / 0,3 / 5,9 / 10,7 / 15,2", "--edges Klasse,none"),
     ],
 )

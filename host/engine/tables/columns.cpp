@@ -27,6 +27,10 @@ bool follows(numbers copy, numbers source, double whole, bool running) {
   return true;
 }
 
+bool says_id(const table_column& column) {
+  return has_word(column.name, {"id", "code", "zip", "fips", "sku", "nr"});
+}
+
 bool are_consecutive(const std::vector<double>& values) {
   return values.size() > 2 && are_whole(values) && even_step(values) == 1;
 }
@@ -50,6 +54,10 @@ bool counts_up(const table_column& column) {
          (values.size() == 1 || even_step(values) == 1);
 }
 
+bool is_identifier(const table_column& column) {
+  return says_id(column) && are_whole(column.numbers) && are_distinct(column.numbers);
+}
+
 bool holds_bands(const table_column& column) {
   const std::vector<std::string_view> texts(column.texts.begin(), column.texts.end());
   return are_bands({column.name, texts});
@@ -61,15 +69,17 @@ std::string_view restatement(const table_sample& table, std::size_t column, cons
   if (says_percent(own) && !std::all_of(others.begin(), others.end(), in_percent))
     return "a percentage";
   // A table with more columns is no frequency table.
-  if (others.size() > 8 || own.numbers.size() < 3 || levels(own.numbers).size() < 2) return {};
+  if (others.size() > 8 || own.numbers.size() < (are_whole(own.numbers) ? 3 : 2) ||
+      levels(own.numbers).size() < 2)
+    return {};
   for (const std::size_t other : others) {
     const std::vector<double>& source = table.columns[other].numbers;
     if (other >= column || source == own.numbers || source.size() != own.numbers.size()) continue;
     for (const double whole : {1.0, 100.0}) {
       if (are_whole(source) && follows(own.numbers, source, whole, false)) return "a percentage";
-      if (follows(own.numbers, source, whole, true)) return "a running total";
+      if (source.size() > 2 && follows(own.numbers, source, whole, true)) return "a running total";
     }
-    if (sum(source) > 20 && follows(own.numbers, source, sum(source), true))
+    if (source.size() > 2 && sum(source) > 20 && follows(own.numbers, source, sum(source), true))
       return "a running total";
   }
   return {};
@@ -99,8 +109,7 @@ verdict is_key(const table_sample& table, std::size_t column, const list& number
   const bool one_length =
       *least >= 100 && std::floor(std::log10(*least)) == std::floor(std::log10(*greatest));
   if (has_word(own.name, {"year", "yr"}) && all_within(values, 1800, 2100)) return verdict::yes;
-  if (has_word(own.name, {"id", "code", "zip", "fips", "sku", "nr"}) &&
-      (are_distinct(values) || one_length)) {
+  if (says_id(own) && (are_distinct(values) || one_length)) {
     return one_length || are_consecutive(values) || counts_up(own) ? verdict::yes
                                                                    : verdict::perhaps;
   }
@@ -114,9 +123,8 @@ verdict is_key(const table_sample& table, std::size_t column, const list& number
            : counts_up(own));
   const bool serial =
       table.has_header && (values.size() > 3 || *least > 100) && alone(are_consecutive);
-  return sorted || serial || (values.size() > 1 && years) || (values.size() > 2 && codes)
-             ? verdict::perhaps
-             : verdict::no;
+  return sorted || serial || (values.size() > 1 && (years || codes)) ? verdict::perhaps
+                                                                     : verdict::no;
 }
 
 bool may_tally(const table_column& value, const table_column& amount) {
@@ -126,14 +134,19 @@ bool may_tally(const table_column& value, const table_column& amount) {
   std::transform(values.begin(), values.end(), counts.begin(), totals.begin(), std::plus());
   if (levels(totals).size() == 1) return false;  // Successes and failures.
   const bool most_first = std::is_sorted(counts.rbegin(), counts.rend());
-  return (values.size() >= 5 && (rise(values) || most_first)) ||
-         ((values.size() > 3 || most_first) && are_consecutive(levels(values)));
+  const int signs = rise(values) + most_first + are_consecutive(levels(values));
+  // The fewer the rows, the more easily chance puts them in order.
+  if (values.size() == 3)
+    return signs > 1 && are_consecutive(levels(values)) && !are_consecutive(levels(counts));
+  return values.size() > 3 &&
+         (signs > (values.size() == 4 ? 1 : 0) || are_consecutive(levels(values)));
 }
 
 bool marks_censoring(const table_column& flags, const table_column& times) {
   const std::vector<std::string> words = levels(flags.texts);
   if (words.size() <= 4 && std::any_of(words.begin(), words.end(), text::says_censored))
     return true;
+  if (words == std::vector<std::string>{"F", "S"}) return true;  // Failed and suspended.
   if (words.size() + levels(flags.numbers).size() != 2) return false;
   const bool coded = words.empty() ? all_within(flags.numbers, 0, 2)
                                    : text::is_one_of(words[0], {"false", "no", "n", "f"});

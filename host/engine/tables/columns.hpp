@@ -15,6 +15,8 @@ text::column_meaning meaning(const table_sample& table, std::size_t column);
 /// Whether it is one that pandas or R adds to number the rows.
 bool is_index(const table_sample& table, std::size_t column);
 bool counts_up(const table_column& column);
+/// Whether it is named as an identifier, and no value comes twice.
+bool is_identifier(const table_column& column);
 bool holds_bands(const table_column& column);
 
 /// Why it only restates one of the `others`, as a percentage or a running total; or nothing.

@@ -29,11 +29,13 @@ double common_step(numbers values) {
 
 /// The odds against chance making `claim` the sum of `terms`; 0 if it is not.
 double odds_of_sum(double claim, numbers terms, bool is_last) {
-  const double total = sum(terms), digit = last_digit(terms);
+  const double total = sum(terms);
+  if (std::abs(claim - total) > 1) return 0;
+  const double digit = last_digit(terms);
   // Figures with decimals may have been rounded after they were added.
   const double slack = digit == 1 ? 0 : digit * std::min(2.0, std::sqrt(terms.size()) / 2);
   const double miss = std::abs(claim - total);
-  if (!(miss <= slack + 1e-12 * std::abs(total))) return 0;
+  if (std::isinf(total) || !(miss <= slack + 1e-12 * std::abs(total))) return 0;
   // A half among shares or percentages, and one term among zeros, are no surprise.
   const auto filled = std::count_if(terms.begin(), terms.end(), [](double x) { return x != 0; });
   if (claim == 0.5 || claim == 50 || filled < 2) return 1;
@@ -45,6 +47,7 @@ double odds_of_sum(double claim, numbers terms, bool is_last) {
 
 double odds_of_mean(double claim, numbers terms) {
   const double mean = sum(terms) / static_cast<double>(terms.size());
+  if (std::abs(claim - mean) > 0.5) return 0;
   const double digit = std::min(last_digit(terms), last_digit({&claim, 1}));
   if (!(std::abs(claim - mean) <= digit / 2)) return 0;
   const auto [least, greatest] = std::minmax_element(terms.begin(), terms.end());
@@ -64,7 +67,7 @@ double odds_of(matrix_view<const double> rows, std::int64_t row, bool is_mean) {
     for (std::int64_t at = 0; at < rows.rows; ++at) {
       if (at != row) total += terms.emplace_back(rows(at, line));
       // Most tables show at once that they do not add up.
-      if (!is_mean && at > 100 && total > 2 * std::abs(claim)) return 0;
+      if (!is_mean && at > 100 && std::abs(total) > 2 * std::abs(claim)) return 0;
     }
     const double own = is_mean ? odds_of_mean(claim, terms) : odds_of_sum(claim, terms, row > 0);
     // Each further line that agrees is evidence, however small its numbers.

@@ -51,7 +51,7 @@ class interpreter {
     if (given_.layout >= table_layout::rows || given_.names || given_.unnamed || is_wide(start)) {
       choose_names(start);
     } else {
-      choose_amount(start);
+      choose_amount(without_identifiers(start));
     }
     return std::move(found_);
   }
@@ -175,19 +175,24 @@ class interpreter {
         add_histograms(keyed, table_layout::rows);
         if (!next.names) add_histograms(keyed, table_layout::columns);
       } else {
-        found_.push_back(next.with(&draft::value, column).counting(keyed.numbers[0]));
+        add_pair(next, column, keyed.numbers[0]);
       }
     }
+  }
+
+  /// One number for each key is its count or, if the key is a number too, an observation.
+  void add_pair(draft next, std::size_t key, std::size_t numbers) {
+    next.names = {};
+    const bool serial = columns::is_identifier(at(key)) && columns::counts_up(at(key));
+    if (!serial || at(key).numbers.empty())
+      found_.push_back(next.with(&draft::value, key).counting(numbers));
+    if (!at(key).numbers.empty()) found_.push_back(next.observing(numbers));
   }
 
   void choose_direction(const draft& next) {
     if (given_.layout >= table_layout::rows || !next.names || given_.names)
       return add_histograms(next, given_.layout.value_or(table_layout::rows));
-    if (next.numbers.size() == 1) {
-      draft tally = next.with(&draft::value, *next.names).counting(next.numbers[0]);
-      tally.names = {};
-      return found_.push_back(tally);
-    }
+    if (next.numbers.size() == 1) return add_pair(next, *next.names, next.numbers[0]);
     const auto is_whole = [](double total) {
       return std::abs(total - 1) < 0.011 || std::abs(total - 100) < 0.25;
     };
@@ -212,6 +217,23 @@ class interpreter {
   }
 
   // A value in each row, perhaps with its amount.
+
+  /// An identifier is a category only if nothing else labels the counts.
+  draft without_identifiers(draft next) const {
+    const bool counted = next.amount || with_named_amount(next);
+    const bool labelled =
+        std::any_of(next.words.begin(), next.words.end(),
+                    [&](std::size_t column) { return patterns::are_distinct(at(column).texts); });
+    for (const std::size_t column : list(next.numbers)) {
+      const bool spare =
+          counted ? labelled && !next.group
+                  : next.numbers.size() > 1 || (!table_.for_models && !next.words.empty() &&
+                                                columns::counts_up(at(column)));
+      if (spare && !next.value && columns::is_identifier(at(column)))
+        next.leave_out(column, "an identifier");
+    }
+    return next;
+  }
 
   void choose_amount(const draft& start) {
     if (start.amount) return choose_value(start);
@@ -349,12 +371,6 @@ class interpreter {
            at(others.back()).numbers.empty()) {
       next.leave_out(others.back(), "text");
       others.pop_back();
-    }
-    // An identifier beside the labels is no group.
-    if (others.size() > 1 && columns::meaning(table_, others[0]) == column_meaning::row_name &&
-        !at(others[0]).numbers.empty() && patterns::are_distinct(at(others[0]).numbers)) {
-      next.leave_out(others[0], "an identifier");
-      others.erase(others.begin());
     }
     const bool measured =
         placed && !others.empty() && !at(others[0]).numbers.empty() && others[0] > next.value;

@@ -99,7 +99,7 @@ table_reading choose_reading(const table& table, bool logits) {
         table.name(), table.spell(option::column), table.spell(option::counts),
         table.spell(option::by), table.spell(option::rows));
   }
-  if (const auto flags = readings[0].censored; flags && readings.size() == 2) {
+  if (const auto flags = readings[0].censored; flags) {
     refuse(
         "{}: {} seems to mark censored times, which a fit would take for failures: give such data "
         "as bins whose last edge is inf, or pass {} if every time is exact",

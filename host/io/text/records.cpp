@@ -32,8 +32,8 @@ std::string field::unescaped() const {
 
 bool record::is_comment() const {
   const std::string_view text = fields.front().text;
-  if (*start != '#' || text.size() == 1)
-    return *start == '#' && start[1] <= ' ' && start[1] != '\t';
+  if (*start != '#' || text.empty()) return false;
+  if (text.size() == 1) return fields.size() == 1 || start[1] == ' ';
   // A lone word may be a tag or a colour in a list of labels.
   return text[1] == ' ' || text[1] == '#' ||
          (fields.size() == 1 && text.find(' ') != text.npos && text[1] > '9');

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "host/io/refuse.hpp"
 #include "host/io/text/delimiter.hpp"
@@ -23,6 +24,7 @@ bool is_one_scale(rows_view data, std::size_t column) try {
 
 void describe_column(column_info& info, std::size_t column, rows_view data) {
   std::size_t numbers = 0, words = 0, dates = 0, empty = 0;
+  std::set<std::string_view> seen;
   for (const record& row : data) {
     const std::string_view cell = row[column];
     if (looks_numeric(cell)) {
@@ -31,6 +33,7 @@ void describe_column(column_info& info, std::size_t column, rows_view data) {
       empty += cell.empty();
     } else if (says_total(cell) == total_word::no) {
       ++words;
+      info.repeats |= !seen.insert(cell).second;
       const bool band = text::parse_band(cell).has_value();
       info.has_bands |= band;
       dates += !band && text::leading_digits(cell) > 0 && cell.find_first_of("-/:.") != cell.npos;

@@ -19,6 +19,7 @@ struct column_info {
   bool numeric = false;
   bool blank = false;       ///< It has neither a name nor values.
   bool has_bands = false;   ///< Some of its cells are such as "0-10".
+  bool repeats = false;     ///< Some text comes again, so it holds categories.
   bool of_figures = false;  ///< It holds numbers or dates.
 
   /// Whether a cell is a word among figures, as the label of a footer is.

@@ -94,6 +94,11 @@ bool total_rows::is_total(const record& row, std::span<const column_id> label_co
                    is_one_of(row[column], {"median", "min", "max", "sd", "std", "stdev", "count"});
       own = std::max(own, total_word::perhaps);
     }
+    const bool is_used =
+        column == request_.names ||
+        std::count(request_.categories.begin(), request_.categories.end(), column) > 0;
+    is_footer |=
+        !is_used && data_.rows > 1 && text::says_average(row[column]) && !table_[column].repeats;
     if (own > word) {
       word = own;
       place = column;

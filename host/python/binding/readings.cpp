@@ -6,12 +6,12 @@ namespace {
 
 using column_argument = std::tuple<std::string, std::vector<double>, std::vector<std::string>>;
 
-nb::list list_readings(std::vector<column_argument> columns, bool for_models) {
+nb::list list_readings(const std::vector<column_argument>& columns, bool for_models) {
   constexpr const char* layouts[] = {"observations", "counts", "weights",
                                      "density",      "rows",   "columns"};
   table_sample table{.columns = {}, .for_models = for_models};
-  for (auto& [name, numbers, texts] : columns)
-    table.columns.push_back({std::move(name), std::move(numbers), std::move(texts)});
+  for (const auto& [name, numbers, texts] : columns)
+    table.columns.push_back({name, numbers, texts});
   nb::list all;
   for (const table_reading& each : readings_of(table)) {
     all.append(

@@ -273,11 +273,16 @@ def _refuse_tally(series: Any, name: str) -> None:
     if series.name in ("count", "proportion"):
         counted = index.name is not None or (len(index) > 1 and series.is_monotonic_decreasing)
     else:
-        counted = (
+        whole = index.name is not None and series.dtype.kind in "iu" and index.is_unique
+        counted = whole and (
             series.name in (None, "size", "n", "freq", "frequency", index.name)
-            and index.name is not None
-            and series.dtype.kind in "iu"
-            and index.is_unique
+            # Whatever its name, a tally of small outcomes tails off.
+            or (
+                index.dtype.kind in "iu"
+                and 3 < len(index) < 50
+                and index[0] in (0, 1)
+                and 10 * series.iloc[-1] <= series.max()
+            )
         )
     if of_outcomes and counted:
         raise ValueError(

@@ -43,6 +43,7 @@ def test_an_identifier_is_no_bin(table):
         ({"Jahr": [2019, 2021], "a": [3, 1], "b": [1, 4]}, "named by 'Jahr'.* axis=1"),
         ({"le": [0.1, 0.5, np.inf], "count": [3, 7, 8]}, "cumulative"),
         ({"age": ["0-17", "18-64", "18+"], "count": [3, 7, 9]}, "overlap"),
+        ({"k": [3, 0, 5, 1, 2, 6], "len": [9, 31, 2, 40, 22, 3]}, "counts in 'len'"),
         ({"x": [0.2, 0.3, 0.5]}, "observations in 'x'"),
     ],
 )

@@ -155,6 +155,11 @@ def test_the_edges_are_the_deciles_of_the_reference():
     ]
 
 
+def test_float32_and_float64_samples_share_their_values():
+    values = [0.1, 0.2, 0.1, 0.2]
+    assert kb.divergence(*kb.histogram(np.float32(values), values)) == 0
+
+
 def test_text_and_missing_values_have_their_own_bins():
     p, q = kb.histogram(pd.Series(["a", None, "a"]), ["b", "a", np.nan])
     assert (p, q) == ({"a": 2, None: 1, "b": 0}, {"a": 1, None: 1, "b": 1})

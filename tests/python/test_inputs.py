@@ -74,6 +74,10 @@ READ = {
     "a bin called share": ("post,like,reply,share / A,3,4,5 / B,1,9,2", ROWS),
     "all percentages": ("s,a,b / A,30%,70% / B,55%,45%", [[30, 70], [55, 45]]),
     "two bins": ("0.1,0.9 / 0.2,0.8 / 0.3,0.7", [[1, 9], [2, 8], [3, 7]]),
+    "successes and failures": (
+        "won,lost / 1,6 / 2,5 / 3,4 / 4,3 / 5,2",
+        [[won, 7 - won] for won in range(1, 6)],
+    ),
     "an id at the end": ("name,a,b,c,userId / A,3,4,5,701 / B,1,9,2,344", ROWS),
     "a year beside the name": ("land,year,a,b,c / A,2020,3,4,5 / B,2020,1,9,2", ROWS),
     "a share in any language": (

@@ -35,6 +35,18 @@ bool are_consecutive(const std::vector<double>& values) {
   return values.size() > 2 && are_whole(values) && even_step(values) == 1;
 }
 
+/// Whether a rising column is explained as a bin: all rows have one total, or all bins grow.
+bool rises_as_a_bin(const table_sample& table, const list& bins) {
+  std::vector<double> totals(table.columns[bins[0]].numbers.size());
+  bool all_rise = bins.size() > 2;
+  for (const std::size_t bin : bins) {
+    const std::vector<double>& values = table.columns[bin].numbers;
+    std::transform(totals.begin(), totals.end(), values.begin(), totals.begin(), std::plus());
+    all_rise &= rise(values);
+  }
+  return all_rise || levels(totals).size() == 1;
+}
+
 }  // namespace
 
 column_meaning meaning(const table_sample& table, std::size_t column) {
@@ -123,8 +135,10 @@ verdict is_key(const table_sample& table, std::size_t column, const list& number
            : counts_up(own));
   const bool serial =
       table.has_header && (values.size() > 3 || *least > 100) && alone(are_consecutive);
-  return sorted || serial || (values.size() > 1 && (years || codes)) ? verdict::perhaps
-                                                                     : verdict::no;
+  return ((sorted || serial) && !rises_as_a_bin(table, numbers)) ||
+                 (values.size() > 1 && (years || codes))
+             ? verdict::perhaps
+             : verdict::no;
 }
 
 bool may_tally(const table_column& value, const table_column& amount) {
@@ -135,6 +149,10 @@ bool may_tally(const table_column& value, const table_column& amount) {
   if (levels(totals).size() == 1) return false;  // Successes and failures.
   const bool most_first = std::is_sorted(counts.rbegin(), counts.rend());
   const int signs = rise(values) + most_first + are_consecutive(levels(values));
+  // Outcomes leave few gaps, in whatever order they are listed.
+  const auto [least, greatest] = std::minmax_element(values.begin(), values.end());
+  const auto size = static_cast<double>(values.size());
+  if (size > 5 && are_whole(values) && *greatest - *least < 1.25 * size) return true;
   // The fewer the rows, the more easily chance puts them in order.
   if (values.size() == 3)
     return signs > 1 && are_consecutive(levels(values)) && !are_consecutive(levels(counts));

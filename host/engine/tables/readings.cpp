@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "host/engine/fail.hpp"
 #include "host/engine/tables/columns.hpp"
 #include "host/engine/tables/patterns.hpp"
 #include "kullback/reading.hpp"
@@ -397,6 +398,12 @@ std::string title(const table_sample& table, std::size_t column) {
 }  // namespace
 
 std::vector<table_reading> readings_of(const table_sample& table, const table_reading& given) {
+  std::size_t rows = 0;
+  for (const table_column& column : table.columns) {
+    const std::size_t size = column.numbers.size() + column.texts.size();
+    if (size != 0 && rows != 0 && size != rows) fail("the columns of a table differ in length");
+    rows = std::max(rows, size);
+  }
   std::vector<table_reading> found = interpreter(table, given).run();
   // Two lines of evidence may lead to one reading.
   for (auto at = found.begin(); at != found.end() && found.size() < 20; ++at) {

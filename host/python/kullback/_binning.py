@@ -14,12 +14,14 @@ from kullback._data import Bins, Counts
 from kullback._host_arrays import doubles, is_pandas
 from kullback._labels import is_missing
 
+_ARROW = ("__arrow_c_stream__", "__arrow_c_array__")
+
 
 def _observations(sample: Any, name: str) -> Any:
     """Numbers with NaN for those that are missing, or else a list of labels with None."""
     if is_pandas(sample) and sample.ndim == 1 and sample.dtype.kind not in "biuf":
         values = sample.to_numpy(dtype=object, na_value=None)
-    elif isinstance(sample, list | tuple) or hasattr(sample, "__arrow_c_stream__"):
+    elif isinstance(sample, list | tuple) or any(hasattr(sample, each) for each in _ARROW):
         values = np.asarray(sample)
         # NumPy would spell a NaN among texts.
         values = np.asarray(sample, dtype=object) if values.dtype.kind == "U" else values
@@ -62,6 +64,11 @@ def histogram(sample: Any, reference: Any, bins: ArrayLike = 10) -> tuple[Any, A
         p, q = (Counter(e if isinstance(e, list) else [None] * len(e)) for e in samples)
         return {key: p[key] for key in p | q}, {key: q[key] for key in p | q}
 
+    if edges is None and any(
+        str(getattr(e, "dtype", "")).lower() == "float32" for e in (sample, reference)
+    ):
+        # 0.1 is one value in both precisions.
+        samples = [each.astype(np.float32).astype(float) for each in samples]
     present = [each[~np.isnan(each)] for each in samples]
     # A side with nothing but gaps takes the bins of the other.
     seen = [each for each in present if each.size]

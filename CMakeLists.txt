@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # The command, the Python package and the archive all take their version from this line.
-project(kullback VERSION 0.1.0 LANGUAGES CXX)
+project(kullback VERSION 0.2.0 LANGUAGES CXX)
 
 # By path, since a project that includes this one may have modules of the same names.
 include(cmake/Options.cmake)

@@ -61,26 +61,27 @@ class Cells(NamedTuple):
 
 
 @functools.cache
-def spacing_offset(size: int, reach: int) -> float:
+def spacing_windows(size: int) -> tuple[Any, Any, float]:
     """The part of the entropy estimate that depends only on the sample's size."""
     place = np.arange(size)
-    spans = np.minimum(place + reach, size - 1) - np.maximum(place - reach, 0)
-    return float(special.digamma(size + 1) - special.digamma(spans).mean())
+    reach = np.clip(np.minimum(place, size - 1 - place) // 8, 1, round(size ** (1 / 3)))
+    low, high = np.maximum(place - reach, 0), np.minimum(place + reach, size - 1)
+    return low, high, float(special.digamma(size + 1) - special.digamma(high - low).mean())
 
 
 def cells_of(job: Job) -> Cells:
-    if job.family == "weibull" and job.measure == "kl":
-        x, reach = np.sort(job.data), round(job.data.size ** (1 / 3))
-        padded = np.concatenate([np.full(reach, x[0]), x, np.full(reach, x[-1])])
-        entropy = np.log(padded[2 * reach :] - padded[: -2 * reach]).mean()
-        return Cells(np.log(x), None, 0, entropy + spacing_offset(x.size, reach))
+    tail = 0.5 if job.measure == "reverse_kl" and job.family != "weibull" else 0.0
     if job.family == "weibull":
-        (counts, edges), tails = np.histogram(job.data, 100), 2
-        x = np.log(edges)
+        x = np.sort(job.data)
+        if job.measure == "kl":
+            low, high, offset = spacing_windows(x.size)
+            return Cells(np.log(x), None, 0, np.log(x[high] - x[low]).mean() + offset)
+        cuts = np.arange(101) * x.size // 100
+        inner = np.log((x[cuts[1:-1] - 1] + x[cuts[1:-1]]) / 2)
+        x, counts = np.concatenate([[-np.inf], inner, [np.inf]]), np.diff(cuts)
     else:
-        x, counts, tails = job.data.values, job.data.counts, 1
-    tail = 0.5 if job.measure == "reverse_kl" else 0.0
-    total = counts.sum() + tails * tail
+        x, counts = job.data.values, job.data.counts
+    total = counts.sum() + tail
     f = counts / total
     return Cells(x, f, tail / total, -f @ np.log(f))
 
@@ -108,7 +109,7 @@ def score_log_masses(xp: Any, job: Job, cells: Cells, log_q: Any) -> Any:
 
 def score_survival(xp: Any, job: Job, cells: Cells, survival: Any) -> Any:
     q = xp.maximum(survival[..., :-1] - survival[..., 1:], TINY)
-    return score_cells(xp, job, cells, q, xp.log(q), [1 - survival[..., 0], survival[..., -1]])
+    return score_cells(xp, job, cells, q, xp.log(q), [])
 
 
 def weibull_kl(xp: Any, cells: Cells, shape: Any, scale: Any) -> Any:
@@ -244,8 +245,7 @@ def make_job(family: str, paired: bool, measure: str) -> Job:
         ranges, side = {"r": (4.0, 12.0), "p": (0.05, 0.15)}, 316
     else:
         ranges, side = {"shape": (1.0, 3.0), "scale": (1.0, 4.0)}, 100
-        # Without the thinnest tail no bin is empty, and peers need no rule for joining cells.
-        data = stats.weibull_min.ppf(random.uniform(0.02, 0.98, 10_000), 1.7, scale=2)
+        data = 2 * random.weibull(1.7, 10_000)
     grid = {
         name: random.uniform(*ends, side ** len(ranges)) if paired else np.linspace(*ends, side)
         for name, ends in ranges.items()

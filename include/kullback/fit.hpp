@@ -11,10 +11,17 @@
 
 namespace kullback {
 
+/// What orders a ranking, where the fits have a likelihood.
+enum class criterion { bic, aic };
+
+/// Throws `invalid_input` unless the name is "bic" or "aic".
+KULLBACK_API criterion criterion_named(std::string_view name);
+
 struct fit_options {
   model_options model = {};
   std::map<std::string, double, std::less<>> fixed = {};
   double confidence = 0.95;
+  criterion rank_by = criterion::bic;
 };
 
 /// NaN stands for a figure that does not exist, such as the log-likelihood under `js`.
@@ -26,7 +33,7 @@ struct fit_result {
   /// What the boundary means, why the fit did not converge, or why it failed; otherwise empty.
   std::string message = {};
   /// What a reader must know about the divergence, such as that it is an estimate; or empty.
-  std::string_view note = {};
+  std::string note = {};
 
   parameter_values parameters = {};  ///< Fixed ones too. At a boundary some may be infinite.
   parameter_values standard_errors = {};
@@ -40,6 +47,11 @@ struct fit_result {
   double g_statistic = none, degrees_of_freedom = none, p_value = none;
 
   fault why = {};  ///< The message of a fit that failed, as data.
+
+  /// Why the fit may mislead, which a report should say first; or empty.
+  std::string warning = {};
+  /// Whether a ranking held this continuous family against whole numbers, on cells of k +- 1/2.
+  bool rounded = false;
 };
 
 struct skipped_family {
@@ -49,8 +61,11 @@ struct skipped_family {
 };
 
 struct ranking {
-  std::vector<fit_result> fits;  ///< Best first: by AIC where there is one, else by divergence.
+  /// Best first: by the criterion where there is one, else by divergence.
+  std::vector<fit_result> fits;
   std::vector<skipped_family> skipped;
+  /// The best fit's warning, or that the test of fit rejects every family; or empty.
+  std::string warning = {};
 };
 
 /// The parameters of least divergence from the data. Under `kl` that is maximum likelihood.
@@ -75,9 +90,9 @@ KULLBACK_API std::vector<fit_result> read_fits(matrix_view<const double> table,
                                                std::string_view family,
                                                const fit_options& options = {});
 
-/// Fits several families. `families` holds names, or just "discrete" or "continuous"; left empty,
-/// it is discrete if every outcome is a non-negative integer. A fixed parameter applies to each
-/// family that has it.
+/// Fits several families. `families` holds names, or just "discrete" or "continuous". Left empty,
+/// it is continuous, except that whole numbers from 0 up are counts unless they are clearly
+/// likelier as rounded measurements. A fixed parameter applies to each family that has it.
 KULLBACK_API ranking rank(context& context, const data_set& data,
                           std::span<const std::string> families = {},
                           const fit_options& options = {});

@@ -37,6 +37,12 @@ struct beta_binomial {
                    log_beta_term<V>({a, b, x, y, V(0)});
     return select(k.x > c.n, V(-infinity), mass);
   }
+  template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    const V left = c.n - s.from;
+    return (log_gamma_change(c.alpha + s.from, s.by) - log_gamma_change(s.from + 1, s.by)) +
+           (log_gamma_change(c.beta + left, -s.by) - log_gamma_change(left + 1, -s.by));
+  }
   struct recurrence {
     template <class V>
     KULLBACK_HD static V ratio(double k, const candidate<V>& c) {

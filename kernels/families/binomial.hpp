@@ -30,6 +30,11 @@ struct binomial {
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
     return select(k.x > c.n, V(-infinity), log_binomial_term(split(V(k.x), c.n, c.p)));
   }
+  template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    return s.by * log(c.odds) - log_gamma_change(s.from + 1, s.by) -
+           log_gamma_change(c.n - s.from + 1, -s.by);
+  }
   struct recurrence {
     template <class V>
     KULLBACK_HD static V ratio(double k, const candidate<V>& c) {

@@ -25,6 +25,10 @@ struct exponential {
     return c.log_rate - c.rate * at.x;
   }
   template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    return -c.rate * s.by;
+  }
+  template <class V>
   KULLBACK_HD static V log_survival(outcome at, const candidate<V>& c) {
     return -c.rate * at.x;
   }

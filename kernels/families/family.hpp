@@ -68,6 +68,18 @@ struct origin {
   }
 };
 
+/// A move from one outcome to another. Both `to` and `by` are given, since either may be too small
+/// to be found from the other.
+template <class V>
+struct step {
+  V from, to, by;
+
+  /// log(to / from).
+  KULLBACK_HD V log_growth() const {
+    return select(abs(by) < 0.5 * from, log1p(by / from), log_quotient(to, from));
+  }
+};
+
 /// An outcome that was seen, and its share of the data.
 struct alignas(32) point {
   outcome at;
@@ -128,6 +140,8 @@ struct usual_search {
   /// point; and what to say if none does. A family with components then falls back on its limit.
   KULLBACK_HD static bool admits(values, parameter_set /*fixed*/, observed) { return true; }
   static constexpr std::string_view collapse = {};
+  /// What a truncated model becomes as its first parameter and its width run off together.
+  static constexpr std::string_view truncated_limit = {};
 
   /// The parameter, if any, along which the divergence has a kink at each edge of a bin. Then its
   /// best value for a sample, and where a further minimum may lie beside a kink.

@@ -25,6 +25,10 @@ struct geometric {
     return c.log_success + times_log(V(k.x), c.log_failure);
   }
   template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    return s.by * c.log_failure;
+  }
+  template <class V>
   KULLBACK_HD static V log_survival(outcome k, const candidate<V>& c) {
     return k.x * c.log_failure;
   }

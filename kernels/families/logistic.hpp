@@ -28,6 +28,10 @@ struct logistic {
     return c.offset - distance - 2 * log_add(V(0), -distance);
   }
   template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    return -abs(s.by) * c.inverse_scale;
+  }
+  template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     const V z = (at.x - c.location) * c.inverse_scale;
     const V near = -log_add(V(0), -abs(z));

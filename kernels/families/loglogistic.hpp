@@ -26,6 +26,11 @@ struct loglogistic {
     return logistic::log_pdf({at.log_x, 0}, c.of_log) - at.log_x;
   }
   template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    const V by = s.log_growth();
+    return -abs(by) * c.of_log.inverse_scale - by;
+  }
+  template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     return logistic::tails({at.log_x, 0}, c.of_log);
   }

@@ -28,6 +28,11 @@ struct lognormal {
     return normal::log_pdf({at.log_x, 0}, c.of_log) - at.log_x;
   }
   template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin from) {
+    const V start = log_quotient(s.from, V(from.x)), by = s.log_growth();
+    return normal::log_change<V>({start, start + by, by}, c.of_log, from) - by;
+  }
+  template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     return normal::tails({at.log_x, 0}, c.of_log);
   }
@@ -42,6 +47,10 @@ struct lognormal {
       const normal::candidate<V> c = prepare(theta, data.origin).of_log;
       return normal::mean_loss(data.log_mean - c.mu, data.log_deviation, c) + data.log_mean;
     }
+  };
+
+  struct search : usual_search {
+    static constexpr std::string_view truncated_limit = "a power law (pareto)";
   };
 
   static constexpr auto optimum = optimum_kind::at_start;

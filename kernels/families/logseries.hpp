@@ -25,6 +25,10 @@ struct logseries {
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
     return k.x < 1 ? V(-infinity) : k.x * c.log_p - k.log_x - c.log_total;
   }
+  template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    return s.by * c.log_p - s.log_growth();
+  }
   /// The sum from k up is the incomplete beta integral B_p(k, 0). Its fraction is slow for p near
   /// 1, where the sum below k has a quick series in 1 - p.
   template <class V>

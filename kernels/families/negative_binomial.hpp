@@ -44,6 +44,11 @@ struct negative_binomial {
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
     return log_binomial_term(split(k.x, c), c.remainder_of_r) + log_quotient(c.r, c.r + k.x);
   }
+  template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    return s.by * select(c.p < 0.5, log1p(-c.p), log(c.failure)) +
+           log_gamma_change(c.r + s.from, s.by) - log_gamma_change(s.from + 1, s.by);
+  }
   struct recurrence {
     template <class V>
     KULLBACK_HD static V ratio(double k, const candidate<V>& c) {

@@ -29,6 +29,11 @@ struct normal {
     return mul_add(-0.5 * z, z, c.log_peak);
   }
   template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    const V by = s.by * c.inverse_sigma;
+    return -by * ((s.from - c.mu) * c.inverse_sigma + 0.5 * by);
+  }
+  template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {
     return normal_tails((at.x - c.mu) * c.inverse_sigma);
   }
@@ -50,6 +55,10 @@ struct normal {
       return mean_loss(data.mean - theta[0] + data.mean_residual, data.deviation,
                        prepare(theta, data.origin));
     }
+  };
+
+  struct search : usual_search {
+    static constexpr std::string_view truncated_limit = "an exponential";
   };
 
   static constexpr auto optimum = optimum_kind::at_start;

@@ -29,6 +29,10 @@ struct pareto {
                   c.offset - at.log_x - c.shape * (at.log_x - c.log_minimum));
   }
   template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    return -(c.shape + 1) * s.log_growth();
+  }
+  template <class V>
   KULLBACK_HD static V log_survival(outcome at, const candidate<V>& c) {
     return -c.shape * max(log_quotient(V(at.x), c.minimum), V(0));
   }

@@ -30,6 +30,14 @@ concept has_central_mass = requires(candidate_of<Family, double> c) {
   Family::central_mass(outcome{}, outcome{}, c);
 };
 
+// `log_change`: by how much the log-density changes over a step away from the mode, far out in a
+// tail, where subtracting two values of `log_pdf` would cancel.
+
+template <class Family>
+concept has_log_change = requires(candidate_of<Family, double> c) {
+  Family::log_change(step<double>{}, c, origin{});
+};
+
 // `recurrence`: ratio(k) is k + 1 times the mass at k + 1, over the mass at k.
 
 template <class Family>

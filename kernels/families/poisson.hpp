@@ -25,6 +25,10 @@ struct poisson {
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
     return log_poisson_term(V(k.x), c.lambda, k.x - c.lambda);
   }
+  template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    return s.by * c.log_lambda - log_gamma_change(s.from + 1, s.by);
+  }
   struct recurrence {
     template <class V>
     KULLBACK_HD static V ratio(double /*k*/, const candidate<V>& c) {

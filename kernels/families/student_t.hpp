@@ -44,6 +44,12 @@ struct student_t {
   KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
     return standard_log_pdf(abs(at.x - c.location) * c.inverse_scale, c) - c.log_scale;
   }
+  template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
+    const V distance = s.from - c.location, share = s.by / distance;
+    const V u = distance * c.inverse_scale * c.inverse_root_df;
+    return -0.5 * (c.df + 1) * log1p(share * (2 + share) / (1 + 1 / (u * u)));
+  }
   /// The tails of |T| at z. The upper is the beta(df / 2, 1 / 2) probability of less than
   /// df / (df + z^2); before that would underflow, it has become a pure power.
   template <class V>

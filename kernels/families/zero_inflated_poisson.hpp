@@ -31,6 +31,10 @@ struct zero_inflated_poisson {
   KULLBACK_HD static V log_pdf(outcome k, const candidate<V>& c) {
     return k.x == 0 ? c.log_zero : c.log_rest + poisson::log_pdf(k, c.count);
   }
+  template <class V>
+  KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin from) {
+    return poisson::log_change(s, c.count, from);
+  }
   struct recurrence {
     template <class V>
     KULLBACK_HD static V ratio(double k, const candidate<V>& c) {

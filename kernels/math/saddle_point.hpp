@@ -51,6 +51,14 @@ KULLBACK_HD_MEDIUM V deviance(V x, V mean, V gap) {
                 all(ordinary) ? far : select(ordinary, far, extreme_deviance(x, mean, gap)));
 }
 
+/// log Gamma(a + by) - log Gamma(a), to an accuracy that follows `by` rather than a.
+template <class V>
+KULLBACK_HD_OUTLINED V log_gamma_change(V a, V by) {
+  const V b = a + by;
+  return deviance(b, a, by) + by * log(a) + (factorial_remainder(b) - factorial_remainder(a)) -
+         log_quotient(b, a);
+}
+
 /// a successes and b failures, of chances x and y = 1 - x. gap = a y - b x is how far a exceeds
 /// its expectation. The counts need not be whole.
 template <class V>

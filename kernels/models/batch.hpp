@@ -92,8 +92,12 @@ struct tally {
   std::int64_t size = 0;
   double total = 1;
   bool whole_counts = false;
+  /// For continuous observations: the weight of one, or 0 if the weights count nothing.
+  double unit = 1;
   double entropy = math::not_a_number;  ///< The estimate for continuous observations, once made.
   diagnosis fault = {};
+
+  KULLBACK_HD bool untied() const { return whole_counts && total == double(size); }
 };
 
 /// What the host learns of a group of data sets: the greatest of each figure over them.

@@ -21,13 +21,26 @@ KULLBACK_HD_OUTLINED inline void log_pdfs(int code, const values& theta, family:
   });
 }
 
-KULLBACK_HD_OUTLINED inline double log_mass(int code, const values& theta, family::origin from,
-                                            double lower, double upper) {
-  const family::outcome start = from.place(lower), end = from.place(upper);
-  double result = 0;
+/// Writes the log of the mass between each of `count` + 1 rising edges and the next.
+KULLBACK_HD_OUTLINED inline void log_masses(int code, const values& theta, family::origin from,
+                                            const double* edges, double* out, int count) {
   family::list::visit(code, [&]<class Family>(Family) {
-    result = family::log_mass_of<Family, double>(start, end, from, Family::prepare(theta, from));
+    const auto model = Family::prepare(theta, from);
+    auto walk = family::cell_walk<Family, double>();
+    family::outcome lower = from.place(edges[0]);
+    for (int i = 0; i < count; ++i) {
+      const family::outcome upper = from.place(edges[i + 1]);
+      out[i] = walk.log_mass(lower, upper, from, model);
+      lower = upper;
+    }
   });
+}
+
+KULLBACK_HD double log_mass(int code, const values& theta, family::origin from, double lower,
+                            double upper) {
+  const double edges[] = {lower, upper};
+  double result = 0;
+  log_masses(code, theta, from, edges, &result, 1);
   return result;
 }
 

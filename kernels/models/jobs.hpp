@@ -8,6 +8,7 @@
 #include "kernels/models/family_traits.hpp"
 #include "kernels/models/team.hpp"
 #include "kullback/view.hpp"
+#include "support/rounding.hpp"
 
 // The stages of sweeps and fits. Each is a job for a group of data sets in a back end's memory, and
 // has a `run_stage(job, set, part)` that works on one data set, or one part of it, with no
@@ -74,6 +75,7 @@ struct set_facts {
 
 /// Cells are weighed in runs of this many, each with sums of its own.
 inline constexpr std::int64_t run_size = 256;
+constexpr std::int64_t runs_in(std::int64_t size) { return ceil_div(size, run_size); }
 
 /// Weighted sums of the distance from a centre near the mean, and of its square.
 struct spread_sums {
@@ -157,6 +159,7 @@ struct fit_job : cell_job {
 struct estimate_entropy : cell_job {};  ///< By runs.
 /// A stage that a whole `team` may run.
 struct team_job : cell_job {};
+struct find_unit : team_job {};
 struct lay_cells : team_job {};
 struct weigh_cells : team_job {};  ///< By runs.
 struct summarise_cells : cell_job {};
@@ -183,12 +186,17 @@ struct take_logarithms : series_job {};  ///< By nodes.
 struct expand_series : series_job {};    ///< By coefficients.
 struct check_series : series_job {};
 
-struct conclude_sweep : cell_job {
+struct swept_job : cell_job {
   grid_view grid;
   bool alternative;
   range extents[max_parameters];
   const best_candidate* best;
-  matrix_view<double> table;
+  /// The parameters in which to descend from each best candidate, in case a ridge leaves the grid.
+  family::parameter_set free = {};
+  descent* descents = nullptr;
+  matrix_view<double> table = {};
 };
+struct leave_best : swept_job {};
+struct conclude_sweep : swept_job {};
 
 }  // namespace kullback

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/families/cell_mass.hpp"
+#include "kernels/families/far_tail.hpp"
 #include "kernels/measures/list.hpp"
 #include "kernels/models/cells.hpp"
 
@@ -117,16 +117,21 @@ KULLBACK_HD V sum_masses(int measure, const cell_run& run, Fill fill) {
   return sum;
 }
 
+/// Whether the measure weighs log q by the model, rather than by the data.
+KULLBACK_HD bool weighs_by_model(int measure) {
+  bool weighs = false;
+  measure::list::visit(measure, [&]<class Measure>(Measure) {
+    if constexpr (measure::fits_models<Measure>)
+      weighs = Measure::cells != measure::cell_rule::likelihood;
+  });
+  return weighs;
+}
+
 /// Whether an absolute error of 1e-16 in each cell's mass is harmless. It is not under a measure
 /// that weighs log q by the data, nor where a truncation scales the masses up.
 KULLBACK_HD bool differences_suffice(int measure, const cell_set& set) {
   constexpr std::int64_t most_cells = 1 << 15;
-  bool weighs_by_model = false;
-  measure::list::visit(measure, [&]<class Measure>(Measure) {
-    if constexpr (measure::fits_models<Measure>)
-      weighs_by_model = Measure::cells != measure::cell_rule::likelihood;
-  });
-  return weighs_by_model && !set.truncated && set.intervals <= most_cells;
+  return weighs_by_model(measure) && !set.truncated && set.intervals <= most_cells;
 }
 
 template <class Family, class V>
@@ -148,6 +153,31 @@ KULLBACK_HD V sum_intervals(int measure, const cell_set& set, const cell_run& ru
     for (int i = 0; i < count; ++i)
       masses[i] = walk.log_mass(cells[i].lower, cells[i].upper, from, model) - log_total;
   });
+}
+
+/// The sum again, for the `wanted` candidates, whose truncation lies far out in a tail.
+template <class Family, class V, class Mask>
+KULLBACK_HD_OUTLINED V sum_in_far_tail(int measure, const cell_set& set, cell_run run,
+                                       family::arguments<V> theta, Mask wanted) {
+  constexpr bool has_trials = Family::parameters[0].role == family::role::trials;
+  const auto model = Family::prepare(theta, set.moments.origin);
+  const family::far_tail<Family, V> tail(model, set.moments.origin, set.truncation_lower,
+                                         set.truncation_upper,
+                                         has_trials ? theta[0] + 1 : V(math::infinity), wanted);
+  V sum = 0;
+  measure::list::visit(measure, [&]<class Measure>(Measure) {
+    if constexpr (measure::fits_models<Measure>) {
+      constexpr double negligible =
+          Measure::cells == measure::cell_rule::likelihood ? -math::infinity : -1e3;
+      for (const point* cell = run.points; cell != run.points_end; ++cell)
+        sum += guarded_term_of<Measure>(*cell, math::from_log(tail.log_pdf(cell->at.x)));
+      for (const interval* cell = run.intervals; cell != run.intervals_end; ++cell) {
+        sum += guarded_term_of<Measure>(
+            *cell, math::from_log(tail.log_mass(cell->lower.x, cell->upper.x, negligible)));
+      }
+    }
+  });
+  return sum;
 }
 
 /// With `only_points`, the data has no intervals and no truncation, and their code is left out.
@@ -189,6 +219,13 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
       }
     }
   });
+  if constexpr (!only_points && family::has_log_change<Family>) {
+    // A likelihood that is about as large as the logs has lost nothing.
+    const V size = weighs_by_model(measure) ? V(0) : abs(sum);
+    const auto far =
+        log_total < family::far_log_total && log_total > -infinity && size < -1e-4 * log_total;
+    if (any(far)) sum = select(far, sum_in_far_tail<Family>(measure, set, run, theta, far), sum);
+  }
   return select(log_total == -infinity, V(infinity), sum);
 }
 

@@ -51,6 +51,7 @@ def test_each_layer_includes_only_what_the_table_allows():
 def test_the_kernels_headers_include_no_host_code():
     allowed = {"array", "bit", "cmath", "concepts", "cstdint", "limits", "new", "numbers"}
     allowed |= {"string_view", "type_traits", "kullback/terms.hpp", "kullback/view.hpp"}
+    allowed |= {"support/rounding.hpp"}
     headers = [
         each for name in ("models", "families") for each in (ROOT / "kernels" / name).rglob("*")
     ]

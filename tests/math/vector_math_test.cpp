@@ -82,8 +82,11 @@ TYPED_TEST(VectorMath, Log) {
   EXPECT_LE(this->worst_ulps(fast, logl, 0, limits::min()), 4);
   EXPECT_LE(this->worst_ulps(fast, logl, 0.5, 2), 4);
   EXPECT_LE(
-      this->worst_ulps([](auto x) { return log_of_normal(x); }, logl, limits::min(), limits::max()),
+      this->worst_ulps([](auto x) { return highway_log(x); }, logl, limits::min(), limits::max()),
       4);
+  const auto normal = [](auto x) { return log_of_normal(x); };
+  EXPECT_LE(this->worst_ulps(normal, logl, limits::min(), 0.5), 4);
+  EXPECT_LE(this->worst_ulps(normal, logl, 2, limits::max() / 1e8), 4);
   EXPECT_EQ(this->lane(fast(pack<TypeParam>(infinity))), infinity);
 }
 

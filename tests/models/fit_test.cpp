@@ -31,12 +31,19 @@ TEST_F(Fit, TestsTheFitOverTheWholeSupport) {
   expect(calls(), "poisson", {}, 7.854026905, 8, 0.447857727);
   expect(read_sample("tests/golden/fits/data/weldon_dice.csv"), "binomial", {.fixed = {{"n", 12}}},
          8.18515597, 9, 0.5156001722);
-  expect(read_sample("tests/golden/fits/data/rivers.csv"), "lognormal", {}, 6.686197552, 2,
-         0.03532731649);
   expect(read_sample("tests/golden/fits/data/rivers.csv"), "geometric", {}, 120.9021224, 25,
          1.534681729e-14);
   const fit_result few = fit(engine, sample{{1, 2, 2, 3, 5, 1, 0, 2}, {}}, "poisson");
   EXPECT_TRUE(std::isnan(few.p_value));
+}
+
+// SciPy's minimum of G over the same ten cells. Ours takes its last step on trust.
+TEST_F(Fit, RefitsContinuousObservationsOnTheCellsOfTheTest) {
+  const fit_result result =
+      fit(engine, read_sample("tests/golden/fits/data/rivers.csv"), "lognormal");
+  EXPECT_NEAR(result.g_statistic, 24.321125, 0.01);
+  EXPECT_EQ(result.degrees_of_freedom, 7);
+  EXPECT_NEAR(result.p_value, 0.0010003, 1e-5);
 }
 
 TEST_F(Fit, MinimisesTheOtherMeasures) {
@@ -143,6 +150,17 @@ TEST_F(Fit, OneLargeDataSetCanBeCancelled) {
   EXPECT_THROW(fit(engine, data, "normal"), cancelled);
 }
 
+TEST_F(Fit, CanBeCancelledWithinOneSearchOnWideCells) {
+  fit(engine, calls(), "poisson");
+  if (engine.last_device() != "cpu") GTEST_SKIP() << "only the CPU asks within a search";
+  // More than there are searches, but fewer than their rounds.
+  int calls_left = 150;
+  engine.options().progress = [&](double) { return --calls_left > 0; };
+  const sample data{{2e4, 5e4, 7e4}, {}};
+  EXPECT_THROW(fit(engine, data, "beta_binomial", {.model = {"reverse_kl"}, .fixed = {{"n", 1e5}}}),
+               cancelled);
+}
+
 TEST_F(Fit, ABatchEqualsItsDataSetsAndSurvivesBadOnes) {
   const sample spread{{0, 1, 2, 5, 9}, {9, 5, 3, 2, 1}}, tight{{2, 3, 4}, {3, 10, 3}};
   const sample constant{{4}, {20}}, empty{{1, 2}, {0, 0}};
@@ -168,7 +186,7 @@ TEST_F(Fit, ABatchRunsInTilesUnderAMemoryLimit) {
   }
 }
 
-TEST_F(Fit, RanksByAicAndSaysWhatItSkipped) {
+TEST_F(Fit, RanksAndSaysWhatItSkipped) {
   const ranking result = rank(engine, read_sample("tests/golden/fits/data/federalist_may.csv"));
   std::vector<std::string_view> order, skipped;
   for (const fit_result& each : result.fits) order.push_back(each.family);
@@ -180,7 +198,11 @@ TEST_F(Fit, RanksByAicAndSaysWhatItSkipped) {
   EXPECT_THAT(result.skipped[2].reason, HasSubstr("support"));
 
   const std::string mixed[] = {"poisson", "normal"};
-  EXPECT_THAT([&] { rank(engine, calls(), mixed); }, IsRefusedWith("cannot be ranked together"));
+  EXPECT_THAT(
+      [&] {
+        rank(engine, sample{{1.5, 2, 4}, {}}, mixed);
+      },
+      IsRefusedWith("cannot be ranked together"));
   EXPECT_THAT([&] { rank(engine, calls(), {}, {.fixed = {{"nn", 3}}}); }, IsRefusedWith("'nn'"));
 }
 

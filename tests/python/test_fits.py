@@ -194,3 +194,37 @@ def test_results_and_data_survive_pickling():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_ranking_says_first_that_no_family_fits():
+    heights = np.rint(np.random.default_rng(1).normal(170, 7, 500))
+    counted = kb.rank(heights, "discrete")
+    assert repr(counted).startswith("<Ranking: no family fits")
+    ranked = kb.rank(heights, rank_by="aic")
+    assert ranked.warning is None
+    assert [each.aic for each in ranked] == sorted(each.aic for each in ranked)
+    assert ranked["normal"].aic < ranked["poisson"].aic
+    with pytest.raises(ValueError, match="bic or aic"):
+        kb.rank(heights, rank_by="hqc")
+
+
+def test_a_truncation_of_whole_numbers_keeps_their_whole_cells():
+    ranked = kb.rank(kb.Counts([3, 4, 5], [10, 30, 12]), ["poisson", "normal"], truncate=(3, 8))
+    assert ranked["normal"].model.cdf([2.5, 8.5]).tolist() == [0, 1]
+    assert ranked["normal"].cdf(3.0) > 0
+    assert ranked["poisson"].truncate == (3, 8)
+
+
+def test_bins_that_cover_a_window_are_warned_of():
+    edges, counts = [9, 9.5, 10, 10.5, 11], np.array([[5, 191, 191, 5], [150, 191, 191, 150]])
+    with pytest.warns(RuntimeWarning, match="truncate"):
+        kb.fit(kb.Bins(edges, counts[1]), "normal")
+    batch = kb.fit(kb.Bins(edges, counts), "normal")
+    assert batch.warning[0] is None
+    assert "34 observations outside" in batch.warning[1]
+
+
+def test_each_fit_of_a_batch_states_its_own_noise():
+    random = np.random.default_rng(2)
+    batch = kb.fit({size: random.normal(size=size) for size in (100, 10_000, 16)}, "normal")
+    assert [note.split()[-1] for note in batch.note] == ["0.032", "0.001", "0.12"]

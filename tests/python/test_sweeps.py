@@ -42,9 +42,9 @@ def test_measure_base_truncation_and_bins():
     assert truncated.divergence == close(0.129416284386729 + stats.poisson.logcdf(24, 10))
 
     x, normal = np.random.default_rng(0).normal(size=200), {"mu": 0, "sigma": 1}
-    counts, edges = np.histogram(x, 6)
-    binned = kb.sweep(kb.Bins(edges, counts), "normal", normal, "js")
-    assert kb.sweep(x, "normal", normal, "js", bins=6).divergence == close(binned.divergence)
+    edges = [-np.inf, *np.sort(x)[1:-1].reshape(-1, 2).mean(1)[24::25], np.inf]
+    binned = kb.sweep(kb.Bins(edges, [50] * 4), "normal", normal, "js")
+    assert kb.sweep(x, "normal", normal, "js", bins=4).divergence == close(binned.divergence)
 
 
 def test_a_grid_has_one_axis_for_each_array_in_the_order_given():

@@ -51,6 +51,8 @@ void add_fit(command_line& line, arguments& into) {
       .list();
   fit.option("--confidence", "LEVEL", "Of the intervals; by default 0.95",
              [&](text_value text) { into.confidence = read_number("--confidence", text); });
+  fit.option("--rank-by", "CRITERION", "bic, the default, or aic",
+             [&](text_value name) { into.rank_by = criterion_named(name); });
   add_model_options(fit, into);
   add_result_options(fit, into);
   add_plot_options(fit, into, true);

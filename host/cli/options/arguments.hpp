@@ -7,7 +7,7 @@
 
 #include "host/io/layout/align.hpp"
 #include "kullback/blocks.hpp"
-#include "kullback/family.hpp"
+#include "kullback/fit.hpp"
 
 namespace kullback::cli {
 
@@ -33,6 +33,7 @@ struct arguments {
   bool paired = false;
   std::optional<range> truncate;
   double confidence = 0.95;
+  criterion rank_by = criterion::bic;
   std::int64_t neighbours = 10, top_bins = 0;
 
   std::vector<std::string> jobs;

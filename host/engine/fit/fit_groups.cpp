@@ -167,7 +167,7 @@ void fit_batch(context& engine, const data_batch& data, std::span<const fit_targ
     const auto per_task = std::min(1 + static_cast<std::int64_t>(4096 / (16 + batch.usual_size())),
                                    sets / 4 / threads);
     std::vector<std::optional<context>> workers(threads);
-    cpu::parallel_for(engine.options(), (sets + per_task - 1) / per_task,
+    cpu::parallel_for(engine.options(), ceil_div(sets, per_task),
                       [&](std::int64_t task, int worker) {
                         std::optional<context>& own = workers[worker];
                         if (!own) own.emplace("cpu", context_options{.threads = 1});

@@ -33,14 +33,33 @@ std::string message_of(const fit_record& record, const fit_setup& setup,
   if (record.status == fit_status::converged) return {};
   if (record.status == fit_status::not_converged)
     return "the search did not converge: these are the best parameters that it saw";
-  const std::string own = record.detail.why
-                              ? fault_of(record.detail, setup, "").message()
-                              : drift_text(record, searched, setup.fit.report_alternative);
+  std::string own = record.detail.why ? fault_of(record.detail, setup, "").message()
+                                      : drift_text(record, searched, setup.fit.report_alternative);
+  if (setup.rules.truncated && !searched.truncated_limit.empty() &&
+      record.drifting[0] != drift::none && record.drifting[1] == drift::to_upper)
+    own += fmt::format("; the truncated {} tends to {}", searched.name, searched.truncated_limit);
   if (record.limit == limit_reason::none) return own;
   return (record.limit == limit_reason::collapsed
               ? fmt::format("{}, so the best fit is a {}", setup.family.collapse, searched.name)
               : setup.family.limit_meaning) +
          (own.empty() ? "" : "; there, " + own);
+}
+
+std::string note_of(const fit_record& record, const fit_setup& setup) {
+  std::string note(note_on(record.detail.kind, setup.rules));
+  if (record.noise > 0)
+    note += fmt::format(": sampling alone would give a true model 0 +- {:.2g}", record.noise);
+  return note;
+}
+
+std::string warning_on(const fit_record& record) {
+  if (record.outside == 0) return {};
+  return fmt::format(
+      "the fitted model expects {} outside the bins, where the fit took there to be none: if the "
+      "bins cover only a window, give its ends as truncate",
+      record.sample_size > 0
+          ? fmt::format("{:.0f} observations", record.outside * record.sample_size)
+          : fmt::format("{:.2g}% of the data", 100 * record.outside));
 }
 
 }  // namespace
@@ -67,7 +86,8 @@ fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) co
   const family_definition& searched = at_limit ? *family.limit : family;
   record.detail.model.alternative = fit.report_alternative;
   result.message = message_of(record, *this, searched);
-  result.note = note_on(record.detail.kind, rules);
+  result.note = note_of(record, *this);
+  result.warning = warning_on(record);
   result.fitted = {searched.name, searched.named(record.detail.model), options.truncate};
   result.divergence = record.divergence;
   result.sample_size = record.sample_size;

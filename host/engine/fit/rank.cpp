@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <deque>
 
-#include "host/engine/fit/fit_groups.hpp"
+#include "host/engine/fit/contest.hpp"
+#include "host/engine/fit/fit_setup.hpp"
+#include "host/engine/measure_lookup.hpp"
 #include "host/engine/models/batch_reader.hpp"
 #include "kernels/cpu/sample_passes.hpp"
 #include "kernels/models/cells/checks.hpp"
@@ -30,108 +31,143 @@ bool all_counts(const batch_reader& batch) {
   return true;
 }
 
-std::vector<const family_definition*> choose_families(const batch_reader& batch,
-                                                      std::span<const std::string> names) {
-  std::vector<const family_definition*> chosen;
+struct field {
+  family_list discrete, continuous;
+
+  void add(std::string_view name) {
+    const family_definition* family = find_family(name).get();
+    family_list& own = family->traits.discrete() ? discrete : continuous;
+    if (std::find(own.begin(), own.end(), family) == own.end()) own.push_back(family);
+  }
+  bool mixed() const { return !discrete.empty() && !continuous.empty(); }
+};
+
+field choose_families(const batch_reader& batch, std::span<const std::string> names) {
+  field chosen;
   if (names.empty() ||
       (names.size() == 1 && (names[0] == "discrete" || names[0] == "continuous"))) {
     const bool discrete = names.empty() ? all_counts(batch) : names[0] == "discrete";
     for (const family_info& info : families()) {
-      if (info.discrete == discrete) chosen.push_back(find_family(info.name).get());
+      if (info.discrete ? discrete : names.empty() || !discrete) chosen.add(info.name);
     }
     return chosen;
   }
-  for (const std::string& name : names) {
-    const family_definition* family = find_family(name).get();
-    if (std::find(chosen.begin(), chosen.end(), family) == chosen.end()) chosen.push_back(family);
-    if (family->traits.discrete() != chosen[0]->traits.discrete()) {
-      fail("{} and {} cannot be ranked together: one is discrete and the other continuous",
-           chosen[0]->name, name);
-    }
+  for (const std::string& name : names) chosen.add(name);
+  if (chosen.mixed() && !all_counts(batch)) {
+    fail(
+        "{} and {} cannot be ranked together: one is discrete and the other continuous, and the "
+        "data is not whole numbers from 0 up",
+        chosen.discrete[0]->name, chosen.continuous[0]->name);
   }
   return chosen;
 }
 
-bool has_parameter(const family_definition& family, std::string_view name) {
-  for (int i = 0; i < family.count(); ++i) {
-    if (family.parameter(i, false) == name || family.parameter(i, true) == name) return true;
-  }
-  return false;
-}
-
 /// Throws for options that are wrong whichever family takes them.
-void check_options(std::span<const family_definition* const> chosen, const fit_options& options) {
+void check_options(const field& chosen, const fit_options& options) {
   confidence_quantile(options.confidence);
   (void)model_setup("normal", {options.model.measure, options.model.base, {}, options.model.bins});
   if (const auto kept = options.model.truncate; kept && !(kept->lower <= kept->upper))
     fail("the truncation from {} to {} is empty", kept->lower, kept->upper);
   for (const auto& entry : options.fixed) {
-    if (std::none_of(chosen.begin(), chosen.end(), [&](const family_definition* family) {
-          return has_parameter(*family, entry.first);
-        })) {
+    const auto has_it = [&](const auto* family) { return has_parameter(*family, entry.first); };
+    if (std::ranges::none_of(chosen.discrete, has_it) &&
+        std::ranges::none_of(chosen.continuous, has_it)) {
       fail("none of the families to rank has a parameter '{}'", entry.first);
     }
   }
 }
 
-/// One family's part in a ranking: its fits, or why it takes these options for no data set.
-struct contender {
-  contender(const family_definition& chosen, fit_options all, std::size_t sets)
-      : family(chosen), options(std::move(all)) {
-    std::erase_if(options.fixed,
-                  [&](const auto& entry) { return !has_parameter(family, entry.first); });
-    try {
-      fits.emplace(setup.emplace(family.name, options), sets);
-    } catch (const invalid_input& error) {
-      refusal = error;
-    }
-  }
+bool rejected(const fit_result& fit) { return fit.p_value < 0.05; }
 
-  const family_definition& family;
-  fit_options options;
-  std::optional<fit_setup> setup;
-  std::optional<host_fit_table> fits;
-  fault refusal;
-};
+/// Whether any model could be ahead of this one by so much: none is likelier than the data's own
+/// shares.
+bool can_be_beaten(const fit_result& fit, const fit_options& options, double lead) {
+  const double excess = 2 * fit.sample_size * fit.divergence / units_per_nat(options.model.base);
+  const double least_charge = options.rank_by == criterion::aic ? 2 : std::log(fit.sample_size);
+  return -2 * fit.log_likelihood - excess + least_charge < score_of(fit, options.rank_by) - lead;
+}
+
+/// Ranks the discrete families by likelihood, and the continuous ones too where one of them is
+/// clearly better. Among a dozen, one often comes just ahead of the true family of counts.
+std::vector<ranking> rank_by_likelihood(contest counted, const field& chosen) {
+  constexpr double clear_lead = 4;
+  counted.options.model.measure = "kl";
+  counted.enter(chosen.discrete);
+  contest mixed = counted;
+  const auto best = [](const contest& all, std::size_t set) -> const fit_result& {
+    return all.rankings[set].fits.front();
+  };
+  const auto open = [&](std::size_t set) {
+    return !counted.rankings[set].fits.empty() &&
+           can_be_beaten(best(counted, set), counted.options, clear_lead);
+  };
+  const auto measured = [&](std::size_t set) {
+    const criterion by = counted.options.rank_by;
+    return open(set) &&
+           score_of(best(mixed, set), by) < score_of(best(counted, set), by) - clear_lead;
+  };
+
+  // Those that extend a simpler family take nine tenths of the time, and wait for a reason.
+  family_list simple, extended;
+  for (const family_definition* family : chosen.continuous)
+    (family->limit == nullptr ? simple : extended).push_back(family);
+  mixed.enter(simple, true, open);
+  mixed.enter(extended, true, [&](std::size_t set) {
+    return measured(set) || (open(set) && rejected(best(counted, set)));
+  });
+  for (std::size_t set = 0; set < counted.batch.size(); ++set) {
+    if (measured(set)) counted.rankings[set] = std::move(mixed.rankings[set]);
+  }
+  return std::move(counted.rankings);
+}
+
+void rank_whole_numbers(contest& all, const field& chosen) {
+  std::vector<ranking> likeliest = rank_by_likelihood(all, chosen);
+  if (all.options.model.measure == "kl") {
+    all.rankings = std::move(likeliest);
+    return;
+  }
+  // Another divergence does not charge for parameters, so the likelihood says which families enter.
+  all.enter(chosen.discrete);
+  all.enter(chosen.continuous, true, [&](std::size_t set) {
+    return !likeliest[set].fits.empty() && likeliest[set].fits[0].rounded;
+  });
+}
+
+std::string warning_on(const ranking& ranked) {
+  if (ranked.fits.empty()) return {};
+  if (!ranked.fits[0].warning.empty()) return ranked.fits[0].warning;
+  const auto unfinished = [](const fit_result& fit) {
+    return fit.status == fit_status::not_converged;
+  };
+  const bool none_stands = std::ranges::all_of(
+      ranked.fits, [&](const fit_result& fit) { return rejected(fit) || unfinished(fit); });
+  return none_stands && std::ranges::any_of(ranked.fits, rejected)
+             ? "no family fits: the test of fit rejects every one at the 5% level"
+             : "";
+}
 
 }  // namespace
+
+criterion criterion_named(std::string_view name) {
+  if (name != "bic" && name != "aic") fail("families are ranked by bic or aic, not by '{}'", name);
+  return name == "aic" ? criterion::aic : criterion::bic;
+}
 
 std::vector<ranking> rank(context& context, std::span<const data_set> batch,
                           std::span<const std::string> families, const fit_options& options) {
   const data_batch data = batch;
-  const std::vector<const family_definition*> chosen =
-      choose_families(batch_reader(data), families);
+  const field chosen = choose_families(batch_reader(data), families);
   check_options(chosen, options);
-  std::deque<contender> contenders;
-  std::vector<fit_target> targets;
-  for (const family_definition* family : chosen) {
-    const contender& each = contenders.emplace_back(*family, options, batch.size());
-    if (each.fits) targets.push_back(each.fits->target);
+  contest all{context, batch, options};
+  if (families.empty() && chosen.mixed()) {
+    rank_whole_numbers(all, chosen);
+  } else {
+    all.enter(chosen.discrete);
+    all.enter(chosen.continuous, chosen.mixed());
   }
-  fit_batch(context, data, targets);
-
-  std::vector<ranking> rankings(batch.size());
-  for (const contender& each : contenders) {
-    for (std::int64_t set = 0; set < std::ssize(batch); ++set) {
-      fit_result fit = each.fits
-                           ? each.fits->target.setup->read(each.fits->target.table, set)
-                           : fit_result{.message = each.refusal.message(), .why = each.refusal};
-      if (fit.status == fit_status::failed) {
-        rankings[set].skipped.push_back(
-            {each.family.name, std::move(fit.message), std::move(fit.why)});
-      } else {
-        rankings[set].fits.push_back(std::move(fit));
-      }
-    }
-  }
-  const auto key = [](const fit_result& fit) {
-    return std::isnan(fit.aic) ? fit.divergence : fit.aic;
-  };
-  for (ranking& each : rankings) {
-    std::stable_sort(each.fits.begin(), each.fits.end(),
-                     [&](const fit_result& a, const fit_result& b) { return key(a) < key(b); });
-  }
-  return rankings;
+  for (ranking& each : all.rankings) each.warning = warning_on(each);
+  return std::move(all.rankings);
 }
 
 ranking rank(context& context, const data_set& data, std::span<const std::string> families,

@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "host/engine/fail.hpp"
-#include "kernels/models/cells/binning.hpp"
 
 namespace kullback {
 namespace {
@@ -99,7 +98,11 @@ std::vector<double> equal_edges(double least, double greatest, std::int64_t coun
   if (!(least < greatest) || std::isinf(greatest - least))
     fail("the range from {} to {} is {}", least, greatest, least < greatest ? "too wide" : "empty");
   std::vector<double> edges(count + 1);
-  for (std::int64_t i = 0; i <= count; ++i) edges[i] = equal_edge({least, greatest}, count, i);
+  // As NumPy's linspace has them, so that a value on an edge falls in the same bin.
+  const double width = (greatest - least) / static_cast<double>(count);
+  for (std::int64_t i = 0; i < count; ++i)
+    edges[i] = std::min(least + static_cast<double>(i) * width, greatest);
+  edges.back() = greatest;
   return without_repeats(std::move(edges));
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/cpu/sample_passes.hpp"
+#include "kernels/models/cells/binning.hpp"
 
 namespace kullback {
 namespace {
@@ -91,7 +92,7 @@ double batch_reader::usual_cells(const cell_rules& rules) const {
   const double size = usual_size();
   if (!is_sample(kind(0)) || rules.takes_density_at(kind(0))) return size;
   if (!rules.family.discrete())
-    return std::min(size, rules.bins > 0 ? static_cast<double>(rules.bins) : std::sqrt(size));
+    return static_cast<double>(quantile_bins::size_for(std::llround(size), rules.bins));
   const data_view first = (*this)[0];
   if (kind(0) != data_kind::observations || first.size == 0 || device() != host_memory) return size;
   const cpu::extent seen =

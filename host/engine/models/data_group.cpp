@@ -106,9 +106,10 @@ cell_job data_group::make_cells(cell_rules rules, bool for_fit) {
       stages.reserve<interval>(scratch::intervals, sets * job.interval_room), sets};
   job.cells.truncated = rules.truncated;
 
-  const auto runs_in = [](std::int64_t size) { return (size + run_size - 1) / run_size; };
-  if (of_density)
+  if (of_density) {
+    stages.run(find_unit{{job}}, sets, 1, values / 64);
     stages.run(estimate_entropy{job}, sets, runs_in(values), std::min(values, run_size) / 4);
+  }
   stages.run(lay_cells{{job}}, sets, 1, values);
   const census laid = stages.take_census();
   job.cells.most_points = laid.points;

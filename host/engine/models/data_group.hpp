@@ -50,6 +50,7 @@ class data_group {
 
   std::int64_t size() const { return data_.size; }
   data_kind kind() const { return data_.kind; }
+  const tally* tallies() const { return tallies_; }
 
   /// Makes the cells, which replace any earlier ones. A fit's have room for thinned copies.
   cell_job make_cells(cell_rules rules, bool for_fit);

@@ -11,12 +11,14 @@ namespace {
 /// A family's limit comes before it in the list.
 template <family::distribution Family>
 family_handle define(std::span<const family_handle> earlier) {
-  family_definition family{.name = std::string(Family::name),
-                           .summary = std::string(Family::summary),
-                           .parameter_names = {},
-                           .alternative_name = {},
-                           .traits = family_traits::of<Family>(static_cast<int>(earlier.size())),
-                           .collapse = std::string(family::search_of<Family>::collapse)};
+  family_definition family{
+      .name = std::string(Family::name),
+      .summary = std::string(Family::summary),
+      .parameter_names = {},
+      .alternative_name = {},
+      .traits = family_traits::of<Family>(static_cast<int>(earlier.size())),
+      .collapse = std::string(family::search_of<Family>::collapse),
+      .truncated_limit = std::string(family::search_of<Family>::truncated_limit)};
   for (const family::parameter& each : Family::parameters)
     family.parameter_names.emplace_back(each.name);
   if constexpr (family::has_alternative<Family>)

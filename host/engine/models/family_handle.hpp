@@ -18,7 +18,7 @@ struct family_definition {
   std::string alternative_name;
   family_traits traits;
   /// What to say if every minimum closes on a point.
-  std::string collapse;
+  std::string collapse, truncated_limit;
   /// The simpler family that this one tends to, if there is one, and what it means to reach it.
   family_handle limit = {};
   std::string limit_meaning = {};

@@ -3,9 +3,11 @@
 
 #include "host/engine/context_state.hpp"
 #include "host/engine/fail.hpp"
+#include "host/engine/fit/rounded_sample.hpp"
 #include "host/engine/models/data_group.hpp"
 #include "host/engine/models/model_setup.hpp"
 #include "host/engine/sweep/bound_grid.hpp"
+#include "host/engine/sweep/divergences.hpp"
 #include "host/engine/verifying.hpp"
 #include "kullback/fit.hpp"
 
@@ -18,16 +20,6 @@ constexpr double cell_visits_to_verify = 1e6;
 void record_divergence(verification& report, std::int64_t index, double found, double exact,
                        const model_setup& setup) {
   record(report, index, found, exact, 1e-10 * std::abs(exact) + 1e-11 * setup.units_per_nat);
-}
-
-/// Every divergence of a grid. Unlike `sweep`, it lets all of them be infinite.
-std::vector<double> divergences_of(context& engine, const data_set& data, std::string_view family,
-                                   const grid& grid, sweep_options options) {
-  std::vector<double> values(count_candidates(grid, options.paired));
-  options.divergences = values;
-  const std::string error = sweep(engine, std::span(&data, 1), family, grid, options)[0].error;
-  if (std::isnan(values[0])) throw invalid_input(error);
-  return values;
 }
 
 /// Counted in points.
@@ -112,11 +104,14 @@ verification verify_fit(const data_set& data, const fit_options& options,
   for (const auto& [name, value] : result.fitted.parameters)
     fitted.emplace_back(std::string(name), std::vector{value});
   context reference("reference");
+  model_options model = options.model;
+  model.truncate = result.fitted.truncate;
+  const auto rounded = result.rounded ? std::optional(rounded_sample(data, model)) : std::nullopt;
   const double exact =
-      sweep(reference, data, result.fitted.family, fitted, {options.model}).divergence;
+      sweep(reference, rounded ? rounded->cells() : data, result.fitted.family, fitted, {model})
+          .divergence;
   verification report{.total = 1};
-  record_divergence(report, 0, result.divergence, exact,
-                    model_setup(result.fitted.family, options.model));
+  record_divergence(report, 0, result.divergence, exact, model_setup(result.fitted.family, model));
   return report;
 }
 

@@ -157,16 +157,11 @@ std::string_view note_on(data_kind kind, const cell_rules& rules) {
   if (rules.takes_density_at(kind))
     return "the divergence rests on an estimate of the data's entropy, and can be slightly "
            "negative";
-  const bool binned = is_sample(kind) && !rules.family.discrete();
-  if (rules.rule != measure::cell_rule::partition)
-    return binned ? "the observations were put in equal bins over their range" : "";
-  return binned ? "the observations were put in equal bins over their range; empty inner bins "
-                  "joined their "
-                  "nearest occupied bin, and each outer tail became a cell of half the smallest "
-                  "count (at most 1/2)"
-                : "empty inner cells joined their nearest occupied cell, and each outer tail "
-                  "became a cell of "
-                  "half the smallest count (at most 1/2)";
+  if (is_sample(kind) && !rules.family.discrete())
+    return "the observations were put in bins of about equal count";
+  if (rules.rule != measure::cell_rule::partition) return {};
+  return "empty inner cells joined their nearest occupied cell, and each outer tail became a cell "
+         "of half the smallest count (at most 1/2)";
 }
 
 }  // namespace kullback

@@ -6,8 +6,10 @@
 #include "host/engine/models/data_group.hpp"
 #include "host/engine/models/wording.hpp"
 #include "host/engine/sweep/bound_grid.hpp"
+#include "host/engine/sweep/divergences.hpp"
 #include "host/engine/sweep/sharing.hpp"
 #include "kernels/cpu/threads.hpp"
+#include "kernels/models/search/descent.hpp"
 
 namespace kullback {
 namespace {
@@ -86,6 +88,8 @@ class sweep_plan {
     return results;
   }
 
+  bool follows_ridges = true;
+
  private:
   void check_outputs(const batch_reader& batch, matrix_view<double> table) const {
     check_table(table, fields_, batch.size());
@@ -126,6 +130,26 @@ class sweep_plan {
     return work;
   }
 
+  /// Descends from each best candidate. Along one axis alone its neighbours enclose the optimum.
+  void follow_ridges(stage_session& session, const sweep_job& job, swept_job& swept,
+                     bool only_likelihood) const {
+    const family_traits& family = setup_.family.traits;
+    int free = 0;
+    for (int i = 0; i < family.count; ++i) {
+      const bool smooth = i != family.kinked && family.parameters[i].role != family::role::trials;
+      if (!smooth || grid_.extents[i].lower == grid_.extents[i].upper) continue;
+      swept.free.add(i);
+      ++free;
+    }
+    if (free < 2 || !follows_ridges) return;
+    const std::int64_t sets = swept.data.size;
+    const bool summarised = only_likelihood && family.likelihood_sums == family_traits::sums::none;
+    swept.descents = session.stages.reserve<descent>(scratch::descents, sets);
+    session.stages.run(leave_best{swept}, sets, 1, 0);
+    session.kernels.descend({job.scoring, job.data, swept.descents, sets, sets, free,
+                             summarised ? 0 : job.data.most_points});
+  }
+
   void sweep_groups(model_kernels& kernels, const batch_reader& batch, double cells,
                     matrix_view<double> table) const {
     const auto sets = static_cast<double>(batch.size());
@@ -143,7 +167,7 @@ class sweep_plan {
 
     for (std::int64_t first = 0; first < batch.size();) {
       if (first > 0) cpu::allow_cancelling();
-      data_group group(session, batch, first, batch.size());
+      data_group group(session, batch, first, batch.size(), sizeof(descent));
       const cell_job made = group.make_cells(setup_.rules, false);
       const sweep_job job{
           .scoring = {setup_.family.traits.code, setup_.measure, setup_.family.count(),
@@ -159,10 +183,12 @@ class sweep_plan {
       sum_sharing(setup_.family.traits, group.only_likelihood(), grid, grid_.extents[0],
                   made.cells.most_points)
           .sweep(kernels, job);
+      swept_job swept{made, grid, grid_.alternative, {}, job.best};
+      std::copy_n(grid_.extents, max_parameters, swept.extents);
+      follow_ridges(session, job, swept, group.only_likelihood());
       session.fill(table, first, group.size(), [&](matrix_view<double> columns) {
-        conclude_sweep conclusion{made, grid, grid_.alternative, {}, job.best, columns};
-        std::copy_n(grid_.extents, max_parameters, conclusion.extents);
-        stages.run(conclusion, group.size(), 1, 0);
+        swept.table = columns;
+        stages.run(conclude_sweep{swept}, group.size(), 1, 0);
       });
       first += group.size();
     }
@@ -175,6 +201,17 @@ class sweep_plan {
 };
 
 }  // namespace
+
+std::vector<double> divergences_of(context& engine, const data_set& data, std::string_view family,
+                                   const grid& grid, sweep_options options) {
+  std::vector<double> values(count_candidates(grid, options.paired));
+  options.divergences = values;
+  sweep_plan plan(family, grid, options);
+  plan.follows_ridges = false;
+  const std::string error = plan.results_of(engine, std::span(&data, 1))[0].error;
+  if (std::isnan(values[0])) throw invalid_input(error);
+  return values;
+}
 
 std::vector<std::string> sweep_fields(std::string_view family, const grid& grid) {
   // Paired or not, the fields are the same; only the sizes of unpaired axes need not agree.

@@ -117,6 +117,7 @@ nb::dict describe_fits(std::span<const fit_result> results, bool batch) {
   fields.text("status", [](const fit_result& result) { return text::name_of(result.status); });
   fields.text("message", &fit_result::message);
   fields.text("note", &fit_result::note);
+  fields.text("warning", &fit_result::warning);
   fields.text("_model_family", [](const fit_result& result) { return result.fitted.family; });
   fields.parameters(
       "_model_parameters",
@@ -154,11 +155,13 @@ std::string fill_fits(const data_arguments& data, std::string_view family,
   });
 }
 
-/// For each data set, its fits by family, best first, and the reasons for the families skipped.
+/// For each data set, its fits by family, best first, the reasons for the families skipped, and the
+/// warning.
 nb::list run_rank(const data_arguments& data, bool batch, const std::vector<std::string>& names,
                   const options_argument& model, const parameters_argument& fixed,
-                  double confidence, const placement& where) {
-  const fit_options options = to_fit_options(model, fixed, confidence);
+                  double confidence, std::string_view rank_by, const placement& where) {
+  fit_options options = to_fit_options(model, fixed, confidence);
+  options.rank_by = criterion_named(rank_by);
   const auto [results, device] = run_on(where, [&](context& engine) {
     const std::vector<data_set> sets = to_data_sets(data);
     return batch ? rank(engine, sets, names, options)
@@ -169,10 +172,13 @@ nb::list run_rank(const data_arguments& data, bool batch, const std::vector<std:
     nb::dict fits;
     nb::dict skipped;
     for (const fit_result& result : ranked.fits) {
-      fits[interned(result.family)] = with_device(describe_fits({&result, 1}, false), device);
+      nb::dict fields = with_device(describe_fits({&result, 1}, false), device);
+      if (const auto kept = result.fitted.truncate; kept && result.rounded)
+        fields["truncate"] = nb::make_tuple(kept->lower, kept->upper);
+      fits[interned(result.family)] = fields;
     }
     for (const skipped_family& each : ranked.skipped) skipped[interned(each.family)] = each.reason;
-    rankings.append(nb::make_tuple(fits, skipped));
+    rankings.append(nb::make_tuple(fits, skipped, ranked.warning));
   }
   return rankings;
 }

@@ -99,12 +99,13 @@ def _sweep_part(
     return found
 
 
-def _on_edge(best: dict[str, float], parts: list[Fields]) -> bool:
-    for name, value in best.items():
-        ends = [end for part in parts for end in part["ends"][name]]
-        if min(ends) < max(ends) and value in (min(ends), max(ends)):
-            return True
-    return False
+def _on_edge(job: SweepJob, data: DataSets, best: dict[str, float], parts: list[Fields]) -> bool:
+    """Ask the engine, on a small grid that has the same extent and the same best."""
+    ends = {name: [end for part in parts for end in part["ends"][name]] for name in best}
+    axes: Axes = {name: np.unique([min(own), best[name], max(own)]) for name, own in ends.items()}
+    return bool(
+        job._replace(paired=False, keep=False).run(data, axes, Target("cpu", None))["on_edge"]
+    )
 
 
 def sweep(client: Any, job: SweepJob, data: DataSets, axes: Axes, target: Target) -> Fields:
@@ -131,7 +132,7 @@ def sweep(client: Any, job: SweepJob, data: DataSets, axes: Axes, target: Target
         row, rest = divmod(part["best_index"], (end - first) * inner)
         part["best_index"] = (row * sizes[longest] + first) * inner + rest
     found = dict(min(parts, key=lambda part: (part["divergence"], part["best_index"])))
-    found["on_edge"] = _on_edge(found["best"], parts)
+    found["on_edge"] = _on_edge(job, data, found["best"], parts)
     found["candidates"] = grid.count
     found["device"] = _joined([part["device"] for part in parts], ())
     del found["ends"]

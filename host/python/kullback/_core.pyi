@@ -14,7 +14,7 @@ ModelOptions: TypeAlias = tuple[str, float | None, Range, int | None]
 Labels: TypeAlias = tuple[str, Sequence[str], Sequence[float], bool]
 Axes: TypeAlias = Sequence[tuple[str, Any, str | None]]
 Fields: TypeAlias = dict[str, Any]
-Ranked: TypeAlias = tuple[dict[str, Fields], dict[str, str]]
+Ranked: TypeAlias = tuple[dict[str, Fields], dict[str, str], str]
 
 version: str
 fit_statistics: list[str]
@@ -171,6 +171,7 @@ def rank(
     options: ModelOptions,
     fixed: Parameters,
     confidence: float,
+    rank_by: str,
     where: Placement,
     /,
 ) -> list[Ranked]: ...

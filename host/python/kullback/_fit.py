@@ -78,6 +78,8 @@ def fit(
         result = Fit(job.described(found, sets, family))
     if not result.converged:
         warnings.warn(f"the fit of {family} did not converge: {result.message}", RuntimeWarning, 2)
+    if result.warning:
+        warnings.warn(result.warning, RuntimeWarning, 2)
     return result
 
 
@@ -105,14 +107,16 @@ def rank(
     truncate: Truncation | None = None,
     bins: int | None = None,
     confidence: float = 0.95,
+    rank_by: str = "bic",
     device: str = "auto",
     threads: int | None = None,
 ) -> Any:
-    """Fit several families, and return a `Ranking`: by AIC where there is one, else by divergence.
+    """Fit several families, and return a `Ranking`: by "bic" or "aic", else by divergence.
 
-    `families` holds names, or is "discrete" or "continuous". By default it is discrete if every
-    outcome is a non-negative integer. A fixed parameter applies to each family that has it. A
-    batch gives a list of rankings, or a dict of them if it was a dict or a groupby.
+    `families` holds names, or is "discrete" or "continuous". By default whole numbers from 0 up
+    are counts, unless they are clearly likelier as rounded measurements. A fixed parameter applies
+    to each family that has it. A batch gives a list of rankings, or a dict of them if it was a
+    dict or a groupby.
 
     >>> import kullback as kb
     >>> kicks = kb.Counts([0, 1, 2, 3, 4], [109, 65, 22, 3, 1])
@@ -126,11 +130,16 @@ def rank(
     if families is not None and not names:
         raise ValueError("rank: families is empty; pass None for the default ones")
 
-    def ranking(own: DataSets, fits: dict[str, Fields], skipped: dict[str, str]) -> Ranking:
-        ranked = tuple(Fit(job.described(found, own, name)) for name, found in fits.items())
-        return Ranking(ranked, skipped)
+    def ranking(
+        own: DataSets, fits: dict[str, Fields], skipped: dict[str, str], warning: str
+    ) -> Ranking:
+        # A fit to rounded measurements brings its own truncation.
+        ranked = [
+            Fit(job.described(dict(found), own, name) | found) for name, found in fits.items()
+        ]
+        return Ranking(tuple(ranked), skipped, warning or None)
 
-    found = job.rank(sets, names, Target(device, threads))
+    found = job.rank(sets, names, _options.text(rank_by, "rank_by"), Target(device, threads))
     if not sets.is_batch:
         return ranking(sets, *found[0])
     rankings = [ranking(sets.single(row), *each) for row, each in enumerate(found)]

@@ -31,6 +31,8 @@ class _Fitted(Result, Generic[Estimate, Number, Text]):
     """What the boundary means, why the fit did not converge, or why it failed."""
     note: Text
     """What a reader must know about the divergence, such as that it is an estimate."""
+    warning: Text
+    """Why the fit may mislead."""
     parameters: dict[str, Estimate]
     """Fixed ones too. At a boundary some may be infinite."""
     standard_errors: dict[str, Number]
@@ -99,7 +101,7 @@ class Fit(_Fitted[float, float | None, str | None]):
             for name, value in self.parameters.items()
         )
         parts = [f"{self.family}({estimates})", f"{self.measure} {self.divergence:.6g} {self.unit}"]
-        parts += [] if self.aic is None else [f"AIC {self.aic:.2f}"]
+        parts += [] if self.aic is None else [f"AIC {self.aic:.2f}", f"BIC {self.bic:.2f}"]
         parts += [] if self.p_value is None else [f"p-value {self.p_value:.3g}"]
         state = "at a boundary" if self.converged else "NOT CONVERGED"
         return ", ".join(parts) + (
@@ -107,7 +109,7 @@ class Fit(_Fitted[float, float | None, str | None]):
         )
 
     def __repr__(self) -> str:
-        return f"<Fit: {self._summary()}{f'; {self.note}' if self.note else ''}>"
+        return f"<Fit: {'; '.join(filter(None, [self.warning, self._summary(), self.note]))}>"
 
 
 class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
@@ -152,6 +154,8 @@ class Ranking(Sequence[Fit]):
     fits: tuple[Fit, ...]
     skipped: dict[str, str]
     """The reason for each family that has no fit."""
+    warning: str | None = None
+    """The best fit's warning, or that the test of fit rejects every family."""
 
     def __len__(self) -> int:
         return len(self.fits)
@@ -162,7 +166,7 @@ class Ranking(Sequence[Fit]):
     def __getitem__(self, key: slice) -> Ranking: ...
     def __getitem__(self, key: int | str | slice) -> Fit | Ranking:
         if isinstance(key, slice):
-            return Ranking(self.fits[key], self.skipped)
+            return Ranking(self.fits[key], self.skipped, self.warning)
         if not isinstance(key, str):
             return self.fits[key]
         if key in self.skipped:
@@ -194,4 +198,4 @@ class Ranking(Sequence[Fit]):
         lines = [f"{place}. {each._summary()}" for place, each in enumerate(self.fits, 1)]
         lines += [f"skipped {family}: {reason}" for family, reason in self.skipped.items()]
         lines += dict.fromkeys(each.note for each in self.fits if each.note)
-        return "\n  ".join(["<Ranking:", *lines]) + ">"
+        return "\n  ".join([f"<Ranking: {self.warning or ''}".rstrip(), *lines]) + ">"

@@ -15,9 +15,12 @@ class SweepKeywords(_ModelKeywords, total=False):
     keep_divergences: bool | None
     client: Any
 
-class RankKeywords(_ModelKeywords, total=False):
+class _FittingKeywords(_ModelKeywords, total=False):
     fixed: Mapping[str, float] | None
     confidence: float
 
-class FitKeywords(RankKeywords, total=False):
+class RankKeywords(_FittingKeywords, total=False):
+    rank_by: str
+
+class FitKeywords(_FittingKeywords, total=False):
     client: Any

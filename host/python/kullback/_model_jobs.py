@@ -74,7 +74,7 @@ class FitJob:
         )
         return table.filled(lambda values: _core.fit_into(place.parts(data), *asked, values, where))
 
-    def rank(self, data: DataSets, families: list[str], target: Target) -> list[Ranked]:
+    def rank(self, data: DataSets, families: list[str], by: str, target: Target) -> list[Ranked]:
         return _core.rank(
             data.parts,
             data.is_batch,
@@ -82,6 +82,7 @@ class FitJob:
             self._options,
             self._fixed,
             self._confidence,
+            by,
             target.placement(),
         )
 

@@ -6,12 +6,14 @@ import pickle
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
+
 from kullback._data import DataSets
 from kullback._grid import on_host
 from kullback._host_arrays import doubles
 from kullback._results import Batch
 
-VERSION = 1
+VERSION = 2
 """Rises when a class's fields change. `_restore` then brings those of older pickles up to date."""
 
 
@@ -29,15 +31,18 @@ def _state(self: object) -> tuple[int, dict[str, Any]]:
 
 
 def _restore(self: object, pickled: tuple[int, dict[str, Any]] | dict[str, Any]) -> None:
-    # 0.1.0 wrote the bare fields.
-    version, state = (0, pickled) if isinstance(pickled, dict) else pickled
+    # Version 1, which 0.1.0 wrote, is the bare fields.
+    version, state = (1, pickled) if isinstance(pickled, dict) else pickled
     if version > VERSION:
         raise pickle.UnpicklingError(
             f"this {type(self).__name__} was pickled by a newer kullback, in format {version}; "
             f"this one reads up to {VERSION}"
         )
-    if version > 0 and "_data" in state:
+    if version > 1 and "_data" in state:
         state["_data"] = DataSets(**state["_data"])
+    if version == 1 and "status" in state:
+        status = state["status"]
+        state["warning"] = None if isinstance(status, str) else np.full(len(status), None)
     getattr(self, "__dict__", {}).update(state)
 
 

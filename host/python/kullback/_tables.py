@@ -98,7 +98,7 @@ class SweepTable(Table):
 
 
 class FitTable(Table):
-    words = ("status", "message", "note")
+    words = ("status", "message", "note", "warning")
 
     def _single(self, found: Fields) -> Fields:
         if found["status"] == "failed":
@@ -115,8 +115,11 @@ class FitTable(Table):
         }
 
     def _unusual(self, values: Doubles) -> NDArray[np.bool_]:
-        not_converged: NDArray[np.bool_] = values[self._rows["status"]] != 0
-        return not_converged
+        status, outside, noise = (
+            values[self._rows[name]] for name in ("status", "_outside", "_noise")
+        )
+        unusual: NDArray[np.bool_] = (status != 0) | (outside > 0) | (noise != noise.max(initial=0))
+        return unusual
 
     def _completed(
         self, found: Fields, read: Fields, places: NDArray[np.intp], unusual: NDArray[np.bool_]

@@ -44,7 +44,7 @@ inline unsigned block_threads(const device& gpu) {
   return static_cast<unsigned>(gpu.tuned().model_block_threads);
 }
 inline unsigned blocks_for(std::int64_t threads, unsigned each) {
-  return static_cast<unsigned>((threads + each - 1) / each);
+  return static_cast<unsigned>(ceil_div(threads, each));
 }
 inline unsigned blocks_for(const device& gpu, std::int64_t threads) {
   return blocks_for(threads, block_threads(gpu));

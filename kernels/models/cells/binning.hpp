@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/math/partition_point.hpp"
 #include "kernels/models/jobs.hpp"
 
 // Data as counts in bins, each made on demand. A source of bins has `size`, `occupied(i)` and
@@ -60,57 +59,51 @@ struct given_bins {
   }
 };
 
-/// How many bins continuous observations get: as asked, or ceil(sqrt(n)).
-KULLBACK_HD std::int64_t bin_count(const cell_rules& rules, const tally& sample) {
-  const double n = sample.whole_counts ? sample.total : double(sample.size);
-  return rules.bins > 0
-             ? rules.bins
-             : static_cast<std::int64_t>(math::min(std::ceil(math::sqrt(n)), double{most_bins}));
+/// The sum of the counts of the values from `first` up to `end`.
+KULLBACK_HD double count_of(const tally& sample, std::int64_t first, std::int64_t end) {
+  if (sample.untied()) return double(end - first);
+  double count = 0;
+  for (std::int64_t i = first; i < end; ++i) count += sample.counts[i];
+  return count;
 }
 
-/// Edge i of so many equal bins. It is as NumPy's linspace has it, so that a value on an edge falls
-/// in the same bin.
-KULLBACK_HD double equal_edge(range span, std::int64_t count, std::int64_t i) {
-  const double width = (span.upper - span.lower) / double(count);
-  return i == count ? span.upper : math::min(span.lower + double(i) * width, span.upper);
+/// The edge below the value at `index`: halfway to the one before, which for rounded values is
+/// where the rounding changes. The outer edges are open.
+KULLBACK_HD double edge_below(const tally& sample, std::int64_t index) {
+  if (index == 0 || index == sample.size) return index == 0 ? -math::infinity : math::infinity;
+  const double below = sample.values[index - 1], above = sample.values[index];
+  const double middle = below / 2 + above / 2;
+  return middle > below ? middle : above;
 }
 
-/// Bins of equal width over the range of continuous observations. Data that is tight against its
-/// offset has fewer doubles in its range than bins, so some may have no width.
-class equal_bins {
+/// Bins that share out the distinct values of continuous observations evenly, so that an outlier
+/// moves no edge. There are as many as asked, or by default the square root of their number.
+class quantile_bins {
  public:
-  KULLBACK_HD equal_bins(const tally& sample, std::int64_t count)
-      : sample_(sample), size_(count), span_{sample.values[0], sample.values[sample.size - 1]} {}
+  KULLBACK_HD quantile_bins(const tally& sample, std::int64_t asked)
+      : sample_(sample), size_(size_for(sample.size, asked)) {}
+
+  KULLBACK_HD static std::int64_t size_for(std::int64_t values, std::int64_t asked) {
+    constexpr double fewest = 10;
+    const double usual = math::max(std::ceil(math::sqrt(double(values))), fewest);
+    return math::min(asked > 0 ? asked : static_cast<std::int64_t>(usual), values);
+  }
 
   KULLBACK_HD std::int64_t size() const { return size_; }
-  KULLBACK_HD double edge(std::int64_t i) const { return equal_edge(span_, size_, i); }
-  KULLBACK_HD bool occupied(std::int64_t i) const { return values_below(i) < values_below(i + 1); }
+  KULLBACK_HD bool occupied(std::int64_t) const { return true; }
   KULLBACK_HD bin operator[](std::int64_t i) const {
-    const std::int64_t first = values_below(i), end = values_below(i + 1);
-    const bool no_ties = sample_.whole_counts && sample_.total == double(sample_.size);
-    double count = no_ties ? double(end - first) : 0;
-    for (std::int64_t k = first; !no_ties && k < end; ++k) count += sample_.counts[k];
-    return {edge(i), edge(i + 1), count};
+    const std::int64_t first = first_in(i), end = first_in(i + 1);
+    return {edge_below(sample_, first), edge_below(sample_, end), count_of(sample_, first, end)};
   }
-  KULLBACK_HD double border(std::int64_t below, std::int64_t above) const {
-    return edge((below + above) / 2 + 1);
+  KULLBACK_HD double border(std::int64_t, std::int64_t above) const {
+    return edge_below(sample_, first_in(above));
   }
 
  private:
-  /// The first bin that reaches the greatest value holds it.
-  KULLBACK_SHARED std::int64_t values_below(std::int64_t i) const {
-    if (i == asked_) return answer_;
-    const double x = edge(asked_ = i);
-    return answer_ = x == span_.upper ? sample_.size
-                                      : math::partition_point(sample_.size, [&](std::int64_t k) {
-                                          return sample_.values[k] < x;
-                                        });
-  }
+  KULLBACK_HD std::int64_t first_in(std::int64_t i) const { return i * sample_.size / size_; }
 
   const tally& sample_;
   std::int64_t size_;
-  range span_;
-  mutable std::int64_t asked_ = 0, answer_ = 0;  // Neighbours ask about the edge between them.
 };
 
 }  // namespace kullback

@@ -18,16 +18,27 @@ KULLBACK_HD range reach_of(const tally& sample, std::int64_t i) {
   return {(x[below] - x[below - 1]) / 2, (x[above] - x[above - 1]) / 2};
 }
 
-/// Walks the sorted sample with its ties spread out, and stops at its ends. A position is a value
-/// and a shift from it, so that spacings keep their digits at any offset.
+/// Whether a value lies as far from both its neighbours, as one on a grid does.
+KULLBACK_HD bool evenly_spaced(const tally& sample, std::int64_t i) {
+  const auto [below, above] =
+      reach_of(sample, math::min(math::max<std::int64_t>(i, 1), sample.size - 2));
+  return math::abs(above - below) < 1e-6 * below;
+}
+
+/// How many observations have the value at `index`.
+KULLBACK_HD double copies_of(const tally& sample, std::int64_t index) {
+  return sample.unit == 1 ? sample.counts[index] : std::rint(sample.counts[index] / sample.unit);
+}
+
+/// Walks the sorted sample with its ties spread out. A position is a value and a shift from it, so
+/// that spacings keep their digits at any offset.
 class spread_walk {
  public:
   /// Starts `offset` observations from the first copy of the value at `index`.
   KULLBACK_HD spread_walk(const tally& sample, std::int64_t index, double offset)
       : sample_(sample) {
-    while (offset < 0 && index > 0) offset += sample.counts[--index];
-    while (index + 1 < sample.size && offset >= sample.counts[index])
-      offset -= sample.counts[index++];
+    while (offset < 0) offset += copies_of(sample, --index);
+    while (offset >= copies_of(sample, index)) offset -= copies_of(sample, index++);
     enter(index);
     copy_ = offset;
   }
@@ -35,11 +46,14 @@ class spread_walk {
   /// Steps that stay within the present value.
   KULLBACK_HD double ties_left() const { return ties_ - 1 - copy_; }
   KULLBACK_HD bool shares_value_with(const spread_walk& other) const {
-    return index_ == other.index_ && copy_ >= 0;
+    return index_ == other.index_;
   }
   KULLBACK_HD void advance(double steps) {
+    while (steps > ties_left()) {
+      steps -= ties_left() + 1;
+      enter(index_ + 1);
+    }
     copy_ += steps;
-    if (copy_ >= ties_ && index_ + 1 < sample_.size) enter(index_ + 1);
   }
   KULLBACK_HD double operator-(const spread_walk& other) const {
     return (sample_.values[index_] - sample_.values[other.index_]) + (shift() - other.shift());
@@ -49,15 +63,13 @@ class spread_walk {
   KULLBACK_HD void enter(std::int64_t index) {
     index_ = index;
     copy_ = step_ = start_ = 0;
-    ties_ = sample_.counts[index];
+    ties_ = copies_of(sample_, index);
     if (ties_ == 1) return;
     const auto [below, above] = reach_of(sample_, index);
     step_ = (below + above) / ties_;
     start_ = step_ / 2 - below;
   }
-  KULLBACK_HD double shift() const {
-    return start_ + math::min(math::max(copy_, 0.), ties_ - 1) * step_;
-  }
+  KULLBACK_HD double shift() const { return start_ + copy_ * step_; }
 
   const tally& sample_;
   std::int64_t index_ = 0;
@@ -82,62 +94,139 @@ class log_product {
   math::compensated sum_;
 };
 
-/// How many observations a spacing reaches to either side, or 0 for the estimate's limit as ties
-/// multiply: each value's share, spread over its cell.
-KULLBACK_HD std::int64_t spacing_reach(const tally& sample) {
-  const bool countable =
-      sample.whole_counts && sample.total <= math::max(1e8, 100. * double(sample.size));
-  return countable ? std::llround(std::cbrt(sample.total)) : 0;
+/// The ranks between which the spacing about each of n sorted observations is taken. They narrow
+/// towards the ends, where a heavy tail would make a wide one far too long.
+template <class Rank>
+class windows {
+ public:
+  static constexpr int taper = 8;
+
+  KULLBACK_HD explicit windows(Rank n) : last_(n - 1), widest_(Rank(std::rint(std::cbrt(n)))) {}
+
+  /// Within so many ranks of an end, a window may be narrower.
+  KULLBACK_HD Rank margin() const { return taper * widest_; }
+  KULLBACK_HD Rank low(Rank i) const { return math::max<Rank>(i - reach(i), 0); }
+  KULLBACK_HD Rank high(Rank i) const { return math::min(i + reach(i), last_); }
+
+  /// The mean over the windows of what the log of a spacing exceeds the entropy by.
+  KULLBACK_HD double bias() const {
+    const auto n = double(last_ + 1);
+    double sum = 0, left = n;
+    // Each pass takes the ranks at both ends that share a window's size.
+    for (Rank i = 0; left > 0;) {
+      const Rank end = i == 0 ? 1 : (reach(i) + 1) * taper;
+      const double ranks = i >= margin() ? left : math::min(2 * double(end - i), left);
+      sum += ranks * math::digamma(double(high(i) - low(i)));
+      left -= ranks;
+      i = end;
+    }
+    return sum / n - math::digamma(n + 1);
+  }
+
+ private:
+  KULLBACK_HD Rank reach(Rank i) const {
+    const Rank distance = math::min(i, last_ - i);
+    return distance >= margin() ? widest_ : math::max<Rank>(std::int64_t(distance) / taper, 1);
+  }
+
+  Rank last_, widest_;
+};
+
+KULLBACK_HD double observations_in(const tally& sample) {
+  return std::rint(sample.total / sample.unit);
+}
+
+/// The standard deviation of a true model's divergence, as simulation finds it.
+KULLBACK_HD double entropy_noise(const tally& sample) {
+  return std::pow(observations_in(sample), -0.75);
+}
+
+/// For weights that count nothing. On a grid each value's share is spread over its cell.
+KULLBACK_HD double weighted_part(const tally& sample, std::int64_t first, std::int64_t end) {
+  const windows<std::int64_t> around(sample.size);
+  const auto n = double(sample.size);
+  double entropy = 0;
+  for (std::int64_t i = first; i < end; ++i) {
+    const auto [below, above] = reach_of(sample, i);
+    double log_width = math::log(below + above), weight = sample.counts[i];
+    if (!sample.whole_counts && !evenly_spaced(sample, i)) {
+      const std::int64_t low = around.low(i), high = around.high(i);
+      const auto steps = double(high - low);
+      weight = (sample.counts[low] + sample.counts[high]) / 2;
+      for (std::int64_t k = low + 1; k < high; ++k) weight += sample.counts[k];
+      log_width = math::log(sample.values[high] - sample.values[low]) + math::log(steps / n) -
+                  math::digamma(steps) + math::digamma(n + 1);
+    }
+    entropy +=
+        sample.counts[i] / sample.total * (log_width + math::log(sample.total) - math::log(weight));
+  }
+  return entropy;
+}
+
+/// The mean's part from observations with ties. Only a rank near an end need be exact.
+KULLBACK_HD double tied_part(const tally& sample, std::int64_t first, std::int64_t end) {
+  const double n = observations_in(sample);
+  const windows<double> around(n);
+  double rank = 0, left = 0, beyond = 0;
+  for (std::int64_t i = first; i < end; ++i) left += copies_of(sample, i);
+  for (std::int64_t i = first; i > 0 && rank <= around.margin();) rank += copies_of(sample, --i);
+  for (std::int64_t i = end; i < sample.size && beyond <= around.margin();)
+    beyond += copies_of(sample, i++);
+  if (beyond <= around.margin()) rank = n - left - beyond;
+
+  log_product spacings;
+  spread_walk low(sample, first, around.low(rank) - rank),
+      high(sample, first, around.high(rank) - rank);
+  while (true) {
+    // Within one value's ties, and away from the ends, every spacing is the same.
+    const double alike = rank >= around.margin() && low.shares_value_with(high)
+                             ? math::min(high.ties_left(), n - 1 - around.margin() - rank)
+                             : 1;
+    const double times = math::min(math::max(alike, 1.), left);
+    spacings.multiply(high - low, times);
+    if ((left -= times) <= 0) return spacings.log() / n;
+    low.advance(around.low(rank + times) - around.low(rank));
+    high.advance(around.high(rank + times) - around.high(rank));
+    rank += times;
+  }
 }
 
 /// The part of the estimate that comes from the values from `first` up to `end`.
 KULLBACK_SHARED double entropy_part(const tally& sample, std::int64_t first, std::int64_t end) {
-  const std::int64_t m = spacing_reach(sample), last = sample.size - 1;
-  if (m == 0) {
-    double entropy = 0;
-    for (std::int64_t i = first; i < end; ++i) {
-      const auto [below, above] = reach_of(sample, i);
-      entropy += sample.counts[i] / sample.total *
-                 (math::log(below + above) + math::log(sample.total) - math::log(sample.counts[i]));
-    }
-    return entropy;
-  }
-
+  if (sample.unit == 0) return weighted_part(sample, first, end);
+  if (observations_in(sample) != double(sample.size)) return tied_part(sample, first, end);
+  const windows<std::int64_t> around(sample.size);
   log_product spacings;
-  if (sample.total == double(sample.size)) {
-    for (std::int64_t i = first; i < end; ++i) {
-      spacings.multiply(sample.values[math::min(i + m, last)] -
-                        sample.values[math::max<std::int64_t>(i - m, 0)]);
-    }
-    return spacings.log() / sample.total;
-  }
-  double left = 0;
-  for (std::int64_t i = first; i < end; ++i) left += sample.counts[i];
-  spread_walk low(sample, first, double(-m)), high(sample, first, double(m));
-  while (left > 0) {
-    // Within one value's ties every spacing is the same.
-    const double times =
-        low.shares_value_with(high) ? math::min(math::max(high.ties_left(), 1.), left) : 1;
-    spacings.multiply(high - low, times);
-    low.advance(times);
-    high.advance(times);
-    left -= times;
-  }
-  return spacings.log() / sample.total;
+  for (std::int64_t i = first; i < end; ++i)
+    spacings.multiply(sample.values[around.high(i)] - sample.values[around.low(i)]);
+  return spacings.log() / double(sample.size);
 }
-
-KULLBACK_HD std::int64_t runs_in(std::int64_t size) { return (size + run_size - 1) / run_size; }
 
 /// The estimate, from the parts that `estimate_entropy` left in the runs.
 KULLBACK_SHARED double entropy_from(const tally& sample, const run_sums* runs) {
   math::compensated sum;
   for (std::int64_t run = 0; run < runs_in(sample.size); ++run) sum += runs[run].entropy;
-  const auto m = double(spacing_reach(sample));
-  if (m == 0) return sum.value();
-  // Spacings span 2 m steps, except the m at each end.
-  double bias = (sample.total - 2 * m) * math::digamma(2 * m);
-  for (double steps = m; steps < 2 * m; ++steps) bias += 2 * math::digamma(steps);
-  return sum.value() - bias / sample.total + math::digamma(sample.total + 1);
+  return sum.value() - (sample.unit == 0 ? 0 : windows<double>(observations_in(sample)).bias());
+}
+
+KULLBACK_SHARED census run_stage(const find_unit& job, std::int64_t set, std::int64_t) {
+  tally& sample = job.tallies[set];
+  if (sample.fault || sample.size < 2 || !std::isnan(sample.entropy)) return {};
+  const double* counts = sample.counts;
+  double unit = 1;
+  // Counts on a grid are ties from rounding, even if they share a factor.
+  if (!sample.whole_counts ||
+      (sample.total > double(sample.size) && sample.size > 2 && !evenly_spaced(sample, 1))) {
+    const double least = job.team.least(sample.size, [=](std::int64_t i) { return counts[i]; });
+    const auto no_multiple = [=](std::int64_t i) {
+      return !(math::abs(counts[i] / least - std::rint(counts[i] / least)) < 1e-9);
+    };
+    unit = job.team.find(sample.size, no_multiple) == sample.size ? least
+           : sample.whole_counts                                  ? 1
+                                                                  : 0;
+  }
+  sample.unit = sample.total <= unit * math::max(1e8, 100. * double(sample.size)) ? unit : 0;
+  return {};
 }
 
 KULLBACK_SHARED census run_stage(const estimate_entropy& job, std::int64_t set, std::int64_t run) {

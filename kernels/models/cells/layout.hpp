@@ -182,7 +182,7 @@ KULLBACK_HD void lay_bins(const cell_job& job, std::int64_t index, cell_set& set
     write_cells(job, outcome_bins{seen, open_outcome(job.team, kind, job.data[index])}, seen.total,
                 set, facts);
   } else {
-    write_cells(job, equal_bins(seen, bin_count(job.rules, seen)), seen.total, set, facts);
+    write_cells(job, quantile_bins(seen, job.rules.bins), seen.total, set, facts);
   }
   if (facts.fault || !(job.rules.centred || job.rules.family.support.in_logarithms())) return;
 

@@ -110,7 +110,7 @@ template <class PointAt, class WeightAt>
 KULLBACK_HD family::moments moments_from(const run_sums* runs, std::int64_t size, PointAt point_at,
                                          WeightAt weight_at, family::origin from,
                                          const host_services& host) {
-  const std::int64_t count = (size + run_size - 1) / run_size;
+  const std::int64_t count = runs_in(size);
   const point least = point_at(0), greatest = point_at(size - 1);
   family::moments result{.origin = from, .least = least.at.x, .greatest = greatest.at.x};
   math::compensated weight;

@@ -1,23 +1,52 @@
 #pragma once
 
+#include "kernels/models/cells/entropy.hpp"
 #include "kernels/models/results/estimates.hpp"
-#include "kernels/models/results/g_test.hpp"
 #include "kernels/models/results/impossible.hpp"
+#include "kernels/models/results/refitted_test.hpp"
+#include "kernels/models/search/ridge.hpp"
 
 // The last stage of a fit and of a sweep, which writes a data set's column of the table.
 
 namespace kullback {
 
+KULLBACK_HD law law_of(const fit_job& job, const fit_record& fit) {
+  return {job.fit.family, fit.detail.model, job.rules.covered, job.rules.truncated};
+}
+
+KULLBACK_HD given_bins bins_of(const fit_job& job, std::int64_t index) {
+  return {job.data.kind, job.data[index], job.fit.family.discrete()};
+}
+
+KULLBACK_HD g_test test_fit(const fit_job& job, const descent& found, const fit_record& fit) {
+  const tally& seen = job.tallies[found.set];
+  if (job.rules.takes_density_at(job.data.kind)) return refitted_test(job, found).run();
+  if (job.data.kind == data_kind::bins)
+    return test_bins(law_of(job, fit), bins_of(job, found.set), seen.total, job.host);
+  return test_outcomes(law_of(job, fit), seen, open_outcome({}, job.data.kind, job.data[found.set]),
+                       job.host);
+}
+
+/// The share of the fitted model that lies beyond the bins, or 0 if it is slight. Bins that were
+/// drawn over the range of a sample leave about two observations' worth outside.
+KULLBACK_HD double share_outside(const fit_job& job, std::int64_t index, const fit_record& fit) {
+  const law model = law_of(job, fit);
+  const given_bins bins = bins_of(job, index);
+  const double share = model.mass(-math::infinity, bins.edge(0)) +
+                       model.mass(bins.edge(bins.size()), math::infinity);
+  return share >= (fit.sample_size > 0 ? math::max(8 / fit.sample_size, 0.002) : 0.01) ? share : 0;
+}
+
 /// The log-likelihood, the criteria and the test, for a maximum-likelihood fit of so many
 /// parameters.
-KULLBACK_HD void add_inference(const fit_job& job, std::int64_t index, int estimated,
+KULLBACK_HD void add_inference(const fit_job& job, const descent& found, int estimated,
                                fit_record& fit) {
-  fit.log_likelihood =
-      -fit.sample_size * (fit.divergence / job.fit.units_per_nat + job.cells.sets[index].entropy);
+  fit.log_likelihood = -fit.sample_size *
+                       (fit.divergence / job.fit.units_per_nat + job.cells.sets[found.set].entropy);
   fit.aic = 2 * estimated - 2 * fit.log_likelihood;
   fit.bic = estimated * math::log(fit.sample_size) - 2 * fit.log_likelihood;
   if (fit.status == fit_status::not_converged) return;
-  const g_test test = test_fit(job, index, fit.detail.model);
+  const g_test test = test_fit(job, found, fit);
   fit.g_statistic = test.statistic;
   fit.degrees_of_freedom = math::max(test.cells - 1 - estimated, 0.);
   if (fit.degrees_of_freedom >= 1)
@@ -67,9 +96,12 @@ KULLBACK_SHARED census run_stage(const conclude_fit& job, std::int64_t index, st
     if (seen.whole_counts) record.sample_size = seen.total;
     record.divergence = divergence_at(job, *found);
     read_estimates(job, *found, inferable ? seen.total : math::not_a_number, record);
+    if (!is_sample(job.data.kind)) record.outside = share_outside(job, index, record);
+    if (job.cells.sets[index].estimated && seen.unit > 0)
+      record.noise = job.fit.units_per_nat * entropy_noise(seen);
     // A limit is charged for the parameters of the family that was asked for.
     if (inferable)
-      add_inference(job, index, job.fit.estimated + asked.count - job.fit.family.count, record);
+      add_inference(job, *found, job.fit.estimated + asked.count - job.fit.family.count, record);
     if (job.at_limit) restate_as_limit(asked, record);
   }
   record.fields(asked, job.listed, to_column{job.table, index});
@@ -94,11 +126,8 @@ KULLBACK_SHARED census run_stage(const conclude_sweep& job, std::int64_t index, 
   } else if (!record.detail.why) {
     record.detail.why = why_infinite(job, index, family.code, theta);
   }
-  for (int i = 0; i < family.count; ++i) {
-    const auto [lower, upper] = job.extents[i];
-    record.best[i] = found ? theta[i] : math::not_a_number;
-    record.on_edge |= found && lower < upper && (theta[i] == lower || theta[i] == upper);
-  }
+  for (int i = 0; i < family.count; ++i) record.best[i] = found ? theta[i] : math::not_a_number;
+  record.on_edge = found && (on_edge(job, theta) || left_the_grid(job, index));
   record.fields(family, to_column{job.table, index});
   return {};
 }

@@ -37,7 +37,14 @@ class neighbourhood {
     for (int axis = 0; axis < found_.space.free; ++axis) {
       const opening open = found_.boundary.open[axis];
       if (open == opening::none) continue;
-      const family::values before = along(axis, open == opening::backward ? 2 : -2);
+      // A long probe can leave a curved ridge, but the way that the search came is then plain.
+      constexpr double long_way = 6;
+      double travelled = 0;
+      for (int i = 0; i < found_.space.free; ++i)
+        travelled += found_.position[i] * found_.local.axes[axis][i];
+      const bool backward =
+          math::abs(travelled) > long_way ? travelled < 0 : open == opening::backward;
+      const family::values before = along(axis, backward ? 2 : -2);
       for (int i = 0; i < fit_.family.count; ++i) {
         if (fit_.fixed.has(i)) continue;
         const family::domain ends = searched(i);

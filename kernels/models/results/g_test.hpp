@@ -14,6 +14,9 @@ struct g_test {
   double cells = math::not_a_number;
 };
 
+/// The least that a cell should hold, for the statistic to be chi-squared.
+inline constexpr double least_expected = 5;
+
 class pooling {
  public:
   /// What the open cell still lacks.
@@ -36,8 +39,6 @@ class pooling {
   }
 
  private:
-  static constexpr double least_expected = 5;
-
   struct cell {
     double observed = 0, expected = 0;
     // Both kinds of count have the same total, so this sums to that of O log(O / E).
@@ -50,29 +51,18 @@ class pooling {
   double half_statistic_ = 0, cells_ = 0;
 };
 
-/// For bins in rising order with no gaps, which next_bin(bin) writes while there are more. What the
-/// model covers beyond them are empty cells.
-template <class NextBin>
-KULLBACK_HD g_test test_bins(const law& model, double sample_size, const host_services& host,
-                             NextBin next_bin) {
+/// For bins with no gaps. What the model covers beyond them are empty cells.
+KULLBACK_HD g_test test_bins(const law& model, const given_bins& bins, double sample_size,
+                             const host_services& host) {
   pooling pool;
-  bin cell{};
-  for (std::int64_t i = 0; next_bin(i, cell); ++i) {
+  pool.add(0, sample_size * model.mass(-math::infinity, bins.edge(0)));
+  for (std::int64_t i = 0; i < bins.size(); ++i) {
     host.checkpoint(64 * i + 63);
-    if (i == 0) pool.add(0, sample_size * model.mass(-math::infinity, cell.lower));
+    const bin cell = bins[i];
     pool.add(cell.count, sample_size * model.mass(cell.lower, cell.upper));
   }
-  pool.add(0, sample_size * model.mass(cell.upper, math::infinity));
+  pool.add(0, sample_size * model.mass(bins.edge(bins.size()), math::infinity));
   return pool.finish();
-}
-
-template <class Bins>
-KULLBACK_HD g_test test_source(const law& model, const Bins& bins, double sample_size,
-                               const host_services& host) {
-  return test_bins(model, sample_size, host, [&](std::int64_t i, bin& cell) {
-    if (i < bins.size()) cell = bins[i];
-    return i < bins.size();
-  });
 }
 
 /// The least edge up to `end` with `wanted` mass between `start` and itself, by doubling a guess at
@@ -128,36 +118,6 @@ KULLBACK_HD g_test test_outcomes(const law& model, const tally& seen, double ope
   }
   take(math::infinity, math::max(left, 0.));
   return pool.finish();
-}
-
-/// Continuous observations, on bins of equal width or, failing those, of about equal count.
-KULLBACK_HD g_test test_sample(const law& model, const tally& sample, std::int64_t count,
-                               int estimated, const host_services& host) {
-  const g_test test = test_source(model, equal_bins(sample, count), sample.total, host);
-  // Heavy tails put nearly everything in one equal bin, which leaves nothing to test.
-  if (test.cells - 1 > estimated) return test;
-  const double* x = sample.values;
-  std::int64_t next = 0;
-  return test_bins(model, sample.total, host, [&](std::int64_t i, bin& cell) {
-    if (next == sample.size) return false;
-    cell = {i == 0 ? x[0] : cell.upper, 0, 0};
-    while (next < sample.size && cell.count < sample.total / double(count))
-      cell.count += sample.counts[next++];
-    cell.upper = next < sample.size ? x[next - 1] / 2 + x[next] / 2 : x[next - 1];
-    return true;
-  });
-}
-
-KULLBACK_HD g_test test_fit(const fit_job& job, std::int64_t index, const family::values& theta) {
-  const law model(job.fit.family, theta, job.rules.covered, job.rules.truncated);
-  const tally& seen = job.tallies[index];
-  const data_kind kind = job.data.kind;
-  if (kind == data_kind::bins)
-    return test_source(model, given_bins{kind, job.data[index], job.fit.family.discrete()},
-                       seen.total, job.host);
-  if (job.fit.family.discrete())
-    return test_outcomes(model, seen, open_outcome({}, kind, job.data[index]), job.host);
-  return test_sample(model, seen, bin_count(job.rules, seen), job.fit.estimated, job.host);
 }
 
 /// The chance of a chi-squared variable's exceeding the statistic.

@@ -27,6 +27,14 @@ class law {
     for (int i = 0; i < count; ++i) out[i] = math::exp(out[i] - log_total_);
   }
 
+  /// The logs of the masses between rising edges, which it first cuts down to what it covers.
+  KULLBACK_HD void log_masses(double* edges, double* out, int count) const {
+    edges[0] = math::max(edges[0], covered_.lower);
+    edges[count] = math::min(edges[count], covered_.upper);
+    formulas::log_masses(family_.code, theta_, origin_near(edges[1]), edges, out, count);
+    for (int i = 0; i < count; ++i) out[i] -= log_total_;
+  }
+
   /// The mass in [lower, upper).
   KULLBACK_HD_OUTLINED double mass(double lower, double upper) const {
     lower = math::max(lower, covered_.lower);

@@ -73,6 +73,10 @@ struct fit_record {
   estimate parameters[max_parameters + 1] = {};
   double divergence = none, sample_size = none, log_likelihood = none, aic = none, bic = none;
   double g_statistic = none, degrees_of_freedom = none, p_value = none;
+  /// The model's share beyond the data's bins, if that is enough to bias the fit.
+  double outside = 0;
+  /// The standard deviation of a true model's divergence, if that is an estimate.
+  double noise = 0;
   /// At a limit, the drifts and the detail are those of the simpler family.
   limit_reason limit = limit_reason::none;
   drifts drifting = {};
@@ -96,6 +100,8 @@ struct fit_record {
     visit("degrees_of_freedom", -1, degrees_of_freedom);
     visit("p_value", -1, p_value);
     visit("status", -1, status);
+    visit("_outside", -1, outside);
+    visit("_noise", -1, noise);
     visit("_limit", -1, limit);
     visit("_drifts", -1, drifting.bits);
     detail.fields(family.count, visit);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/math/partition_point.hpp"
 #include "kernels/models/search/starts.hpp"
 
 // The descents that follow those from the starts.

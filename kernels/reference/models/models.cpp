@@ -41,20 +41,19 @@ double score(const scoring& scoring, const cell_table& data, const cell_set& set
   const family_info& family = families()[scoring.family];
   const textbook_model model{family.name, std::span(theta.at).first(scoring.parameters),
                              scoring.alternative};
-  const long double log_total =
-      set.truncated ? log_mass(model, set.truncation_lower.x, set.truncation_upper.x) : 0;
-  if (std::isinf(log_total)) return HUGE_VAL;
+  const truncated_model law(model, set.truncated ? set.truncation_lower.x : -HUGE_VAL,
+                            set.truncated ? set.truncation_upper.x : HUGE_VAL);
+  if (!law.has_mass()) return HUGE_VAL;
   const bool tail_is_beyond_trials = family.parameters[0].given && theta[0] < set.tail_start;
   const long double renormalised = tail_is_beyond_trials ? set.log_without_tail : 0;
 
   std::vector<cell> cells;
   for (const point& seen : std::span(data.points_of(set), set.points)) {
-    cells.push_back(
-        {seen.weight, seen.log_weight - renormalised, log_pdf(model, seen.at.x) - log_total});
+    cells.push_back({seen.weight, seen.log_weight - renormalised, law.log_pdf(seen.at.x)});
   }
   for (const interval& seen : std::span(data.intervals_of(set), set.intervals)) {
-    cells.push_back({seen.weight, seen.log_weight - renormalised,
-                     log_mass(model, seen.lower.x, seen.upper.x) - log_total});
+    cells.push_back(
+        {seen.weight, seen.log_weight - renormalised, law.log_mass(seen.lower.x, seen.upper.x)});
   }
   const auto result = static_cast<double>(divergence_of(measures()[scoring.measure].name, cells));
   return set.estimated ? result : std::max(result, 0.);

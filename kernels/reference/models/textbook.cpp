@@ -4,6 +4,7 @@
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -70,27 +71,34 @@ class distribution {
   const textbook_model& model_;
 };
 
-long double summed_mass(const textbook_model& model, double lower, double upper) {
-  long double total = never;
-  for (double k = lower; k < upper; ++k) total = textbook::log_sum(total, log_pdf(model, k));
+// Each of these gives its result in the precision R.
+
+template <class R>
+R log_pdf(const textbook_model& model, double x);
+template <class R>
+R log_mass(const textbook_model& model, double lower, double upper);
+
+template <class R>
+R summed_mass(const textbook_model& model, double lower, double upper) {
+  R total = never;
+  for (double k = lower; k < upper; ++k) total = textbook::log_sum(total, log_pdf<R>(model, k));
   return total;
 }
 
 /// Between distant modes a mixture's own tails would cancel in any precision.
-long double mixed_mass(const textbook_model& model, std::string_view component, double lower,
-                       double upper) {
-  const long double weight = model.parameters[0];
+template <class R>
+R mixed_mass(const textbook_model& model, std::string_view component, double lower, double upper) {
+  using std::log;
+  const R weight = model.parameters[0];
   const std::size_t each = model.parameters.size() / 2;
-  return textbook::log_sum(
-      std::log(weight) +
-          log_mass({component, model.parameters.subspan(1, each), false}, lower, upper),
-      std::log(1 - weight) +
-          log_mass({component, model.parameters.last(each), false}, lower, upper));
+  return textbook::log_sum<R>(
+      log(weight) +
+          log_mass<R>({component, model.parameters.subspan(1, each), false}, lower, upper),
+      log(1 - weight) + log_mass<R>({component, model.parameters.last(each), false}, lower, upper));
 }
 
-}  // namespace
-
-long double log_pdf(const textbook_model& model, double x) {
+template <class R>
+R log_pdf(const textbook_model& model, double x) {
   const distribution<long double> law(model);
   if (x < law.first_outcome()) return never;
   long double size = 0;
@@ -98,24 +106,25 @@ long double log_pdf(const textbook_model& model, double x) {
     size = std::max(x, *std::max_element(model.parameters.begin(), model.parameters.end()));
   if (law.formulas.size_of_terms != nullptr) size = law.formulas.size_of_terms(law.at(x));
   // A long double would lose 1e-14 in larger terms.
-  if (size <= 2e4) return law.formulas.log_pdf(law.at(x));
+  if (size <= 2e4 && !std::is_same_v<R, wide>) return law.formulas.log_pdf(law.at(x));
   const distribution<wide> exact(model);
-  return static_cast<long double>(exact.formulas.log_pdf(exact.at(x)));
+  return static_cast<R>(exact.formulas.log_pdf(exact.at(x)));
 }
 
-long double log_mass(const textbook_model& model, double lower, double upper) {
+template <class R>
+R log_mass(const textbook_model& model, double lower, double upper) {
   const distribution<long double> law(model);
   const auto& formulas = law.formulas;
   lower = std::max(lower, law.first_outcome());
   if (upper <= lower) return never;
-  if (!formulas.mixture_of.empty()) return mixed_mass(model, formulas.mixture_of, lower, upper);
-  if (law.discrete() && upper - lower <= 64) return summed_mass(model, lower, upper);
+  if (!formulas.mixture_of.empty()) return mixed_mass<R>(model, formulas.mixture_of, lower, upper);
+  if (law.discrete() && upper - lower <= 64) return summed_mass<R>(model, lower, upper);
   if (formulas.tails_at == nullptr && formulas.log_survival == nullptr)
-    return summed_mass(model, lower, std::min(upper, model.parameters[0] + 1));
+    return summed_mass<R>(model, lower, std::min(upper, model.parameters[0] + 1));
 
   try {
     const auto [mass, tail] = law.subtracted_mass(lower, upper);
-    if (mass > 1e-4000L && mass > 1e-5L * tail) return std::log(mass);
+    if (!std::is_same_v<R, wide> && mass > 1e-4000L && mass > 1e-5L * tail) return std::log(mass);
   } catch (const std::overflow_error&) {
     // Boost gives up where an intermediate leaves a long double's range; the wide type has room.
   }
@@ -123,17 +132,50 @@ long double log_mass(const textbook_model& model, double lower, double upper) {
   // Where even those digits cancel, the cell is so narrow that the density is flat across it.
   if (mass < 1e-30 * tail && !law.discrete()) {
     const long double width = static_cast<long double>(upper) - lower;
-    const long double middle = log_pdf(model, std::midpoint(lower, upper));
-    if (std::abs(middle - log_pdf(model, upper)) < 1e-13) return middle + std::log(width);
+    const R middle = log_pdf<R>(model, std::midpoint(lower, upper));
+    if (textbook::abs(static_cast<long double>(middle - log_pdf<R>(model, upper))) < 1e-13)
+      return middle + std::log(width);
   }
-  if (mass > 0) return static_cast<long double>(log(mass));
+  if (mass > 0) return static_cast<R>(log(mass));
   // Beyond even that exponent, the cell's width is nothing beside the density at its nearer edge.
-  long double nearer = never;
+  R nearer = never;
   for (const double edge : {lower, law.discrete() ? upper - 1 : upper}) {
     if (std::isfinite(edge) && edge > law.first_outcome())
-      nearer = std::max(nearer, log_pdf(model, edge));
+      nearer = std::max(nearer, log_pdf<R>(model, edge));
   }
-  return nearer < -1e15 ? nearer : never;
+  return nearer < -1e15 ? nearer : R(never);
+}
+
+}  // namespace
+
+struct truncated_model::total {
+  long double log_mass;
+  /// Where a long double's logs would cancel.
+  std::optional<wide> exact;
+};
+
+truncated_model::truncated_model(const textbook_model& model, double lower, double upper)
+    : model_(model) {
+  const bool whole = lower == -HUGE_VAL && upper == HUGE_VAL;
+  total own{whole ? 0 : reference::log_mass<long double>(model, lower, upper), {}};
+  if (own.log_mass < -1e4 && own.log_mass > never)
+    own.exact = reference::log_mass<wide>(model, lower, upper);
+  total_ = std::make_unique<total>(std::move(own));
+}
+truncated_model::~truncated_model() = default;
+
+bool truncated_model::has_mass() const { return total_->log_mass > never; }
+
+long double truncated_model::log_pdf(double x) const {
+  return total_->exact
+             ? static_cast<long double>(reference::log_pdf<wide>(model_, x) - *total_->exact)
+             : reference::log_pdf<long double>(model_, x) - total_->log_mass;
+}
+
+long double truncated_model::log_mass(double lower, double upper) const {
+  return total_->exact ? static_cast<long double>(reference::log_mass<wide>(model_, lower, upper) -
+                                                  *total_->exact)
+                       : reference::log_mass<long double>(model_, lower, upper) - total_->log_mass;
 }
 
 }  // namespace kullback::reference

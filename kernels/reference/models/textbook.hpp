@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -13,8 +14,21 @@ struct textbook_model {
   bool alternative;
 };
 
-long double log_pdf(const textbook_model& model, double x);
-/// The mass in [lower, upper).
-long double log_mass(const textbook_model& model, double lower, double upper);
+/// A model renormalised over [lower, upper), however little of its mass lies there.
+class truncated_model {
+ public:
+  truncated_model(const textbook_model& model, double lower, double upper);
+  ~truncated_model();
+
+  bool has_mass() const;
+  long double log_pdf(double x) const;
+  long double log_mass(double lower, double upper) const;
+
+ private:
+  struct total;
+
+  const textbook_model& model_;
+  std::unique_ptr<const total> total_;
+};
 
 }  // namespace kullback::reference

@@ -30,10 +30,12 @@ std::vector<ranking> fit_all(session& session, const model_job& job, const fit_o
     if (job.has_groups()) return rank(session.engine(), sets, names, options);
     return {rank(session.engine(), sets.front(), names, options)};
   }
-  if (!job.has_groups()) return {{{fit(session.engine(), sets.front(), names[0], options)}, {}}};
   std::vector<ranking> rankings;
-  for (fit_result& result : fit(session.engine(), sets, names[0], options)) {
-    ranking& alone = rankings.emplace_back();
+  for (fit_result& result : job.has_groups()
+                                ? fit(session.engine(), sets, names[0], options)
+                                : std::vector{fit(session.engine(), sets[0], names[0], options)}) {
+    ranking& alone =
+        rankings.emplace_back(ranking{.fits = {}, .skipped = {}, .warning = result.warning});
     if (result.status == fit_status::failed) {
       alone.skipped.push_back({names[0], std::move(result.message), std::move(result.why)});
     } else {
@@ -53,7 +55,8 @@ void run_fit(session& session) {
           "a .npy file holds the parameters of one family: name it with --family, or write .csv");
     }
   }
-  fit_options options{.fixed = read_fixed(args.fixed), .confidence = args.confidence};
+  fit_options options{
+      .fixed = read_fixed(args.fixed), .confidence = args.confidence, .rank_by = args.rank_by};
   model_job job(session);
   options.model = job.options();
   std::vector<ranking> rankings;

@@ -23,7 +23,7 @@ void write_json_fit(json_writer& json, const fit_result& fit) {
   for (const auto& [name, value] : statistics) json.key(name).number(fit.*value);
   json.key("status").text(text::name_of(fit.status)).key("message").text_or_null(fit.message);
   json.key("boundary").text_or_null(fit.status == fit_status::boundary ? fit.message : "");
-  json.key("note").text_or_null(fit.note).close();
+  json.key("note").text_or_null(fit.note).key("warning").text_or_null(fit.warning).close();
 }
 
 void write_json(session& session, const model_job& job, std::span<const ranking> rankings,
@@ -33,7 +33,7 @@ void write_json(session& session, const model_job& job, std::span<const ranking>
   if (job.has_groups()) json.key("groups").open('[');
   for (std::int64_t set = 0; set < job.size(); ++set) {
     if (job.has_groups()) json.open('{').key("group").text(job.data().names[set]);
-    json.key("fits").open('[');
+    json.key("warning").text_or_null(rankings[set].warning).key("fits").open('[');
     for (const fit_result& fit : rankings[set].fits) write_json_fit(json, fit);
     json.close().key("skipped").open('[');
     for (const skipped_family& skipped : rankings[set].skipped) {

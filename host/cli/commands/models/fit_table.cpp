@@ -50,16 +50,19 @@ void print_estimates(session& session, const fit_result& fit) {
 }
 
 void print_ranking(session& session, const ranking& ranked) {
-  const bool has_aic = !std::isnan(ranked.fits.front().aic);
-  text_table table(has_aic ? "lrrrrl" : "lrl");
+  const fit_result& best = ranked.fits.front();
+  const bool has_criteria = !std::isnan(best.bic),
+             by_aic = session.args().rank_by == criterion::aic;
+  text_table table(has_criteria ? "lrrrrrl" : "lrl");
   const auto add = [&](std::vector<std::string> cells) {
-    if (!has_aic) cells.erase(cells.begin() + 2, cells.begin() + 5);
+    if (!has_criteria) cells.erase(cells.begin() + 2, cells.begin() + 6);
     table.add(cells);
   };
-  add({"family", session.quantity().label(), "AIC", "ΔAIC", "p-value", "parameters"});
+  add({"family", session.quantity().label(), "AIC", "BIC", by_aic ? "ΔAIC" : "ΔBIC", "p-value",
+       "parameters"});
   for (const fit_result& fit : ranked.fits) {
-    add({std::string(fit.family), figure(fit.divergence), rounded(fit.aic, 2),
-         rounded(fit.aic - ranked.fits.front().aic, 2), p_value(fit), summary(fit)});
+    add({std::string(fit.family), figure(fit.divergence), rounded(fit.aic, 2), rounded(fit.bic, 2),
+         rounded(by_aic ? fit.aic - best.aic : fit.bic - best.bic, 2), p_value(fit), summary(fit)});
   }
   session.print("\n" + table.str());
 }
@@ -68,6 +71,7 @@ text_table print_single(session& session, const ranking& ranked) {
   const fit_result& best = ranked.fits.front();
   const std::string what = fmt::format("{}, with {}", describe(best.parameters, digits_for(best)),
                                        amount(session.quantity(), best.divergence));
+  if (!ranked.warning.empty()) session.print(fmt::format("Warning: {}.", ranked.warning));
   if (best.status == fit_status::not_converged) {
     session.remark(fmt::format("The {} fit did NOT converge: {}.", best.family, best.message));
     session.print(fmt::format("It stopped at {}.", what));
@@ -107,6 +111,12 @@ text_table print_single(session& session, const ranking& ranked) {
 }
 
 void print_groups(session& session, const model_job& job, std::span<const ranking> rankings) {
+  const auto warned = [](const ranking& ranked) { return !ranked.warning.empty(); };
+  if (const auto first = std::ranges::find_if(rankings, warned); first != rankings.end()) {
+    session.print(fmt::format("Warning for {}, such as {}: {}.",
+                              io::counted(std::ranges::count_if(rankings, warned), "group"),
+                              shown(job.data().names[first - rankings.begin()]), first->warning));
+  }
   session.print(fmt::format("The best fit for each {}:\n\n", shown(job.data().group_name)));
   text_table table("llrrl");
   table.add({shown(job.data().group_name), "family", session.quantity().label(), "p-value",

@@ -4,6 +4,7 @@
 
 #include "kernels/math/simd.hpp"
 #include "kernels/models/candidates.hpp"
+#include "support/rounding.hpp"
 
 // A sweep's candidates and results, a block at a time.
 
@@ -12,10 +13,6 @@ namespace kullback::cpu::KULLBACK_ISA {
 using scores = math::pack<double>;
 
 inline constexpr std::int64_t block_size = 512;
-
-constexpr std::int64_t pieces(std::int64_t count, std::int64_t size) {
-  return (count + size - 1) / size;
-}
 
 /// A value for each candidate of a block, and room to complete the last vector.
 struct alignas(64) block_values {

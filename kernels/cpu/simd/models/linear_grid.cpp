@@ -174,8 +174,8 @@ linear_grid::linear_grid(const sweep_job& job)
       rows_(job.grid.candidates / columns_),
       tile_rows_(std::min(rows_, most_tile_rows)),
       tile_columns_(std::min(columns_, candidates_per_tile / tile_rows_ / block_size * block_size)),
-      bands_(pieces(rows_, tile_rows_)),
-      tiles_per_band_(pieces(columns_, tile_columns_)) {}
+      bands_(ceil_div(rows_, tile_rows_)),
+      tiles_per_band_(ceil_div(columns_, tile_columns_)) {}
 
 void linear_grid::sweep(std::int64_t set, std::int64_t tile, block_results& results) const {
   const std::int64_t row = tile / tiles_per_band_ * tile_rows_,

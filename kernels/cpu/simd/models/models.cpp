@@ -46,7 +46,7 @@ void sweep_parts(const sweep_job& job, const context_options& options, std::int6
   const std::int64_t items = job.data.size * parts;
   if (!job.sums_only) std::fill_n(job.best, job.data.size, best_candidate{});
   const std::int64_t per_task = std::max<std::int64_t>(1, cell_visits_per_task / cost_of_part);
-  const scorer score(job.scoring, job.data, options, pieces(items, per_task));
+  const scorer score(job.scoring, job.data, options, ceil_div(items, per_task));
   std::mutex best_lock;
   parallel_runs(score.outer(), items, per_task, [&](std::int64_t first, std::int64_t end) {
     for (std::int64_t item = first; item < end; ++item) {
@@ -112,9 +112,9 @@ class cpu_models final : public model_kernels {
     const std::int64_t cost =
         job.shared.known() ? 4 : cost_of(job.data.most_points, job.data.most_intervals);
     const std::int64_t stretch =
-        std::min(candidates, lanes * pieces(cell_visits_per_task, cost * lanes));
+        std::min(candidates, lanes * ceil_div(cell_visits_per_task, cost * lanes));
     sweep_parts(
-        job, options_, pieces(candidates, stretch), cost * std::max<std::int64_t>(stretch, lanes),
+        job, options_, ceil_div(candidates, stretch), cost * std::max<std::int64_t>(stretch, lanes),
         [&](const scorer& score, std::int64_t set, std::int64_t part, block_results& results) {
           const std::int64_t end = std::min((part + 1) * stretch, candidates);
           for (std::int64_t at = part * stretch; at < end; at += block_size)
@@ -131,8 +131,8 @@ class cpu_models final : public model_kernels {
     cell_table data = job.data;
     data.most_points = job.points;
     const std::int64_t per_task =
-        pieces(cell_visits_per_task, 128 * cost_of(data.most_points, data.most_intervals));
-    const scorer score(job.scoring, data, options_, pieces(count, per_task));
+        ceil_div(cell_visits_per_task, 128 * cost_of(data.most_points, data.most_intervals));
+    const scorer score(job.scoring, data, options_, ceil_div(count, per_task));
     parallel_runs(score.outer(), count, per_task, [&](std::int64_t first, std::int64_t end) {
       for (descent* search : std::span(running).subspan(first, end - first))
         run_to_end(*search, job.scoring, score, data.sets[search->set]);

@@ -47,6 +47,8 @@ scorer::scorer(const scoring& scoring, const cell_table& data, const context_opt
       return sum_cells<Family, false>(measure, set, run, theta);
     };
     finish_ = finish_block<Family>;
+    sums_each_outcome_ =
+        Family::parameters[0].role == family::role::trials && family::has_own_walk<Family>;
   });
   if (const int threads = thread_count(options);
       jobs < 2 * threads &&
@@ -63,10 +65,11 @@ void scorer::sum(const cell_set& set, const candidate_block& block, double* sums
 }
 
 scores scorer::sum_vector(const cell_set& set, const candidates& theta) const {
-  const std::int64_t runs = pieces(set.cells(), cells_per_run);
+  const std::int64_t runs = ceil_div(set.cells(), cells_per_run);
+  if (set.intervals > (sums_each_outcome_ ? 0 : 256)) allow_cancelling();
   if (runs == 1) return sum_(scoring_.measure, set, run_of(data_, set, 0, 1), theta);
 
-  const std::int64_t tasks = pieces(runs, runs_per_task);
+  const std::int64_t tasks = ceil_div(runs, runs_per_task);
   std::vector<scores> parts(tasks);
   parallel_for(inner_, tasks, [&](std::int64_t task, int) {
     scores part = 0;

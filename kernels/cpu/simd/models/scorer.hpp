@@ -36,6 +36,7 @@ class scorer {
   scoring scoring_;
   cell_table data_;
   context_options outer_, inner_;
+  bool sums_each_outcome_ = false;  // Then even one cell may take long.
   scores (*sum_)(int, const cell_set&, const cell_run&, const candidates&) = nullptr;
   double (*finish_)(const scoring&, const cell_set&, const candidate_block&, const double*, double,
                     double*) = nullptr;

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <new>
+
+#include "kernels/models/jobs.hpp"
+#include "kernels/models/search/descent.hpp"
+
+// Whether a sweep's optimum lies beyond its grid. Along a ridge the best candidate is the one that
+// lies nearest the crest, which may be far from where the ridge leaves, so a descent follows it.
+
+namespace kullback {
+
+KULLBACK_HD bool on_edge(const swept_job& job, const family::values& theta) {
+  for (int i = 0; i < job.rules.family.count; ++i) {
+    const auto [lower, upper] = job.extents[i];
+    if (lower < upper && (theta[i] <= lower || theta[i] >= upper)) return true;
+  }
+  return false;
+}
+
+KULLBACK_SHARED census run_stage(const leave_best& job, std::int64_t index, std::int64_t) {
+  const family_traits& family = job.rules.family;
+  const best_candidate best = job.best[index];
+  job.descents[index].state = descent::phase::unused;
+  if (job.facts[index].fault || !(best.divergence < math::infinity)) return {};
+  const family::values theta = job.grid(best.index, family.count, job.alternative);
+  if (on_edge(job, theta)) return {};
+
+  coordinates space{.alternative = job.alternative};
+  for (int i = 0; i < family.count; ++i) {
+    const family::domain& domain = family.at(i, job.alternative).domain;
+    const double width = job.extents[i].upper - job.extents[i].lower;
+    space.links[i] = !job.free.has(i) ? link::fixed_at(theta[i])
+                     : domain.has_lower() || domain.has_upper()
+                         ? link::within(domain, theta[i])
+                         : link::within(domain, theta[i], width);
+    space.free += job.free.has(i) ? 1 : 0;
+  }
+  new (job.descents + index) descent(index, space);
+  return {};
+}
+
+KULLBACK_HD bool left_the_grid(const swept_job& job, std::int64_t index) {
+  if (job.descents == nullptr || !job.descents[index].used()) return false;
+  const descent& found = job.descents[index];
+  return on_edge(job, found.space(found.position));
+}
+
+}  // namespace kullback

@@ -20,6 +20,10 @@ endif()
 if(KULLBACK_PYTHON)
   add_subdirectory(host/python)
 endif()
+# A build with tests has none, so that it notices a missing include.
+if(NOT BUILD_TESTING)
+  include(cmake/PrecompiledHeaders.cmake)
+endif()
 
 if(SKBUILD)
   include(cmake/Wheel.cmake)

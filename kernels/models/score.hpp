@@ -180,8 +180,10 @@ KULLBACK_HD_OUTLINED V sum_in_far_tail(int measure, const cell_set& set, cell_ru
   return sum;
 }
 
-/// With `only_points`, the data has no intervals and no truncation, and their code is left out.
-template <class Family, bool only_points, class V>
+/// What a data set may have. The code for the rest is left out, which saves a GPU registers.
+enum class cell_kinds { points, intervals_too, truncation_too };
+
+template <class Family, cell_kinds kinds = cell_kinds::truncation_too, class V>
 KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
                         family::arguments<V> theta) {
   using namespace math;
@@ -206,12 +208,13 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
   const family::origin from = set.moments.origin;
   const auto model = Family::prepare(theta, from);
   V log_total = 0;
-  if constexpr (!only_points) {
+  if constexpr (kinds == cell_kinds::truncation_too) {
     if (set.truncated)
       log_total =
           family::log_mass_of<Family, V>(set.truncation_lower, set.truncation_upper, from, model);
-    sum = sum_intervals<Family>(measure, set, run, model, log_total);
   }
+  if constexpr (kinds != cell_kinds::points)
+    sum = sum_intervals<Family>(measure, set, run, model, log_total);
   measure::list::visit(measure, [&]<class Measure>(Measure) {
     if constexpr (measure::fits_models<Measure>) {
       if constexpr (Family::support.discrete || Measure::cells == measure::cell_rule::likelihood) {
@@ -219,7 +222,7 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
       }
     }
   });
-  if constexpr (!only_points && family::has_log_change<Family>) {
+  if constexpr (kinds == cell_kinds::truncation_too && family::has_log_change<Family>) {
     // A likelihood that is about as large as the logs has lost nothing.
     const V size = weighs_by_model(measure) ? V(0) : abs(sum);
     const auto far =

@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(largest_descent_block, 1)
       const cell_run run =
           run_of(job.data, data, blockIdx.x % launch.slices * launch.parts + rank / launch.width,
                  launch.slices * launch.parts);
-      sums[rank] = sum_cells<Family, false>(job.scoring.measure, data, run, theta);
+      sums[rank] = sum_cells<Family>(job.scoring.measure, data, run, theta);
     }
     __syncthreads();
     const bool finishes = asks && rank < launch.width;

@@ -116,7 +116,9 @@ class cuda_models final : public model_kernels {
     std::int64_t parts = tile.parts;
     double* sums = sums_of(tile);
     if (parts > 0)
-      (data.most_intervals == 0 && !data.truncated ? sum_points : sum_any_cells)(*gpu_, tile, sums);
+      (data.truncated            ? sum_truncated
+       : data.most_intervals > 0 ? sum_intervals_too
+                                 : sum_points)(*gpu_, tile, sums);
     if (parts > gpu_->tuned().model_most_serial_parts) {
       reduce_.sum_rows(sums, tile.items(), parts, scores);
       sums = scores;
@@ -146,7 +148,7 @@ class cuda_models final : public model_kernels {
     double *sums = sums_of(tile), *bounds = bounds_.reserve<double>(tile.items());
     if (tile.job.data.most_intervals > 0 && !screens_intervals(tile.job.scoring.family)) {
       tile.skips_points = true;
-      sum_any_cells(*gpu_, tile, sums);
+      sum_intervals_too(*gpu_, tile, sums);
       tile.skips_points = false;
     } else {
       gpu_->fill(sums, 0, tile.items() * tile.parts);

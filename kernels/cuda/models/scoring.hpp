@@ -75,13 +75,13 @@ inline std::int64_t parts_for(const device& gpu, double sums, std::int64_t point
       intervals < points ? gpu.tuned().model_least_cells_per_thread : 1;
   return std::clamp(static_cast<std::int64_t>(wanted),
                     (cells + most_cells_per_thread - 1) / most_cells_per_thread,
-                    (cells + least_cells - 1) / least_cells);
+                    ceil_div(cells, least_cells));
 }
 
-/// Enqueue sums[place * parts + part]. The first takes only untruncated points, the second any
-/// data.
+/// Enqueue sums[place * parts + part], for each of the `cell_kinds`.
 void sum_points(const device& gpu, const score_tile& tile, double* sums);
-void sum_any_cells(const device& gpu, const score_tile& tile, double* sums);
+void sum_intervals_too(const device& gpu, const score_tile& tile, double* sums);
+void sum_truncated(const device& gpu, const score_tile& tile, double* sums);
 
 /// Enqueues out[item] = the item's divergence, from its `parts` sums or from the shared ones.
 void finish(const device& gpu, const score_tile& tile, const double* sums, std::int64_t parts,

@@ -9,6 +9,14 @@
 
 namespace kullback::cuda {
 
+/// Smaller blocks leave each thread more registers, where it would otherwise spill.
+template <class Family, cell_kinds kinds>
+inline constexpr unsigned largest_sum_block = kinds == cell_kinds::truncation_too ||
+                                                      (kinds != cell_kinds::points &&
+                                                       Family::support.discrete)
+                                                  ? largest_model_block / 2
+                                                  : largest_model_block;
+
 /// sums[place * parts + part] = the item's terms, summed over that part of its data set's cells.
 ///
 /// Mapping: a thread per candidate and part. With many candidates there is one part, and a warp
@@ -16,8 +24,8 @@ namespace kullback::cuda {
 ///          contiguous run, so that each mass follows from the one before.
 /// Bound:   float64 arithmetic. A cell is one 32-byte sector and costs a logarithm or more.
 /// Order:   fixed by the job's shape and the card; a rerun gives the same bits.
-template <class Family, bool only_points>
-__global__ void __launch_bounds__(largest_model_block, 1)
+template <class Family, cell_kinds kinds>
+__global__ void __launch_bounds__((largest_sum_block<Family, kinds>), 1)
     sum_kernel(const __grid_constant__ score_tile tile, double* sums) {
   const std::int64_t thread = thread_index(), threads = tile.places() * tile.parts;
   if (thread - threadIdx.x >= threads) return;
@@ -27,13 +35,12 @@ __global__ void __launch_bounds__(largest_model_block, 1)
   const cell_set& data = tile.job.data.sets[tile.set_of(item)];
   cell_run run = run_of(tile.job.data, data, unsigned(thread) % unsigned(tile.parts), tile.parts);
   if (tile.skips_points) run.points_end = run.points;
-  sums[thread] = data.cells() == 0
-                     ? 0
-                     : sum_cells<Family, only_points>(tile.job.scoring.measure, data, run,
-                                                      tile.theta_of<Family>(item));
+  sums[thread] = data.cells() == 0 ? 0
+                                   : sum_cells<Family, kinds>(tile.job.scoring.measure, data, run,
+                                                              tile.theta_of<Family>(item));
 }
 
-template <bool only_points>
+template <cell_kinds kinds>
 struct sum_launch {
   const device& gpu;
   const score_tile& tile;
@@ -41,9 +48,9 @@ struct sum_launch {
 
   template <class Family>
   void operator()(Family) const {
-    sum_kernel<Family, only_points>
-        <<<blocks_for(gpu, tile.items() * tile.parts), block_threads(gpu), 0, gpu.stream()>>>(tile,
-                                                                                              sums);
+    const unsigned threads = std::min(block_threads(gpu), largest_sum_block<Family, kinds>);
+    sum_kernel<Family, kinds>
+        <<<blocks_for(tile.items() * tile.parts, threads), threads, 0, gpu.stream()>>>(tile, sums);
     check_launch("summing over cells");
   }
 };

@@ -44,7 +44,7 @@ scorer::scorer(const scoring& scoring, const cell_table& data, const context_opt
     : scoring_(scoring), data_(data), outer_(options), inner_{.threads = 1} {
   family::list::visit(scoring.family, [&]<class Family>(Family) {
     sum_ = [](int measure, const cell_set& set, const cell_run& run, const candidates& theta) {
-      return sum_cells<Family, false>(measure, set, run, theta);
+      return sum_cells<Family>(measure, set, run, theta);
     };
     finish_ = finish_block<Family>;
     sums_each_outcome_ =

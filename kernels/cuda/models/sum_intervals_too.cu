@@ -1,0 +1,6 @@
+#include "kernels/cuda/models/sum_kernel.cuh"
+
+void kullback::cuda::sum_intervals_too(const device& gpu, const score_tile& tile, double* sums) {
+  family::list::visit(tile.job.scoring.family,
+                      sum_launch<cell_kinds::intervals_too>{gpu, tile, sums});
+}

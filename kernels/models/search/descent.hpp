@@ -71,8 +71,7 @@ class alignas(16) descent {
       backtrack();
     }
     if (++rounds_ >= tolerance::most_rounds && !done()) state = phase::stuck;
-    // Rounding may end a fall that has no floor before it is as far out as usual.
-    if (state == phase::stuck && has_run_off(tolerance::farthest / 2)) state = phase::converged;
+    if (state == phase::stuck && has_run_off(tolerance::far_when_stuck)) state = phase::converged;
   }
 
   phase state;

@@ -52,5 +52,7 @@ inline constexpr double near_probe = 1, far_probe = 20;
 inline constexpr double plateau_contrast = 100, plateau_wall = 1e-2;
 /// A divergence that still falls this far out has no floor.
 inline constexpr double farthest = 80;
+/// Rounding can end such a fall sooner: a scale runs out of a location's digits at about 30.
+inline constexpr double far_when_stuck = 24;
 
 }  // namespace kullback::tolerance

@@ -14,7 +14,7 @@ endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kullback)
 install(EXPORT kullback NAMESPACE kullback:: FILE kullbackConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(kullbackConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(kullbackConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kullbackConfigVersion.cmake DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)

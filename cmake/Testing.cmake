@@ -43,7 +43,7 @@ endforeach()
 # For tests that include simd.hpp: compiled and run once for each instruction set.
 function(kullback_add_simd_test name)
   foreach(isa IN LISTS KULLBACK_INSTRUCTION_SETS)
-    kullback_test_program(${name}_${isa}_test ${ARGN})
+    kullback_test_program(${name}_${isa}_test ${ARGN} ${PROJECT_SOURCE_DIR}/kernels/cpu/highway_abort.cpp)
     target_link_libraries(${name}_${isa}_test PRIVATE kullback_isa_${isa} kullback_skip_${isa})
     kullback_register(${name}.${isa} ${name}_${isa}_test cpu KULLBACK_CPU=${isa})
   endforeach()

@@ -109,11 +109,12 @@ concept has_limit = requires {
 // `search`: what a fit must know beyond the start. See `usual_search`.
 
 template <class Family>
-struct search_of : usual_search {};
+concept has_search = std::derived_from<typename Family::search, usual_search>;
+
 template <class Family>
-requires std::derived_from<typename Family::search, usual_search>
-struct search_of<Family> : Family::search {
-};
+struct search_of : usual_search {};
+template <has_search Family>
+struct search_of<Family> : Family::search {};
 
 /// A part that is there must be whole, or its code would silently go unused.
 template <class Family>
@@ -138,8 +139,8 @@ concept distribution = requires(values theta, candidate_of<Family, double> c, wi
   +has_shared_term<Family> + anchored<Family> == requires {
     typename Family::likelihood;
   };
-  requires !requires { typename Family::search; }
-  || std::derived_from<typename Family::search, usual_search>;
+  requires has_search<Family>
+  == requires { typename Family::search; };
 };
 
 }  // namespace kullback::family

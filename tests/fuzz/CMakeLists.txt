@@ -17,4 +17,4 @@ endfunction()
 target_compile_options(kullback_io PRIVATE -fsanitize=fuzzer-no-link)
 kullback_add_fuzzer(readers)
 # The library's own copy of the parser tells the fuzzer nothing of its paths.
-kullback_add_fuzzer(grids ${PROJECT_SOURCE_DIR}/host/engine/models/axis.cpp)
+kullback_add_fuzzer(grids ${PROJECT_SOURCE_DIR}/host/engine/sweep/axis.cpp)

@@ -39,6 +39,7 @@ class Inference : public ::testing::Test {
 
   static std::vector<data_set> as_batch(const std::vector<numbers>& all) {
     std::vector<data_set> batch;
+    batch.reserve(all.size());
     for (const numbers& each : all) batch.emplace_back(observations{each});
     return batch;
   }

@@ -55,7 +55,8 @@ void check_bounds(int measure, flat_cells cells, bool ordinary) {
   for (int turn = 0; turn < 24; ++turn) {
     const bool wild = turn >= 4;
     const family::values theta = near_example<Family>(wild ? turn : 0.3, random);
-    const double exact = sum_cells<Family, false>(measure, cells.set, cells.run(), theta);
+    const double exact =
+        sum_cells<Family, cell_kinds::intervals_too>(measure, cells.set, cells.run(), theta);
     const double bound = screen_cells<Family>(measure, cells.set, cells.run(), cells.rounded.data(),
                                               cells.rounded.data(), theta);
     SCOPED_TRACE(std::string(Family::name) + ", measure " + std::to_string(measure) + ", turn " +

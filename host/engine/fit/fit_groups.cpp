@@ -122,7 +122,8 @@ workload work_of(const batch_reader& batch, std::span<const fit_target> targets,
   constexpr double rounds_from_one_start = 4, rounds_from_many = 300, seconds_per_round = 300e-9;
   const data_kind kind = batch.kind(0);
   workload total;
-  for (const auto& [setup, table] : targets) {
+  for (const fit_target& target : targets) {
+    const fit_setup* setup = target.setup;
     const double cells = batch.usual_cells(setup->rules);
     workload work = preparation(batch, cells, setup->fields, device);
     const bool one_start = setup->fit.has_one_minimum(setup->only_likelihood(kind));

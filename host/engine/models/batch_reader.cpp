@@ -83,8 +83,10 @@ data_view batch_reader::operator[](std::int64_t set) const {
 double batch_reader::usual_size() const {
   const std::int64_t tried = std::min<std::int64_t>(size_, 16);
   double sum = 0;
-  for (std::int64_t i = 0; i < tried; ++i)
-    sum += static_cast<double>((*this)[i * size_ / tried].size);
+  for (std::int64_t i = 0; i < tried; ++i) {
+    const data_view data = (*this)[i * size_ / tried];
+    sum += static_cast<double>(data.size);
+  }
   return sum / static_cast<double>(tried);
 }
 

@@ -126,7 +126,9 @@ class windows {
  private:
   KULLBACK_HD Rank reach(Rank i) const {
     const Rank distance = math::min(i, last_ - i);
-    return distance >= margin() ? widest_ : math::max<Rank>(std::int64_t(distance) / taper, 1);
+    if (distance >= margin()) return widest_;
+    const std::int64_t whole_steps = std::int64_t(distance) / taper;
+    return math::max<Rank>(whole_steps, 1);
   }
 
   Rank last_, widest_;

@@ -68,16 +68,11 @@ struct origin {
   }
 };
 
-/// A move from one outcome to another. Both `to` and `by` are given, since either may be too small
-/// to be found from the other.
+/// A move from one outcome to another. None of these is found from the others without loss.
 template <class V>
 struct step {
   V from, to, by;
-
-  /// log(to / from).
-  KULLBACK_HD V log_growth() const {
-    return select(abs(by) < 0.5 * from, log1p(by / from), log_quotient(to, from));
-  }
+  V log_growth;  ///< log(to / from), for a family on positive numbers.
 };
 
 /// An outcome that was seen, and its share of the data.

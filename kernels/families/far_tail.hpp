@@ -4,38 +4,48 @@
 
 namespace kullback::family {
 
-/// Below this log-mass, a truncation is so far out that rounding in the two logs would spoil their
-/// difference.
-inline constexpr double far_log_total = -4e3;
+/// In a tail of less log-mass than this, rounding in two logs would spoil their difference. A
+/// narrow cell of a continuous family magnifies that.
+template <class Family>
+inline constexpr double far_log_mass = Family::support.discrete ? -4e3 : -60;
 
 /// A model that is truncated to part of one tail. It measures every mass against the density at the
-/// anchor, the end of the truncation that is nearer the mode. Only the `wanted` lanes are right.
+/// anchor, the end of the truncation that is nearer the mode. Only the lanes that it `serves` are
+/// right.
 template <class Family, class V>
 class far_tail {
   static constexpr bool discrete = Family::support.discrete;
+  static constexpr bool in_logs = Family::support.in_logarithms();
   using mask = decltype(V() < V());
 
  public:
   /// `end` is the upper edge of the candidate's own support.
   KULLBACK_HD far_tail(const candidate_of<Family, V>& model, origin from, outcome lower,
                        outcome upper, V end, mask wanted)
-      : model_(model), from_(from), end_(end), wanted_(wanted) {
-    constexpr double first = Family::support.ends.lower;
-    const V below = lower.x > first ? log_mass_of<Family, V>(from.place(first), lower, from, model)
-                                    : V(-infinity);
-    way_ = select(below > -1, V(1), V(-1));
+      : model_(model), from_(from), end_(end) {
+    // A mass at 0 may stand apart from the lower tail.
+    const outcome first = from.place(discrete && lower.x > 0 ? 1 : Family::support.ends.lower);
+    const outcome last = from.place(Family::support.end());
+    const V below = log_mass_of<Family, V>(first, upper, from, model);
+    const V above = log_mass_of<Family, V>(lower, last, from, model);
+    wanted_ = wanted && min(below, above) < far_log_mass<Family>;
+    if constexpr (requires { Family::falls_steeply(model); })
+      wanted_ = wanted_ && Family::falls_steeply(model);
+    way_ = select(above < below, V(1), V(-1));
     anchor_ = nearer_end(lower.x, upper.x);
-    log_total_ = log_sum(anchor_, min(V(upper.x), end_) - lower.x, wanted);
+    log_total_ = log_sum(anchor_, span(lower.x, upper.x), wanted_);
   }
 
+  KULLBACK_HD mask serves() const { return wanted_; }
+
   KULLBACK_HD V log_pdf(double x) const {
-    return select(x < end_, change(anchor_, V(x), x - anchor_) - log_total_, V(-infinity));
+    return select(x < end_, change_to(V(x)) - log_total_, V(-infinity));
   }
 
   /// A mass whose log is below `negligible` is given only roughly.
   KULLBACK_HD V log_mass(double lower, double upper, double negligible) const {
-    const V start = nearer_end(lower, upper), width = min(V(upper), end_) - lower;
-    const V peak = change(anchor_, start, start - anchor_) - log_total_;
+    const V start = nearer_end(lower, upper), width = span(lower, upper);
+    const V peak = change_to(start) - log_total_;
     const mask matters = wanted_ && width > 0 && peak + log_total_ > negligible;
     return select(width > 0, peak + select(matters, log_sum(start, width, matters), log_total_),
                   V(-infinity));
@@ -48,17 +58,36 @@ class far_tail {
   KULLBACK_HD V nearer_end(double lower, double upper) const {
     return select(way_ > 0, V(lower), min(V(upper), end_) - (discrete ? 1 : 0));
   }
-  KULLBACK_HD_OUTLINED V change(V from, V to, V by) const {
-    return Family::log_change(step<V>{from, to, by}, model_, from_);
+  /// On positive numbers, distances are in log x, where a power law is an exponential.
+  KULLBACK_HD V span(double lower, double upper) const {
+    return in_logs ? V(log_quotient(upper, lower)) : min(V(upper), end_) - lower;
   }
+
+  KULLBACK_HD_OUTLINED V change(step<V> move) const {
+    return Family::log_change(move, model_, from_);
+  }
+  KULLBACK_HD V change_to(V x) const {
+    constexpr bool positive = in_logs || Family::support.ends.lower > 0;
+    return change({anchor_, x, x - anchor_, positive ? log_quotient(x, anchor_) : V(0)});
+  }
+  /// Of the log of the mass for each unit of distance.
   KULLBACK_HD V fall(V start, V distance) const {
-    return change(start, start + way_ * distance, way_ * distance);
+    const V by = way_ * distance;
+    if constexpr (in_logs) {
+      const V to = start * exp(by);
+      const V gap =
+          select(abs(by) < 1, start * expm1_of_moderate(min(max(by, V(-1)), V(1))), to - start);
+      return change({start, to, gap, by}) + by;
+    } else {
+      return change(
+          {start, start + by, by, Family::support.ends.lower > 0 ? log1p(by / start) : V(0)});
+    }
   }
 
   /// The log of the mass within `width` of `start`, over the density there.
   KULLBACK_HD_OUTLINED V log_sum(V start, V width, mask wanted) const {
     if constexpr (!discrete) {
-      return log(integral(start, V(0), width, wanted));
+      return log(integral(start, V(0), width, wanted)) + (in_logs ? log(start) : V(0));
     } else {
       // Where the terms fall slowly, the sum is an integral with Euler and Maclaurin's correction.
       const mask slow = wanted && width > 1e4 && fall(start, V(1)) > -2e-3;
@@ -83,7 +112,7 @@ class far_tail {
     constexpr double weights[] = {0.36268378337836198297, 0.31370664587788728734,
                                   0.22238103445337447054, 0.10122853629037625915};
     constexpr int most_turns = 600;
-    V sum = 0, level = 0, panel = select(start == 0, V(1), abs(start));
+    V sum = 0, level = 0, panel = 1;
     for (int turn = 0; turn < most_turns && any(active); ++turn) {
       const mask last = panel >= end - done;
       panel = min(panel, end - done);

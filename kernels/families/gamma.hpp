@@ -33,7 +33,7 @@ struct gamma {
   KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
     const V share = s.by / s.from;
     return fma(-c.rate, s.from, c.shape) * share - c.shape * deviance(V(1), s.to / s.from, -share) -
-           s.log_growth();
+           s.log_growth;
   }
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {

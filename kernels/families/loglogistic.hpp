@@ -27,7 +27,7 @@ struct loglogistic {
   }
   template <class V>
   KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
-    const V by = s.log_growth();
+    const V by = s.log_growth;
     return -abs(by) * c.of_log.inverse_scale - by;
   }
   template <class V>

@@ -29,8 +29,8 @@ struct lognormal {
   }
   template <class V>
   KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin from) {
-    const V start = log_quotient(s.from, V(from.x)), by = s.log_growth();
-    return normal::log_change<V>({start, start + by, by}, c.of_log, from) - by;
+    const V start = log_quotient(s.from, V(from.x)), by = s.log_growth;
+    return normal::log_change<V>({start, start + by, by, V(0)}, c.of_log, from) - by;
   }
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome at, const candidate<V>& c) {

@@ -27,7 +27,7 @@ struct logseries {
   }
   template <class V>
   KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
-    return s.by * c.log_p - s.log_growth();
+    return s.by * c.log_p - s.log_growth;
   }
   /// The sum from k up is the incomplete beta integral B_p(k, 0). Its fraction is slow for p near
   /// 1, where the sum below k has a quick series in 1 - p.

@@ -30,7 +30,7 @@ struct pareto {
   }
   template <class V>
   KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
-    return -(c.shape + 1) * s.log_growth();
+    return -(c.shape + 1) * s.log_growth;
   }
   template <class V>
   KULLBACK_HD static V log_survival(outcome at, const candidate<V>& c) {

@@ -44,6 +44,11 @@ struct student_t {
   KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
     return standard_log_pdf(abs(at.x - c.location) * c.inverse_scale, c) - c.log_scale;
   }
+  /// Whether a far tail can be integrated as one that is nearly exponential.
+  template <class V>
+  KULLBACK_HD static auto falls_steeply(const candidate<V>& c) {
+    return c.df > 7;
+  }
   template <class V>
   KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin) {
     const V distance = s.from - c.location, share = s.by / distance;

@@ -33,7 +33,7 @@ struct weibull {
   }
   template <class V>
   KULLBACK_HD static V log_change(step<V> s, const candidate<V>& c, origin from) {
-    const V growth = s.log_growth(), by = c.shape * growth;
+    const V growth = s.log_growth, by = c.shape * growth;
     const V hazard = exp(c.shape * (log_quotient(s.from, V(from.x)) - c.log_scale));
     return by - growth -
            hazard * select(by > 60, exp(by), expm1_of_moderate(min(max(by, V(-60)), V(60))));

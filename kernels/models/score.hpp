@@ -155,20 +155,23 @@ KULLBACK_HD V sum_intervals(int measure, const cell_set& set, const cell_run& ru
   });
 }
 
-/// The sum again, for the `wanted` candidates, whose truncation lies far out in a tail.
+/// Replaces the `usual` sum for those of the `wanted` candidates whose truncation is far out in a
+/// tail.
 template <class Family, class V, class Mask>
 KULLBACK_HD_OUTLINED V sum_in_far_tail(int measure, const cell_set& set, cell_run run,
-                                       family::arguments<V> theta, Mask wanted) {
+                                       family::arguments<V> theta, V usual, Mask wanted) {
+  using namespace math;
   constexpr bool has_trials = Family::parameters[0].role == family::role::trials;
   const auto model = Family::prepare(theta, set.moments.origin);
   const family::far_tail<Family, V> tail(model, set.moments.origin, set.truncation_lower,
                                          set.truncation_upper,
                                          has_trials ? theta[0] + 1 : V(math::infinity), wanted);
+  if (!any(tail.serves())) return usual;
   V sum = 0;
   measure::list::visit(measure, [&]<class Measure>(Measure) {
     if constexpr (measure::fits_models<Measure>) {
       constexpr double negligible =
-          Measure::cells == measure::cell_rule::likelihood ? -math::infinity : -1e3;
+          Measure::cells == measure::cell_rule::likelihood ? -math::infinity : -60;
       for (const point* cell = run.points; cell != run.points_end; ++cell)
         sum += guarded_term_of<Measure>(*cell, math::from_log(tail.log_pdf(cell->at.x)));
       for (const interval* cell = run.intervals; cell != run.intervals_end; ++cell) {
@@ -177,7 +180,7 @@ KULLBACK_HD_OUTLINED V sum_in_far_tail(int measure, const cell_set& set, cell_ru
       }
     }
   });
-  return sum;
+  return select(tail.serves(), sum, usual);
 }
 
 /// What a data set may have. The code for the rest is left out, which saves a GPU registers.
@@ -225,9 +228,9 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
   if constexpr (kinds == cell_kinds::truncation_too && family::has_log_change<Family>) {
     // A likelihood that is about as large as the logs has lost nothing.
     const V size = weighs_by_model(measure) ? V(0) : abs(sum);
-    const auto far =
-        log_total < family::far_log_total && log_total > -infinity && size < -1e-4 * log_total;
-    if (any(far)) sum = select(far, sum_in_far_tail<Family>(measure, set, run, theta, far), sum);
+    const auto far = log_total < family::far_log_mass<Family> && log_total > -infinity &&
+                     size < -2e-3 * log_total;
+    if (any(far)) sum = sum_in_far_tail<Family>(measure, set, run, theta, sum, far);
   }
   return select(log_total == -infinity, V(infinity), sum);
 }

@@ -32,6 +32,8 @@ struct family {
   T (*size_of_terms)(const query<T>&) = nullptr;
   /// The family of the two components that the first parameter weighs.
   std::string_view mixture_of = {};
+  /// The family to which the last parameter adds a mass at 0.
+  std::string_view inflates = {};
 };
 
 template <class T>
@@ -76,10 +78,7 @@ std::span<const family<T>> all_families() {
          if (q.x == 0 && q.b > 0) return log(q.b + (1 - q.b) * exp(-q.a));
          return x_log_y<T>(1, 1 - q.b) + log_poisson(q.x, q.a);
        },
-       .tails_at = [](Q q) {
-         const tails<T> count = flipped(gamma_tails(q.x, q.a));
-         return tails<T>{q.b + (1 - q.b) * count.below, (1 - q.b) * count.above};
-       }},
+       .inflates = "poisson"},
 
       {.name = "beta_binomial", .support = counts,
        .log_pdf = [](Q q) {

@@ -98,6 +98,14 @@ R mixed_mass(const textbook_model& model, std::string_view component, double low
 }
 
 template <class R>
+R inflated_mass(const textbook_model& model, std::string_view plain, double lower, double upper) {
+  const R extra = model.parameters.back();
+  const textbook_model rest{plain, model.parameters.first(model.parameters.size() - 1), false};
+  return textbook::log_sum<R>(textbook::x_log_y<R>(1, lower <= 0 ? extra : R(0)),
+                              textbook::x_log_y<R>(1, 1 - extra) + log_mass<R>(rest, lower, upper));
+}
+
+template <class R>
 R log_pdf(const textbook_model& model, double x) {
   const distribution<long double> law(model);
   if (x < law.first_outcome()) return never;
@@ -118,6 +126,7 @@ R log_mass(const textbook_model& model, double lower, double upper) {
   lower = std::max(lower, law.first_outcome());
   if (upper <= lower) return never;
   if (!formulas.mixture_of.empty()) return mixed_mass<R>(model, formulas.mixture_of, lower, upper);
+  if (!formulas.inflates.empty()) return inflated_mass<R>(model, formulas.inflates, lower, upper);
   if (law.discrete() && upper - lower <= 64) return summed_mass<R>(model, lower, upper);
   if (formulas.tails_at == nullptr && formulas.log_survival == nullptr)
     return summed_mass<R>(model, lower, std::min(upper, model.parameters[0] + 1));
@@ -137,11 +146,19 @@ R log_mass(const textbook_model& model, double lower, double upper) {
       return middle + std::log(width);
   }
   if (mass > 0) return static_cast<R>(log(mass));
-  // Beyond even that exponent, the cell's width is nothing beside the density at its nearer edge.
+  // Beyond even that exponent, the mass is the density at the nearer edge over the rate of its
+  // fall.
   R nearer = never;
   for (const double edge : {lower, law.discrete() ? upper - 1 : upper}) {
-    if (std::isfinite(edge) && edge > law.first_outcome())
-      nearer = std::max(nearer, log_pdf<R>(model, edge));
+    if (!std::isfinite(edge) || edge <= law.first_outcome()) continue;
+    R mass_there = log_pdf<R>(model, edge);
+    if (!law.discrete() && mass_there > never) {
+      const double beside = edge + 1e-8 * (edge == 0 ? 1 : edge);
+      const wide rate =
+          abs((log_pdf<wide>(model, beside) - log_pdf<wide>(model, edge)) / (beside - edge));
+      if (rate > 0) mass_there -= static_cast<R>(log(rate));
+    }
+    nearer = std::max(nearer, mass_there);
   }
   return nearer < -1e15 ? nearer : R(never);
 }

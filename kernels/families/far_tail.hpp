@@ -136,4 +136,19 @@ class far_tail {
   mask wanted_;
 };
 
+/// A family with components has a `truncated` of its own, in the place of `log_change`.
+template <class Family>
+concept has_own_far_tail = requires {
+  typename Family::template truncated<double>;
+};
+
+template <class Family, class V>
+struct far_tail_of {
+  using type = far_tail<Family, V>;
+};
+template <has_own_far_tail Family, class V>
+struct far_tail_of<Family, V> {
+  using type = typename Family::template truncated<V>;
+};
+
 }  // namespace kullback::family

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/families/cell_mass.hpp"
+#include "kernels/families/far_tail.hpp"
 #include "kernels/families/normal.hpp"
 
 namespace kullback::family {
@@ -42,6 +42,33 @@ struct normal_mixture {
       return log_add(c.log_first + first.log_mass(lower, upper, from, c.first),
                      c.log_second + second.log_mass(lower, upper, from, c.second));
     }
+  };
+  /// Far out, it is a mixture of the truncated components.
+  template <class V>
+  struct truncated {
+    using mask = decltype(V() < V());
+
+    KULLBACK_HD truncated(const candidate<V>& c, origin from, outcome lower, outcome upper, V end,
+                          mask wanted)
+        : first(c.first, from, lower, upper, end, wanted),
+          second(c.second, from, lower, upper, end, wanted) {
+      log_odds = c.log_first - c.log_second +
+                 (log_mass_of<normal, V>(lower, upper, from, c.first) -
+                  log_mass_of<normal, V>(lower, upper, from, c.second));
+    }
+
+    KULLBACK_HD mask serves() const { return first.serves() && second.serves(); }
+    KULLBACK_HD V log_pdf(double x) const { return mixed(first.log_pdf(x), second.log_pdf(x)); }
+    KULLBACK_HD V log_mass(double lower, double upper, double negligible) const {
+      return mixed(first.log_mass(lower, upper, negligible),
+                   second.log_mass(lower, upper, negligible));
+    }
+    KULLBACK_HD V mixed(V a, V b) const {
+      return log_add(a - log_add(V(0), -log_odds), b - log_add(V(0), log_odds));
+    }
+
+    far_tail<normal, V> first, second;
+    V log_odds;
   };
   template <class V>
   KULLBACK_HD static V survival(outcome at, const candidate<V>& c) {

@@ -163,9 +163,9 @@ KULLBACK_HD_OUTLINED V sum_in_far_tail(int measure, const cell_set& set, cell_ru
   using namespace math;
   constexpr bool has_trials = Family::parameters[0].role == family::role::trials;
   const auto model = Family::prepare(theta, set.moments.origin);
-  const family::far_tail<Family, V> tail(model, set.moments.origin, set.truncation_lower,
-                                         set.truncation_upper,
-                                         has_trials ? theta[0] + 1 : V(math::infinity), wanted);
+  const typename family::far_tail_of<Family, V>::type tail(
+      model, set.moments.origin, set.truncation_lower, set.truncation_upper,
+      has_trials ? theta[0] + 1 : V(math::infinity), wanted);
   if (!any(tail.serves())) return usual;
   V sum = 0;
   measure::list::visit(measure, [&]<class Measure>(Measure) {
@@ -225,7 +225,8 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
       }
     }
   });
-  if constexpr (kinds == cell_kinds::truncation_too && family::has_log_change<Family>) {
+  if constexpr (kinds == cell_kinds::truncation_too &&
+                (family::has_log_change<Family> || family::has_own_far_tail<Family>)) {
     // A likelihood that is about as large as the logs has lost nothing.
     const V size = weighs_by_model(measure) ? V(0) : abs(sum);
     const auto far = log_total < family::far_log_mass<Family> && log_total > -infinity &&

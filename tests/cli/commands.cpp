@@ -162,6 +162,21 @@ TEST_F(Commands, TheBinsOfObservationsAreStated) {
   EXPECT_EQ(json_of("kullback compare q.csv p.csv --bins 4").number("/edges/1"), 1);
 }
 
+TEST_F(Commands, AWarningAboutAFitComesFirstInEveryFormat) {
+  save("window.csv", "lower,upper,count\n9,9.5,150\n9.5,10,191\n10,10.5,191\n10.5,11,150\n");
+  const std::string fit = "kullback fit window.csv --family normal";
+  EXPECT_THAT(output_of(fit), StartsWith("Warning: the fitted model expects 34 observations"));
+  EXPECT_THAT(output_of(fit + " --format csv 2>&1"), HasSubstr("give its ends as truncate"));
+  EXPECT_THAT(json_of(fit).text("/warning"), HasSubstr("truncate"));
+  EXPECT_THAT(output_of(fit + " --truncate 9:11"), StartsWith("The best normal"));
+
+  save("two.csv", "value,count\n0,50\n1,5\n2,5\n3,5\n4,5\n5,5\n6,50\n");
+  const std::string ranked =
+      output_of("kullback fit two.csv --family poisson,geometric --rank-by aic");
+  EXPECT_THAT(ranked, StartsWith("Warning: no family fits"));
+  EXPECT_THAT(ranked, HasSubstr("ΔAIC"));
+}
+
 TEST_F(Commands, LabelsStayText) {
   save("p.csv", "name,a,b\n=SUM(A1),1,2\n\"<b>\x1b\"\"\",2,1\n");
   EXPECT_THAT(output_of("kullback pairwise p.csv --format csv --plot p.svg"),

@@ -31,8 +31,8 @@ TEST_F(Fit, TestsTheFitOverTheWholeSupport) {
   expect(calls(), "poisson", {}, 7.854026905, 8, 0.447857727);
   expect(read_sample("tests/golden/fits/data/weldon_dice.csv"), "binomial", {.fixed = {{"n", 12}}},
          8.18515597, 9, 0.5156001722);
-  expect(read_sample("tests/golden/fits/data/rivers.csv"), "geometric", {}, 120.9021224, 25,
-         1.534681729e-14);
+  expect(read_sample("tests/golden/fits/data/rivers.csv"), "geometric", {}, 116.331236, 25,
+         9.770713494e-14);
   const fit_result few = fit(engine, sample{{1, 2, 2, 3, 5, 1, 0, 2}, {}}, "poisson");
   EXPECT_TRUE(std::isnan(few.p_value));
 }

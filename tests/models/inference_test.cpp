@@ -135,6 +135,12 @@ TEST_F(Inference, KeepsItsLevelOnCountsAndUnderCoarseRounding) {
   EXPECT_NEAR(share_rejected(rounded(samples(narrow, 700, 1000)), narrow), 0.055, 0.025);
 }
 
+TEST_F(Inference, KeepsItsLevelOnHundredsOfSmallCells) {
+  const origin wide{{"geometric", {{"p", 0.001}}},
+                    [](generator& g) { return from(g, std::geometric_distribution(0.001)); }};
+  EXPECT_NEAR(share_rejected(samples(wide, 600, 4000), wide), 0.055, 0.025);
+}
+
 TEST_F(Inference, RejectsAWrongModel) {
   EXPECT_GT(share_rejected(samples(heavy_tailed, 200, 100), normal), 0.7);
   EXPECT_GT(share_rejected(samples(skewed, 200, 100), normal), 0.8);

@@ -28,6 +28,7 @@ class pooling {
     open_.expected += expected;
     if (wanted() > 0) return;
     if (cells_++ > 0) half_statistic_ += last_.deviance();
+    excess_ += (1 + 1 / open_.expected) / (6 * open_.expected);
     last_ = open_;
     open_ = {};
   }
@@ -35,10 +36,14 @@ class pooling {
   /// What is left over joins the last full cell.
   KULLBACK_HD g_test finish() const {
     const cell last{last_.observed + open_.observed, last_.expected + open_.expected};
-    return {2 * (half_statistic_ + last.deviance()), math::max(cells_, 1.)};
+    // Each small cell adds a little more than 1 to the mean, which tells once there are many.
+    const double correction = cells_ > most_uncorrected ? 1 + excess_ / cells_ : 1;
+    return {2 * (half_statistic_ + last.deviance()) / correction, math::max(cells_, 1.)};
   }
 
  private:
+  static constexpr double most_uncorrected = 15;
+
   struct cell {
     double observed = 0, expected = 0;
     // Both kinds of count have the same total, so this sums to that of O log(O / E).
@@ -48,7 +53,7 @@ class pooling {
   };
 
   cell open_, last_;
-  double half_statistic_ = 0, cells_ = 0;
+  double half_statistic_ = 0, cells_ = 0, excess_ = 0;
 };
 
 /// For bins with no gaps. What the model covers beyond them are empty cells.

@@ -71,7 +71,7 @@ text_table print_single(session& session, const ranking& ranked) {
   const fit_result& best = ranked.fits.front();
   const std::string what = fmt::format("{}, with {}", describe(best.parameters, digits_for(best)),
                                        amount(session.quantity(), best.divergence));
-  if (!ranked.warning.empty()) session.print(fmt::format("Warning: {}.", ranked.warning));
+  if (!ranked.warning.empty()) session.remark(fmt::format("Warning: {}.", ranked.warning));
   if (best.status == fit_status::not_converged) {
     session.remark(fmt::format("The {} fit did NOT converge: {}.", best.family, best.message));
     session.print(fmt::format("It stopped at {}.", what));
@@ -113,9 +113,9 @@ text_table print_single(session& session, const ranking& ranked) {
 void print_groups(session& session, const model_job& job, std::span<const ranking> rankings) {
   const auto warned = [](const ranking& ranked) { return !ranked.warning.empty(); };
   if (const auto first = std::ranges::find_if(rankings, warned); first != rankings.end()) {
-    session.print(fmt::format("Warning for {}, such as {}: {}.",
-                              io::counted(std::ranges::count_if(rankings, warned), "group"),
-                              shown(job.data().names[first - rankings.begin()]), first->warning));
+    session.remark(fmt::format("Warning for {}, such as {}: {}.",
+                               io::counted(std::ranges::count_if(rankings, warned), "group"),
+                               shown(job.data().names[first - rankings.begin()]), first->warning));
   }
   session.print(fmt::format("The best fit for each {}:\n\n", shown(job.data().group_name)));
   text_table table("llrrl");

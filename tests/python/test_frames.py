@@ -91,6 +91,15 @@ def test_no_row_is_nearest_among_infinities():
         kb.NearestIndex([[1, 0], [0, 1]], "kl").search([[1, 1], [1, 0]], 1)
 
 
+def test_tensors_are_held_to_the_same_checks():
+    torch = pytest.importorskip("torch")
+    shares = torch.full((3, 8, 20), 0.125, dtype=torch.bfloat16)
+    with pytest.raises(ValueError, match="pseudocount"):
+        kb.divergence(shares, shares, pseudocount=0.5, axis=1)
+    with pytest.raises(ValueError, match="infinite from 1 of 1"):
+        kb.nearest(torch.ones(1, 2), torch.eye(2), 1, "kl")
+
+
 def test_a_pseudocount_must_not_outweigh_the_data():
     shares = np.full(10, 0.1)
     with pytest.raises(ValueError, match="pseudocount"):

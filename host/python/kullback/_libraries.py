@@ -250,6 +250,11 @@ def gpu_library(value: Any, name: str) -> Library | None:
     return None if library is None or library.gpu is None else recognise(value, name)[1]
 
 
+def is_at_hand(value: Any) -> bool:
+    """Whether reading a few values needs neither a wait for a GPU nor a computation."""
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _DLPACK_HOST
+
+
 def resident_doubles(value: Any, name: str) -> Any:
     """An array that is on a GPU, as it is; anything else as float64 in host memory."""
     on_gpu = type(value) is not np.ndarray and gpu_library(value, name) is not None

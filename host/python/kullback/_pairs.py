@@ -21,6 +21,7 @@ from kullback._histogram_jobs import Neighbours, Search, neighbour_count
 from kullback._histograms import Histograms, Workspace
 from kullback._host_arrays import is_pandas
 from kullback._labels import warn
+from kullback._libraries import is_at_hand
 from kullback._options import Scoring, Target
 from kullback._places import restated
 
@@ -44,7 +45,7 @@ def _read_pair(call: str, score: Scoring, **arguments: Any) -> list[Histograms]:
 
 def _ranked(found: Neighbours, measure: str) -> Neighbours:
     """Infinite divergences tie, so rows that have them come in no order of nearness."""
-    if not isinstance(found.values, np.ndarray) and not is_pandas(found.values):
+    if not is_at_hand(found.values) and not is_pandas(found.values):
         return found
     lost = np.isinf(np.asarray(found.values)[..., 0])
     if lost.any():

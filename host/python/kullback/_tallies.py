@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kullback import _core
+from kullback._host_arrays import doubles
+from kullback._libraries import is_at_hand
 
 _MOST_LABELS = 1000
 _MOST_VALUES = 20_000
@@ -40,8 +42,14 @@ def check_tally(values: NDArray[Any], labels: Any, name: str, title: object = No
 
 def check_pseudocount(values: Any, pseudocount: float, name: str, axis: int = -1) -> str:
     """Refuse one that flattens shares; return a warning for one that outweighs counts."""
-    if not isinstance(values, np.ndarray) or values.size == 0:
+    if not is_at_hand(values) or 0 in values.shape:
         return ""
-    rows = np.atleast_2d(np.moveaxis(values, axis, -1))
-    rows = rows[(0,) * (rows.ndim - 2)][:8]
-    return _core.check_pseudocount(np.asarray(rows, float), pseudocount, name)
+    bins_at = axis % values.ndim
+    rows_at = max((at for at in range(values.ndim) if at != bins_at), default=None)
+    first = tuple(
+        slice(None if at == bins_at else 8 if at == rows_at else 1) for at in range(values.ndim)
+    )
+    rows = np.moveaxis(doubles(values[first], name), bins_at, -1)
+    return _core.check_pseudocount(
+        np.ascontiguousarray(rows.reshape(-1, rows.shape[-1])), pseudocount, name
+    )

@@ -75,7 +75,7 @@ struct binomial {
   };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     return {{data.trials, data.inside.mean / data.trials}};
   }
 };

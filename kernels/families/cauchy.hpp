@@ -41,7 +41,7 @@ struct cauchy {
 
   // With both parameters free the likelihood has one maximum (Copas 1975).
   static constexpr auto optimum = optimum_kind::single;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const moments& m = data.inside;
     return {{m.median, m.half_quartile_range > 0 ? m.half_quartile_range : m.deviation}};
   }

@@ -41,7 +41,7 @@ struct exponential {
   };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  KULLBACK_HD static values start(const window& data) { return {{1 / data.inside.mean}}; }
+  KULLBACK_HD static values start(const data_part& data) { return {{1 / data.inside.mean}}; }
 };
 
 }  // namespace kullback::family

@@ -102,7 +102,7 @@ struct linear_terms {
 };
 
 /// Where a fit's starting values come from: a stretch of the sorted data, and all the rest.
-struct window {
+struct data_part {
   moments inside, outside;
   double trials;  ///< The parameter of that role, if the family has one.
 };

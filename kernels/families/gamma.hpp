@@ -62,7 +62,7 @@ struct gamma {
   };
 
   static constexpr auto optimum = optimum_kind::single;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     // Solves log(shape) - digamma(shape) = log_gap with the first two terms of its series.
     const double gap = max(data.inside.log_gap, 1e-30);
     const double shape = (1 + sqrt(1 + 4 * gap / 3)) / (4 * gap);

@@ -50,7 +50,7 @@ struct geometric {
   };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  KULLBACK_HD static values start(const window& data) { return {{1 / (1 + data.inside.mean)}}; }
+  KULLBACK_HD static values start(const data_part& data) { return {{1 / (1 + data.inside.mean)}}; }
 };
 
 }  // namespace kullback::family

@@ -45,7 +45,7 @@ struct logistic {
 
   static constexpr auto optimum = optimum_kind::single;
   static constexpr double scale_per_deviation = std::numbers::sqrt3 / std::numbers::pi;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     return {{data.inside.median, data.inside.deviation * scale_per_deviation}};
   }
 };

@@ -40,7 +40,7 @@ struct loglogistic {
   }
 
   static constexpr auto optimum = optimum_kind::single;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const moments& m = data.inside;
     return {{1 / (m.log_deviation * logistic::scale_per_deviation), m.origin.x * exp(m.log_mean)}};
   }

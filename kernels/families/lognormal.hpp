@@ -54,7 +54,7 @@ struct lognormal {
   };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     return {{data.inside.origin.log_x + data.inside.log_mean, data.inside.log_deviation}};
   }
 };

@@ -56,7 +56,7 @@ struct logseries {
   };
 
   static constexpr auto optimum = optimum_kind::single;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const double mean = max(data.inside.mean, 1.01);
     return {{1 - 1 / (mean * (1 + log(mean)))}};
   }

@@ -99,7 +99,7 @@ struct negative_binomial {
   };
 
   static constexpr auto optimum = optimum_kind::single;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const double mean = max(data.inside.mean, 1e-3);
     const double extra_variance = data.inside.deviation * data.inside.deviation - mean;
     return {{mean * mean / max(extra_variance, mean / 100), mean}, true};

@@ -62,7 +62,7 @@ struct normal {
   };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     return {{data.inside.mean, data.inside.deviation}};
   }
 };

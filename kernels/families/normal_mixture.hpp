@@ -77,7 +77,7 @@ struct normal_mixture {
   }
 
   static constexpr auto optimum = optimum_kind::several;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const moments &in = data.inside, &out = data.outside;
     if (out.share == 0) return {{0.5, in.mean, in.deviation / 2, in.mean, in.deviation * 2}};
     return {{in.share, in.mean, in.deviation, out.mean, out.deviation}};

@@ -45,7 +45,7 @@ struct pareto {
   };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const moments& m = data.inside;
     return {{m.least, 1 / (m.log_mean - m.origin.place(m.least).log_x)}};
   }

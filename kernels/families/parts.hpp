@@ -118,7 +118,7 @@ struct search_of<Family> : Family::search {};
 
 /// A part that is there must be whole, or its code would silently go unused.
 template <class Family>
-concept distribution = requires(values theta, candidate_of<Family, double> c, window data) {
+concept distribution = requires(values theta, candidate_of<Family, double> c, data_part data) {
   { Family::name } -> std::convertible_to<std::string_view>;
   { Family::summary } -> std::convertible_to<std::string_view>;
   { Family::support } -> std::convertible_to<outcomes>;

@@ -52,7 +52,7 @@ class pdf_walk {
     pdf_walk ahead = *this;
     V lowest = -infinity, highest = infinity;
     if constexpr (with_value) {
-      // The logarithm of a ratio that is not normal jumps by 700, and so leaves either window.
+      // The logarithm of a ratio that is not normal jumps by 700, and so leaves either range.
       const auto counts = latest_.value > 1e-130;
       ahead.latest_.value = select(counts, latest_.value, V(0));
       lowest = select(counts, V(negligible_log), latest_.log - 650);

@@ -65,7 +65,7 @@ struct poisson {
   };
 
   static constexpr auto optimum = optimum_kind::at_start;
-  KULLBACK_HD static values start(const window& data) { return {{data.inside.mean}}; }
+  KULLBACK_HD static values start(const data_part& data) { return {{data.inside.mean}}; }
 };
 
 }  // namespace kullback::family

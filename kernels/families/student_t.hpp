@@ -84,7 +84,7 @@ struct student_t {
   }
 
   static constexpr auto optimum = optimum_kind::several;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const moments& m = data.inside;
     return {{3, m.median, m.half_quartile_range > 0 ? 1.3 * m.half_quartile_range : m.deviation}};
   }

@@ -64,7 +64,7 @@ struct weibull {
   };
 
   static constexpr auto optimum = optimum_kind::single;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const moments& m = data.inside;
     // Moments of log x, with the shape held down so that one outlier cannot overflow the hazard.
     const double shape =

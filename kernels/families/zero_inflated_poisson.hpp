@@ -56,7 +56,7 @@ struct zero_inflated_poisson {
   };
 
   static constexpr auto optimum = optimum_kind::single;
-  KULLBACK_HD static values start(const window& data) {
+  KULLBACK_HD static values start(const data_part& data) {
     const double mean_above_zero = max(data.inside.mean, 1e-3) / max(1 - data.inside.zeros, 1e-3);
     const double lambda = mean_above_zero * (1 - exp(0.95 - mean_above_zero));
     return {{lambda, max(1 - data.inside.mean / lambda, 0.01)}};

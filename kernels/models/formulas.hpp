@@ -44,7 +44,7 @@ KULLBACK_HD double log_mass(int code, const values& theta, family::origin from, 
   return result;
 }
 
-KULLBACK_HD_OUTLINED inline values start(int code, const family::window& data) {
+KULLBACK_HD_OUTLINED inline values start(int code, const family::data_part& data) {
   values result{};
   family::list::visit(code, [&]<class Family>(Family) { result = Family::start(data); });
   return result;

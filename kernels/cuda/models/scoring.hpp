@@ -73,8 +73,7 @@ inline std::int64_t parts_for(const device& gpu, double sums, std::int64_t point
       sums);
   const std::int64_t least_cells =
       intervals < points ? gpu.tuned().model_least_cells_per_thread : 1;
-  return std::clamp(static_cast<std::int64_t>(wanted),
-                    (cells + most_cells_per_thread - 1) / most_cells_per_thread,
+  return std::clamp(static_cast<std::int64_t>(wanted), ceil_div(cells, most_cells_per_thread),
                     ceil_div(cells, least_cells));
 }
 

@@ -97,22 +97,23 @@ class log_product {
 /// The ranks between which the spacing about each of n sorted observations is taken. They narrow
 /// towards the ends, where a heavy tail would make a wide one far too long.
 template <class Rank>
-class windows {
+class spacing_ranks {
  public:
   static constexpr int taper = 8;
 
-  KULLBACK_HD explicit windows(Rank n) : last_(n - 1), widest_(Rank(std::rint(std::cbrt(n)))) {}
+  KULLBACK_HD explicit spacing_ranks(Rank n)
+      : last_(n - 1), widest_(Rank(std::rint(std::cbrt(n)))) {}
 
-  /// Within so many ranks of an end, a window may be narrower.
+  /// Within so many ranks of an end, a spacing may be narrower.
   KULLBACK_HD Rank margin() const { return taper * widest_; }
   KULLBACK_HD Rank low(Rank i) const { return math::max<Rank>(i - reach(i), 0); }
   KULLBACK_HD Rank high(Rank i) const { return math::min(i + reach(i), last_); }
 
-  /// The mean over the windows of what the log of a spacing exceeds the entropy by.
+  /// The mean over the ranks of what the log of a spacing exceeds the entropy by.
   KULLBACK_HD double bias() const {
     const auto n = double(last_ + 1);
     double sum = 0, left = n;
-    // Each pass takes the ranks at both ends that share a window's size.
+    // Each pass takes the ranks at both ends that span as many steps.
     for (Rank i = 0; left > 0;) {
       const Rank end = i == 0 ? 1 : (reach(i) + 1) * taper;
       const double ranks = i >= margin() ? left : math::min(2 * double(end - i), left);
@@ -145,7 +146,7 @@ KULLBACK_HD double entropy_noise(const tally& sample) {
 
 /// For weights that count nothing. On a grid each value's share is spread over its cell.
 KULLBACK_HD double weighted_part(const tally& sample, std::int64_t first, std::int64_t end) {
-  const windows<std::int64_t> around(sample.size);
+  const spacing_ranks<std::int64_t> around(sample.size);
   const auto n = double(sample.size);
   double entropy = 0;
   for (std::int64_t i = first; i < end; ++i) {
@@ -168,7 +169,7 @@ KULLBACK_HD double weighted_part(const tally& sample, std::int64_t first, std::i
 /// The mean's part from observations with ties. Only a rank near an end need be exact.
 KULLBACK_HD double tied_part(const tally& sample, std::int64_t first, std::int64_t end) {
   const double n = observations_in(sample);
-  const windows<double> around(n);
+  const spacing_ranks<double> around(n);
   double rank = 0, left = 0, beyond = 0;
   for (std::int64_t i = first; i < end; ++i) left += copies_of(sample, i);
   for (std::int64_t i = first; i > 0 && rank <= around.margin();) rank += copies_of(sample, --i);
@@ -197,7 +198,7 @@ KULLBACK_HD double tied_part(const tally& sample, std::int64_t first, std::int64
 KULLBACK_SHARED double entropy_part(const tally& sample, std::int64_t first, std::int64_t end) {
   if (sample.unit == 0) return weighted_part(sample, first, end);
   if (observations_in(sample) != double(sample.size)) return tied_part(sample, first, end);
-  const windows<std::int64_t> around(sample.size);
+  const spacing_ranks<std::int64_t> around(sample.size);
   log_product spacings;
   for (std::int64_t i = first; i < end; ++i)
     spacings.multiply(sample.values[around.high(i)] - sample.values[around.low(i)]);
@@ -208,7 +209,8 @@ KULLBACK_SHARED double entropy_part(const tally& sample, std::int64_t first, std
 KULLBACK_SHARED double entropy_from(const tally& sample, const run_sums* runs) {
   math::compensated sum;
   for (std::int64_t run = 0; run < runs_in(sample.size); ++run) sum += runs[run].entropy;
-  return sum.value() - (sample.unit == 0 ? 0 : windows<double>(observations_in(sample)).bias());
+  return sum.value() -
+         (sample.unit == 0 ? 0 : spacing_ranks<double>(observations_in(sample)).bias());
 }
 
 KULLBACK_SHARED census run_stage(const find_unit& job, std::int64_t set, std::int64_t) {

@@ -63,9 +63,9 @@ KULLBACK_HD link link_at(double start, const family_traits::parameter& parameter
   return link::within(domain, start, spread > 0 ? spread : 1);
 }
 
-/// Coordinates about the family's guess for a window on the data set at `index`.
+/// Coordinates about the family's guess for part of the data set at `index`.
 KULLBACK_HD_OUTLINED inline coordinates coordinates_at(const fit_job& job, std::int64_t index,
-                                                       const family::window& data) {
+                                                       const family::data_part& data) {
   const fit_rules& fit = job.fit;
   const cell_set& set = job.cells.sets[index];
   family::values start = formulas::start(fit.family.code, data);

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "host/io/options.hpp"
 #include "host/text/text.hpp"
@@ -14,7 +15,7 @@ namespace kullback::io {
 /// Throws `invalid_input`.
 template <class... Parts>
 [[noreturn, gnu::cold]] void refuse(fmt::format_string<Parts...> cause, Parts&&... parts) {
-  throw invalid_input(fmt::vformat(cause, fmt::make_format_args(parts...)));
+  throw invalid_input(fmt::format(cause, std::forward<Parts>(parts)...));
 }
 
 inline std::string not_utf8(const read_options& options) {

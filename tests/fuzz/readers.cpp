@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <fmt/ranges.h>
+
 #include <cstdint>
 #include <cstdlib>
 #include <limits>

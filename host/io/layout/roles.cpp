@@ -1,5 +1,7 @@
 #include "host/io/layout/roles.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 

@@ -38,6 +38,11 @@ struct defaults {
   KULLBACK_HD V finish(V sum, V unit) const {
     return sum * unit;
   }
+  /// The same for the sum over a model's cells.
+  template <class V>
+  KULLBACK_HD static V cell_finish(V sum) {
+    return sum;
+  }
 };
 
 template <class Measure>

@@ -25,10 +25,6 @@ struct kl : defaults {
   KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
     return p.value * (p.log - q.log);
   }
-  template <class V>
-  KULLBACK_HD static V cell_finish(V sum) {
-    return sum;
-  }
 
   static constexpr int centred_features = 1;
   static constexpr bool centred_exactly = true;

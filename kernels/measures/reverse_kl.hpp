@@ -26,10 +26,6 @@ struct reverse_kl : defaults {
   KULLBACK_HD static V cell_slope(math::probability<V> p, math::probability<V> q) {
     return q.log - p.log + 1;
   }
-  template <class V>
-  KULLBACK_HD static V cell_finish(V sum) {
-    return sum;
-  }
 
   static constexpr int centred_features = 1;
   static constexpr bool centred_exactly = true;

@@ -32,6 +32,8 @@ struct family_traits {
   family::limiting limiting[max_parameters + 1] = {};
 
   KULLBACK_HD bool discrete() const { return support.discrete; }
+  /// Whether its `likelihood` visits no point.
+  KULLBACK_HD bool needs_only_moments() const { return likelihood_sums == sums::none; }
   KULLBACK_HD bool has_trials() const { return parameters[0].role == family::role::trials; }
   KULLBACK_HD const parameter& at(int position, bool use_alternative) const {
     return use_alternative && position == alternative_position ? alternative : parameters[position];

@@ -150,8 +150,8 @@ struct fit_job : cell_job {
 
   /// Whether data with so many points is searched on a thinned copy.
   KULLBACK_HD bool thins(std::int64_t points) const {
-    const bool summarised = !rules.truncated && fit.has_one_minimum(true) &&
-                            fit.family.likelihood_sums == family_traits::sums::none;
+    const bool summarised =
+        !rules.truncated && fit.has_one_minimum(true) && fit.family.needs_only_moments();
     return rules.takes_density_at(data.kind) && points > points_worth_thinning && !summarised;
   }
 };

@@ -55,12 +55,15 @@ void contest::enter(const family_list& families, bool rounded,
                     const std::function<bool(std::size_t)>& takes_part) {
   fit_options own = options;
   if (rounded) own.model.truncate = rounded_sample::widened(options.model.truncate);
+  std::optional<context> host;
+  if (rounded) host.emplace("cpu", context_options{.threads = 1});
   std::deque<rounded_sample> samples;
   std::vector<data_set> sets;
   std::vector<ranking*> places;
   for (std::size_t set = 0; !families.empty() && set < batch.size(); ++set) {
     if (takes_part && !takes_part(set)) continue;
-    sets.push_back(rounded ? samples.emplace_back(batch[set], own.model).cells() : batch[set]);
+    sets.push_back(rounded ? samples.emplace_back(*host, batch[set], own.model).cells()
+                           : batch[set]);
     places.push_back(&rankings[set]);
   }
   if (sets.empty()) return;

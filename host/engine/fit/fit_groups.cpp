@@ -58,8 +58,7 @@ class group_search {
   /// Runs the stage that fills the slots, and then the descents in `each` data set's.
   void descend(const stage& filling, int measure, std::int64_t points, int each) {
     const fit_rules& fit = job_.fit;
-    const bool summarised =
-        job_.slots == 1 && fit.family.likelihood_sums == family_traits::sums::none;
+    const bool summarised = job_.slots == 1 && fit.family.needs_only_moments();
     session_.stages.run(filling, job_.data.size, 1, job_.slots * cost());
     session_.kernels.descend({{fit.family.code, measure, fit.family.count, fit.search_alternative},
                               job_.cells,
@@ -127,8 +126,7 @@ workload work_of(const batch_reader& batch, std::span<const fit_target> targets,
     const double cells = batch.usual_cells(setup->rules);
     workload work = preparation(batch, cells, setup->fields, device);
     const bool one_start = setup->fit.has_one_minimum(setup->only_likelihood(kind));
-    const bool summarised =
-        one_start && setup->family.traits.likelihood_sums == family_traits::sums::none;
+    const bool summarised = one_start && setup->family.traits.needs_only_moments();
     const auto round = [&](double visited) {
       return seconds_per_round + descent::width(setup->fit.estimated) *
                                      seconds_per_candidate(setup->rules, kind, visited);

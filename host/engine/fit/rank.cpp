@@ -66,8 +66,7 @@ field choose_families(const batch_reader& batch, std::span<const std::string> na
 void check_options(const field& chosen, const fit_options& options) {
   confidence_quantile(options.confidence);
   (void)model_setup("normal", {options.model.measure, options.model.base, {}, options.model.bins});
-  if (const auto kept = options.model.truncate; kept && !(kept->lower <= kept->upper))
-    fail("the truncation from {} to {} is empty", kept->lower, kept->upper);
+  check_not_empty(options.model.truncate);
   for (const auto& entry : options.fixed) {
     const auto has_it = [&](const auto* family) { return has_parameter(*family, entry.first); };
     if (std::ranges::none_of(chosen.discrete, has_it) &&

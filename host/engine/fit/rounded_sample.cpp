@@ -9,8 +9,8 @@
 
 namespace kullback {
 
-rounded_sample::rounded_sample(const data_set& data, const model_options& options) : data_(data) {
-  context host("cpu", {.threads = 1});
+rounded_sample::rounded_sample(context& host, const data_set& data, const model_options& options)
+    : data_(data) {
   stage_session session(*host.internals().choose({}).models, {});
   const data_batch batch = std::span(&data, 1);
   const batch_reader reader(batch);

@@ -24,11 +24,15 @@ measure::cell_rule rule_of(int index, std::string_view name) {
 
 }  // namespace
 
+void check_not_empty(std::optional<range> truncate) {
+  if (truncate && !(truncate->lower <= truncate->upper))
+    fail("the truncation from {} to {} is empty", truncate->lower, truncate->upper);
+}
+
 range model_range(const family_definition& family, std::optional<range> truncate) {
   const family::outcomes& support = family.traits.support;
+  check_not_empty(truncate);
   range kept = truncate.value_or(range{-math::infinity, math::infinity});
-  if (!(kept.lower <= kept.upper))
-    fail("the truncation from {} to {} is empty", kept.lower, kept.upper);
   if (support.discrete)
     kept = {std::ceil(kept.lower),
             kept.upper < 0x1p53 - 2 ? std::floor(kept.upper) + 1 : math::infinity};
@@ -52,8 +56,7 @@ model_setup::model_setup(std::string_view family_name, const model_options& chos
   rules.truncated = chosen.truncate.has_value();
   rules.truncation = chosen.truncate.value_or(rules.truncation);
   rules.within_support = rules.likelihood();
-  rules.moments_suffice =
-      family.traits.likelihood_sums == family_traits::sums::none && !rules.truncated;
+  rules.moments_suffice = family.traits.needs_only_moments() && !rules.truncated;
 }
 
 }  // namespace kullback

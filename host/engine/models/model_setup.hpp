@@ -6,6 +6,8 @@
 
 namespace kullback {
 
+void check_not_empty(std::optional<range> truncate);
+
 /// A family, a measure and the options that turn data into cells, all checked.
 struct model_setup {
   model_setup(std::string_view family_name, const model_options& chosen);

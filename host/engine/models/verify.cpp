@@ -106,7 +106,8 @@ verification verify_fit(const data_set& data, const fit_options& options,
   context reference("reference");
   model_options model = options.model;
   model.truncate = result.fitted.truncate;
-  const auto rounded = result.rounded ? std::optional(rounded_sample(data, model)) : std::nullopt;
+  const auto rounded =
+      result.rounded ? std::optional(rounded_sample(reference, data, model)) : std::nullopt;
   const double exact =
       sweep(reference, rounded ? rounded->cells() : data, result.fitted.family, fitted, {model})
           .divergence;

@@ -143,7 +143,7 @@ class sweep_plan {
     }
     if (free < 2 || !follows_ridges) return;
     const std::int64_t sets = swept.data.size;
-    const bool summarised = only_likelihood && family.likelihood_sums == family_traits::sums::none;
+    const bool summarised = only_likelihood && family.needs_only_moments();
     swept.descents = session.stages.reserve<descent>(scratch::descents, sets);
     session.stages.run(leave_best{swept}, sets, 1, 0);
     session.kernels.descend({job.scoring, job.data, swept.descents, sets, sets, free,

@@ -29,11 +29,10 @@ KULLBACK_SHARED census run_stage(const leave_best& job, std::int64_t index, std:
   coordinates space{.alternative = job.alternative};
   for (int i = 0; i < family.count; ++i) {
     const family::domain& domain = family.at(i, job.alternative).domain;
-    const double width = job.extents[i].upper - job.extents[i].lower;
-    space.links[i] = !job.free.has(i) ? link::fixed_at(theta[i])
-                     : domain.has_lower() || domain.has_upper()
-                         ? link::within(domain, theta[i])
-                         : link::within(domain, theta[i], width);
+    const bool unbounded = !domain.has_lower() && !domain.has_upper();
+    const double spread = unbounded ? job.extents[i].upper - job.extents[i].lower : 1;
+    space.links[i] =
+        job.free.has(i) ? link::within(domain, theta[i], spread) : link::fixed_at(theta[i]);
     space.free += job.free.has(i) ? 1 : 0;
   }
   new (job.descents + index) descent(index, space);

@@ -106,9 +106,7 @@ std::string comparison_chart(const comparison& data, const quantity& quantity) {
       fmt::format("{} against {}: {}", p_name, q_name, statement(quantity, data.divergence)),
       remarks);
   // The bins of a distance add up to its square.
-  const bool squared = std::any_of(
-      measures().begin(), measures().end(),
-      [&](const measure_info& info) { return info.name == quantity.measure && info.rooted; });
+  const bool squared = describe_measure(quantity.measure).rooted;
   upper.draw_y_axis(canvas, "share of the total");
   lower.draw_y_axis(canvas, "part of " + (squared ? quantity.measure + "²" : quantity.label()));
   for (std::size_t index = 0; index < slots.size(); ++index) {

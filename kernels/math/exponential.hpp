@@ -16,6 +16,15 @@ KULLBACK_HD V alternate_terms(V square, double coefficient) {
   }
 }
 
+/// exp(x) - 1 - x, for x in [-1, 1].
+template <class V>
+KULLBACK_HD V exp_excess(V x) {
+  constexpr int degree = is_single<V> ? 10 : 17;
+  const V square = x * x;
+  return square * mul_add(alternate_terms<degree, 3>(square, 1. / 6), x,
+                          alternate_terms<degree, 2>(square, 0.5));
+}
+
 /// exp(x) within 1.5 ULP, for x in [-80, 80], or [-700, 700] in double. Unlike Highway's, it keeps
 /// a NaN, and it does half the work.
 template <class V>

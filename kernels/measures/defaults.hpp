@@ -12,7 +12,8 @@ namespace kullback::measure {
 ///     template <class V> KULLBACK_HD V term(V p, V q) const;
 ///
 /// for masses in [0, 1]. A term is never negative or NaN, and is 0 for two empty bins, so rows may
-/// be padded with zeros. `V` is float, double or a `pack`. A parameter is the one data member.
+/// be padded with zeros. `V` is float, double or a `pack`. A parameter is the one data member,
+/// and comes with `domain`, `is_in_domain` and `special_case`, as in skewed_js.hpp.
 ///
 /// A measure with a chain rule also has `double chunk_weight(double p, double q) const`. Over
 /// chunks of a row with masses p and q, its sum is that of
@@ -20,6 +21,10 @@ namespace kullback::measure {
 ///
 /// A long term may also be given as end_term(begin_term(p, q)), with a division in the first part.
 /// The CPU then begins each term while it ends the one before.
+///
+/// A measure that `defers` has a `finish` that gives NaN where the sum cannot tell the result. That
+/// is then from_exponents(peak, total), with peak the largest exponent(p, q) over the bins and
+/// total the sum of scaled(exponent(p, q), peak).
 ///
 /// A measure that only finishes another's sum differently names it, `using summed = js`, in place
 /// of a term. pair_forms.hpp has the members that speed up `pairwise` and `nearest`.
@@ -30,6 +35,10 @@ struct defaults {
   static constexpr double largest_sum = math::infinity;
   static constexpr bool takes_log_of_p = false;  ///< See `log_sides`.
   static constexpr bool takes_log_of_q = false;
+  /// Whether `term` takes stored masses. Then `logs()` names the sides that can make it infinite.
+  static constexpr bool reads_stored_logs = false;
+  static constexpr bool defers = false;
+  static constexpr double finish_gain = 1;  ///< The most that `finish` multiplies an error by.
   static constexpr int centred_features = 0;
   static constexpr bool centred_exactly = false;
 

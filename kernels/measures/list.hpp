@@ -7,16 +7,18 @@
 #include "kernels/measures/js.hpp"
 #include "kernels/measures/js_distance.hpp"
 #include "kernels/measures/kl.hpp"
+#include "kernels/measures/renyi.hpp"
 #include "kernels/measures/reverse_kl.hpp"
+#include "kernels/measures/skewed_js.hpp"
 #include "kernels/measures/symmetric_chi2.hpp"
 #include "kernels/measures/total_variation.hpp"
 #include "kernels/type_list.hpp"
 
 namespace kullback::measure {
 
-/// Every measure. Jobs name one by its position here.
+/// Every measure. Jobs name one by its position here. Those with a parameter come last.
 using list = type_list<kl, reverse_kl, jeffreys, js, js_distance, cross_entropy, hellinger,
-                       total_variation, symmetric_chi2>;
+                       total_variation, symmetric_chi2, skewed_js, renyi>;
 
 template <class Measure>
 KULLBACK_HD Measure with_parameter([[maybe_unused]] double parameter) {
@@ -50,12 +52,16 @@ struct measure_facts {
   log_sides logs;
   int centred_features;  ///< For each bin, or 0 where there is no centred form.
   bool centred_exactly;
+  bool defers;
+  double finish_gain;
 
   static measure_facts of(measure_choice chosen) {
     measure_facts facts{};
-    visit_sum(chosen, [&]<class Measure>(Measure) {
-      facts = {Measure::symmetric, has_chain_rule<Measure>, log_sides_of<Measure>(),
-               Measure::centred_features, Measure::centred_exactly};
+    visit_sum(chosen, [&]<class Measure>([[maybe_unused]] Measure summed) {
+      facts = {Measure::symmetric,        has_chain_rule<Measure>,  log_sides_of<Measure>(),
+               Measure::centred_features, Measure::centred_exactly, Measure::defers,
+               Measure::finish_gain};
+      if constexpr (Measure::reads_stored_logs) facts.logs = summed.logs();
     });
     return facts;
   }

@@ -39,6 +39,10 @@ struct centred_bin {
   V log = V(0);
 };
 
+/// The offset of a bin whose features would be too large to multiply. No entry of its row is then
+/// trusted or ruled out.
+inline constexpr double unbounded_offset = -0x1p100;
+
 /// log(x / c), or 0 for an empty bin, which is only of use against another empty bin.
 template <class V>
 KULLBACK_HD V log_over_centre(V stored, V centre) {

@@ -49,8 +49,9 @@ KULLBACK_HD V times_log_excess(V factor, V stored) {
 struct log_sides {
   bool p = false;
   bool q = false;
+  bool by_term = false;  ///< The term reads the stored logs of both sides, and needs no correction.
 
-  KULLBACK_HD constexpr bool any() const { return p || q; }
+  KULLBACK_HD constexpr bool any() const { return p || q || by_term; }
 
   /// What a term lacks when it is given `mass_of` these two.
   template <class V>
@@ -70,7 +71,7 @@ struct log_sides {
 
 template <class Measure>
 KULLBACK_HD constexpr log_sides log_sides_of() {
-  return {Measure::takes_log_of_p, Measure::takes_log_of_q};
+  return {Measure::takes_log_of_p, Measure::takes_log_of_q, Measure::reads_stored_logs};
 }
 
 /// A measure's term for stored masses.

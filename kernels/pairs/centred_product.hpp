@@ -61,12 +61,13 @@ struct trust_rule {
   static constexpr T negligible = single ? 0x1p-52 : 0x1p-150;
 
   T product_share;
+  T offset_share;
 
   /// For a product whose every term passes through at most this many roundings.
-  static trust_rule after_roundings(double roundings) {
-    constexpr double in_features = 16;
-    return {static_cast<T>((roundings + in_features) * std::numeric_limits<T>::epsilon() / 2 /
-                           allowed)};
+  static trust_rule after_roundings(double roundings, double finish_gain) {
+    constexpr double in_features = 16, rounding = std::numeric_limits<T>::epsilon() / 2;
+    return {static_cast<T>((roundings + in_features) * rounding * finish_gain / allowed),
+            static_cast<T>(offset_error * finish_gain / allowed)};
   }
 
   /// The least entry that can be trusted. The sum of |terms| of the product is bounded both by
@@ -84,9 +85,8 @@ struct trust_rule {
   template <class V>
   KULLBACK_HD V least_given(V terms, const row_summary<V>& p, const row_summary<V>& q) const {
     using math::mul_add;
-    return mul_add(
-        terms, V(product_share),
-        mul_add(p.magnitude + q.magnitude, V(offset_error / allowed), V(negligible / 2)));
+    return mul_add(terms, V(product_share),
+                   mul_add(p.magnitude + q.magnitude, V(offset_share), V(negligible / 2)));
   }
 
   /// Clusters of identical rows would otherwise be recomputed whole.

@@ -1,6 +1,7 @@
 #include "kernels/reference/formulas.hpp"
 
 #include <cfloat>
+#include <numeric>
 
 #include "kullback/measure.hpp"
 
@@ -45,7 +46,22 @@ real symmetric_chi2(bin p, bin q) {
   return gap == 0 ? 0 : gap * gap / (p.mass + q.mass) / 2;
 }
 
-constexpr formula formulas[] = {
+real skewed_js(bin p, bin q, real weight) {
+  const bin mixture{p.mass == q.mass ? p.mass : weight * p.mass + (1 - weight) * q.mass};
+  return mixture.empty() ? 0 : weight * kl(p, mixture) + (1 - weight) * kl(q, mixture);
+}
+
+/// (p^A q^(1 - A) - A p - (1 - A) q) / (A - 1), given A - 1.
+real renyi(bin p, bin q, real excess) {
+  if (p.empty()) return q.mass;
+  if (q.empty()) return excess > 0 ? infinity : -p.mass / excess - p.mass;
+  const real gap = p.mass - q.mass;
+  const bool close = std::abs(gap) < q.mass / 2;
+  const real x = excess * (close ? std::log1p(gap / q.mass) : p.log() - q.log());
+  return (x < 1 ? p.mass * std::expm1(x) : std::exp(p.log() + x) - p.mass) / excess - gap;
+}
+
+const formula formulas[] = {
     {.name = "kl", .term = kl},
     {.name = "reverse_kl", .term = reverse_kl},
     {.name = "jeffreys", .term = jeffreys},
@@ -59,8 +75,35 @@ constexpr formula formulas[] = {
 
 }  // namespace
 
-real formula::contribution(bin p, bin q, double units_per_nat) const {
-  return std::max<real>(0, term(p, q)) * (has_unit ? units_per_nat : 1);
+real formula::log_of_power(bin p, bin q) const {
+  return p.empty() ? -infinity : *order * p.log() + (1 - *order) * q.log();
+}
+
+real formula::renyi_of(real sum, const std::vector<real>& logs) const {
+  const real excess = *order - 1;
+  if (std::abs(excess * sum) < 0.5) return std::log1p(excess * sum) / excess;
+  const real peak = *std::ranges::max_element(logs);
+  if (std::isinf(peak)) return infinity;
+  careful_sum total;
+  for (const real log : logs) total.add(std::exp(log - peak));
+  return (peak + std::log(total.value())) / excess;
+}
+
+void formula::contributions(const histogram<double>& p, const histogram<double>& q,
+                            double units_per_nat, vector_view<double> out) const {
+  std::vector<real> parts(out.size);
+  for (std::int64_t index = 0; index < out.size; ++index)
+    parts[index] = std::max<real>(0, term(p[index], q[index]));
+  real scale = has_unit ? units_per_nat : 1;
+  if (order) {
+    // The bins share the result in proportion to their terms, or to the terms that overflow.
+    if (std::ranges::any_of(parts, [](real part) { return std::isinf(part); })) {
+      for (real& part : parts) part = std::isinf(part) ? 1 : 0;
+    }
+    scale *= in_nats(p, q) / std::accumulate(parts.begin(), parts.end(), real{0});
+  }
+  for (std::int64_t index = 0; index < out.size; ++index)
+    out[index] = parts[index] > 0 ? static_cast<double>(parts[index] * scale) : 0;
 }
 
 bounded formula::finish(real sum, double units_per_nat, tolerance allowed) const {
@@ -74,8 +117,19 @@ bounded formula::finish(real sum, double units_per_nat, tolerance allowed) const
   return {root, static_cast<double>(bound / (std::sqrt(unit * sum + bound) + root))};
 }
 
-const formula& formula_of(measure_choice measure) {
-  const std::string_view name = measures()[measure.index].name;
+formula formula_of(measure_choice measure) {
+  const real value = measure.parameter;
+  const std::size_t index = measure.index, plain = measures().size();
+  const std::string_view name =
+      (index < plain ? measures()[index] : measures_with_parameter()[index - plain]).name;
+  if (name == "js:B") return {name, [value](bin p, bin q) { return skewed_js(p, q, value); }};
+  if (name == "renyi:A") {
+    // A - 1 would lose a tiny A, which is taken from the other side.
+    const auto term = [value](bin p, bin q) {
+      return value < 0.5 ? value / (1 - value) * renyi(q, p, -value) : renyi(p, q, value - 1);
+    };
+    return {.name = name, .term = term, .order = value};
+  }
   for (const formula& known : formulas) {
     if (known.name == name) return known;
   }

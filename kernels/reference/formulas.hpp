@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string_view>
 
 #include "kernels/reference/histogram.hpp"
@@ -27,25 +29,39 @@ struct bounded {
 /// A measure as the textbook gives it.
 struct formula {
   std::string_view name;
-  real (*term)(bin p, bin q);
+  std::function<real(bin p, bin q)> term;
   bool has_unit = true;
   bool rooted = false;        ///< The result is the root of the sum, and the bound is on the sum.
   bool linear_bound = false;  ///< The bound is r D + e.
+  std::optional<real> order = {};  ///< Of Renyi's divergence, which is not the sum of its terms.
 
-  /// One bin's term, in the caller's unit.
-  real contribution(bin p, bin q, double units_per_nat) const;
+  /// Each bin's part of the result, or of its square, in the caller's unit.
+  void contributions(const histogram<double>& p, const histogram<double>& q, double units_per_nat,
+                     vector_view<double> out) const;
   bounded finish(real sum, double units_per_nat, tolerance allowed) const;
 
   template <class T>
   bounded operator()(const histogram<T>& p, const histogram<T>& q, double units_per_nat = 1,
                      tolerance allowed = rowwise_tolerance<T>) const {
+    allowed.e *= static_cast<double>(std::max(p.logit_scale(), q.logit_scale()));
+    return finish(in_nats(p, q), units_per_nat, allowed);
+  }
+
+ private:
+  template <class P, class Q>
+  real in_nats(const P& p, const Q& q) const {
     careful_sum sum;
     for (std::int64_t index = 0; index < p.size(); ++index) sum.add(term(p[index], q[index]));
-    allowed.e *= static_cast<double>(std::max(p.logit_scale(), q.logit_scale()));
-    return finish(sum.value(), units_per_nat, allowed);
+    if (!order) return sum.value();
+    std::vector<real> logs(p.size());
+    for (std::int64_t index = 0; index < p.size(); ++index)
+      logs[index] = log_of_power(p[index], q[index]);
+    return renyi_of(sum.value(), logs);
   }
+  real log_of_power(bin p, bin q) const;
+  real renyi_of(real sum, const std::vector<real>& logs) const;
 };
 
-const formula& formula_of(measure_choice measure);
+formula formula_of(measure_choice measure);
 
 }  // namespace kullback::reference

@@ -70,18 +70,6 @@ TYPED_TEST(Forms, EachSpiralIsACloseLowerBoundFromAnyCentre) {
   });
 }
 
-struct power_gap : measure::defaults {
-  double power;
-  double term(double p, double q) const { return std::pow(std::abs(p - q), power); }
-};
-
-TEST(Measures, CarryAParameterIntoTheirDirectForm) {
-  const auto form = direct_form_of(measure::with_parameter<power_gap>(3));
-  double sum[1] = {};
-  form.add(sum, [](int, int) { return 0.75; }, {0.25});
-  EXPECT_EQ(sum[0], 0.125);
-}
-
 TEST(Grouping, FindsClustersWithinClustersAndNoneInNoise) {
   std::vector<sketch<float>> nested(90), noise(90);
   for (int row = 0; row < 90; ++row) {

@@ -40,6 +40,17 @@ TYPED_TEST(Pairwise, HoldsTheBoundPairByPairAndOnFewBins) {
   }
 }
 
+TYPED_TEST(Pairwise, HoldsTheBoundAtTheEndsOfEachParameter) {
+  for (const population& rows : hard_populations<TypeParam>(11)) {
+    SCOPED_TRACE(rows);
+    const auto p = rows.draw<TypeParam>(9, 1), q = rows.draw<TypeParam>(10, 2);
+    for (const char* measure :
+         {"js:1e-50", "js:1e-4", "js:0.999999999", "renyi:1e-50", "renyi:0.01", "renyi:0.5",
+          "renyi:0.999999999999", "renyi:1.000001", "renyi:16"})
+      this->expect_right(p, q, {measure});
+  }
+}
+
 TYPED_TEST(Pairwise, HoldsTheBoundOnEitherSideOfEveryWidth) {
   const auto expect_right = [&](std::int64_t p_rows, std::int64_t q_rows, std::int64_t bins) {
     const population rows{.bins = bins, .zeros = 0.3 / static_cast<double>(bins)};
@@ -74,7 +85,8 @@ TYPED_TEST(Pairwise, HoldsTheBoundWhereClustersHaveTheirOwnCentres) {
         population{.bins = 20, .clusters = 2}, population{4}}) {
     SCOPED_TRACE(rows);
     const auto p = rows.draw<TypeParam>(700, 6), q = rows.draw<TypeParam>(70, 7);
-    for (const char* measure : {"kl", "reverse_kl", "jeffreys", "cross_entropy", "hellinger"}) {
+    for (const char* measure :
+         {"kl", "reverse_kl", "jeffreys", "cross_entropy", "hellinger", "renyi:2"}) {
       this->expect_right(p, q, {measure}, 20);
     }
   }
@@ -103,8 +115,9 @@ TYPED_TEST(Pairwise, GivesIdenticalRowsZeroAndASymmetricMeasureASymmetricMatrix)
   for (const population& rows :
        {population{.bins = 9, .clusters = 3, .zeros = 0.1}, population{9}}) {
     auto p = rows.draw<TypeParam>(101, 10);
-    for (const measure_info& measure : measures()) {
-      auto out = this->expect_right(p, p, {std::string(measure.name)}, 5);
+    for (const std::string& name : measure_names()) {
+      const measure_info& measure = describe_measure(name);
+      auto out = this->expect_right(p, p, {name}, 5);
       int wrong = 0;
       for (int i = 0; i < p.rows; ++i) {
         for (int j = 0; j <= i; ++j) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/support/backend_test.hpp"
+#include "tests/support/measure_names.hpp"
 
 namespace kullback::testing {
 
@@ -81,12 +82,6 @@ inline std::ostream& operator<<(std::ostream& text, const population& rows) {
   return text << rows.bins << " bins, " << rows.clusters << " clusters, spread " << rows.spread
               << ", zeros " << rows.zeros << ", decades " << rows.decades << ", scale "
               << rows.scale;
-}
-
-inline std::vector<std::string> measure_names() {
-  std::vector<std::string> names;
-  for (const measure_info& info : measures()) names.emplace_back(info.name);
-  return names;
 }
 
 inline ::testing::AssertionResult Passes(const verification& report) {

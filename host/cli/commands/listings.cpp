@@ -69,19 +69,24 @@ void list_families(session& session) {
 }
 
 void list_measures(session& session) {
+  std::vector all(measures().begin(), measures().end());
+  all.insert(all.end(), measures_with_parameter().begin(), measures_with_parameter().end());
   text_rows rows{{"measure", "symmetric", "fits models", "summary"}};
-  for (const measure_info& measure : measures()) {
+  for (const measure_info& measure : all) {
     rows.push_back({std::string(measure.name), yes_or_no(measure.symmetric),
                     yes_or_no(measure.fits_models), std::string(measure.summary)});
   }
   write_listing(session, rows, [](json_writer& json) {
-    json.key("measures").open('[');
-    for (const measure_info& measure : measures()) {
-      json.open('{').key("name").text(measure.name).key("summary").text(measure.summary);
-      json.key("symmetric").boolean(measure.symmetric);
-      json.key("fits_models").boolean(measure.fits_models).close();
+    for (const auto& [key, listed] :
+         {std::pair{"measures", measures()}, {"with_parameter", measures_with_parameter()}}) {
+      json.key(key).open('[');
+      for (const measure_info& measure : listed) {
+        json.open('{').key("name").text(measure.name).key("summary").text(measure.summary);
+        json.key("symmetric").boolean(measure.symmetric);
+        json.key("fits_models").boolean(measure.fits_models).close();
+      }
+      json.close();
     }
-    json.close();
   });
 }
 

@@ -13,6 +13,9 @@ void add_measure_option(command& to, arguments& into, data_kind kind, text_value
   for (const measure_info& info : measures()) {
     if (info.fits_models || kind == data_kind::histograms) names += fmt::format("{}, ", info.name);
   }
+  for (const measure_info& info : measures_with_parameter()) {
+    if (kind == data_kind::histograms) names += fmt::format("{}, ", info.name);
+  }
   to.option("--measure", "NAME", names + "by default " + usual, into.measure);
 }
 

@@ -92,10 +92,6 @@ verification verify(const rowwise_job<T>& job, vector_view<const T> results) {
   return report;
 }
 
-matrix_view<const double> as_row(vector_view<const double> values) {
-  return {values.data, 1, values.size, 0, values.stride, values.device};
-}
-
 }  // namespace
 
 template <class T>
@@ -161,19 +157,6 @@ void entropy(context& context, matrix_view<const float> p, vector_view<float> ou
 void entropy(context& context, matrix_view<const double> p, vector_view<double> out,
              const entropy_options& options) {
   divergence(context, p, p, out, as_divergence(options));
-}
-
-void contributions(vector_view<const double> p, vector_view<const double> q,
-                   vector_view<double> out, const divergence_options& options) {
-  const rowwise_job<double> job = make_job(as_row(p), as_row(q), options);
-  check_output(out, p.size, job);
-  check_on_host("contributions", {p.device, q.device, out.device});
-  job.check_on_host();
-  const reference::formula& measure = reference::formula_of(job.measure);
-  const reference::histogram<double> data(p, job.format), model(q, job.format);
-  for (std::int64_t bin = 0; bin < out.size; ++bin) {
-    out[bin] = static_cast<double>(measure.contribution(data[bin], model[bin], job.units_per_nat));
-  }
 }
 
 verification verify_divergence(matrix_view<const float> p, matrix_view<const float> q,

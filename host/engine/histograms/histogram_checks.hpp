@@ -14,7 +14,7 @@ namespace kullback {
 
 template <class Options>
 comparison_rules rules_of(const Options& options) {
-  const comparison_rules rules{{find_measure(options.measure)},
+  const comparison_rules rules{choose_measure(options.measure),
                                units_per_nat(options.base),
                                {options.pseudocount, options.logits}};
   if (!(options.pseudocount >= 0) || std::isinf(options.pseudocount))

@@ -115,7 +115,7 @@ void pair_tiles<T>::pairwise(rows p, const row_parts<T>& q, matrix_view<T> out) 
   if (q.rows == 0) return check_p();
   if (p.rows == 0) return check("q", q, tile.q_rows);
 
-  const bool symmetric = q.is(p) && measures()[rules_.measure.index].symmetric;
+  const bool symmetric = q.is(p) && describe_measure(rules_.measure).symmetric;
   const bool mirrors = symmetric && out.device == host_memory;
   tiled_progress progress(options_, p.rows * q.rows);
   const auto fill_band = [&](std::int64_t top, rows band) {

@@ -50,8 +50,11 @@ struct block_output {
   measure::finisher finish;
   bool upper_only = false;  ///< Entries below the diagonal may be left with any value.
 
+  KULLBACK_HD T& entry(const pair_block<T>& block, std::int64_t i, std::int64_t j) const {
+    return view(whole ? block.rows[i] : i, whole ? block.columns.first + j : j);
+  }
   KULLBACK_HD void write(const pair_block<T>& block, std::int64_t i, std::int64_t j, T sum) const {
-    view(whole ? block.rows[i] : i, whole ? block.columns.first + j : j) = finish(sum);
+    entry(block, i, j) = finish(sum);
   }
 };
 
@@ -141,6 +144,8 @@ struct matrix_launch {
                               product_block<T> products, planar<exact_row<T>> rows,
                               planar<exact_row<T>> columns, trust_rule<T> trust,
                               block_output<T> out);
+  /// Computes the entries that the measure deferred.
+  static void fill_deferred(const device& gpu, const pair_block<T>& block, block_output<T> out);
   static void mirror(const device& gpu, matrix_view<T> out);
 };
 

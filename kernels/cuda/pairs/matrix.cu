@@ -122,6 +122,26 @@ __global__ void __launch_bounds__(block_size, 2)
   });
 }
 
+/// Mapping: a thread for each entry. A warp computes its deferred entries in turn.
+template <class T>
+__global__ void __launch_bounds__(block_size)
+    compute_deferred(pair_block<T> block, block_output<T> out) {
+  const std::int64_t i = thread_index() / block.columns.count,
+                     j = thread_index() % block.columns.count;
+  unsigned pending = i < block.rows.count && isnan(out.entry(block, i, j));
+  const std::int64_t p_row = pending ? block.rows[i] : 0, q_row = block.columns[j];
+  if (pending && is_infinite(block.logs, block.p, p_row, block.q, q_row)) {
+    out.entry(block, i, j) = math::infinity;
+    pending = 0;
+  }
+  take_turns(pending, [&](int lane, int) {
+    const T result = warp_deferred_result(
+        block.measure, block.p.row(__shfl_sync(all_lanes, p_row, lane)),
+        block.q.row(__shfl_sync(all_lanes, q_row, lane)), block.p.bins, out.finish.unit);
+    if (lane == lane_index()) out.entry(block, i, j) = result;
+  });
+}
+
 /// Mapping: a block for each 32 x 32 square on or below the diagonal, turned in shared memory.
 template <class T>
 __global__ void mirror_squares(matrix_view<T> out) {
@@ -189,6 +209,14 @@ void matrix_launch<T>::finish_products(const device& gpu, const pair_block<T>& b
   subtract_products<<<grid, block_size, 0, gpu.stream()>>>(block, products, rows, columns, trust,
                                                            out);
   check_launch("finishing products");
+}
+
+template <class T>
+void matrix_launch<T>::fill_deferred(const device& gpu, const pair_block<T>& block,
+                                     block_output<T> out) {
+  compute_deferred<<<blocks_for(block.rows.count * block.columns.count), block_size, 0,
+                     gpu.stream()>>>(block, out);
+  check_launch("computing deferred entries");
 }
 
 template <class T>

@@ -20,18 +20,18 @@ class pairwise_call {
         finish_(finish),
         upper_only_(upper_only) {}
 
-  void run(const measure_facts& facts) {
+  void run() {
     const row_range rows{0, all_.p.rows};
     cut_into_blocks_of(block_entries(false));
-    if (suits_single_pairs(facts.centred_exactly)) {
+    if (suits_single_pairs(facts_.centred_exactly)) {
       // With very long rows, even the least block of tiles takes too long.
       width_ = std::min(width_, block_entries(false));
       height_ = std::min(height_, block_entries(false) / width_);
       for_each_block(rows, rows, [&](const pair_block<T>& block, block_output<T> out) {
         matrix_launch<T>::pair_by_pair(gpu_, kept_.shares, block, width_, out);
       });
-    } else if (facts.centred_exactly) {
-      multiply(facts.centred_features);
+    } else if (facts_.centred_exactly) {
+      multiply();
     } else {
       for_each_block(rows, rows, [&](const pair_block<T>& block, block_output<T> out) {
         matrix_launch<T>::direct_tiles(gpu_, block, out);
@@ -63,9 +63,9 @@ class pairwise_call {
            !all_.q.can_be_centred() || few_long_pairs(gpu_, at_once, bins);
   }
 
-  void multiply(int features) {
-    const auto layout = operand_layout::exact<T>(features * all_.p.bins);
-    const auto trust = trust_rule<T>::after_roundings(blas::roundings(layout));
+  void multiply() {
+    const auto layout = operand_layout::exact<T>(facts_.centred_features * all_.p.bins);
+    const auto trust = trust_rule<T>::after_roundings(blas::roundings(layout), facts_.finish_gain);
     // A product reads least for its size when it is about square.
     const std::int64_t entries =
         std::min(block_entries(true), gpu_.tuned().pairwise_device_entries / layout.planes());
@@ -116,7 +116,9 @@ class pairwise_call {
       const std::int64_t first_column = upper_only_ ? on_host[top] / 64 * 64 : 0;
       for (std::int64_t left = first_column; left < columns.count; left += width_) {
         block.columns = columns.part(left, width_);
-        launch(block, output_for(on_host.part(top, height_), block.columns));
+        const block_output<T> out = output_for(on_host.part(top, height_), block.columns);
+        launch(block, out);
+        if (facts_.defers) matrix_launch<T>::fill_deferred(gpu_, block, out);
         kept_.outputs.send(gpu_);
         gpu_.report_progress(
             rows_done_ * columns.count + block.rows.count * (left + block.columns.count),
@@ -139,6 +141,7 @@ class pairwise_call {
   workspace& kept_;
   const device& gpu_;
   pair_block<T> all_;
+  measure_facts facts_ = measure_facts::of(all_.measure);
   matrix_view<T> out_;
   measure::finisher finish_;
   bool upper_only_;
@@ -163,7 +166,7 @@ void cuda_histograms<T>::pairwise(const pairwise_job<T>& job) {
 
   pairwise_call<T>(*kept_, {job.measure, facts.logs, p, q}, job.out, measure::finisher::of(job),
                    upper_only)
-      .run(facts);
+      .run();
   if (upper_only && job.out.device == host_memory) {
     for (std::int64_t band = 0; band < ceil_div(p.rows, mirror_band_rows); ++band)
       mirror_band(job.out, band);

@@ -139,7 +139,12 @@ __global__ void __launch_bounds__(block_size, 2)
       if (q_row == left_out_by(p_row, state.searches_itself)) return;
       T sum = known_sum(source, query, column_of(lane, bit));
       if (sum < 0) sum = warp_pair_sum(block, p_row, q_row);
-      best.offer({state.finish(sum), sum, q_row});
+      T value = state.finish(sum);
+      if (isnan(value)) {
+        value = warp_deferred_result(block.measure, block.p.row(p_row), block.q.row(q_row),
+                                     block.p.bins, state.finish.unit);
+      }
+      best.offer({value, sum, q_row});
       limit = fminf(limit, static_cast<float>(passing_limit(best.worst.sum)));
       pending &= within_limit();
     });

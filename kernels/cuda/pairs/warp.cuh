@@ -59,13 +59,38 @@ __device__ __forceinline__ T partial_sum(const pair_block<T>& block, std::int64_
   return sum.value_or_infinity();
 }
 
+template <class T>
+__device__ __forceinline__ T warp_sum(T part) {
+  for (int step = 1; step < warp_size; step *= 2) part += __shfl_xor_sync(all_lanes, part, step);
+  return part;
+}
+
 /// A pair's sum, by a whole warp and for each of its lanes.
 template <class T>
 __device__ __forceinline__ T warp_pair_sum(const pair_block<T>& block, std::int64_t p_row,
                                            std::int64_t q_row) {
-  T sum = partial_sum(block, p_row, q_row, lane_index(), warp_size);
-  for (int step = 1; step < warp_size; step *= 2) sum += __shfl_xor_sync(all_lanes, sum, step);
-  return sum;
+  return warp_sum(partial_sum(block, p_row, q_row, lane_index(), warp_size));
+}
+
+/// The result of a pair whose measure `defers` it, by a whole warp and for each of its lanes.
+template <class T>
+__device__ __noinline__ T warp_deferred_result(measure_choice chosen, const T* p, const T* q,
+                                               std::int64_t bins, double unit) {
+  T result = 0;
+  visit_sum(chosen, [&](auto summed) {
+    if constexpr (decltype(summed)::defers) {
+      T peak = -math::infinity;
+      for (std::int64_t bin = lane_index(); bin < bins; bin += warp_size)
+        peak = math::max(peak, summed.exponent(p[bin], q[bin]));
+      for (int step = 1; step < warp_size; step *= 2)
+        peak = math::max(peak, __shfl_xor_sync(all_lanes, peak, step));
+      measure::compensated_sum<T> total;
+      for (std::int64_t bin = lane_index(); bin < bins; bin += warp_size)
+        total.add(summed.scaled(summed.exponent(p[bin], q[bin]), peak));
+      result = static_cast<T>(unit * summed.from_exponents(peak, warp_sum(total.value)));
+    }
+  });
+  return result;
 }
 
 /// Calls visit(lane, bit) with the whole warp, for each bit that is set in any lane's `pending`.

@@ -45,6 +45,25 @@ void direct_strip(Form form, const strip_job<T>& job) {
   }
 }
 
+template <class Measure, class T>
+T deferred_result(Measure measure, const T* p, const T* q, std::int64_t bins) {
+  using V = pack<T>;
+  const auto each_exponent = [&](const auto& take) {
+    for (std::int64_t bin = 0; bin < bins; bin += lanes<T>) {
+      const typename V::mask kept{hn::FirstN(typename V::tag(), bins - bin)};
+      take(measure.exponent(select(kept, V::load(p + bin), 0), V::load(q + bin)), kept);
+    }
+  };
+  V peaks = -math::infinity;
+  each_exponent([&](V exponent, auto kept) { peaks = select(kept, max(peaks, exponent), peaks); });
+  const T peak = max_of_lanes(peaks);
+  measure::compensated_sum<V> total;
+  each_exponent([&](V exponent, auto kept) {
+    total.add(select(kept, measure.scaled(exponent, V(peak)), 0));
+  });
+  return measure.from_exponents(peak, sum_of_lanes(total.value));
+}
+
 template <side Side, class Measure, class T>
 row_summary<pack<T>> centre_panel(Measure measure, const T* panel,
                                   std::span<const centre_bin<T>> centre, T* features) {
@@ -75,6 +94,8 @@ measure_kernels<T> measure_kernels<T>::of(measure_choice measure) {
     found.sum_with_logs = [chosen](const T* p, const T* q, std::int64_t bins) {
       return sum_of_lanes(term_sums<true>(chosen, p, q, bins));
     };
+    if constexpr (Measure::defers)
+      found.deferred = [chosen](auto... rows) { return deferred_result(chosen, rows...); };
     const auto form = direct_form_of(chosen);
     found.expand = [form](auto... arguments) { expand_panel(form, arguments...); };
     found.direct = {[form](const strip_job<T>& job) { direct_strip(form, job); }, form.features};

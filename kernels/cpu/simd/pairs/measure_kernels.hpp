@@ -15,6 +15,8 @@ struct measure_kernels : measure_facts {
   /// One pair's sum, within the tighter bound: for rows with no mass stored as a log, and for any.
   pair_sum sum;
   pair_sum sum_with_logs;
+  /// One pair's result in nats, if the measure `defers`.
+  pair_sum deferred;
 
   /// Turns a panel into what `direct` reads.
   std::function<void(const T* panel, std::int64_t bins, T* expanded)> expand;
@@ -26,6 +28,13 @@ struct measure_kernels : measure_facts {
 
   const pair_sum& sum_for(const normalised_rows<T>& p, const normalised_rows<T>& q) const {
     return p.any_log() || q.any_log() ? sum_with_logs : sum;
+  }
+
+  /// The result of two rows with that sum.
+  KULLBACK_HD T result(const measure::finisher& finish, T total, const T* p, const T* q,
+                       std::int64_t bins) const {
+    const T value = finish(total);
+    return std::isnan(value) ? static_cast<T>(finish.unit * deferred(p, q, bins)) : value;
   }
 
   /// The rows that `fill_panel` would take, as one panel for `direct`.

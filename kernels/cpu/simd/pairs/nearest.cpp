@@ -29,8 +29,7 @@ class streamed_database final : public prepared_database<T> {
     const cancellation_scope cancellable(options_);
     const normalised_rows<T> queries(options_, "queries", given.value_or(rows_), rules_.format,
                                      kernels_.logs);
-    const large_array<T> sums = sums_against(queries);
-    const measure::finisher finish = measure::finisher::of(rules_);
+    const large_array<T> values = values_against(queries);
     for (std::int64_t query = 0; query < queries.rows; ++query) {
       std::vector entries(out.values.columns, ranked_row<T>::none());
       const best_list<T> list{entries.data(), out.values.columns};
@@ -38,16 +37,17 @@ class streamed_database final : public prepared_database<T> {
       for (std::int64_t row = 0; row < rows_.rows; ++row) {
         allow_cancelling(row);
         // Rows come in rising order, so a tie loses.
-        const T sum = sums[row * queries.rows + query];
-        if (sum < list.worst().sum && row != left_out) list.offer({finish(sum), sum, row});
+        const T value = values[row * queries.rows + query];
+        if (value < list.worst().value && row != left_out) list.offer({value, value, row});
       }
       write(list, out, query, left_out);
     }
   }
 
  private:
-  large_array<T> sums_against(const normalised_rows<T>& queries) const {
-    large_array<T> sums(rows_.rows * queries.rows);
+  large_array<T> values_against(const normalised_rows<T>& queries) const {
+    const measure::finisher finish = measure::finisher::of(rules_);
+    large_array<T> values(rows_.rows * queries.rows);
     const std::int64_t block_rows =
         ceil_div(tuning::streamed_block_bytes / sizeof(T), rows_.columns + 1);
     parallel_runs(options_, rows_.rows, block_rows, [&](std::int64_t first, std::int64_t end) {
@@ -56,14 +56,15 @@ class streamed_database final : public prepared_database<T> {
                                   rules_.format, kernels_.logs);
       });
       const auto& sum = kernels_.sum_for(queries, block);
-      T* target = &sums[first * queries.rows];
+      T* target = &values[first * queries.rows];
       for (std::int64_t row = 0; row < block.rows; ++row) {
         for (std::int64_t query = 0; query < queries.rows; ++query) {
-          *target++ = sum(queries.row(query), block.row(row), block.bins);
+          const T *p = queries.row(query), *q = block.row(row);
+          *target++ = kernels_.result(finish, sum(p, q, block.bins), p, q, block.bins);
         }
       }
     });
-    return sums;
+    return values;
   }
 
   const context_options& options_;

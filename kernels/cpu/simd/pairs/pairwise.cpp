@@ -71,6 +71,20 @@ void mirror(const context_options& options, matrix_view<T> out) {
 }
 
 template <class T>
+void fill_deferred(const matrix_job<T>& job) {
+  parallel_for(job.options, job.p.rows, [&](std::int64_t row, int) {
+    for (std::int64_t column = 0; column < job.q.rows; ++column) {
+      T& entry = job.out(row, column);
+      if (!std::isnan(entry)) continue;
+      entry = is_infinite(job.kernels.logs, job.p, row, job.q, column)
+                  ? T(math::infinity)
+                  : job.kernels.result(job.finish, T(math::infinity), job.p.row(row),
+                                       job.q.row(column), job.p.bins);
+    }
+  });
+}
+
+template <class T>
 void pairwise_directly(const matrix_job<T>& job) {
   constexpr int height = patch<T>::height, width = patch<T>::width;
   const auto& [options, kernels, p, q, out, finish, upper_only] = job;
@@ -111,7 +125,7 @@ void cpu_histograms<T>::pairwise(const pairwise_job<T>& job) {
   const auto kernels = measure_kernels<T>::of(job.measure);
   const bool same = same_rows(job.p, job.q), symmetric = kernels.symmetric && same;
   const bool empty = job.p.rows == 0 || job.q.rows == 0;
-  if (!empty && is_narrow(kernels, job.p.rows, job.q.rows)) {
+  if (!empty && !kernels.defers && is_narrow(kernels, job.p.rows, job.q.rows)) {
     stream_pairs(*this, job);
   } else {
     const normalised_rows<T> p(options_, "p", job.p, job.format, kernels.logs);
@@ -127,6 +141,7 @@ void cpu_histograms<T>::pairwise(const pairwise_job<T>& job) {
     } else {
       pairwise_directly(matrix);
     }
+    if (kernels.defers) fill_deferred(matrix);
   }
   if (symmetric) mirror(options_, job.out);
 }

@@ -75,7 +75,8 @@ class product {
       : job_(job),
         groups_(job.options, job.p, job.q.rows >= least_columns_for_clusters),
         depth_(job.p.bins * job.kernels.centred_features),
-        trust_(trust_rule<T>::after_roundings(patch<T>::roundings(depth_))),
+        trust_(
+            trust_rule<T>::after_roundings(patch<T>::roundings(depth_), job.kernels.finish_gain)),
         masks_(can_be_infinite(job.kernels.logs, job.p, job.q)),
         features_(groups_.slots() * depth_),
         summaries_(groups_.slots() / lanes<T>) {

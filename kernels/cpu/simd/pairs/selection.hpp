@@ -86,7 +86,10 @@ class selection {
     for (int at = 0; at < waiting_; ++at) {
       const auto [query, row] = nominees_[at];
       const best_list<T> list = list_of(query);
-      list.offer({search_.finish(sums[at]), sums[at], row});
+      const T value =
+          search_.kernels.result(search_.finish, sums[at], search_.queries.row(first_ + query),
+                                 search_.database.row(row), search_.database.bins);
+      list.offer({value, sums[at], row});
       lower_limit(query, list.worst().sum);
     }
     scored_ += waiting_;

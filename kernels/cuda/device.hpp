@@ -85,6 +85,15 @@ class device {
           "copying memory");
   }
 
+  /// One value of device memory, once the work before it is done.
+  template <class T>
+  T fetch(const T* source) const {
+    T value{};
+    copy(&value, source, 1);
+    synchronize();
+    return value;
+  }
+
   template <class T>
   void fill(T* target, int byte, std::int64_t count) const {
     check(cudaMemsetAsync(target, byte, count * sizeof(T), stream()), "filling memory");

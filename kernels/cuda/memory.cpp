@@ -30,17 +30,16 @@ class cuda_planner final : public memory_planner {
                          (shape.k > 0 || (facts.centred_exactly && std::min(p, q) >= 8));
     if (centres) {
       const double centre = shape.bins * sizeof(centre_bin<float>) * value / sizeof(float);
-      const operand_layout layout(shape.k > 0              ? operand_layout::rough_halves
-                                  : value == sizeof(float) ? operand_layout::split_halves
-                                                           : operand_layout::doubles,
-                                  features);
+      const auto layout = shape.k > 0 ? operand_layout(operand_layout::rough_halves, features)
+                                      : operand_layout::exact(shape.value_bytes, features);
       bytes += (p + fresh_q) * layout.row_bytes() + (1 + std::sqrt(2 * grouped)) * centre +
                std::min(grouped, 512.0) * sketch_bytes;
-      // The planes of products, and their corrections.
-      const std::int64_t entries =
-          std::max<std::int64_t>(64 * 64, tuned.pairwise_device_entries / layout.planes());
+      // A bit of doubt for each entry of a block, and in float64 its product.
+      const bool single = value == sizeof(float);
+      const double entries = tuned.pairwise_device_entries * (single ? band_rows : 1.0);
       if (shape.k == 0)
-        bytes += std::min(p * (q + 8), entries + 8 * p) * (layout.planes() * value + 2);
+        bytes +=
+            std::min((p + band_rows) * (q + 8), entries + 8 * p) * ((single ? 0 : value) + 0.125);
     }
     if (shape.k == 0)
       return bytes + 2 * value * std::min<double>(p * q, tuned.pairwise_host_entries);

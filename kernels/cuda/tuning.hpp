@@ -37,6 +37,8 @@ struct tuning {
   /// The entries of a block of `pairwise`, whose result is in host or in device memory.
   std::int64_t pairwise_host_entries = 1 << 22;
   std::int64_t pairwise_device_entries = 1 << 24;
+  /// Clusters are sought only if the doubted entries have this many terms, which take as long.
+  std::int64_t pairwise_doubted_terms = 1 << 28;
 
   /// The lower bounds that `nearest` makes at a time.
   std::int64_t nearest_block_bytes = 64 << 20;
@@ -85,6 +87,7 @@ inline constexpr tunable tunables[] = {
     KULLBACK_TUNABLE(pairwise_short_row_bins, 16, 1 << 18),
     KULLBACK_TUNABLE(pairwise_host_entries, 1 << 14, 1 << 25),
     KULLBACK_TUNABLE(pairwise_device_entries, 1 << 14, 1 << 27),
+    KULLBACK_TUNABLE(pairwise_doubted_terms, 1, std::int64_t{1} << 34),
     KULLBACK_TUNABLE(nearest_block_bytes, 1 << 16, 1 << 29),
     KULLBACK_TUNABLE(nearest_queries_at_once, 16, 1 << 15),
     KULLBACK_TUNABLE(nearest_lists_per_multiprocessor, 1, 256),

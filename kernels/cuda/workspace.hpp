@@ -27,7 +27,7 @@ struct workspace {
   buffer packed[2], results, summaries, arrivals, lowest_bad{buffer::lasting};
   bool lowest_bad_is_clear = false;
   row_memory p, q;
-  buffer findings, shares, block, corrections, lists, first_limits;
+  buffer findings, shares, block, doubts, lists, first_limits;
 };
 
 /// One call. However it ends, nothing goes on using the caller's memory.

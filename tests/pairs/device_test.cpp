@@ -98,10 +98,31 @@ TEST_F(PairsOnDevice, SearchesInSeveralBlocksOfQueriesAndOfRows) {
   }
 }
 
-// Up to eight products of 256 features are made at a time, and added up by a kernel of ours.
+TEST_F(PairsOnDevice, GivesClustersTheirOwnCentresOnceManyEntriesAreDoubted) {
+  context seeking = tuned("pairwise_doubted_terms=1");
+  const auto expect_right = [&]<class T>(T) {
+    const auto p = clustered.draw<T>(300, 1), q = clustered.draw<T>(70, 2);
+    for (const char* measure : {"kl", "hellinger", "renyi:0.7"}) {
+      const auto grouped = all_pairs(seeking, p, q, {measure});
+      EXPECT_TRUE(Passes(verify_pairwise(p.in(), q.in(), grouped.in(), {measure}))) << measure;
+      // Doubted entries are direct sums, whose last bits differ from a product's.
+      EXPECT_FALSE(grouped == all_pairs(engine, p, q, {measure})) << measure;
+    }
+    const auto square = all_pairs(seeking, p, p, {"jeffreys"});
+    EXPECT_TRUE(Passes(verify_pairwise(p.in(), p.in(), square.in(), {"jeffreys"})));
+  };
+  expect_right(0.0F);
+  expect_right(0.0);
+}
+
+TEST_F(PairsOnDevice, MultipliesAMatrixOfManyTiles) {
+  expect_as_on_cpu(population{8}.draw<float>(2200, 5), population{8}.draw<float>(130, 6), "kl");
+}
+
+// Steps of 16 features are added up in runs of 256.
 TEST_F(PairsOnDevice, MultipliesRowsOfAnyNumberOfRuns) {
   context multiplying = tuned("pairwise_short_row_bins=8192");
-  for (const std::int64_t bins : {256, 257, 2304, 2305, 4700}) {
+  for (const std::int64_t bins : {256, 257, 2048, 4100}) {
     const auto p = population{bins}.draw<float>(9, 1), q = population{bins}.draw<float>(11, 2);
     for (const char* measure : {"kl", "jeffreys"}) {
       const auto results = all_pairs(multiplying, p, q, {measure});

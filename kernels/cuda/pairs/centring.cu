@@ -14,9 +14,11 @@ __device__ void write_feature(const centring<T>& job, std::int64_t index, std::i
   if (job.layout.format == operand_layout::rough_halves) {
     halves[at] = __float2half(static_cast<float>(value));
   } else if constexpr (math::is_single<T>) {
-    const __half high = __float2half(value), low = __float2half(value - __half2float(high));
-    halves[at] = job.which == side::p ? low : high;
-    halves[at + job.layout.depth] = job.which == side::p ? high : low;
+    constexpr int step = operand_layout::step;
+    const __half high = __float2half(value);
+    halves += at + feature / step * step;
+    halves[0] = high;
+    halves[step] = __float2half(value - __half2float(high));
   } else {
     static_cast<T*>(job.features)[at] = value;
   }

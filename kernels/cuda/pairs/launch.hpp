@@ -128,8 +128,33 @@ struct centring {
   void launch(const device& gpu) const;
 };
 
-/// Adds to the first `size` floats the `count` planes of that size that follow them.
-void add_planes(const device& gpu, float* planes, std::int64_t size, std::int64_t count);
+/// The rows whose doubts share a word.
+inline constexpr int band_rows = 32;
+
+/// A block of a centred product. Its columns are adjacent, and its summaries begin with its own.
+template <class T>
+struct product_block : pair_block<T> {
+  planar<exact_row<T>> p_rows;
+  planar<exact_row<T>> q_rows;
+  trust_rule<T> trust;
+  block_output<T> out = {};
+  std::uint32_t* doubts = nullptr;  ///< A bit for each entry that cannot be trusted.
+
+  KULLBACK_HD std::int64_t pitch() const { return round_up(this->columns.count, 8); }
+  KULLBACK_HD std::uint32_t& doubts_of(std::int64_t i, std::int64_t j) const {
+    return doubts[i / band_rows * pitch() + j];
+  }
+
+  /// Counts the pairs of a sample that would be doubted, with no product.
+  void count_doubted(const device& gpu, std::int64_t samples, unsigned* doubted) const;
+  /// Replaces the doubted entries by direct sums.
+  void sum_doubted(const device& gpu) const;
+};
+
+/// Each writes a block's entries and doubts.
+void multiply_and_finish(const device& gpu, const product_block<float>& job,
+                         const operands& factors);
+void finish_products(const device& gpu, const product_block<double>& job, const double* products);
 
 template <class T>
 struct matrix_launch {
@@ -139,11 +164,6 @@ struct matrix_launch {
                            std::int64_t width, block_output<T> out);
   /// For a measure with no exact centred form, and adjacent rows of at most `most_centred_bins`.
   static void direct_tiles(const device& gpu, const pair_block<T>& block, block_output<T> out);
-  /// Turns products into entries, and sums directly those that cannot be trusted.
-  static void finish_products(const device& gpu, const pair_block<T>& block,
-                              product_block<T> products, planar<exact_row<T>> rows,
-                              planar<exact_row<T>> columns, trust_rule<T> trust,
-                              block_output<T> out);
   /// Computes the entries that the measure deferred.
   static void fill_deferred(const device& gpu, const pair_block<T>& block, block_output<T> out);
   static void mirror(const device& gpu, matrix_view<T> out);

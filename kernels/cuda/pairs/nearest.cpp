@@ -140,14 +140,13 @@ class resident_database final : public prepared_database<T> {
           whole, groups.members(group), state.k,
           [&](const pair_block<T>& block, std::int64_t pitch, void* products) {
             const std::int64_t slot = block.columns.first;
-            kept_->products.multiply_roughly(
-                gpu_,
-                {layout_, features, block.rows.count, features_ + slot * layout_.row_bytes(),
-                 block.columns.count},
-                products, pitch);
+            kept_->products.multiply(gpu_,
+                                     {layout_, features, block.rows.count,
+                                      features_ + slot * layout_.row_bytes(), block.columns.count},
+                                     products, pitch);
             search_launch<T>::sift(
                 gpu_, block, state,
-                rough_bounds{products, pitch, sizes, sizes_ + slot, blas::slack(layout_)});
+                rough_bounds{products, pitch, sizes, sizes_ + slot, layout_.slack()});
           });
     }
   }

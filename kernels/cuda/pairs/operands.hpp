@@ -8,48 +8,55 @@ namespace kullback::cuda::pairs {
 
 using namespace kullback::pairs;
 
-/// How features are laid out for cuBLAS, a row after another. Each row is scaled to one norm.
+/// How features are laid out for a product, a row after another. Each row is scaled to one norm.
 ///
-/// A split float is a high and a low half. A row of p holds its lows and then its highs, and a row
-/// of q the reverse, so the product of whole rows is the correction to the product of the highs.
+/// A split float is a high and a low half. A row holds a step's highs, then its lows, and so on.
 struct operand_layout {
   enum kind { doubles, split_halves, rough_halves };
-  /// cuBLAS may add in any order, so a product of highs takes no more features than this.
-  static constexpr std::int64_t longest_run = 256;
-  /// How many such products are made before they are added up.
-  static constexpr std::int64_t runs_at_once = 8;
+  /// The features that tensor cores add at once, and the steps that one float then adds up.
+  static constexpr int step = 16, steps_per_run = 256;
 
   kind format;
-  std::int64_t runs;
-  std::int64_t depth;  ///< Features in a row, with zeros so that each run is a multiple of 8.
+  std::int64_t depth;  ///< Features in a row, with zeros to fill a step or 16 bytes.
 
   operand_layout(kind chosen, std::int64_t features)
-      : format(chosen),
-        runs(chosen == split_halves ? ceil_div(features, longest_run) : 1),
-        depth(runs * round_up(ceil_div(features, runs), 8)) {}
-  template <class T>
-  static operand_layout exact(std::int64_t features) {
-    return {math::is_single<T> ? split_halves : doubles, features};
+      : format(chosen), depth(round_up(features, chosen == split_halves ? step : 8)) {}
+  static operand_layout exact(std::int64_t value_bytes, std::int64_t features) {
+    return {value_bytes == sizeof(float) ? split_halves : doubles, features};
   }
 
   KULLBACK_HD std::int64_t pitch() const { return format == split_halves ? 2 * depth : depth; }
   std::int64_t row_bytes() const { return pitch() * (format == doubles ? 8 : 2); }
   /// High enough that little underflows, and low enough that no half overflows.
   KULLBACK_HD float norm() const { return format == split_halves ? 0x1p14F : 0x1p7F; }
-  /// The blocks of products that are held at once: one for each run, and one for their sum so far.
-  std::int64_t planes() const { return std::min(runs, runs_at_once + 1); }
+
+  /// How many roundings' worth of error each term of an exact product can take on.
+  double roundings() const {
+    constexpr double in_scaling = 6, in_splitting = 14;
+    // cuBLAS may add in any order.
+    if (format == doubles) return static_cast<double>(depth) + in_scaling;
+    // Tensor cores truncate as they add, which counts twice, and the oldest do so in four parts.
+    constexpr double in_a_step = 2 * (step + 4) + 1;
+    const std::int64_t steps = depth / step;
+    return in_a_step + in_scaling + in_splitting +
+           static_cast<double>(std::min<std::int64_t>(steps, steps_per_run) +
+                               steps / steps_per_run);
+  }
+  /// The most by which a rough product can fall short.
+  float slack() const {
+    // Both operands and the result are rounded to 11 bits, and the sum is truncated at 24.
+    const double share = 3 * 0x1p-11 + static_cast<double>(depth) * 0x1p-23;
+    return static_cast<float>(1.1 * share * norm() * norm());
+  }
 };
 
-/// A block of exact products. For split floats, each is the sum of several planes and a correction.
-template <class T>
-struct product_block {
-  /// Keeps a correction, which is under 2^-10 of the product of the norms, within a half's range.
-  static constexpr float correction_scale = 0x1p-3F;
-
-  T* values;
-  std::uint16_t* corrections;
-  std::int64_t pitch;
-  int planes = 1;
+/// Some rows of p and of q, as `layout` has them.
+struct operands {
+  operand_layout layout;
+  const std::byte* p;
+  std::int64_t rows;
+  const std::byte* q;
+  std::int64_t columns;
 };
 
 }  // namespace kullback::cuda::pairs

@@ -6,17 +6,22 @@
 namespace kullback::cuda::pairs {
 
 template <class T>
-stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view argument,
-                         matrix_view<const T> values, const comparison_rules& rules) {
+unchecked_rows<T>::unchecked_rows(workspace& kept, row_memory& memory, std::string_view argument,
+                                  matrix_view<const T> values, const comparison_rules& rules,
+                                  row_findings* findings)
+    : kept_(kept),
+      argument_(argument),
+      values_(values),
+      format_(rules.format),
+      rows_{.rows = values.rows, .bins = values.columns} {
   const device& gpu = *kept.gpu;
-  stored_rows<T> rows{.rows = values.rows, .bins = values.columns};
-  if (rows.rows == 0) return rows;
+  stored_rows<T>& rows = rows_;
+  gpu.fill(findings, 0xff, 1);
+  if (rows.rows == 0) return;
   check_location(argument, values.data, values.device);
   const bool keeps_logs = measure_facts::of(rules.measure).logs.any();
   T* masses = memory.masses.reserve<T>(rows.rows * rows.bins);
   rows.masses = masses;
-  auto* findings = kept.findings.reserve<row_findings>(1);
-  gpu.fill(findings, 0xff, 1);
 
   // Host rows come a slab at a time, each copied while the one before is normalised.
   const bool uploads = values.device == host_memory;
@@ -41,16 +46,24 @@ stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view a
     rows.empty_bins = empty_bins;
     row_launch<T>::mark_empty_bins(gpu, rows, empty_bins, findings);
   }
+}
 
-  row_findings found{};
-  gpu.copy(&found, findings, 1);
-  gpu.synchronize();
-  if (found.lowest_bad_row != row_findings::unset) {
-    refuse_row(gpu, kept.block, argument, values, found.lowest_bad_row, rules.format);
-  }
+template <class T>
+stored_rows<T> unchecked_rows<T>::checked(const row_findings& found) const {
+  if (found.lowest_bad_row != row_findings::unset)
+    refuse_row(*kept_.gpu, kept_.block, argument_, values_, found.lowest_bad_row, format_);
+  stored_rows<T> rows = rows_;
   rows.any_empty = found.no_empty_bin != row_findings::unset;
   rows.any_huge_log = found.no_huge_log != row_findings::unset;
   return rows;
+}
+
+template <class T>
+stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view argument,
+                         matrix_view<const T> values, const comparison_rules& rules) {
+  auto* findings = kept.findings.reserve<row_findings>(1);
+  const unchecked_rows<T> rows(kept, memory, argument, values, rules, findings);
+  return rows.checked(kept.gpu->fetch(findings));
 }
 
 template <class T>
@@ -93,6 +106,8 @@ const int* centred_groups<T>::labels_of(const device& gpu, stored_rows<T> rows,
   return found;
 }
 
+template class unchecked_rows<float>;
+template class unchecked_rows<double>;
 template decltype(normalise<float>) normalise<float>;
 template decltype(normalise<double>) normalise<double>;
 template class centred_groups<float>;

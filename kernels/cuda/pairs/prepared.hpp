@@ -5,7 +5,28 @@
 
 namespace kullback::cuda::pairs {
 
-/// An argument's rows, checked and normalised, in `memory`.
+/// An argument's rows, normalised in `memory` by work that is enqueued and not waited for.
+template <class T>
+class unchecked_rows {
+ public:
+  unchecked_rows(workspace& kept, row_memory& memory, std::string_view argument,
+                 matrix_view<const T> values, const comparison_rules& rules,
+                 row_findings* findings);
+
+  /// Kernels may read these, though a bad row's masses can be anything.
+  stored_rows<T> rows() const { return rows_; }
+  /// Throws for a bad row, given a copy of the findings.
+  stored_rows<T> checked(const row_findings& found) const;
+
+ private:
+  workspace& kept_;
+  std::string_view argument_;
+  matrix_view<const T> values_;
+  row_format format_;
+  stored_rows<T> rows_;
+};
+
+/// The same, waited for and checked.
 template <class T>
 stored_rows<T> normalise(workspace& kept, row_memory& memory, std::string_view argument,
                          matrix_view<const T> values, const comparison_rules& rules);

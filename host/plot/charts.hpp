@@ -36,7 +36,8 @@ struct comparison {
   std::span<const double> p, q;              ///< Non-negative weights, as many in each.
   std::span<const double> contributions;     ///< From `kullback::contributions`.
   std::span<const std::string> labels = {};  ///< One for each bin, or none.
-  /// Of many bins, neighbours are pooled if this is set; otherwise the largest shares are shown.
+  /// Of many bins, neighbours are pooled if this is set, unless they are very many and unnamed.
+  /// Otherwise those that contribute most are shown.
   bool ordered = labels.empty();
   std::string_view p_name = "p", q_name = "q";
   double divergence = 0;

@@ -12,6 +12,8 @@ namespace kullback::plot {
 namespace {
 
 constexpr std::size_t most_pooled = 60, most_categories = 30;
+/// More bins than this that have no names are taken as tokens or the like, in no order.
+constexpr std::size_t most_unnamed_in_order = 1024;
 
 struct slot {
   std::string label;
@@ -33,7 +35,8 @@ std::vector<slot> choose_slots(const comparison& data, std::string& remarks) {
   };
 
   std::vector<slot> slots;
-  if (data.ordered || bins <= most_categories) {
+  const bool ordered = data.ordered && (!data.labels.empty() || bins <= most_unnamed_in_order);
+  if (ordered || bins <= most_categories) {
     const std::size_t width = (bins + most_pooled - 1) / most_pooled;
     if (width > 1)
       remark(remarks, fmt::format("Each bar pools {} bins, from the one named.", width));

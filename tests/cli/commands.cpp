@@ -48,6 +48,57 @@ TEST_F(Commands, TheSweepAnswersFirst) {
   EXPECT_THAT(output_of(sweep_calls + "--grid lambda=4:9:1"), HasSubstr("edge"));
 }
 
+TEST_F(Commands, ManyRowsGetASummary) {
+  // Row r of p has one bin of weight, whose share in q is 2^-r, so its KL is r bits.
+  std::vector<double> q;
+  for (int row = 0; row < 21; ++row) q.insert(q.end(), {1, std::exp2(row * 8 % 21) - 1});
+  save("p.npy", npy_file("<f8", "(2,)", std::vector<double>{1, 0}));
+  save("q.npy", npy_file("<f8", "(21, 2)", q));
+  const json_values found = json_of("kullback compare p.npy q.npy --base 2 --block-size 1");
+  EXPECT_NEAR(found.number("/summary/mean"), 10, 1e-12);
+  EXPECT_NEAR(found.number("/summary/standard_error"), std::sqrt(22.0 / 12), 1e-12);
+  EXPECT_NEAR(found.number("/summary/median"), 10, 1e-12);
+  EXPECT_NEAR(found.number("/summary/percentile_90"), 18, 1e-12);
+  EXPECT_NEAR(found.number("/summary/percentile_99"), 19.8, 1e-12);
+  EXPECT_THAT(output_of("kullback compare p.npy q.npy --base 2"),
+              AllOf(HasSubstr("10, with a standard error of 1.35"), Not(HasSubstr("top token"))));
+  const json_values infinite = json_of("kullback compare q.npy p.npy");
+  EXPECT_EQ(infinite.text("/summary/mean"), "inf");
+  EXPECT_EQ(infinite.text("/summary/median"), "inf");
+}
+
+TEST_F(Commands, TheSummaryOfLogitsCountsTheTopTokensThatAgree) {
+  constexpr int rows = 20, bins = 600;
+  std::vector<float> p(rows * bins), q = p;
+  for (int row = 0; row < rows; ++row) {
+    const int top = row * 31;
+    p[row * bins + top] = q[row * bins + top] = 3;
+    // A tie goes to the first bin, so only a larger logit there changes the token.
+    q[row * bins + bins - 1] = row % 4 == 0 ? 4 : 3;
+  }
+  save("p.npy", npy_file("<f4", "(20, 600)", p));
+  save("q.npy", npy_file("<f4", "(20, 600)", q));
+  EXPECT_EQ(json_of("kullback compare p.npy q.npy --logits").number("/summary/top_agreement"),
+            0.75);
+  EXPECT_THAT(output_of("kullback compare p.npy q.npy --logits"), HasSubstr("in 75% of rows"));
+}
+
+TEST_F(Commands, TakesMeasuresWithAParameter) {
+  save("p.npy", npy_file("<f8", "(2,)", std::vector<double>{1, 1}));
+  save("q.npy", npy_file("<f8", "(2,)", std::vector<double>{1, 3}));
+  const std::string compare = "kullback compare p.npy q.npy --measure ";
+  EXPECT_NEAR(json_of(compare + "renyi:2").number("/divergences/0"), std::log(4.0 / 3), 1e-14);
+  // The mixture is (0.3, 0.7).
+  EXPECT_NEAR(json_of(compare + "js:0.2").number("/divergences/0"),
+              0.1 * std::log(0.25 / 0.21) + 0.2 * std::log(0.25 / 0.3) + 0.6 * std::log(0.75 / 0.7),
+              1e-14);
+  for (const char* bad : {"renyi", "renyi:", "renyi:0", "renyi:-1", "renyi:inf", "renyi:2x"})
+    expect_refused(compare + bad, {"renyi:A", "above 0"});
+  for (const char* bad : {"js:0", "js:1", "js:nan"}) expect_refused(compare + bad, {"below 1"});
+  expect_refused(compare + "kl:2", {"unknown measure", "js:B"});
+  expect_refused(sweep_calls + "--grid lambda=1:9:1 --measure renyi:2", {"do not take"});
+}
+
 TEST_F(Commands, BadUsageIsOneLine) {
   expect_refused("kullback", {"give a command"});
   expect_refused("kullback sweeps data.csv", {"'sweeps' is not a command", "sweep, fit"});

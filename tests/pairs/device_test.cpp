@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include "tests/pairs/resident.hpp"
 #include "tests/scale/tuned.hpp"
 
@@ -113,6 +115,19 @@ TEST_F(PairsOnDevice, GivesClustersTheirOwnCentresOnceManyEntriesAreDoubted) {
   };
   expect_right(0.0F);
   expect_right(0.0);
+}
+
+TEST_F(PairsOnDevice, WaitsAtMostThreeTimesForAResidentMatrix) {
+  const auto counter =
+      reinterpret_cast<double (*)(const char*)>(dlsym(RTLD_DEFAULT, "gpusimCounter"));
+  if (counter == nullptr) GTEST_SKIP() << "needs a simulator's counters";
+  const resident p(population{16}.draw<float>(200, 1)), q(population{16}.draw<float>(150, 2));
+  resident out(matrix<float>{200, 150});
+  context sampling = tuned("pairwise_doubted_terms=65536");
+  pairwise(sampling, p.view(), q.view(), out.view());
+  const double before = counter("waits");
+  pairwise(sampling, p.view(), q.view(), out.view());
+  EXPECT_LE(counter("waits") - before, 3);
 }
 
 TEST_F(PairsOnDevice, MultipliesAMatrixOfManyTiles) {

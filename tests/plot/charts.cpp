@@ -161,10 +161,13 @@ TEST(ComparisonChart, TheBinsOfARootAddUpToItsSquare) {
 TEST(ComparisonChart, PoolsOrPicksAmongManyBins) {
   std::vector<double> ones(100'000, 1), parts(ones.size());
   parts[77'777] = 1;
-  const std::string pooled = plot::comparison_chart({ones, ones, parts}, nats);
+  EXPECT_THAT(plot::comparison_chart({ones, ones, parts}, nats), HasSubstr(">77777<"));
+  const std::vector<std::string> labels(ones.size(), "7");
+  const std::string pooled = plot::comparison_chart({ones, ones, parts, labels, true}, nats);
   expect_sound(pooled);
   EXPECT_THAT(pooled, HasSubstr("pools 1667 bins"));
-  EXPECT_THAT(plot::comparison_chart({ones, ones, parts, {}, false}, nats), HasSubstr(">77777<"));
+  const auto levels = std::span(ones).first(256);
+  EXPECT_THAT(plot::comparison_chart({levels, levels, levels}, nats), HasSubstr("pools 5 bins"));
 }
 
 TEST(MatrixChart, IsTheSameWhateverTheBlocks) {

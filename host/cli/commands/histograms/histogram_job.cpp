@@ -115,9 +115,10 @@ void histogram_job::explain_infinite(std::int64_t p_row, std::int64_t q_row) {
 void histogram_job::plot_pair(std::int64_t p_row, std::int64_t q_row, double divergence) {
   const pair_detail pair = detail(p_row, q_row);
   std::vector<std::string> labels = p().labels.strings();
-  const bool ordered = std::all_of(labels.begin(), labels.end(), [](const std::string& label) {
-    return io::looks_numeric(label) || text::parse_band(label);
-  });
+  const bool ordered =
+      !options().logits && std::all_of(labels.begin(), labels.end(), [](const std::string& label) {
+        return io::looks_numeric(label) || text::parse_band(label);
+      });
   if (!p().edges.empty()) {
     for (std::string& label : labels) label = label.substr(1, label.find(',') - 1);
   }

@@ -3,6 +3,7 @@
 
 #include "host/cli/commands/commands.hpp"
 #include "host/cli/commands/histograms/histogram_job.hpp"
+#include "host/cli/commands/histograms/summary.hpp"
 #include "host/cli/report/result_stream.hpp"
 #include "host/io/refuse.hpp"
 
@@ -23,6 +24,7 @@ class rowwise_command {
     std::vector<std::string> header{"row", session_.quantity().label()};
     if (top() > 0) header.insert(header.end(), {"bin", "p", "q", "contribution"});
     result_stream stream(session_, compares() ? "divergences" : "entropies", {rows_}, header);
+    summarises_ = stream.writes_json() ? rows_ > 1 : session_.shows_table() && rows_ >= many_rows;
     job_.run("computing", [&](const auto& p, const auto& q, const block_options& blocks) {
       const auto sink = [&](const auto& block) { take(stream, block); };
       const divergence_options options = job_.options();
@@ -30,6 +32,9 @@ class rowwise_command {
                  ? divergence(session_.engine(), p, q, sink, options, blocks)
                  : entropy(session_.engine(), p, sink, {options.base, options.logits}, blocks);
     });
+    if (summarises_) summary_.emplace(results_);
+    if (counts_agreement())
+      summary_->top_agreement = static_cast<double>(agreeing_) / static_cast<double>(rows_);
     stream.finish([&](json_writer& json) { write_rest(json); });
     print_table();
     if (std::isinf(largest_.value)) job_.explain_infinite(p_row(largest_.row), q_row(largest_.row));
@@ -46,6 +51,10 @@ class rowwise_command {
     double value;
   };
 
+  /// Fewer are taken in at a glance.
+  static constexpr std::int64_t many_rows = 10;
+
+  bool counts_agreement() const { return summarises_ && compares() && job_.options().logits; }
   bool compares() const { return !job_.has_one_file(); }
   std::int64_t top() const { return session_.args().top_bins; }
   std::int64_t p_row(std::int64_t row) { return job_.p().rows() == 1 ? 0 : row; }
@@ -65,6 +74,10 @@ class rowwise_command {
   void take(result_stream& stream, const result_block<T>& block) {
     for (std::int64_t row = 0; row < block.values.rows; ++row)
       observe({block.first_row + row, block.values(row, 0)});
+    if (counts_agreement()) {
+      agreeing_ +=
+          count_agreeing(job_.p().weights, job_.q().weights, block.first_row, block.values.rows);
+    }
     stream.add<T>(block.values, [&](io::csv_writer& csv, std::int64_t row) {
       write_csv(csv, block.first_row + row, block.values(row, 0));
     });
@@ -76,6 +89,7 @@ class rowwise_command {
     if (seen.row == plotted_.row) plotted_ = seen;
     infinite_ += std::isinf(seen.value);
     if (seen.row < rows_shown_) listed_.push_back(seen.value);
+    if (summarises_) results_.push_back(seen.value);
   }
 
   template <class T>
@@ -99,6 +113,7 @@ class rowwise_command {
   void write_rest(json_writer& json) {
     if (!named_side().names.empty()) json.key("names").texts(named_side().names);
     job_.write_binning(json);
+    if (summary_) summary_->write(json);
     if (top() == 0) return;
     json.key("top_bins").open('[');
     for (std::int64_t row = 0; row < rows_; ++row) {
@@ -123,6 +138,7 @@ class rowwise_command {
                       row_title(named_side(), largest_.row), amount(quantity, largest_.value),
                       row_title(named_side(), least_.row), figure(least_.value)));
       if (infinite_ > 1) session_.print(fmt::format("{} rows are infinite.", infinite_));
+      if (summary_ && rows_ >= many_rows) session_.print("\n" + summary_->table());
     }
     if (rows_ == 1 && top() == 0) return;
 
@@ -153,7 +169,10 @@ class rowwise_command {
   std::int64_t rows_ = 0, infinite_ = 0;
   std::int64_t rows_shown_ = session_.rows_shown(std::max(job_.p().rows(), job_.q().rows()));
   result largest_{0, -1}, least_{0, 0}, plotted_{-1, 0};
-  std::vector<double> listed_;
+  std::vector<double> listed_, results_;
+  bool summarises_ = false;
+  std::optional<summary> summary_;
+  std::int64_t agreeing_ = 0;
 };
 
 }  // namespace

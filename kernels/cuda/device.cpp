@@ -130,7 +130,8 @@ void device::report_progress(std::int64_t done, std::int64_t total) const {
   if (latest == nullptr)
     check(cudaEventCreateWithFlags(&latest, cudaEventDisableTiming), "creating an event");
   check(cudaEventRecord(latest, stream()), "marking progress");
-  if (earlier != nullptr) check(cudaEventSynchronize(earlier), "waiting for the GPU");
+  if (std::exchange(report_pending_, true))
+    check(cudaEventSynchronize(earlier), "waiting for the GPU");
   kullback::report_progress(options_, done, total);
 }
 

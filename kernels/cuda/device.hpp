@@ -75,7 +75,10 @@ class device {
   cudaStream_t stream() const {
     return options_.stream ? static_cast<cudaStream_t>(*options_.stream) : cudaStreamPerThread;
   }
-  void synchronize() const { check(cudaStreamSynchronize(stream()), "waiting for the GPU"); }
+  void synchronize() const {
+    check(cudaStreamSynchronize(stream()), "waiting for the GPU");
+    report_pending_ = false;
+  }
 
   /// Enqueues a copy in any direction. Host memory must last until the stream has been waited for.
   template <class T>
@@ -125,6 +128,7 @@ class device {
   tuning tuned_;
   card_rating rating_;
   mutable cudaEvent_t reported_[2] = {};
+  mutable bool report_pending_ = false;
 };
 
 /// Memory on the current device that is kept between calls, and replaced only to grow.

@@ -124,6 +124,7 @@ TEST_F(PairsOnDevice, WaitsAtMostThreeTimesForAResidentMatrix) {
   const resident p(population{16}.draw<float>(200, 1)), q(population{16}.draw<float>(150, 2));
   resident out(matrix<float>{200, 150});
   context sampling = tuned("pairwise_doubted_terms=65536");
+  sampling.options().progress = [](double) { return true; };
   pairwise(sampling, p.view(), q.view(), out.view());
   const double before = counter("waits");
   pairwise(sampling, p.view(), q.view(), out.view());

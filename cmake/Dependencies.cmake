@@ -16,6 +16,12 @@ if(NOT KULLBACK_HIGHWAY_INCLUDE_DIR)
   message(FATAL_ERROR "kullback needs Highway. On Debian or Ubuntu: apt install libhwy-dev")
 endif()
 
+find_path(KULLBACK_RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(NOT KULLBACK_RANDOM123_INCLUDE_DIR)
+  message(FATAL_ERROR "kullback needs Random123. On Debian or Ubuntu: apt install librandom123-dev")
+endif()
+target_include_directories(kullback_settings SYSTEM INTERFACE ${KULLBACK_RANDOM123_INCLUDE_DIR})
+
 if(KULLBACK_EMBED_FMT)
   set(KULLBACK_FMT fmt::fmt-header-only)
 else()

@@ -9,6 +9,7 @@
 #include "kernels/interface/histograms.hpp"
 #include "kernels/interface/memory.hpp"
 #include "kernels/interface/models.hpp"
+#include "kernels/interface/significance.hpp"
 #include "kullback/context.hpp"
 
 namespace kullback {
@@ -27,6 +28,7 @@ struct backend {
   std::string name;
   histogram_kernels_by_type by_type;
   std::unique_ptr<model_kernels> models;
+  std::unique_ptr<significance_kernels> significance;
   std::unique_ptr<hardware_probe> hardware = {};  ///< Null for the reference.
   std::unique_ptr<memory_planner> memory = {};    ///< Without one, calls are never cut.
 

@@ -22,6 +22,7 @@ class cuda_histograms final : public histogram_kernels<T> {
 };
 
 std::unique_ptr<model_kernels> make_model_kernels(std::shared_ptr<device> gpu);
+std::unique_ptr<significance_kernels> make_significance_kernels(std::shared_ptr<device> gpu);
 std::unique_ptr<hardware_probe> make_hardware_probe(std::shared_ptr<device> gpu);
 std::unique_ptr<memory_planner> make_memory_planner(std::shared_ptr<device> gpu);
 /// Whether the current device can be used, and this build has code for it.

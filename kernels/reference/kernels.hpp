@@ -5,5 +5,6 @@
 namespace kullback::reference {
 
 std::unique_ptr<model_kernels> make_model_kernels(const context_options& options);
+std::unique_ptr<significance_kernels> make_significance_kernels(const context_options& options);
 
 }  // namespace kullback::reference

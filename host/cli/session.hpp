@@ -14,7 +14,13 @@
 
 namespace kullback::cli {
 
-enum exit_status { success = 0, failure = 1, bad_input = 2, failed_verification = 3 };
+enum exit_status {
+  success = 0,
+  failure = 1,
+  bad_input = 2,
+  failed_verification = 3,
+  found_drift = 4
+};
 
 /// Somewhere that results go in full: standard output or a file, as CSV, JSON or .npy.
 struct destination {

@@ -14,6 +14,7 @@
 #include "host/cli/options/flags.hpp"
 #include "host/io/layout/align.hpp"
 #include "host/io/layout/data_sets.hpp"
+#include "host/io/layout/records.hpp"
 #include "kullback/error.hpp"
 
 namespace {
@@ -94,9 +95,22 @@ std::string listed(const io::data_sets& data) {
   return text;
 }
 
+std::string drift_between(const memory_file& first, const memory_file& second,
+                          const io::read_options& options) {
+  const auto all = [](const std::string&) { return true; };
+  const io::record_table current = io::read_records(first.path(), options, all);
+  const io::record_table reference = io::read_records(second.path(), options, all);
+  context engine("cpu", {.threads = 1});
+  const std::string by = options.layout.by.empty() ? "" : current.names[0] + ":week";
+  const drift_result result = drift(engine, current.columns, reference.columns, {.by = by});
+  for (const drift_row& row : result.rows) require(row.p_value >= 0 && row.q_value <= 1);
+  return result.summary;
+}
+
 /// All that the files were read as, or why they were refused.
 std::string outcome(const memory_file& first, const memory_file& second,
                     const io::read_options& options, std::uint8_t job) try {
+  if (job >> 5 == 2) return drift_between(first, second, options);
   if (job & 8) return listed(io::read_data_sets(first.path(), options, (job & 16) != 0));
   io::histogram_options wanted{.logits = job > 200, .by_position = (job & 16) != 0};
   if (job >> 5 == 4) wanted.bins = 3;

@@ -7,6 +7,8 @@ class session;
 void run_sweep(session& session);
 void run_fit(session& session);
 void run_compare(session& session);
+void run_significance(session& session);
+void run_drift(session& session);
 void run_entropy(session& session);
 void run_pairwise(session& session);
 void run_nearest(session& session);

@@ -59,6 +59,12 @@ void add_fit(command_line& line, arguments& into) {
   add_job_options(fit, into, data_kind::for_models);
 }
 
+void add_seed_option(command& to, arguments& into) {
+  to.option(
+      "--seed", "N", "For the few p-values that are simulated; by default 0",
+      [&](text_value text) { into.seed = read_whole("--seed", text, 0, std::int64_t{1} << 53); });
+}
+
 void add_compare(command_line& line, arguments& into) {
   command compare = line.add(
       "compare", "Compare two files of histograms, row by row",
@@ -71,10 +77,52 @@ void add_compare(command_line& line, arguments& into) {
   compare.flag("--common-rows", "Leave out named rows that only one file has",
                [&] { into.row_matching = io::row_matching::common_names; });
   compare.flag("--logits", logits_help, into.histograms.logits);
+  compare.flag("--significance", "Test whether counts differ by more than noise",
+               [&] { into.command = run_significance; });
+  compare.flag("--model", "For the test, Q is a known distribution and not a sample", into.model);
+  add_seed_option(compare, into);
   add_pair_options(compare, into, into.measure);
   add_result_options(compare, into);
   add_plot_options(compare, into, true);
   add_job_options(compare, into, data_kind::histograms);
+}
+
+void add_drift(command_line& line, arguments& into) {
+  command drift =
+      line.add("drift", "Find the columns of a table that have drifted from a reference",
+               "kullback drift <(echo age; seq 30 79) <(echo age; seq 10 59)", [&] {
+                 into.command = run_drift;
+                 into.measure = into.drift.measure;
+               });
+  add_input(drift, into, "CURRENT", "A table with a row for each observation").required();
+  add_input(drift, into, "REFERENCE", "The table to compare it with").required();
+  drift.option("--by", "COLUMN[:PERIOD]",
+               "Test each group, or each hour, day, week, month, quarter or year", into.drift.by);
+  drift
+      .option("--columns", "NAMES", "Compare only these",
+              [&](text_value name) { into.drift.columns.push_back(name); })
+      .list();
+  drift
+      .option("--ignore", "NAMES", "Leave out these columns",
+              [&](text_value name) { into.layout.ignored.push_back(name); })
+      .list();
+  drift.option("--bins", "N|EDGES",
+               "At most N bins for numbers, by default 10; or edges, as in 0,5,20",
+               [&](text_value text) { into.drift.bins = read_bins(text); });
+  drift.option("--tolerance", "X", "The least true divergence that counts as drift",
+               [&](text_value text) { into.drift.tolerance = read_number("--tolerance", text); });
+  drift.flag("--fail-on-drift", "Exit 4 if a column drifted", into.fail_on_drift);
+  add_measure_option(drift, into, data_kind::histograms, into.drift.measure);
+  drift.option("--pseudocount", "X", "Add this to every bin of both sides",
+               [&](text_value text) { into.pseudocount = read_number("--pseudocount", text); });
+  add_seed_option(drift, into);
+  add_result_options(drift, into);
+  add_plot_options(drift, into, false);
+  add_text_options(drift, into.text);
+  drift.option("--dates", "day-first|month-first", "How to read 03/06/2024", [&](text_value text) {
+    into.drift.day_first = read_choice("--dates", text, {"day-first", "month-first"}) == 0;
+  });
+  add_device_options(drift, into, "auto, cpu, cuda, cuda:N or reference");
 }
 
 void add_pairwise(command_line& line, arguments& into) {
@@ -161,12 +209,14 @@ std::optional<arguments> parse_arguments(int count, const char* const* words) {
   arguments parsed;
   command_line line("kullback", "Divergences between data and models, on the CPU or a GPU",
                     std::string(version()));
-  for (const auto add : {add_sweep, add_fit, add_compare, add_pairwise, add_nearest, add_entropy,
-                         add_bench, add_listings}) {
+  for (const auto add : {add_sweep, add_fit, add_compare, add_drift, add_pairwise, add_nearest,
+                         add_entropy, add_bench, add_listings}) {
     add(line, parsed);
   }
   if (!line.parse(count, words)) return {};
   check_layout(parsed.layout);
+  if (parsed.model && parsed.command != run_significance)
+    io::refuse("--model needs --significance");
   return parsed;
 }
 

@@ -7,6 +7,7 @@
 
 #include "host/io/layout/align.hpp"
 #include "kullback/blocks.hpp"
+#include "kullback/drift.hpp"
 #include "kullback/fit.hpp"
 
 namespace kullback::cli {
@@ -35,6 +36,10 @@ struct arguments {
   double confidence = 0.95;
   criterion rank_by = criterion::bic;
   std::int64_t neighbours = 10, top_bins = 0;
+
+  drift_options drift;  ///< Those that only `drift` takes.
+  bool model = false, fail_on_drift = false;
+  std::uint64_t seed = 0;
 
   std::vector<std::string> jobs;
   std::vector<std::int64_t> sizes;

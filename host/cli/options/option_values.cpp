@@ -52,6 +52,16 @@ range read_range(std::string_view text) {
   return {end(text.substr(0, colon), -HUGE_VAL), end(text.substr(colon + 1), HUGE_VAL)};
 }
 
+bin_choice read_bins(std::string_view text) {
+  if (text.find(',') == text.npos) return {read_whole("--bins", text, 1, 100'000'000)};
+  bin_choice bins;
+  for (std::size_t start = 0, end = 0; end != text.npos; start = end + 1) {
+    end = text.find(',', start);
+    bins.edges.push_back(read_number("--bins", text.substr(start, end - start)));
+  }
+  return bins;
+}
+
 io::line_range read_lines(std::string_view text) {
   constexpr std::int64_t last = std::int64_t{1} << 53;
   const std::size_t dash = text.find('-');

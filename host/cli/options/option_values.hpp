@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/io/options.hpp"
+#include "kullback/drift.hpp"
 #include "kullback/family.hpp"
 
 /// The text of an option as a value. Each throws `invalid_input`, naming the option.
@@ -21,6 +22,8 @@ int read_choice(std::string_view option, std::string_view text,
                 const std::vector<std::string>& choices);
 
 range read_range(std::string_view text);
+/// A number of bins, or their edges.
+bin_choice read_bins(std::string_view text);
 io::line_range read_lines(std::string_view text);
 char read_delimiter(std::string_view text);
 

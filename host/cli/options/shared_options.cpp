@@ -8,17 +8,6 @@
 namespace kullback::cli {
 namespace {
 
-void add_measure_option(command& to, arguments& into, data_kind kind, text_value usual) {
-  std::string names;
-  for (const measure_info& info : measures()) {
-    if (info.fits_models || kind == data_kind::histograms) names += fmt::format("{}, ", info.name);
-  }
-  for (const measure_info& info : measures_with_parameter()) {
-    if (kind == data_kind::histograms) names += fmt::format("{}, ", info.name);
-  }
-  to.option("--measure", "NAME", names + "by default " + usual, into.measure);
-}
-
 void add_column_options(command& to, arguments& into, bool for_models) {
   to.heading("Columns, by name or by number from 1");
   io::layout_options& layout = into.layout;
@@ -63,6 +52,24 @@ void add_column_options(command& to, arguments& into, bool for_models) {
       [&](text_value text) { into.histograms.bins = read_whole("--bins", text, 1, 100'000'000); });
 }
 
+}  // namespace
+
+command& add_input(command& to, arguments& into, text_value name, text_value help) {
+  return to.option(name, "FILE", help + "; - is standard input",
+                   [&](text_value path) { into.inputs.push_back(path); });
+}
+
+void add_measure_option(command& to, arguments& into, data_kind kind, text_value usual) {
+  std::string names;
+  for (const measure_info& info : measures()) {
+    if (info.fits_models || kind == data_kind::histograms) names += fmt::format("{}, ", info.name);
+  }
+  for (const measure_info& info : measures_with_parameter()) {
+    if (kind == data_kind::histograms) names += fmt::format("{}, ", info.name);
+  }
+  to.option("--measure", "NAME", names + "by default " + usual, into.measure);
+}
+
 void add_text_options(command& to, io::text_options& text) {
   to.heading("Text files, where the reader cannot tell");
   to.option("--delimiter", "CHAR", "What separates columns: a character, tab or space",
@@ -75,21 +82,12 @@ void add_text_options(command& to, io::text_options& text) {
   to.option("--skip-lines", "LINES", "Leave out these lines, as in 1-3,7,40-",
             [&](text_value value) { text.skipped_lines.push_back(read_lines(value)); })
       .list();
-  to.flag("--skip-missing", "Leave out rows with a missing value", text.skip_missing);
-  to.flag("--missing-zero", "Take a blank or missing count as 0", text.missing_zero);
   to.option("--totals", "keep|drop", "Settle rows and columns that may be totals",
             [&](text_value value) {
               const bool keep = read_choice("--totals", value, {"keep", "drop"}) == 0;
               text.totals = keep ? io::totals_rule::keep : io::totals_rule::drop;
             });
   to.option("--encoding", "NAME", "Such as windows-1252; by default UTF-8", text.encoding);
-}
-
-}  // namespace
-
-command& add_input(command& to, arguments& into, text_value name, text_value help) {
-  return to.option(name, "FILE", help + "; - is standard input",
-                   [&](text_value path) { into.inputs.push_back(path); });
 }
 
 void add_model_options(command& to, arguments& into) {
@@ -147,6 +145,8 @@ void add_device_options(command& to, arguments& into, text_value device_help) {
 void add_job_options(command& to, arguments& into, data_kind kind) {
   add_column_options(to, into, kind == data_kind::for_models);
   add_text_options(to, into.text);
+  to.flag("--skip-missing", "Leave out rows with a missing value", into.text.skip_missing);
+  to.flag("--missing-zero", "Take a blank or missing count as 0", into.text.missing_zero);
   add_device_options(to, into, "auto, cpu, cuda, cuda:N or reference");
   to.flag("--verify", "Check against the reference; exit 3 if an error is over its bound",
           into.verify);

@@ -9,6 +9,8 @@ namespace kullback::cli {
 enum class data_kind { for_models, histograms };
 
 command& add_input(command& to, arguments& into, text_value name, text_value help);
+void add_measure_option(command& to, arguments& into, data_kind kind, text_value usual);
+void add_text_options(command& to, io::text_options& text);
 void add_model_options(command& to, arguments& into);
 void add_pair_options(command& to, arguments& into, text_value usual_measure);
 void add_format_option(command& to, arguments& into);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "host/io/refuse.hpp"
+#include "host/text/edges.hpp"
 #include "kullback/binning.hpp"
 #include "kullback/context.hpp"
 
@@ -76,13 +77,7 @@ number_buffer dense_histograms(std::string_view source, std::int64_t rows, std::
 }
 
 void set_edges(histograms& rows, std::vector<double> edges) {
-  // Enough digits to tell neighbouring edges apart.
-  double finest = 1;
-  for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
-    const double size = std::max(std::abs(edges[bin]), std::abs(edges[bin + 1]));
-    if (std::isfinite(size)) finest = std::min(finest, (edges[bin + 1] - edges[bin]) / size);
-  }
-  const int digits = static_cast<int>(std::clamp(3 - std::log10(finest), 6.0, 17.0));
+  const int digits = text::digits_apart(edges, 6);
   for (std::size_t bin = 0; bin + 1 < edges.size(); ++bin) {
     rows.labels.push_back(fmt::format("[{:.{}g}, {:.{}g}{}", edges[bin], digits, edges[bin + 1],
                                       digits, bin + 2 == edges.size() ? ']' : ')'));

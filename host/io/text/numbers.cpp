@@ -19,9 +19,14 @@ bool is_missing(std::string_view text) {
                                           "#n/a", "-", ".", "?"});
 }
 
-bool looks_numeric(std::string_view text) {
+std::string_view without_currency(std::string_view text) {
   text::take_prefix(text, {"$", "€", "£"});
   text::take_suffix(text, {" €", "\u00A0€", "€"});
+  return text;
+}
+
+bool looks_numeric(std::string_view text) {
+  text = without_currency(text);
   return parse_number(text, '.') || parse_number(text, ',') || open_outcome(text);
 }
 

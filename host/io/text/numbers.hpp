@@ -15,6 +15,8 @@ using text::parse_number;
 /// Whether the cell is empty or holds one of the usual marks for a missing value.
 bool is_missing(std::string_view text);
 
+std::string_view without_currency(std::string_view text);
+
 /// Whether the cell was meant as a number, under either decimal mark.
 bool looks_numeric(std::string_view text);
 

@@ -158,13 +158,7 @@ void row_reader::read_record() {
 }
 
 void row_reader::check_width() const {
-  if (row_.fields.size() > slots_.size()) {
-    refuse("{}, line {}, column {}: the line has {} cells, but the table has {}{}", table_.name(),
-           row_.line, slots_.size() + 1, row_.fields.size(), counted(slots_.size(), "column"),
-           table_.shape().delimiter == ','
-               ? "; a number or label with a comma in it must be in quotes"
-               : "; " + table_.spell(option::delimiter) + " says what separates them");
-  }
+  table_.check_width(row_);
   for (const column_id column : blank_columns_) {
     if (!row_[column].empty()) refuse_cell(column, "a value in a column that is empty above");
   }

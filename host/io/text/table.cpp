@@ -143,17 +143,31 @@ std::string table::list(const std::vector<column_id>& columns) const {
   return listed;
 }
 
+void table::check_width(const record& row) const {
+  const std::size_t width = shape_.columns.size();
+  if (row.fields.size() <= width) return;
+  refuse("{}, line {}, column {}: the line has {} cells, but the table has {}{}", name(), row.line,
+         width + 1, row.fields.size(), counted(width, "column"),
+         shape_.delimiter == ',' ? "; a number or label with a comma in it must be in quotes"
+                                 : "; " + spell(option::delimiter) + " says what separates them");
+}
+
 table_data table::read(const table_request& request) {
   row_reader rows(*this, request);
+  each_block([&](record_splitter& splitter) { rows.read(splitter); });
+  return rows.finish();
+}
+
+void table::each_block(const std::function<void(record_splitter&)>& take) {
   record_splitter splitter(shape_.delimiter, options_.text.skipped_lines);
   splitter.line = shape_.data_line;
   file_.drop(shape_.data_offset);
   for (std::size_t size = block_bytes;;) {
     const std::string_view lines = splitter.rest = buffer_lines(size);
-    rows.read(splitter);
+    take(splitter);
     file_.drop(lines.size() - splitter.rest.size());
     const std::size_t unfinished = file_.buffered().size();
-    if (file_.ended() && unfinished == 0) return rows.finish();
+    if (file_.ended() && unfinished == 0) return;
     if (file_.ended() || unfinished >= max_line_bytes) {
       refuse_unended(name(), splitter.line, file_.ended());
     }

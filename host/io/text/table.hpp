@@ -8,6 +8,7 @@
 #include "host/io/input_file.hpp"
 #include "host/io/labels.hpp"
 #include "host/io/number_buffer.hpp"
+#include "host/io/text/records.hpp"
 #include "host/io/text/sniff.hpp"
 #include "host/io/value_rule.hpp"
 
@@ -87,6 +88,10 @@ class table {
   std::string spell(option which, column_id column) const { return spell(which, argument(column)); }
 
   table_data read(const table_request& request);
+  /// In place of `read`: hands over the data a block at a time, to take each whole record from.
+  void each_block(const std::function<void(record_splitter&)>& take);
+  /// Throws `invalid_input` if the row has more cells than the table has columns.
+  void check_width(const record& row) const;
 
  private:
   /// Buffers at least `size` bytes if there are so many, and returns the whole lines among them.

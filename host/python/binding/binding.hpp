@@ -13,6 +13,8 @@ namespace nb = nanobind;
 
 void bind_rowwise(nb::module_& module);
 void bind_plain_rowwise(nb::module_& module);
+void bind_significance(nb::module_& module);
+void bind_drift(nb::module_& module);
 void bind_labels(nb::module_& module);
 void bind_readings(nb::module_& module);
 void bind_pairs(nb::module_& module);

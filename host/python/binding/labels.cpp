@@ -3,9 +3,7 @@
 #include <nanobind/stl/pair.h>
 
 #include "host/python/binding/arrays.hpp"
-#include "host/python/binding/without_gil.hpp"
 #include "host/text/bands.hpp"
-#include "kullback/binning.hpp"
 
 namespace kullback::python {
 namespace {
@@ -16,26 +14,6 @@ using labels_argument =
 labels to_labels(const labels_argument& argument) {
   const auto& [name, texts, edges, from_header] = argument;
   return {name, texts, edges, from_header};
-}
-
-/// Returns the bins' values, their edges, and the samples' counts one after the other.
-nb::tuple bin_samples(const std::vector<doubles>& arrays, std::int64_t count,
-                      std::optional<std::vector<double>> edges) {
-  binning bins;
-  std::vector<double> counts;
-  {
-    const without_gil released;
-    std::vector<observations> samples;
-    samples.reserve(arrays.size());
-    for (const doubles& array : arrays) samples.push_back({span_of(array)});
-    bins = edges ? binning{.edges = std::move(*edges)}
-                 : common_bins({&samples.front(), 1}, {&samples.back(), 1}, count);
-    counts.resize(samples.size() * bins.size());
-    for (std::size_t row = 0; row < samples.size(); ++row)
-      count_into(bins, samples[row], std::span(counts).subspan(row * bins.size(), bins.size()));
-  }
-  return nb::make_tuple(to_numpy(std::move(bins.values)), to_numpy(std::move(bins.edges)),
-                        to_numpy(std::move(counts)));
 }
 
 }  // namespace
@@ -55,7 +33,6 @@ void bind_labels(nb::module_& module) {
     return nb::make_tuple(to_numpy(std::move(found.edges)), to_numpy(std::move(found.order)));
   });
   module.def("open_outcome", text::open_outcome);
-  module.def("bin_samples", bin_samples);
 }
 
 }  // namespace kullback::python

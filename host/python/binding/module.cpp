@@ -76,6 +76,8 @@ NB_MODULE(_core, module) {
   module.def("available_memory", available_memory);
   bind_rowwise(module);
   bind_plain_rowwise(module);
+  bind_significance(module);
+  bind_drift(module);
   bind_labels(module);
   bind_readings(module);
   bind_pairs(module);

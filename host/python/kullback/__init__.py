@@ -10,6 +10,7 @@ from kullback._binning import histogram
 from kullback._catalogue import Device, Family, Measure, devices, families, measures
 from kullback._chart import Chart
 from kullback._data import Bins, Counts, Density
+from kullback._drift import Drift, drift
 from kullback._fit import fit, rank
 from kullback._fit_results import Fit, FitBatch, Ranking
 from kullback._histogram_charts import plot_comparison, plot_pairwise
@@ -18,6 +19,7 @@ from kullback._model import Model
 from kullback._options import set_memory_limit, set_threads
 from kullback._pairs import NearestIndex, nearest, pairwise
 from kullback._rowwise import divergence, entropy
+from kullback._significance import Significance, significance
 from kullback._sweep import sweep
 from kullback._sweep_results import Sweep, SweepBatch
 
@@ -29,6 +31,7 @@ __all__ = [
     "Counts",
     "Density",
     "Device",
+    "Drift",
     "Family",
     "Fit",
     "FitBatch",
@@ -37,10 +40,12 @@ __all__ = [
     "NearestIndex",
     "Neighbours",
     "Ranking",
+    "Significance",
     "Sweep",
     "SweepBatch",
     "devices",
     "divergence",
+    "drift",
     "entropy",
     "families",
     "fit",
@@ -53,6 +58,7 @@ __all__ = [
     "rank",
     "set_memory_limit",
     "set_threads",
+    "significance",
     "sweep",
 ]
 

@@ -8,6 +8,8 @@ Doubles: TypeAlias = NDArray[np.float64]
 Placement: TypeAlias = tuple[str, int, int | None]
 Range: TypeAlias = tuple[float, float] | None
 Parameters: TypeAlias = Sequence[tuple[str, float]]
+ColumnArgument: TypeAlias = tuple[str, NDArray[Any], int, list[str], str]
+BinChoice: TypeAlias = tuple[int, list[float]]
 DataPart: TypeAlias = tuple[str, Any, Any]
 ModelSpec: TypeAlias = tuple[str, Parameters, Range]
 ModelOptions: TypeAlias = tuple[str, float | None, Range, int | None]
@@ -64,9 +66,38 @@ def readings_of(
 def find_summary(rows: Doubles, first: str, last: str, /) -> tuple[int, bool]: ...
 def are_cumulative(rows: Doubles, names: str, bins: Sequence[str], /) -> bool: ...
 def check_pseudocount(rows: Doubles, pseudocount: float, name: str, /) -> str: ...
-def bin_samples(
-    samples: Sequence[Doubles], count: int, edges: Sequence[float] | None, /
-) -> tuple[Doubles, Doubles, Doubles]: ...
+def significance(
+    p: tuple[object, int],
+    q: tuple[object, int],
+    out: object,
+    measure: str,
+    base: float | None,
+    pseudocount: float,
+    model: bool,
+    seed: int,
+    with_q_values: bool,
+    where: Placement,
+    /,
+) -> None: ...
+def q_values(p_values: object, out: object, where: Placement, /) -> None: ...
+def histogram(
+    sample: ColumnArgument, reference: ColumnArgument, bins: BinChoice, where: Placement, /
+) -> tuple[Doubles, Doubles, list[str], bool, Doubles, Doubles]: ...
+def drift(
+    current: Sequence[ColumnArgument],
+    reference: Sequence[ColumnArgument],
+    measure: str,
+    base: float | None,
+    pseudocount: float,
+    columns: Sequence[str],
+    by: str,
+    bins: BinChoice,
+    tolerance: float,
+    seed: int,
+    day_first: bool | None,
+    where: Placement,
+    /,
+) -> dict[str, Any]: ...
 def pairwise(
     p: object,
     q: object,

@@ -15,9 +15,10 @@ import numpy as np
 from dask.array.core import unify_chunks
 from dask.array.utils import meta_from_array
 
-from kullback import _histogram_jobs, _histograms, _libraries
+from kullback import _histogram_jobs, _histograms, _libraries, _significance_jobs
 from kullback._histograms import Histograms
 from kullback._options import Scoring, Target
+from kullback._significance_jobs import Test
 from kullback._workers import task_target
 
 _MERGED_AT_ONCE = 8
@@ -81,6 +82,41 @@ def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: T
         chunks=tuple(chunks[axis] for axis in range(ndim, 0, -1)),
         meta=_meta(arrays, ndim, _libraries.precision(arrays)),
     )
+
+
+def _significance_block(test: Test, target: Target, *blocks: Any, block_info: Any = None) -> Any:
+    chunks = [
+        _chunk(name, block, [first for first, _ in block_info[at]["array-location"][:-1]])
+        for at, (name, block) in enumerate(zip("pq", blocks, strict=True))
+    ]
+    table = _significance_jobs.stacked(chunks, test, _target_for(chunks, target), q_values=False)
+    return np.moveaxis(table[:-1], 0, -1)
+
+
+def _q_value_block(target: Target, p_values: Any) -> Any:
+    vector = _chunk("p_values", p_values.reshape(-1), ())
+    return _significance_jobs.q_values(vector, _target_for([vector], target)).reshape(
+        p_values.shape
+    )
+
+
+def significance(arguments: list[Histograms], test: Test, target: Target) -> list[Any]:
+    """The fields of a `Significance`. One task gathers the p-values, for q-values over them all."""
+    _check_options(test.score, target)
+    arrays = [_whole_histograms(each) for each in arguments]
+    ndim = len(_histogram_jobs.result_shape(arguments))
+    indexed = [part for each in arrays for part in (each, tuple(range(each.ndim))[::-1])]
+    chunks, arrays = unify_chunks(*indexed)
+    table = da.map_blocks(
+        functools.partial(_significance_block, test, target),
+        *arrays,
+        chunks=(*(chunks[axis] for axis in range(ndim, 0, -1)), (4,)),
+        meta=_meta(arrays, ndim + 1, "float64"),
+    )
+    *fields, p_values = (table[..., at] for at in range(4))
+    adjust = functools.partial(_q_value_block, target)
+    q_values = p_values.rechunk(-1).map_blocks(adjust, meta=_meta(arrays, ndim, "float64"))
+    return [*fields, p_values, q_values.rechunk(p_values.chunks)]
 
 
 def _pairwise_block(

@@ -39,6 +39,12 @@ def positive_integer(value: Any, name: str) -> int:
     return operator.index(value)
 
 
+def seed(value: Any) -> int:
+    if not 0 <= integer(value, "seed") < 2**64:
+        raise ValueError(f"seed must be from 0 to 2**64 - 1, not {value}")
+    return operator.index(value)
+
+
 def text(value: object, name: str) -> str:
     if not isinstance(value, str):
         raise ValueError(f"{name} must be a name, not {value!r}")

@@ -68,6 +68,11 @@ void histogram_job::refuse_row(const fault& found) {
         "{}: every bin is empty, so the row sums to 0; if the columns are the histograms, pass "
         "--transpose",
         place);
+  if (found.cause == cause::other) {
+    io::refuse("{} has {}{}: {}", place, found.problem,
+               found.bin < 0 ? "" : " in the bin " + io::quote(file.bin_name(found.bin)),
+               found.rule);
+  }
   io::refuse("{}, bin {}: {} {}", place, file.bin_name(found.bin), found.value,
              io::objection(io::value_rule::weight, found.value));
 }

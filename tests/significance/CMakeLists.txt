@@ -1,0 +1,2 @@
+kullback_add_backend_test(significance significance_test.cpp)
+kullback_add_test(drift drift_test.cpp)

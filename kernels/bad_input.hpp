@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kernels/comparison.hpp"
+#include "kernels/elements.hpp"
 #include "kullback/error.hpp"
 #include "kullback/view.hpp"
 
@@ -17,12 +18,13 @@
 namespace kullback {
 
 /// Throws `invalid_input` unless `values`, in host memory, are a histogram.
-template <class T>
-void check_row(std::string_view argument, std::int64_t row, vector_view<const T> values,
+template <class Stored>
+void check_row(std::string_view argument, std::int64_t row, vector_view<const Stored> values,
                row_format format) {
+  using T = std::conditional_t<fits_float32(element_of<Stored>()), float, double>;
   bool has_mass = format.pseudocount > 0 && values.size > 0;
   for (std::int64_t bin = 0; bin < values.size; ++bin) {
-    const T value = values[bin];
+    const T value = widened<T>(values[bin]);
     const bool empty = format.logits ? std::isinf(value) && value < 0 : value == 0;
     if (!empty && !(std::isfinite(value) && (format.logits || value > 0))) {
       char digits[32];
@@ -49,6 +51,14 @@ template <class T>
 void check_rows(std::string_view argument, matrix_view<const T> rows, row_format format) {
   for (std::int64_t row = 0; row < rows.rows; ++row)
     check_row(argument, row, rows.row(row), format);
+}
+
+/// The same for the first row of a view of any type, which errors number `row`.
+inline void check_row(std::string_view argument, std::int64_t row, any_input values,
+                      row_format format) {
+  visit_element(values.type, [&]<class Stored>(Stored) {
+    check_row(argument, row, values.as<const Stored>().row(0), format);
+  });
 }
 
 /// For a kernel that saw a bad row which the host then could not find.

@@ -1,4 +1,4 @@
-"""Prints the near-minimax coefficients in kernels/math and in the JS term.
+"""Prints the near-minimax coefficients in kernels/math and in the JS and logit terms.
 
 Needs mpmath. Each fit is Lawson's reweighted least squares on Chebyshev points.
 """
@@ -43,6 +43,11 @@ def js_basis(degree: int, v: Any) -> list[Any]:
     return smooth + [power * mp.log(v, 2) for power in smooth]
 
 
+def exp2_basis(x: Any) -> list[Any]:
+    """Over 2^x, which makes the error relative."""
+    return [power / 2**x for power in powers(5, x)[1:]]
+
+
 def atanh_remainder(z: Any) -> Any:
     s = mp.sqrt(z)
     return 2 * (mp.atanh(s) - s) / s**3
@@ -80,6 +85,8 @@ def main() -> None:
         fit(f"{name} log2", -0.5, 0.5, lambda t: mp.log(t + 1.5, 2), partial(powers, log))
         fit(f"{name} js", 0, 1, js_shape, partial(js_basis, js))
     fit("table log2", -1 / 33, 1 / 33, lambda r: mp.log(1 + r, 2), lambda r: powers(6, r)[1:])
+    fit("float exp2, less 1", -0.5, 0.5, lambda x: 1 - 2**-x, exp2_basis)
+    fit("float logit kl", -0.25, 0.25, lambda d: (d + mp.expm1(-d)) / d**2, partial(powers, 3))
     normal_tail(13)
 
 

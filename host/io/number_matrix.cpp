@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 namespace kullback::io {
 namespace {
@@ -16,12 +14,18 @@ namespace {
 struct half {
   std::uint16_t bits;
 
-  explicit operator double() const {
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
-    if (exponent == 31) size = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
-    return bits >> 15 == 0 ? size : -size;
+  explicit operator float() const {
+    const float size = std::bit_cast<float>((bits & 0x7fff) << 13) * 0x1p112F;
+    const int beyond = size < 65536 ? 0 : 0x7f800000;
+    return std::bit_cast<float>(std::bit_cast<int>(size) | beyond | bits >> 15 << 31);
   }
+};
+
+/// bfloat16: the upper half of a float.
+struct upper_half {
+  std::uint16_t bits;
+
+  explicit operator float() const { return std::bit_cast<float>(bits << 16); }
 };
 
 /// Calls `use` with a value of the C++ type that matches, if there is one.
@@ -33,6 +37,8 @@ bool with_type(element_type type, const Use& use) {
   switch (type.kind) {
     case 'f':
       return among(half{}, 0.0F, 0.0, 0.0L);
+    case 'V':
+      return among(upper_half{});
     case 'i':
       return among(std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{});
     case 'b':
@@ -45,12 +51,20 @@ bool with_type(element_type type, const Use& use) {
 
 template <class Stored, class T>
 void convert(const char* from, std::int64_t count, bool swapped, T* to) {
-  for (std::int64_t index = 0; index < count; ++index, from += sizeof(Stored)) {
+  using number = std::conditional_t<std::is_class_v<Stored>, float, Stored>;
+  const auto one = [&](std::int64_t index, bool reversed) {
     std::array<char, sizeof(Stored)> bytes;
-    std::memcpy(bytes.data(), from, bytes.size());
-    if (swapped) std::reverse(bytes.begin(), bytes.end());
-    to[index] = static_cast<T>(static_cast<double>(std::bit_cast<Stored>(bytes)));
+    std::memcpy(bytes.data(), from + index * sizeof(Stored), bytes.size());
+    if (reversed) std::reverse(bytes.begin(), bytes.end());
+    return static_cast<T>(static_cast<number>(std::bit_cast<Stored>(bytes)));
+  };
+  std::int64_t index = 0;
+  // Runs of a fixed length, in memory of their own, are what the compiler vectorises.
+  for (std::array<T, 16> run; !swapped && index + std::ssize(run) <= count; index += run.size()) {
+    for (std::size_t at = 0; at < run.size(); ++at) run[at] = one(index + at, false);
+    std::ranges::copy(run, to + index);
   }
+  for (; index < count; ++index) to[index] = one(index, swapped);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace kullback::io {
 
 /// A type of number as NumPy describes it.
 struct element_type {
-  char kind = 'f';  ///< b, i, u or f.
+  char kind = 'f';  ///< b, i, u, f, or V, as which NumPy saves bfloat16.
   int size = 8;
   bool swapped = false;  ///< Its bytes are in the other order than this machine's.
 
@@ -29,8 +29,12 @@ class number_matrix {
 
   std::int64_t rows() const { return rows_; }
   std::int64_t columns() const { return columns_; }
-  bool is_float32() const { return type_.kind == 'f' && type_.size == 4; }
+  /// Whether it is of a floating type that float32 holds.
+  bool is_float32() const { return (type_.kind == 'f' || type_.kind == 'V') && type_.size <= 4; }
   number_matrix transposed() const;
+
+  /// If it was an array of more than two axes: all but the last, which number its rows in C order.
+  std::vector<std::int64_t> row_axes = {};
 
   /// These rows in place if they are stored as T, and otherwise converted in `scratch`.
   template <class T>

@@ -4,6 +4,8 @@
 #include <string>
 
 #include "kullback/context.hpp"
+#include "kullback/elements.hpp"
+#include "kullback/sides.hpp"
 #include "kullback/verification.hpp"
 #include "kullback/view.hpp"
 
@@ -12,13 +14,36 @@ namespace kullback {
 struct divergence_options {
   std::string measure = "kl";
   std::optional<double> base = {};
-  double pseudocount = 0;  ///< Added to every bin of both sides before normalising.
-  bool logits = false;     ///< Rows hold logits or log-probabilities; -inf is an empty bin.
+  double pseudocount = 0;  ///< Added to every bin of weights before normalising.
+  sides logits = false;    ///< Which rows hold logits or log-probabilities; -inf is an empty bin.
+  double temperature = 1;  ///< Divides the logits.
 };
 
 struct entropy_options {
   std::optional<double> base = {};
   bool logits = false;
+  double temperature = 1;
+};
+
+/// What a backward call needs to know of a row. Only the library reads it.
+struct saved_row {
+  double p_sum, p_shift, q_sum, q_shift, result;
+};
+
+/// Room for one `saved_row` for each result, and the sides that will be differentiated.
+struct saved_rows {
+  vector_view<saved_row> rows = {};
+  sides by = true;
+};
+
+/// What only row-by-row calls take.
+struct row_options {
+  /// A vector of any type. Where it is 0 or false, the row is not read and its result is 0.
+  any_input mask = {};
+  /// If false, a bad row gives NaN, and a call on device memory only enqueues. A call whose stream
+  /// is being captured always behaves so.
+  bool check = true;
+  saved_rows saved = {};  ///< Filled if given.
 };
 
 /// out[i] = D(p[i] || q[i]). A single row on either side is compared with every row of the other.
@@ -34,6 +59,15 @@ KULLBACK_API void entropy(context& context, matrix_view<const float> p, vector_v
                           const entropy_options& options = {});
 KULLBACK_API void entropy(context& context, matrix_view<const double> p, vector_view<double> out,
                           const entropy_options& options = {});
+
+/// The same two for rows of any types, which are read in place. The type of the results, float or
+/// double, sets their accuracy.
+template <class T>
+KULLBACK_API void divergence(context& context, any_input p, any_input q, vector_view<T> out,
+                             const divergence_options& options = {}, const row_options& rows = {});
+template <class T>
+KULLBACK_API void entropy(context& context, any_input p, vector_view<T> out,
+                          const entropy_options& options = {}, const row_options& rows = {});
 
 /// Each bin's part of D(p || q), such as p log(p / q) - p + q, for one pair of rows in host memory.
 /// None is negative, and they sum to the measure, or to its square if it is `rooted`.

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kullback/context.hpp"
+#include "kullback/sides.hpp"
 #include "kullback/verification.hpp"
 #include "kullback/view.hpp"
 
@@ -16,7 +17,8 @@ struct nearest_options {
   std::string measure = "js";
   std::optional<double> base = {};
   double pseudocount = 0;
-  bool logits = false;
+  sides logits = false;  ///< The queries are p, and the database q.
+  double temperature = 1;
 };
 
 /// For each query, the k least D(query || row) in rising order, and those rows' indices.

@@ -19,6 +19,12 @@ inline constexpr int tasks_per_thread = 4;
 inline constexpr std::int64_t rowwise_task_bytes = 1 << 18;
 /// Longer rows are shared among threads, so that a call still answers to `progress`.
 inline constexpr std::int64_t rowwise_task_bins = 1 << 22;
+/// From here on, `kl` of logits repays merging each row in double precision.
+inline constexpr std::int64_t least_chunked_logits = 512;
+/// A piece of each input and one of a gradient fit the first-level cache.
+inline constexpr int gradient_piece_bytes = 4 << 10;
+/// The gradient of a longer row is shared among threads.
+inline constexpr std::int64_t gradient_task_bins = 1 << 19;
 
 /// The values that a task loads or expands for pairs: about a millisecond of work.
 inline constexpr std::int64_t loading_task_values = 1 << 18;

@@ -14,11 +14,12 @@ namespace kullback::cuda {
 /// A kernel that followed a pointer to other memory, or a misaligned one, would ruin the process's
 /// CUDA context.
 template <class T>
-void check_location(std::string_view name, const T* data, int claimed) {
+void check_location(std::string_view name, const T* data, int claimed,
+                    std::size_t element_bytes = alignof(T)) {
   if (claimed == host_memory) return;
-  if (reinterpret_cast<std::uintptr_t>(data) % alignof(T) != 0) {
+  if (reinterpret_cast<std::uintptr_t>(data) % element_bytes != 0) {
     throw invalid_input(std::string(name) + " is not aligned to its elements of " +
-                        std::to_string(sizeof(T)) + " bytes");
+                        std::to_string(element_bytes) + " bytes");
   }
   cudaPointerAttributes found{};
   check(cudaPointerGetAttributes(&found, data), "locating an argument");
@@ -29,23 +30,26 @@ void check_location(std::string_view name, const T* data, int claimed) {
   }
 }
 
+inline void check_location(std::string_view name, const any_input& view) {
+  if (view.data != nullptr) check_location(name, view.data, view.device, size_of(view.type));
+}
+
 /// Throws the error for a row that a kernel found bad, fetching the row if it is on the device.
-template <class T>
-[[noreturn]] void refuse_row(const device& gpu, buffer& scratch, std::string_view name,
-                             matrix_view<const T> input, std::int64_t row, row_format format) {
-  vector_view<const T> values = input.row(row);
-  std::vector<T> fetched(values.device == host_memory ? 0 : values.size);
-  constexpr std::int64_t step = 1 << 20;
-  for (std::int64_t bin = 0; bin < std::ssize(fetched); bin += step) {
-    const std::int64_t count = std::min(step, values.size - bin);
-    T* gathered = scratch.reserve<T>(count);
-    pack_rows<T>(gpu, {&values[bin], 1, count, 0, values.stride}, gathered, count);
-    gpu.copy(&fetched[bin], gathered, count);
+[[noreturn]] inline void refuse_row(const device& gpu, buffer& scratch, std::string_view name,
+                                    const any_input& input, std::int64_t row, row_format format) {
+  any_input values = input.slice(row, 1);
+  const std::int64_t bins = input.device == host_memory ? 0 : input.columns;
+  const std::int64_t size = size_of(input.type), step = 1 << 20;
+  std::vector<char> fetched(bins * size);
+  for (std::int64_t bin = 0; bin < bins; bin += step) {
+    const std::int64_t count = std::min(step, bins - bin);
+    char* gathered = scratch.reserve<char>(count * size);
+    pack_rows(gpu, values.block(0, 1, bin, count), gathered, count);
+    gpu.copy(&fetched[bin * size], gathered, count * size);
     gpu.synchronize();
   }
-  check_row<T>(name, row,
-               fetched.empty() ? values : vector_view<const T>{fetched.data(), values.size},
-               format);
+  if (bins > 0) values = {input.type, fetched.data(), matrix_view<char>{{}, 1, bins}};
+  check_row(name, row, values, format);
   refuse_changing_input();
 }
 

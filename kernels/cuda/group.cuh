@@ -1,15 +1,16 @@
 #pragma once
 
-#include "kernels/measures/chain_rule.hpp"
-
 namespace kullback::cuda {
 
-/// A power of two of neighbouring threads that share a row. All of a block's threads must make the
-/// same calls. Each reduction is a fixed tree, so a rerun gives the same bits.
-class group {
+/// A power of two of neighbouring threads that share a row, and at most `Most`. All of a warp's
+/// threads must make the same calls, and if a group is larger, all of the block's. Each reduction
+/// is a fixed tree, so a rerun gives the same bits.
+template <int Most>
+class basic_group {
  public:
-  __device__ explicit group(int log2_size) : log2_size_(log2_size) {}
+  __device__ explicit basic_group(int log2_size) : log2_size_(log2_size) {}
 
+  __device__ int log2_size() const { return log2_size_; }
   __device__ int size() const { return 1 << log2_size_; }
   __device__ int rank() const { return threadIdx.x & (size() - 1); }
   __device__ int index() const { return threadIdx.x >> log2_size_; }
@@ -23,6 +24,13 @@ class group {
   __device__ T max(T value) {
     return reduce(value, [](T a, T b) { return fmax(a, b); });
   }
+
+  /// Among all the threads that must make the same calls.
+  __device__ bool any_around(bool value) const {
+    return spans_warps() ? __syncthreads_or(value) : __any_sync(~0U, value);
+  }
+  __device__ void synchronize() const { spans_warps() ? __syncthreads() : __syncwarp(); }
+  __device__ bool spans_warps() const { return Most > 32 && log2_size_ > 5; }
 
  private:
   template <class T, class Combine>
@@ -38,7 +46,14 @@ class group {
   template <class T, class Combine>
   __device__ T reduce(T value, Combine combine) {
     value = butterfly(value, size(), combine);
-    if (size() <= 32) return value;
+    if constexpr (Most > 32) {
+      if (spans_warps()) return across_warps(value, combine);
+    }
+    return value;
+  }
+
+  template <class T, class Combine>
+  __device__ T across_warps(T value, Combine combine) {
     // Two sets of slots, used in turn, save a barrier.
     __shared__ T of_warp[2][32];
     turn_ ^= 1;
@@ -52,10 +67,12 @@ class group {
   int turn_ = 0;
 };
 
-/// The total of the parts of a row that a group's threads hold. A spare thread holds zeros.
-__device__ inline measure::row_total merged(group& threads, measure::row_total own, bool logits) {
-  const double shift = threads.max(own.needed_shift());
-  return {threads.sum(own.sum_at(shift, logits)), shift};
-}
+using group = basic_group<1024>;
+using warp_group = basic_group<32>;
+
+__device__ inline int lane_index() { return threadIdx.x % 32; }
+/// For a whole warp. The shuffle tells the compiler that its threads agree, so that it makes no
+/// second copy of the code for their diverging.
+__device__ inline int warp_index() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
 
 }  // namespace kullback::cuda

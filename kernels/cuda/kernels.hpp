@@ -13,7 +13,8 @@ class cuda_histograms final : public histogram_kernels<T> {
  public:
   explicit cuda_histograms(std::shared_ptr<workspace> kept) : kept_(std::move(kept)) {}
 
-  void rowwise(const rowwise_job<T>& job) override;
+  void rowwise(const rowwise_job& job) override;
+  void gradient(const gradient_job& job) override;
   void pairwise(const pairwise_job<T>& job) override;
   std::unique_ptr<prepared_database<T>> prepare(const database_job<T>& job) override;
 

@@ -53,23 +53,19 @@ __global__ void __launch_bounds__(threads)
 
 }  // namespace
 
-template <class T>
-matrix_view<const T> pack_rows(const device& gpu, matrix_view<const T> source, T* target,
-                               std::int64_t pitch) {
+any_input pack_rows(const device& gpu, const any_input& source, void* target, std::int64_t pitch) {
   const unsigned height =
-      std::bit_ceil<unsigned>(std::min<std::int64_t>(source.rows, across_banks<T>));
+      std::bit_ceil<unsigned>(std::min<std::int64_t>(source.rows, 128 / size_of(source.type)));
   const unsigned width = tile_values / height;
   const unsigned down = ceil_div(source.rows, height);
   const unsigned across = ceil_div(source.columns, width);
-  turn_tiles<<<down * across, threads, 0, gpu.stream()>>>(source, target, pitch,
-                                                          std::countr_zero(height), down);
+  visit_size(source.type, [&]<class Bits>(Bits) {
+    turn_tiles<<<down * across, threads, 0, gpu.stream()>>>(
+        source.as<const Bits>(), static_cast<Bits*>(target), pitch, std::countr_zero(height), down);
+  });
   check_launch("packing rows");
-  return {target, source.rows, source.columns, pitch, 1, gpu.ordinal()};
+  return {source.type, target,
+          matrix_view<char>{{}, source.rows, source.columns, pitch, 1, gpu.ordinal()}};
 }
-
-template matrix_view<const float> pack_rows(const device&, matrix_view<const float>, float*,
-                                            std::int64_t);
-template matrix_view<const double> pack_rows(const device&, matrix_view<const double>, double*,
-                                             std::int64_t);
 
 }  // namespace kullback::cuda

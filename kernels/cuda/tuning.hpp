@@ -14,12 +14,13 @@ namespace kullback::cuda {
 
 inline constexpr int largest_model_block = 512;
 inline constexpr int largest_stage_block = 256, largest_descent_block = 256;
-inline constexpr int largest_row_block = 256;
-inline constexpr int resident_row_blocks = 3;
+/// Its tiles fit the 48 KiB of shared memory that need no opting in.
+inline constexpr int largest_row_block = 128;
 template <class T>
-inline constexpr int resident_held_blocks = sizeof(T) == 4 ? 3 : 2;
-/// Of each input. Two such tiles and their padding fit the 48 KiB that need no opting in.
-inline constexpr std::int64_t largest_row_tile_bytes = 16 << 10;
+inline constexpr int resident_row_blocks = sizeof(T) == 4 ? 6 : 4;
+/// A thread holds three numbers for each of its logits in registers.
+inline constexpr int logits_per_thread = 32, resident_logit_blocks = 4;
+inline constexpr int largest_gradient_block = 256;
 
 struct tuning {
   /// A slab is the part of an input that is uploaded or packed at once: long beside the waits
@@ -29,6 +30,10 @@ struct tuning {
   std::int64_t row_block_threads = 128;
   /// Of each input. More of them spread the cost of a thread's reductions.
   std::int64_t row_thread_bytes = 128;
+  /// The threads that copy a short row together, each 16 bytes at a time.
+  std::int64_t row_least_copiers = 2;
+  /// Of a block, where a gradient needs no sum over its row.
+  std::int64_t row_gradient_bins = 1 << 14;
   /// Column-major rows are packed first unless a tile takes this much of each column.
   std::int64_t row_unpacked_column_bytes = 32;
 
@@ -81,7 +86,9 @@ struct tunable {
   tunable { #name, &tuning::name, least, most }
 inline constexpr tunable tunables[] = {
     KULLBACK_TUNABLE(slab_bytes, 1 << 16, 1 << 27),
-    KULLBACK_TUNABLE(row_block_threads, 64, largest_row_block),
+    KULLBACK_TUNABLE(row_block_threads, 64, 256),  // Held to `largest_row_block`.
+    KULLBACK_TUNABLE(row_least_copiers, 1, 8),
+    KULLBACK_TUNABLE(row_gradient_bins, 1 << 11, 1 << 18),
     KULLBACK_TUNABLE(row_thread_bytes, 64, 128),
     KULLBACK_TUNABLE(row_unpacked_column_bytes, 4, 64),
     KULLBACK_TUNABLE(pairwise_short_row_bins, 16, 1 << 18),

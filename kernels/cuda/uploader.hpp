@@ -19,7 +19,7 @@ class uploader {
   }
 
   /// A view of the piece in device memory, to be used after `wait`. Two pieces of each input
-  /// (`side` 0 or 1) are held, so work on the last but one must have ended.
+  /// (`side` 0 to 3) are held, so work on the last but one must have ended.
   template <class T>
   matrix_view<const T> upload(int side, matrix_view<const T> piece) {
     if (piece.device != host_memory) return piece;
@@ -43,6 +43,14 @@ class uploader {
           "copying an input to the GPU");
     if (by_column) return {target, piece.rows, piece.columns, 1, piece.rows};
     return {target, piece.rows, piece.columns, repeats ? 0 : piece.columns};
+  }
+
+  any_input upload(int side, any_input piece) {
+    visit_size(piece.type, [&]<class Bits>(Bits) {
+      const matrix_view<const Bits> copy = upload(side, piece.as<const Bits>());
+      piece = {piece.type, copy.data, copy};
+    });
+    return piece;
   }
 
   void wait() const {
@@ -82,7 +90,7 @@ class uploader {
   }
 
   cudaStream_t stream_ = nullptr;
-  lane lanes_[2];
+  lane lanes_[4];
 };
 
 }  // namespace kullback::cuda

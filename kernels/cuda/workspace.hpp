@@ -24,7 +24,7 @@ struct workspace {
   pairs::blas products;
   uploader inputs;
   pairs::downloader outputs;
-  buffer packed[2], results, summaries, arrivals, lowest_bad{buffer::lasting};
+  buffer packed[2], results[2], summaries, arrivals, lowest_bad{buffer::lasting};
   bool lowest_bad_is_clear = false;
   row_memory p, q;
   buffer findings, shares, block, doubts, lists, first_limits;

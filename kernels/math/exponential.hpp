@@ -46,4 +46,48 @@ KULLBACK_HD V exp_of_moderate(V x) {
   return mul_add(mul_add(curve, square, rest), scale, scale);
 }
 
+/// exp(x * rate), for the weights of logits. It keeps a NaN, and is exactly 1 at 0. In float it is
+/// within 3e-7 of the exponential of a product that is rounded twice.
+template <class V>
+class rated_exp {
+ public:
+  KULLBACK_HD explicit rated_exp(lane_of<V> rate)
+      : rate_(is_single<V> ? rate * lane_of<V>(1 / ln2) : rate),
+        least_(quotient(lane_of<V>(is_single<V> ? -71 : -626), rate)) {}
+
+  /// For x up to 0. A result just under 2^-100 (2^-900 in double) stands for all that are less.
+  KULLBACK_HD V floored(V x) const { return moderate(select(x < least_, least_, x)); }
+
+  /// The same, but such results may be 0, as that for -inf is.
+  KULLBACK_HD V flushed(V x) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (is_single<V>) return moderate(x);
+#endif
+    return select(x < least_, V(0), is_single<V> ? moderate(x) : floored(x));
+  }
+
+ private:
+  KULLBACK_HD V moderate(V x) const {
+    if constexpr (!is_single<V>) {
+      return exp_of_moderate(x * rate_);
+    } else {
+#ifdef __CUDA_ARCH__
+      float power;
+      asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * rate_));
+      return power;
+#else
+      // Adding this leaves a biased exponent in the low bits.
+      constexpr double rounder = 1.5 * exponent_unit<V> + 127;
+      const V rounded = mul_add(x, rate_, V(rounder));
+      const V rest = mul_add(x, rate_, V(rounder) - rounded);
+      return from_bits(to_bits(rounded) << fraction_bits<V>) *
+             polynomial(rest, 1, 0.6931469768893816, 0.24022241668612992, 0.055507347675664245,
+                        0.009671531725540628, 0.0013264417924923782);
+#endif
+    }
+  }
+
+  V rate_, least_;
+};
+
 }  // namespace kullback::math

@@ -14,7 +14,27 @@ inline constexpr int fraction_bits = is_single<V> ? 23 : 52;
 template <class V>
 inline constexpr bits_of<lane_of<V>> exponent_unit = bits_of<lane_of<V>>(1) << fraction_bits<V>;
 
-/// a / b within 1 ULP, and exact where it can be, for b between 2^-126 and 2^126.
+/// c[0] + c[1] x + c[2] x^2 + ..., in one chain.
+template <class V, int n>
+KULLBACK_HD V horner(V x, const double (&c)[n]) {
+  V sum = V(c[n - 1]);
+  KULLBACK_UNROLLED
+  for (int k = n - 2; k >= 0; --k) sum = mul_add(sum, x, V(c[k]));
+  return sum;
+}
+
+KULLBACK_CONSTANTS(atanh_terms, 0.6666666666666694, 0.39999999999326696, 0.2857142883862495,
+                   0.22222182502001636, 0.1818462346477454, 0.15283410592524957,
+                   0.15120925026452195);
+KULLBACK_CONSTANTS(log2_even_terms, 0.5849625007212554, -0.320598898025766, -0.0712441953505204,
+                   -0.021109525287997873, -0.007034410192860431, -0.0025189672588221,
+                   -0.0008488443314152083, -0.0005298833318431793);
+KULLBACK_CONSTANTS(log2_odd_terms, 0.9617966939249518, 0.1424883992754223, 0.03799689758399743,
+                   0.012062711640689377, 0.004167309769157095, 0.0015330851938467414,
+                   0.0005051973863652167, 0.0003480175295599065);
+
+/// a / b within 1 ULP, and exact where it can be, for b between 2^-126 (in double 2^-1000) and
+/// 2^126.
 template <class V>
 KULLBACK_HD V quotient(V a, V b) {
 #ifdef __CUDA_ARCH__
@@ -22,6 +42,10 @@ KULLBACK_HD V quotient(V a, V b) {
     float inverse;
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
     const float estimate = a * inverse;
+    return fma(fma(-estimate, b, a), inverse, estimate);
+  } else if constexpr (std::is_same_v<V, double>) {
+    // A division would branch, and each block of code loads its constants anew.
+    const double inverse = quick_inverse(b), estimate = a * inverse;
     return fma(fma(-estimate, b, a), inverse, estimate);
   }
 #endif
@@ -43,9 +67,7 @@ struct log_ratio_parts {
     if constexpr (is_single<V>) {
       series = polynomial(z, 0.6666671451413151, 0.3997875436164328, 0.2996308529117983);
     } else {
-      series = polynomial(z, 0.6666666666666694, 0.39999999999326696, 0.2857142883862495,
-                          0.22222182502001636, 0.1818462346477454, 0.15283410592524957,
-                          0.15120925026452195);
+      series = horner(z, KULLBACK_CONSTANTS_OF(atanh_terms));
     }
     return mul_add(shift, V(ln2 / exponent_unit<V>), s * z * series);
   }
@@ -88,12 +110,8 @@ KULLBACK_HD V rough_log2(V x) {
   } else {
     // Even and odd powers apart, to halve the chain of dependent operations.
     const V u = t * t;
-    const V even = polynomial(u, 0.5849625007212554, -0.320598898025766, -0.0712441953505204,
-                              -0.021109525287997873, -0.007034410192860431, -0.0025189672588221,
-                              -0.0008488443314152083, -0.0005298833318431793);
-    const V odd = polynomial(u, 0.9617966939249518, 0.1424883992754223, 0.03799689758399743,
-                             0.012062711640689377, 0.004167309769157095, 0.0015330851938467414,
-                             0.0005051973863652167, 0.0003480175295599065);
+    const V even = horner(u, KULLBACK_CONSTANTS_OF(log2_even_terms));
+    const V odd = horner(u, KULLBACK_CONSTANTS_OF(log2_odd_terms));
     return exponent + mul_add(odd, t, even);
   }
 }

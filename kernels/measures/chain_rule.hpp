@@ -14,22 +14,26 @@ struct chunk_summary {
   double sum;  ///< Of the chunk's terms.
 };
 
-/// A chunk's part of the sum of a row with totals p and q.
+/// A chunk's share of each side of its row.
+struct chunk_shares {
+  double p, q;
+  double stored_p, stored_q;
+
+  KULLBACK_HD chunk_shares(const chunk_summary& chunk, row_total p_total, row_total q_total,
+                           const comparison_rules& rules, bool keeps_logs)
+      : p(chunk.p.sum_at(p_total.shift, rules.p_format) / p_total.sum),
+        q(chunk.q.sum_at(q_total.shift, rules.q_format) / q_total.sum),
+        stored_p(p_total.stored_share<double>(chunk.p, p, rules.p_format, keeps_logs)),
+        stored_q(q_total.stored_share<double>(chunk.q, q, rules.q_format, keeps_logs)) {}
+};
+
+/// A chunk's part of its row's sum under a chain rule, given the chunk's own.
 template <class Measure>
-KULLBACK_HD double part_of_row(Measure measure, const chunk_summary& chunk, row_total p,
-                               row_total q, bool logits) {
-  if constexpr (has_chain_rule<Measure>) {
-    const double p_mass = chunk.p.sum_at(p.shift, logits) / p.sum;
-    const double q_mass = chunk.q.sum_at(q.shift, logits) / q.sum;
-    // Only a chunk with mass on the side that counts can have an infinite sum.
-    if (chunk.sum == math::infinity) return chunk.sum;
-    constexpr bool keeps_logs = log_sides_of<Measure>().any();
-    return stored_term(measure, p.stored_share<double>(chunk.p, p_mass, logits, keeps_logs),
-                       q.stored_share<double>(chunk.q, q_mass, logits, keeps_logs)) +
-           measure.chunk_weight(p_mass, q_mass) * chunk.sum;
-  } else {
-    return chunk.sum;
-  }
+KULLBACK_HD double part_of_row(Measure measure, const chunk_shares& shares, double sum) {
+  // Only a chunk with mass on the side that counts can have an infinite sum.
+  if (sum == math::infinity) return sum;
+  return stored_term(measure, shares.stored_p, shares.stored_q) +
+         measure.chunk_weight(shares.p, shares.q) * sum;
 }
 
 }  // namespace kullback::measure

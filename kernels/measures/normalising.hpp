@@ -29,42 +29,49 @@ struct compensated_sum {
   }
 };
 
-/// The total weight of a row or a chunk: sum * e^shift for logits, sum * 2^shift for weights.
-/// The sum is NaN if a value is bad, and 0 if every bin is empty.
+/// A low temperature can take half the log of a mass beyond what a term may double.
+template <class V>
+KULLBACK_HD V within_range(V half_log) {
+  using math::max;
+  return max(half_log, V(std::numeric_limits<math::lane_of<V>>::lowest() / 2));
+}
+
+/// The total weight of a row or a chunk: sum * 2^shift, or for logits sum times the weight of the
+/// logit `shift`. The sum is NaN if a value is bad, and 0 if every bin is empty.
 struct row_total {
   double sum;
   double shift;
 
   /// The sum under another shift, which must be no less than its own.
-  KULLBACK_HD double sum_at(double other_shift, bool logits) const {
+  KULLBACK_HD double sum_at(double other_shift, row_format format) const {
     if (shift == other_shift || sum == 0) return sum;
-    return sum * (logits ? std::exp(shift - other_shift) : std::exp2(shift - other_shift));
+    const double gap = shift - other_shift;
+    return sum * (format.logits ? std::exp(gap * format.inverse_temperature) : std::exp2(gap));
   }
   /// The shift that a merged total must reach.
   KULLBACK_HD double needed_shift() const { return sum > 0 ? shift : -math::infinity; }
 
   /// `part` of this total, whose share is about `mass`, as a stored mass.
   template <class T>
-  KULLBACK_HD T stored_share(row_total part, double mass, bool logits, bool keeps_logs) const {
+  KULLBACK_HD T stored_share(row_total part, double mass, row_format format,
+                             bool keeps_logs) const {
     if (part.sum == 0 || mass >= mass_floor<T>) return static_cast<T>(mass);
     if (!keeps_logs) return mass_floor<T>;
     const double ratio = part.sum / sum;
     const double log_ratio = ratio > mass_floor<double> && ratio < math::infinity
                                  ? std::log(ratio)
                                  : std::log(part.sum) - std::log(sum);
-    return stored_log(static_cast<T>((part.shift / 2 - shift / 2) * (logits ? 1 : math::ln2) +
-                                     (log_ratio - log_mass_floor<T>) / 2));
+    const double rate = format.logits ? format.inverse_temperature : math::ln2;
+    return stored_log(within_range(
+        static_cast<T>((part.shift / 2 - shift / 2) * rate + (log_ratio - log_mass_floor<T>) / 2)));
   }
 };
 
-/// exp(logit - peak): 0 only for an empty bin, and NaN for a bad logit or peak.
+/// exp((logit - peak) / temperature): 0 only for an empty bin, and NaN for a bad logit or peak.
 template <class V>
-KULLBACK_HD V weight_of_logit(V logit, V peak) {
-  using namespace math;
-  constexpr double lowest = is_single<V> ? -71 : -626;  // Just under the floor.
-  const V gap = logit - peak;
-  return select(logit == V(-infinity), V(0),
-                exp_of_moderate(select(gap < V(lowest), V(lowest), gap)));
+KULLBACK_HD V weight_of_logit(V logit, V peak, const math::rated_exp<V>& exp) {
+  using math::select;
+  return select(logit == V(-math::infinity), V(0), exp.floored(logit - peak));
 }
 
 /// The pseudocount in the computed type, positive if it was.
@@ -100,7 +107,7 @@ KULLBACK_HD V floor_weight(V sum) {
 /// Turns the weights of an ordinary row into stored masses.
 template <class V>
 struct mass_encoder {
-  V peak, sum, scale;
+  V peak, sum, scale, inverse_temperature;
   bool logits, keeps_logs;
   /// log(mass / mass_floor) at the peak logit.
   V peak_log = logits && keeps_logs ? math::log_ratio(V(1), sum* V(mass_floor<V>)) : V(0);
@@ -116,8 +123,10 @@ struct mass_encoder {
     if (!keeps_logs || !any(underflows)) return select(underflows, V(mass_floor<V>), mass);
     // Lifted, a subnormal weight has an exponent for the log to read.
     constexpr double lift = is_single<V> ? 0x1p50 : 0x1p200;
-    const V half_log = logits ? (V(0.5) * value() - V(0.5) * peak) + V(0.5) * peak_log
-                              : V(0.5) * log_ratio(weight * V(lift), sum * V(mass_floor<V> * lift));
+    const V half_log = logits
+                           ? within_range((V(0.5) * value() - V(0.5) * peak) * inverse_temperature +
+                                          V(0.5) * peak_log)
+                           : V(0.5) * log_ratio(weight * V(lift), sum * V(mass_floor<V> * lift));
     return select(underflows, stored_log(half_log), mass);
   }
 };
@@ -138,7 +147,7 @@ KULLBACK_HD double shifted_weight(double value, double pseudocount, double shift
 template <class T>
 KULLBACK_HD T extreme_mass(T value, double pseudocount, row_total total, bool keeps_logs) {
   const double mass = shifted_weight(value, pseudocount, total.shift) / total.sum;
-  return total.stored_share<T>({value + pseudocount, 0}, mass, false, keeps_logs);
+  return total.stored_share<T>({value + pseudocount, 0}, mass, {}, keeps_logs);
 }
 
 }  // namespace kullback::measure

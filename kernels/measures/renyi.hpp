@@ -65,6 +65,7 @@ struct renyi : defaults {
     const V half_ratio = mul_add(V(0.5), log_ratio(p, floored(bin.q)), p_log - min(bin.q, V(0)));
     return bin.or_limit(mul_add(V(2 * bin.power / span()), half_ratio, V(2 / span()) * half_log));
   }
+  KULLBACK_HD double span() const { return 2 * math::max(order, 1.0); }
   /// A bin's share of S, if the largest has 1.
   template <class V>
   KULLBACK_HD V scaled(V exponent, V peak) const {
@@ -118,7 +119,6 @@ struct renyi : defaults {
     if (order < 0.5) return {q, p, -order, order / (1 - order), -math::infinity};
     return {p, q, order - 1, 1, order > 1 ? math::infinity : -math::infinity};
   }
-  KULLBACK_HD double span() const { return 2 * math::max(order, 1.0); }
 };
 
 }  // namespace kullback::measure

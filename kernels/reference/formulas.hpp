@@ -43,7 +43,7 @@ struct formula {
   template <class T>
   bounded operator()(const histogram<T>& p, const histogram<T>& q, double units_per_nat = 1,
                      tolerance allowed = rowwise_tolerance<T>) const {
-    allowed.e *= static_cast<double>(std::max(p.logit_scale(), q.logit_scale()));
+    allowed.e *= std::max(p.allowance(), q.allowance());
     return finish(in_nats(p, q), units_per_nat, allowed);
   }
 

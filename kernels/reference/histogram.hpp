@@ -41,38 +41,35 @@ template <class T>
 class histogram {
  public:
   histogram(vector_view<const T> values, row_format format) : values_(values), format_(format) {
-    for (std::int64_t index = 0; format.logits && index < size(); ++index) {
-      const real logit = values[index];
-      peak_ = std::max(peak_, logit);
-      if (std::isfinite(logit)) logit_scale_ = std::max(logit_scale_, std::abs(logit));
-    }
+    for (std::int64_t index = 0; format.logits && index < size(); ++index)
+      peak_ = std::max<real>(peak_, values[index]);
     careful_sum total;
     for (std::int64_t index = 0; index < size(); ++index) total.add(weight(index));
     total_ = total.value();
   }
 
   std::int64_t size() const { return values_.size; }
-  /// The largest finite |logit|, or 1 if that is more.
-  real logit_scale() const { return logit_scale_; }
+  real total() const { return total_; }
+  /// What the e of the error bound is multiplied by.
+  double allowance() const { return format_.logits ? 20 : 1; }
 
   bin operator[](std::int64_t index) const {
     constexpr real lost_below = -5000;
-    if (format_.logits && values_[index] - peak_ < lost_below) {
-      return {0, values_[index] - peak_ - std::log(total_)};
-    }
+    if (format_.logits && gap(index) < lost_below) return {0, gap(index) - std::log(total_)};
     return {weight(index) / total_};
   }
 
  private:
+  real gap(std::int64_t index) const {
+    return (values_[index] - peak_) * format_.inverse_temperature;
+  }
   real weight(std::int64_t index) const {
-    const real value = values_[index];
-    return format_.logits ? std::exp(value - peak_) : value + format_.pseudocount;
+    return format_.logits ? std::exp(gap(index)) : real{values_[index]} + format_.pseudocount;
   }
 
   vector_view<const T> values_;
   row_format format_;
   real peak_ = -std::numeric_limits<real>::infinity();
-  real logit_scale_ = 1;
   real total_ = 0;
 };
 

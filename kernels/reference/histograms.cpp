@@ -2,12 +2,26 @@
 
 #include "kernels/progress.hpp"
 #include "kernels/reference/formulas.hpp"
+#include "kernels/reference/gradients.hpp"
 #include "kernels/reference/kernels.hpp"
 
 namespace kullback::reference {
 namespace {
 
 std::int64_t rows_per_report(std::int64_t bins) { return 1 + 100'000 / bins; }
+
+/// It saves no totals, but only that the row is good.
+saved_row compare_row(const rowwise_job& job, const formula& measure, std::int64_t row) try {
+  const std::vector<double> p = row_of(job.p, row), q = row_of(job.q, row);
+  const auto checked = [&](const std::vector<double>& values, row_format format) {
+    return histograms_of<double>({}, {values.data(), 1, job.p.columns}, format)[0];
+  };
+  const real result =
+      measure(checked(p, job.p_format), checked(q, job.q_format), job.units_per_nat).value;
+  return {1, 0, 1, 0, static_cast<double>(result)};
+} catch (const invalid_input&) {
+  return {std::nan(""), 0, 0, 0, std::nan("")};
+}
 
 template <class T>
 class sorted_search final : public prepared_database<T> {
@@ -18,11 +32,11 @@ class sorted_search final : public prepared_database<T> {
     for (std::int64_t row = 0; row < copy.rows; ++row) {
       for (std::int64_t bin = 0; bin < copy.columns; ++bin) copy(row, bin) = job.rows(row, bin);
     }
-    rows_ = histograms_of<T>(job.argument, copy, job.format);
+    rows_ = histograms_of<T>(job.argument, copy, job.format_of(job.argument));
   }
 
   void search(std::optional<matrix_view<const T>> given, neighbours<T> out) override {
-    const auto queries = given ? histograms_of("queries", *given, rules_.format) : rows_;
+    const auto queries = given ? histograms_of("queries", *given, rules_.p_format) : rows_;
     const formula& measure = formula_of(rules_.measure);
     for (std::int64_t query = 0; query < std::ssize(queries); ++query) {
       std::vector<std::pair<T, std::int64_t>> ranked;
@@ -52,19 +66,23 @@ class reference_histograms final : public histogram_kernels<T> {
  public:
   explicit reference_histograms(const context_options& options) : options_(options) {}
 
-  void rowwise(const rowwise_job<T>& job) override {
-    job.check_on_host();
-    const formula& measure = formula_of(job.measure);
-    for (std::int64_t row = 0; row < job.out.size; ++row) {
-      const histogram<T> p(job.p.row(row), job.format), q(job.q.row(row), job.format);
-      job.out[row] = static_cast<T>(measure(p, q, job.units_per_nat).value);
-      if ((row + 1) % rows_per_report(p.size()) == 0)
-        report_progress(options_, row + 1, job.out.size);
-    }
+  void rowwise(const rowwise_job& job) override {
+    if (job.check) job.check_on_host();
+    const formula measure = formula_of(job.measure);
+    each_row(job, [&](std::int64_t row) {
+      const saved_row found = job.includes(row) ? compare_row(job, measure, row) : saved_row{};
+      set_value(job.out, row, 0, found.result);
+      if (job.saved.data != nullptr) job.saved[row] = found;
+    });
+  }
+
+  void gradient(const gradient_job& job) override {
+    each_row(job, [&](std::int64_t row) { differentiate_row(job, row); });
   }
 
   void pairwise(const pairwise_job<T>& job) override {
-    const auto p = histograms_of("p", job.p, job.format), q = histograms_of("q", job.q, job.format);
+    const auto p = histograms_of("p", job.p, job.p_format),
+               q = histograms_of("q", job.q, job.q_format);
     const formula& measure = formula_of(job.measure);
     for (std::int64_t i = 0; i < job.p.rows; ++i) {
       for (std::int64_t j = 0; j < job.q.rows; ++j) {
@@ -79,6 +97,15 @@ class reference_histograms final : public histogram_kernels<T> {
   }
 
  private:
+  template <class Work>
+  void each_row(const paired_rows& job, const Work& work) const {
+    for (std::int64_t row = 0; row < job.p.rows; ++row) {
+      work(row);
+      if ((row + 1) % rows_per_report(job.p.columns) == 0)
+        report_progress(options_, row + 1, job.p.rows);
+    }
+  }
+
   const context_options& options_;
 };
 

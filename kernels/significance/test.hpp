@@ -20,8 +20,9 @@ struct test_rules {
 
   template <class Job>
   static test_rules of(const Job& job) {
-    return {job.measure, measure::finisher::of(job), job.format.pseudocount, job.model, job.rooted,
-            job.seed};
+    return {
+        job.measure, measure::finisher::of(job), job.p_format.pseudocount, job.model, job.rooted,
+        job.seed};
   }
 };
 

@@ -83,6 +83,24 @@ TEST_F(Commands, TheSummaryOfLogitsCountsTheTopTokensThatAgree) {
   EXPECT_THAT(output_of("kullback compare p.npy q.npy --logits"), HasSubstr("in 75% of rows"));
 }
 
+TEST_F(Commands, TakesLogitsOfAnyAxesWithATemperature) {
+  // At a temperature of 1 / log 3, the logits 0 and 1 are the shares 1/4 and 3/4.
+  save("p.npy", npy_file<std::uint16_t>("<f2", "(1, 2, 2)", {0, 0, 0x3C00, 0x3C00}));
+  save("q.npy", npy_file<std::uint16_t>("<V2", "(1, 2, 2)", {0, 0x3F80, 0x3F80, 0}));
+  save("even.npy", npy_file<std::uint8_t>("|u1", "(2,)", {7, 7}));
+  save("turned.npy", npy_file<float>("<f4", "(2, 1, 2)", {1, 1, 1, 1}));
+  for (const char* command :
+       {"compare p.npy q.npy --logits", "pairwise p.npy q.npy --logits",
+        "nearest p.npy q.npy --logits --measure kl", "compare even.npy q.npy --logits-in q"}) {
+    EXPECT_THAT(output_of(fmt::format("kullback {} --temperature 0.9102392266", command)),
+                HasSubstr("0.143841"));
+  }
+  output_of("kullback entropy q.npy --logits --temperature 0.9102392266 -o h.npy");
+  EXPECT_NEAR(elements<float>("h.npy", "<f4", "(2, )").at(1), 0.562335145, 1e-6);
+  expect_refused("kullback compare p.npy turned.npy --logits", {"1 × 2 rows", "2 × 1"});
+  expect_refused("kullback entropy turned.npy --temperature 2", {"temperature", "logits"});
+}
+
 TEST_F(Commands, TakesMeasuresWithAParameter) {
   save("p.npy", npy_file("<f8", "(2,)", std::vector<double>{1, 1}));
   save("q.npy", npy_file("<f8", "(2,)", std::vector<double>{1, 3}));

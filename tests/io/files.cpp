@@ -20,6 +20,9 @@ TEST_F(Arrays, EveryCommonTypeAndOrderReadsTheSame) {
            npy_file<float>("<f4", "(2L, 3L)", {1, 2, 3, 4, 5, 200}),
            npy_file<std::uint16_t>("<f2", "(2, 3)",
                                    {0x3C00, 0x4000, 0x4200, 0x4400, 0x4500, 0x5A40}),
+           npy_file<std::uint16_t>("<V2", "(2, 3)",
+                                   {0x3F80, 0x4000, 0x4040, 0x4080, 0x40A0, 0x4348}),
+           npy_file<std::uint8_t>("|u1", "(1, 2, 1, 3)", {1, 2, 3, 4, 5, 200}),
            npy_file<std::uint8_t>("|u1", "(2, 3)", {1, 2, 3, 4, 5, 200}),
            npy_file<std::int32_t>("<i4", "(2, 3)", {1, 4, 2, 5, 3, 200}, true),
            npy_file<std::int64_t>("<i8", "(2, 3)", {1, 2, 3, 4, 5, 200}),
@@ -75,6 +78,12 @@ TEST_F(Arrays, HoldObservationsOrCounts) {
   EXPECT_EQ(listed(std::get<counts>(data.sets[0]).counts), (numbers{7, 9}));
 }
 
+TEST_F(Arrays, RowsOfManyAxesAreNumberedInCOrder) {
+  const io::histograms read = histograms_of(
+      npy_file<std::int16_t>("<i2", "(2, 3, 2)", {0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11}, true));
+  EXPECT_EQ(weights(read), (numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}));
+}
+
 TEST_F(Arrays, DamageIsNamed) {
   const auto with = [](const std::string& type, const std::string& shape) {
     return npy_file<double>(type, shape, {1, 2});
@@ -83,7 +92,7 @@ TEST_F(Arrays, DamageIsNamed) {
   EXPECT_REFUSED(histograms_of(with("<f8", "(4294967296, 4294967296)")), "cut short");
   EXPECT_REFUSED(histograms_of(with("<f8", "(1,)")), "more after");
   EXPECT_REFUSED(histograms_of(with("<f8", "(0, 2)")), "empty");
-  EXPECT_REFUSED(histograms_of(with("<f8", "(1, 1, 2)")), "3 axes");
+  EXPECT_REFUSED(histograms_of(with("<f8", "(4294967296, 4294967296, 2)")), "cut short");
   EXPECT_REFUSED(histograms_of(with("<f8", "(-2,)")), "'shape'");
   EXPECT_REFUSED(histograms_of(with("<c16", "(1,)")), "'<c16'");
   EXPECT_REFUSED(histograms_of(with("<f4,<i4", "(4,)")), "'<f4,<i4'");

@@ -26,15 +26,42 @@ EXPECTED = {
         "js: mu 3.00, sigma 0.50, divergence 0.1639",
     ],
     "product_demand": ["100000 data sets"],
+    "distil_gpt2": ["step 4: KL 0."],
+    "rounded_weights": ["bfloat16", "4 bits"],
 }
+
+
+MODELS = {
+    "distil_gpt2": ["openai-community/gpt2", "distilbert/distilgpt2"],
+    "rounded_weights": ["openai-community/gpt2"],
+}
+
+
+def require_model(name):
+    hub = pytest.importorskip("huggingface_hub")
+    pytest.importorskip("transformers")
+    try:
+        hub.hf_hub_download(name, "model.safetensors")
+    except OSError as error:
+        pytest.skip(f"{name} cannot be downloaded: {error}")
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
 def test_programs(path, capsys):
+    for name in MODELS.get(path.stem, ()):
+        require_model(name)
     runpy.run_path(str(path))
     printed = capsys.readouterr().out
     for line in EXPECTED[path.stem]:
         assert line in printed
+    if path.stem == "distil_gpt2":
+        losses = [float(each) for each in re.findall(r"KL (\S+)", printed)]
+        assert losses == sorted(losses, reverse=True)
+        assert losses[-1] < 0.7 * losses[0]
+    if path.stem == "rounded_weights":
+        means = [float(line[10:20]) for line in printed.splitlines()[1:]]
+        assert means == sorted(means)
+        assert means[0] < 1e-5 < 1e-2 < means[-1]
     if path.stem == "product_demand":
         covered, rejected = map(float, re.findall(r"(\d+\.\d)%", printed))
         assert covered == pytest.approx(95, abs=2)

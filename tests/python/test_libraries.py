@@ -108,13 +108,13 @@ def test_out_may_be_a_tensor_but_not_an_input_or_a_jax_array():
 
 def test_gradients_are_never_cut_silently():
     tracked = torch.ones(2, 3, requires_grad=True)
-    for call in kb.entropy, kb.pairwise, lambda t: kb.fit(t[0], "normal"):
+    for call in kb.nearest, kb.pairwise, lambda t: kb.fit(t[0], "normal"):
         with pytest.raises(ValueError, match=r"requires gradients.*detach\(\)"):
             call(tracked)
     with pytest.raises(ValueError, match="detach"):
         kb.entropy(list(tracked))
     with pytest.raises(ValueError, match=r"outside jax\.jit"):
-        jax.grad(kb.entropy)(jnp.ones(3))
+        jax.jit(kb.pairwise)(jnp.ones((2, 3)))
 
 
 @pytest.mark.parametrize(

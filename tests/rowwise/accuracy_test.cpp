@@ -133,11 +133,11 @@ TYPED_TEST(RowwiseAccuracy, GivesExactlyZeroForIdenticalRows) {
               .p;
       // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): equal rows at another address.
       const auto copy = p;
-      for (const measure_info& measure : measures()) {
-        if (measure.name == "cross_entropy") continue;
-        const divergence_options options{.measure = std::string(measure.name), .logits = logits};
+      for (const std::string& measure : measure_names()) {
+        if (measure == "cross_entropy") continue;
+        const divergence_options options{.measure = measure, .logits = logits};
         EXPECT_THAT(compared(this->engine, p.view(), copy.view(), options), ::testing::Each(0))
-            << measure.name << ", " << bins << " bins";
+            << measure << ", " << bins << " bins";
       }
     }
   }

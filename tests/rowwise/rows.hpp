@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tests/support/backend_test.hpp"
+#include "tests/support/measure_names.hpp"
 
 namespace kullback::testing {
 
@@ -82,8 +83,8 @@ std::vector<T> entropies(context& engine, matrix_view<const T> p,
 template <class T>
 ::testing::AssertionResult EveryMeasureHolds(context& engine, const table_pair<T>& pair,
                                              divergence_options options = {}) {
-  for (const measure_info& measure : measures()) {
-    options.measure = measure.name;
+  for (const std::string& measure : measure_names()) {
+    options.measure = measure;
     const std::vector<T> found = compared(engine, pair.p.view(), pair.q.view(), options);
     const verification report =
         verify_divergence(pair.p.view(), pair.q.view(), {found.data(), std::ssize(found)}, options);
@@ -91,7 +92,7 @@ template <class T>
     for (const T value : found) negative = negative || std::signbit(value);
     if (negative || !report.passed() || report.checked != report.total) {
       return ::testing::AssertionFailure()
-             << measure.name << ", " << pair.p.bins << " bins, row " << report.worst_index << ": "
+             << measure << ", " << pair.p.bins << " bins, row " << report.worst_index << ": "
              << found[report.worst_index] << " is off by " << report.error << ", bound "
              << report.bound << (negative ? "; a result is negative" : "");
     }

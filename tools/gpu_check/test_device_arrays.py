@@ -1,8 +1,12 @@
-"""Real PyTorch, JAX and CuPy arrays on a real card. A rehearsal takes the first two on the CPU."""
+"""Real PyTorch, JAX and CuPy arrays on a real card. A rehearsal takes the first two on the CPU.
+
+The tests of gradients and compiled calls are imported, to run on the card too.
+"""
 
 import os
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+os.environ["KULLBACK_ARRAY_DEVICE"] = "cpu" if "KULLBACK_REHEARSE" in os.environ else "cuda"
 
 import jax
 import numpy as np
@@ -10,6 +14,8 @@ import pytest
 import torch
 
 import kullback as kb
+from test_jax import *  # noqa: F403
+from test_torch import *  # noqa: F403
 
 REHEARSAL = "KULLBACK_REHEARSE" in os.environ
 P, Q = np.random.default_rng(3).uniform(0.01, 1, (2, 67, 45)).astype(np.float32)
@@ -63,6 +69,43 @@ def test_sweeps_and_fits_leave_their_results_on_the_card(make):
         found = call(rows, make(rates))
         assert type(found) is type(rows)
         np.testing.assert_allclose(to_host(found), call(counts, rates), rtol=1e-5)
+
+
+@pytest.mark.skipif(REHEARSAL, reason="needs PyTorch's graphs")
+def test_a_loss_and_its_gradient_replay_from_a_cuda_graph():
+    teacher, student = torch.randn(2, 5, 50257, device="cuda", dtype=torch.bfloat16)
+    student.requires_grad_()
+
+    def step():
+        loss = kb.divergence(teacher, student, logits=True).mean()
+        return loss, *torch.autograd.grad(loss, student)
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        captured = step()
+    teacher.normal_()
+    graph.replay()
+    torch.testing.assert_close(captured, step(), rtol=0, atol=0)
+
+
+@pytest.mark.skipif(REHEARSAL, reason="needs PyTorch's streams")
+def test_an_unchecked_call_returns_while_the_stream_is_busy():
+    p, slow = MAKERS["torch"](P), torch.ones(8192, 8192, device="cuda")
+    expected = kb.entropy(p)
+    for _ in range(9):
+        slow = slow @ slow
+    found = kb.entropy(p, check=False)
+    assert not torch.cuda.current_stream().query()
+    assert torch.equal(found, expected)
+
+
+@pytest.mark.skipif(REHEARSAL, reason="needs arrays on a card")
+def test_jax_moves_nothing_to_the_host():
+    p, q = MAKERS["jax"](P), MAKERS["jax"](Q)
+    gradient = jax.jit(jax.grad(lambda p, q: kb.divergence(p, q, logits=True).sum(), 1))
+    with jax.transfer_guard("disallow"):
+        found = gradient(p, q)
+    np.testing.assert_allclose(found, jax.nn.softmax(q) - jax.nn.softmax(p), atol=1e-7)
 
 
 @pytest.mark.skipif(REHEARSAL, reason="needs PyTorch's streams")

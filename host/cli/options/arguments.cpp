@@ -12,10 +12,16 @@ namespace kullback::cli {
 namespace {
 
 constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
-constexpr const char* logits_help = "Rows hold logits or log-probabilities";
 
 std::string on_shops(text_value words) {
   return "printf '%s\\n' shop,tea,cake north,8,2 south,5,5 east,7,3 | kullback " + words;
+}
+
+void add_logit_options(command& to, arguments& into) {
+  to.flag("--logits", "Rows hold logits or log-probabilities",
+          [&] { into.histograms.logits = true; });
+  to.option("--temperature", "T", "Divide the logits by this",
+            [&](text_value text) { into.temperature = read_number("--temperature", text); });
 }
 
 void add_sweep(command_line& line, arguments& into) {
@@ -76,7 +82,11 @@ void add_compare(command_line& line, arguments& into) {
                  [&](text_value text) { into.top_bins = read_whole("--top", text, 1, most); });
   compare.flag("--common-rows", "Leave out named rows that only one file has",
                [&] { into.row_matching = io::row_matching::common_names; });
-  compare.flag("--logits", logits_help, into.histograms.logits);
+  add_logit_options(compare, into);
+  compare.option("--logits-in", "p|q", "Only that file's rows hold logits", [&](text_value side) {
+    const bool in_p = read_choice("--logits-in", side, {"p", "q"}) == 0;
+    into.histograms.logits = {in_p, !in_p};
+  });
   compare.flag("--significance", "Test whether counts differ by more than noise",
                [&] { into.command = run_significance; });
   compare.flag("--model", "For the test, Q is a known distribution and not a sample", into.model);
@@ -131,6 +141,7 @@ void add_pairwise(command_line& line, arguments& into) {
                [&] { into.command = run_pairwise; });
   add_input(pairwise, into, "P", "The rows of the matrix").required();
   add_input(pairwise, into, "Q", "Its columns, by default P");
+  add_logit_options(pairwise, into);
   add_pair_options(pairwise, into, into.measure);
   add_result_options(pairwise, into);
   add_plot_options(pairwise, into, false);
@@ -148,6 +159,7 @@ void add_nearest(command_line& line, arguments& into) {
   add_input(nearest, into, "DATABASE", "The rows to search, by default the other queries");
   nearest.option("-k", "N", "Neighbours for each query; by default 10",
                  [&](text_value text) { into.neighbours = read_whole("-k", text, 1, most); });
+  add_logit_options(nearest, into);
   add_pair_options(nearest, into, nearest_options().measure);
   add_result_options(nearest, into);
   add_job_options(nearest, into, data_kind::histograms);
@@ -157,7 +169,7 @@ void add_entropy(command_line& line, arguments& into) {
   command entropy = line.add("entropy", "Take the entropy of each row",
                              on_shops("entropy - --base 2"), [&] { into.command = run_entropy; });
   add_input(entropy, into, "P", "Histograms").required();
-  entropy.flag("--logits", logits_help, into.histograms.logits);
+  add_logit_options(entropy, into);
   add_result_options(entropy, into);
   add_job_options(entropy, into, data_kind::histograms);
 }

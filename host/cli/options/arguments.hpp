@@ -29,6 +29,7 @@ struct arguments {
   std::string measure = "kl";
   std::optional<double> base;
   double pseudocount = 0;
+  double temperature = 1;
 
   std::vector<std::string> families, grid, fixed;
   bool paired = false;

@@ -18,8 +18,8 @@ void contributions(vector_view<const double> p, vector_view<const double> q,
   check_apart({"out", as_row(out)}, {"p", as_row(p)});
   check_apart({"out", as_row(out)}, {"q", as_row(q)});
   check_on_host("contributions", {p.device, q.device, out.device});
-  const auto data = reference::histograms_of("p", as_row(p), rules.format);
-  const auto model = reference::histograms_of("q", as_row(q), rules.format);
+  const auto data = reference::histograms_of("p", as_row(p), rules.p_format);
+  const auto model = reference::histograms_of("q", as_row(q), rules.q_format);
   reference::formula_of(rules.measure).contributions(data[0], model[0], rules.units_per_nat, out);
 }
 

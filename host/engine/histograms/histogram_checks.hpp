@@ -14,14 +14,28 @@ namespace kullback {
 
 template <class Options>
 comparison_rules rules_of(const Options& options) {
-  const comparison_rules rules{choose_measure(options.measure),
-                               units_per_nat(options.base),
-                               {options.pseudocount, options.logits}};
+  const sides logits = options.logits;
+  const auto format = [&](bool has_logits) {
+    return has_logits ? row_format{0, true, 1 / options.temperature}
+                      : row_format{options.pseudocount};
+  };
+  const comparison_rules rules{choose_measure(options.measure), units_per_nat(options.base),
+                               format(logits.p), format(logits.q)};
   if (!(options.pseudocount >= 0) || std::isinf(options.pseudocount))
     fail("pseudocount must be finite and 0 or more, not {}", options.pseudocount);
-  if (options.logits && options.pseudocount != 0)
+  if (logits.p && logits.q && options.pseudocount != 0)
     fail("a pseudocount cannot be added to logits, which have no scale");
+  if (!(options.temperature >= 1e-30 && options.temperature <= 1e30))
+    fail("temperature must be positive, from 1e-30 to 1e30, not {}", options.temperature);
+  if (!logits && options.temperature != 1)
+    fail("a temperature divides logits, but neither side is said to hold logits");
   return rules;
+}
+
+/// For a search among the queries themselves.
+inline void check_one_format(const comparison_rules& rules) {
+  if (rules.p_format != rules.q_format)
+    fail("with one set of rows, logits must be chosen for both sides or for neither");
 }
 
 template <class T>

@@ -92,6 +92,7 @@ template <class T>
 void search_once(context& context, matrix_view<const T> queries, optional_rows<T> database,
                  neighbours<T> out, const nearest_options& options) {
   const comparison_rules rules = rules_of(options);
+  if (!database) check_one_format(rules);
   const int device = check_arguments(queries, database, out);
   search_job<T>{queries, database.value_or(queries), database ? std::nullopt : std::optional(0L),
                 rules}
@@ -122,7 +123,7 @@ std::vector<T> copy_of(matrix_view<const T> database) {
 
 template <class T>
 verification search_job<T>::verify(neighbours<T> results) const {
-  const auto asked = reference::histograms_of("queries", queries, rules.format);
+  const auto asked = reference::histograms_of("queries", queries, rules.p_format);
   const reference::formula& measure = reference::formula_of(rules.measure);
   const std::int64_t k = results.values.columns;
   const auto sample =
@@ -132,7 +133,7 @@ verification search_job<T>::verify(neighbours<T> results) const {
   std::vector<std::vector<reference::bounded>> least(sample.size());
   std::vector<std::map<std::int64_t, reference::bounded>> named(sample.size());
   database.each("database", database.most, [&](std::int64_t first, matrix_view<const T> part) {
-    const auto rows = reference::histograms_of("database", part, rules.format);
+    const auto rows = reference::histograms_of("database", part, rules.q_format);
     for (std::size_t at = 0; const std::int64_t query : sample) {
       const std::int64_t own_row = own_start ? *own_start + query - first : -1;
       const auto exact = [&](std::int64_t row) {
@@ -208,7 +209,7 @@ nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
             !prepared || (device == host_memory && owner.can_fall_back(chosen) &&
                           bytes_of(database) <= available_memory());
         auto unprepared = keeps_rows ? copy_of(database) : std::vector<T>();
-        if (!prepared) check_rows("database", database, rules.format);
+        if (!prepared) check_rows("database", database, rules.q_format);
         return std::make_unique<state>(state{owner, chosen, rules, database.rows, database.columns,
                                              std::move(prepared), std::move(unprepared)});
       });
@@ -261,6 +262,7 @@ verification nearest(context& context, const row_source<T>& queries, const row_s
   constexpr std::int64_t blocks_per_part = 8;
   const comparison_rules rules = rules_of(options);
   const bool own = &queries == &database;
+  if (own) check_one_format(rules);
   check_source("queries", queries);
   check_source("database", database);
   check_same_bins("queries", queries.bins, "database", database.bins);
@@ -271,7 +273,7 @@ verification nearest(context& context, const row_source<T>& queries, const row_s
   const row_parts parts(
       database,
       std::min(database.rows, blocks_per_part * block_rows(blocks, database.rows, row_bytes)));
-  check_before_blocks("queries", asked, rules.format);
+  check_before_blocks("queries", asked, rules.p_format);
   std::vector<T> values(asked.most * k);
   std::vector<std::int64_t> indices(values.size());
   return each_block(

@@ -101,7 +101,7 @@ template <class T>
 void pair_tiles<T>::check(std::string_view argument, const row_parts<T>& all,
                           std::int64_t step) const {
   all.each(argument, step, [&](std::int64_t, rows part) {
-    if (part.device == host_memory) return check_rows(argument, part, rules_.format);
+    if (part.device == host_memory) return check_rows(argument, part, rules_.format_of(argument));
     kernels_.prepare({rules_, argument, part, 0});
   });
 }
@@ -115,7 +115,8 @@ void pair_tiles<T>::pairwise(rows p, const row_parts<T>& q, matrix_view<T> out) 
   if (q.rows == 0) return check_p();
   if (p.rows == 0) return check("q", q, tile.q_rows);
 
-  const bool symmetric = q.is(p) && describe_measure(rules_.measure).symmetric;
+  const bool symmetric =
+      q.is(p) && rules_.p_format == rules_.q_format && describe_measure(rules_.measure).symmetric;
   const bool mirrors = symmetric && out.device == host_memory;
   tiled_progress progress(options_, p.rows * q.rows);
   const auto fill_band = [&](std::int64_t top, rows band) {

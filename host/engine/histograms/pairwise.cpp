@@ -51,13 +51,13 @@ void compare_all(context& context, matrix_view<const T> p, matrix_view<const T> 
 template <class T>
 verification verify_parts(matrix_view<const T> p, const row_parts<T>& q,
                           matrix_view<const T> results, const comparison_rules& rules) {
-  const auto p_rows = reference::histograms_of("p", p, rules.format);
+  const auto p_rows = reference::histograms_of("p", p, rules.p_format);
   const reference::formula& measure = reference::formula_of(rules.measure);
   verification report{.total = p.rows * q.rows};
   const std::vector<std::int64_t> sample =
       sample_indices(report.total, affordable_pairs(p.columns));
   q.each("q", q.most, [&](std::int64_t first, matrix_view<const T> part) {
-    const auto q_rows = reference::histograms_of("q", part, rules.format);
+    const auto q_rows = reference::histograms_of("q", part, rules.q_format);
     for (const std::int64_t entry : sample) {
       const std::int64_t i = entry / q.rows, j = entry % q.rows;
       if (j < first || j >= first + part.rows) continue;
@@ -90,7 +90,7 @@ verification pairwise(context& context, const row_source<T>& p, const row_source
   check_same_bins("p", p.bins, "q", q.bins);
   const row_parts bands(p, block_rows(blocks, p.rows, std::max(p.bins, q.rows) * sizeof(T)));
   const row_parts parts(q, block_rows(blocks, q.rows, q.bins * sizeof(T)));
-  check_before_blocks("p", bands, rules.format);
+  check_before_blocks("p", bands, rules.p_format);
   const large_array<T> values(bands.most * q.rows);
   return each_block(
       context, "p", bands, q.rows, [&](std::int64_t first, matrix_view<const T> band) {

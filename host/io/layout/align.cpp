@@ -1,5 +1,7 @@
 #include "host/io/layout/align.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -115,8 +117,8 @@ void align_bins(histograms& p, histograms& q, const histogram_options& wanted,
   }
   std::vector<std::int64_t> p_places(p.bins());
   std::iota(p_places.begin(), p_places.end(), 0);
-  spread(p, p_places, labels, wanted.logits);
-  spread(q, match.places, labels, wanted.logits);
+  spread(p, p_places, labels, wanted.logits.p);
+  spread(q, match.places, labels, wanted.logits.q);
   p.edges = q.edges = {};
 }
 
@@ -128,6 +130,11 @@ void align_rows(histograms& p, histograms& q, row_matching matching, const read_
         "{} has {} rows but {} has {}: compare takes as many in each, or one on either side; "
         "pairwise takes any",
         p.source, p.rows(), q.source, q.rows());
+  }
+  const auto &p_axes = p.weights.row_axes, &q_axes = q.weights.row_axes;
+  if (!p_axes.empty() && !q_axes.empty() && p_axes != q_axes) {
+    refuse("{} has {} rows but {} has {}: their axes must be alike", p.source,
+           fmt::join(p_axes, " × "), q.source, fmt::join(q_axes, " × "));
   }
   if (!named || p.names == q.names) return;
   std::vector<std::int64_t> p_rows,

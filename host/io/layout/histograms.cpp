@@ -210,7 +210,9 @@ std::vector<histograms> read_histograms(const std::vector<std::string>& paths,
   std::vector<const data_sets*> samples;
   files.reserve(paths.size());
   for (const std::string& path : paths) {
-    const file_content& file = files.emplace_back(read_file(path, options, wanted));
+    histogram_options own = wanted;
+    own.logits = files.empty() ? wanted.logits.p : wanted.logits.q;
+    const file_content& file = files.emplace_back(read_file(path, options, own));
     if (file.samples) samples.push_back(&*file.samples);
   }
   if (samples.empty() && wanted.bins)

@@ -36,7 +36,7 @@ struct histograms {
 };
 
 struct histogram_options {
-  bool logits = false;
+  sides logits = false;                   ///< Of the first file and the second.
   bool by_position = false;               ///< Ignore labels when matching two files.
   std::optional<std::int64_t> bins = {};  ///< Put observations in at most this many bins.
   bool equal_bins = false;  ///< For entropy, which bins of equal count would make a constant.

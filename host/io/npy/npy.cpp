@@ -1,5 +1,8 @@
 #include "host/io/npy/npy.hpp"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <vector>
@@ -73,6 +76,27 @@ class header_reader {
   std::string_view text_;
 };
 
+/// In Fortran order a column runs fastest along the first of the other axes. This copy's columns
+/// run fastest along the last.
+shared_bytes with_rows_in_c_order(const shared_bytes& stored, std::size_t size,
+                                  std::span<const std::int64_t> axes) {
+  std::vector<std::size_t> places{0};
+  for (const std::size_t length : axes) {
+    std::vector<std::size_t> finer;
+    for (const std::size_t place : places) {
+      for (std::size_t index = 0; index < length; ++index)
+        finer.push_back(place + index * places.size());
+    }
+    places = std::move(finer);
+  }
+  const auto copy = std::make_shared<std::string>();
+  copy->reserve(stored.bytes.size());
+  for (std::size_t column = 0; column < stored.bytes.size(); column += places.size() * size) {
+    for (const std::size_t place : places) copy->append(stored.bytes, column + place * size, size);
+  }
+  return {copy, *copy};
+}
+
 }  // namespace
 
 bool is_npy(input_file& file) { return file.fill(magic.size()).starts_with(magic); }
@@ -101,23 +125,31 @@ number_matrix read_npy(input_file& file) {
   const element_type type = header.type();
   const bool column_major = header.column_major();
   const std::vector<std::int64_t> shape = header.shape();
-  if (shape.empty() || shape.size() > 2) {
-    refuse("{} has {} axes; save one histogram, or a matrix with one in each row", name,
-           shape.size());
-  }
-  const std::int64_t rows = shape.size() == 2 ? shape[0] : 1, columns = shape.back();
-  if (rows == 0 || columns == 0) refuse("{} is empty", name);
+  if (shape.empty()) refuse("{} has 0 axes; save one histogram, or an array of them", name);
+  if (std::ranges::count(shape, 0) > 0) refuse("{} is empty", name);
 
   shared_bytes storage = file.take_whole();
   storage.bytes = storage.bytes.substr(text_start + length);
-  if (std::ssize(storage.bytes) / type.size / rows < columns) {
-    refuse("{} is cut short: {} bytes are too few for {} × {} numbers", name, storage.bytes.size(),
-           rows, columns);
+  const std::string sizes = fmt::to_string(fmt::join(shape, " × "));
+  std::int64_t count = 1;
+  for (const std::int64_t size : shape) {
+    if (std::ssize(storage.bytes) / type.size / count < size) {
+      refuse("{} is cut short: {} bytes are too few for {} numbers", name, storage.bytes.size(),
+             sizes);
+    }
+    count *= size;
   }
-  if (std::ssize(storage.bytes) > rows * columns * type.size) {
-    refuse("{} has more after its {} × {} numbers; save one array to a file", name, rows, columns);
-  }
-  return {std::move(storage), type, rows, columns, column_major && rows > 1};
+  if (std::ssize(storage.bytes) > count * type.size)
+    refuse("{} has more after its {} numbers; save one array to a file", name, sizes);
+
+  const std::int64_t columns = shape.back(), rows = count / columns;
+  std::vector<std::int64_t> row_axes(shape.begin(),
+                                     shape.size() > 2 ? shape.end() - 1 : shape.begin());
+  if (column_major && !row_axes.empty())
+    storage = with_rows_in_c_order(storage, type.size, row_axes);
+  number_matrix read(std::move(storage), type, rows, columns, column_major && rows > 1);
+  read.row_axes = std::move(row_axes);
+  return read;
 }
 
 std::string npy_header(element_type type, std::span<const std::int64_t> shape) {

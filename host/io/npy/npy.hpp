@@ -14,7 +14,7 @@ inline constexpr std::size_t max_npy_header_bytes = 1 << 16;
 /// Judged by its first bytes, so that a pipe works too.
 bool is_npy(input_file& file);
 
-/// Maps an array of one or two axes. One axis gives a single row.
+/// Maps an array as rows along its last axis.
 number_matrix read_npy(input_file& file);
 
 /// What comes before the elements of a row-major array.

@@ -1,6 +1,7 @@
 #include <variant>
 
 #include "host/python/binding/arrays.hpp"
+#include "host/python/binding/scoring.hpp"
 #include "host/python/binding/session.hpp"
 #include "kullback/nearest.hpp"
 #include "kullback/pairwise.hpp"
@@ -14,26 +15,24 @@ neighbours<T> neighbours_in(const output& values, const output& indices) {
 }
 
 void all_pairs(const input& p, const std::optional<input>& q, const output& out,
-               const std::string& measure, std::optional<double> base, double pseudocount,
-               const placement& where) {
+               const scoring& score, const placement& where) {
   with_precision(p, [&]<class T>(T) {
     const auto left = matrix_of<const T>(p);
     const auto right = q ? matrix_of<const T>(*q) : left;
     borrowed_session(where)->run(where, [&](context& engine) {
-      pairwise(engine, left, right, matrix_of<T>(out), {measure, base, pseudocount});
+      pairwise(engine, left, right, matrix_of<T>(out), options_of(score));
     });
   });
 }
 
 void nearest_rows(const input& queries, const std::optional<input>& database, const output& values,
-                  const output& indices, const std::string& measure, std::optional<double> base,
-                  double pseudocount, const placement& where) {
+                  const output& indices, const scoring& score, const placement& where) {
   with_precision(queries, [&]<class T>(T) {
     std::optional<matrix_view<const T>> rows;
     if (database) rows = matrix_of<const T>(*database);
     borrowed_session(where)->run(where, [&](context& engine) {
       nearest(engine, matrix_of<const T>(queries), rows, neighbours_in<T>(values, indices),
-              {measure, base, pseudocount});
+              options_of<nearest_options>(score));
     });
   });
 }
@@ -41,13 +40,12 @@ void nearest_rows(const input& queries, const std::optional<input>& database, co
 /// An index of either precision, with the session that it lives in. One thread at a time.
 class prepared_database {
  public:
-  prepared_database(const input& database, const std::string& measure, std::optional<double> base,
-                    double pseudocount, const placement& where)
+  prepared_database(const input& database, const scoring& score, const placement& where)
       : session_(std::get<0>(where)) {
     with_precision(database, [&]<class T>(T) {
       session_.run(where, [&](context& engine) {
         index_.emplace<nearest_index<T>>(engine, matrix_of<const T>(database),
-                                         nearest_options{measure, base, pseudocount});
+                                         options_of<nearest_options>(score));
       });
     });
   }
@@ -73,8 +71,7 @@ void bind_pairs(nb::module_& module) {
   module.def("pairwise", all_pairs);
   module.def("nearest", nearest_rows);
   nb::class_<prepared_database>(module, "PreparedDatabase")
-      .def(nb::init<const input&, const std::string&, std::optional<double>, double,
-                    const placement&>())
+      .def(nb::init<const input&, const scoring&, const placement&>())
       .def("search", &prepared_database::search);
 }
 

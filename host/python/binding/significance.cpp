@@ -1,56 +1,38 @@
 #include "kullback/significance.hpp"
 
 #include "host/python/binding/broadcast.hpp"
-#include "host/python/binding/session.hpp"
+#include "host/python/binding/scoring.hpp"
 
 namespace kullback::python {
 namespace {
 
-/// `out` is a C array with each of the five fields' results in turn. The row of a fault becomes a
-/// flat index of those.
+/// An array of histograms, and its axis of bins counted from the end.
+using histogram_array = std::tuple<nb::handle, int>;
+
+/// `out` is a C array with each of the five fields' results in turn.
 void significance_of_arrays(const histogram_array& p, const histogram_array& q, const output& out,
-                            std::string measure, std::optional<double> base, double pseudocount,
-                            bool model, std::uint64_t seed, bool with_q_values,
-                            const placement& where) {
-  const significance_options options{std::move(measure), base, pseudocount, model, seed};
-  const broadcast_walk walk(p, q);
+                            const scoring& score, bool model, std::uint64_t seed,
+                            bool with_q_values, const placement& where) {
+  const divergence_options measured = options_of(score);
+  const significance_options options{measured.measure, measured.base, measured.pseudocount, model,
+                                     seed};
+  const row_array arrays[] = {{input(out), -static_cast<int>(out.ndim())},
+                              std::make_from_tuple<row_array>(p),
+                              std::make_from_tuple<row_array>(q)};
+  for_each_block(arrays, where, [&](context& engine, const broadcast_walk& walk) {
+    const auto field = [fields = walk.rows_of(0).as<double>()](int which) {
+      return vector_view<double>{&fields(0, which), fields.rows, fields.row_stride, fields.device};
+    };
+    significance(engine, walk.rows_of(1).as<const double>(), walk.rows_of(2).as<const double>(),
+                 {field(0), field(1), field(2), field(3)}, options);
+  });
+  if (!with_q_values) return;
   const auto size = static_cast<std::int64_t>(out.size() / 5);
-  const std::int64_t step = walk.row_stride(broadcast_walk::result);
   double* const results = elements_of<double>(out);
-  std::int64_t first = 0;
-  const auto rows_of = [&](const histogram_array& histograms, broadcast_walk::operand side,
-                           std::int64_t start) {
-    const input& array = std::get<0>(histograms);
-    const std::size_t axis = array.ndim() + std::get<1>(histograms);
-    return matrix_view<const double>{elements_of<const double>(array) + start,
-                                     walk.rows(),
-                                     array.shape_ptr()[axis],
-                                     walk.row_stride(side),
-                                     stride_of(array, axis),
-                                     device_of(array)};
-  };
-  const auto field = [&](int which) {
-    return vector_view<double>{results + which * size + first, walk.rows(), step, device_of(out)};
-  };
-  try {
-    borrowed_session(where)->run(where, [&](context& engine) {
-      for (std::int64_t block = 0, blocks = walk.blocks(); block < blocks; ++block) {
-        const auto [p_start, q_start, result_start] = walk.start(block);
-        first = result_start;
-        significance(engine, rows_of(p, broadcast_walk::p, p_start),
-                     rows_of(q, broadcast_walk::q, q_start),
-                     {field(0), field(1), field(2), field(3)}, options);
-        if (!engine.options().progress(1)) throw cancelled();
-      }
-      if (with_q_values) {
-        q_values(engine, {results + 3 * size, size, 1, device_of(out)},
-                 {results + 4 * size, size, 1, device_of(out)});
-      }
-    });
-  } catch (invalid_input& error) {
-    if (error.row >= 0) error.row = first + error.row * step;
-    throw;
-  }
+  borrowed_session(where)->run(where, [&](context& engine) {
+    q_values(engine, {results + 3 * size, size, 1, device_of(out)},
+             {results + 4 * size, size, 1, device_of(out)});
+  });
 }
 
 void q_values_of_array(const input& p_values, const output& out, const placement& where) {

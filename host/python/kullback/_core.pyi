@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 Doubles: TypeAlias = NDArray[np.float64]
 Placement: TypeAlias = tuple[str, int, int | None]
+Score: TypeAlias = tuple[str, float | None, float, bool, bool, float]
 Range: TypeAlias = tuple[float, float] | None
 Parameters: TypeAlias = Sequence[tuple[str, float]]
 ColumnArgument: TypeAlias = tuple[str, NDArray[Any], int, list[str], str]
@@ -19,6 +20,7 @@ Fields: TypeAlias = dict[str, Any]
 Ranked: TypeAlias = tuple[dict[str, Fields], dict[str, str], str]
 
 version: str
+saved_words: int
 fit_statistics: list[str]
 parameter_figures: dict[str, str]
 
@@ -35,24 +37,36 @@ def plain_divergence(
     measure: str,
     base: float | None,
     pseudocount: float,
-    logits: bool,
+    logits: object,
     device: str,
     /,
 ) -> Any | None: ...
 def plain_entropy(p: object, base: float | None, logits: bool, device: str, /) -> Any | None: ...
-def divergence(
-    p: tuple[object, int],
-    q: tuple[object, int],
+def rowwise(
     out: object,
-    measure: str,
-    base: float | None,
-    pseudocount: float,
-    logits: bool,
+    p: object,
+    q: object,
+    mask: object,
+    score: Score,
+    check: bool,
     where: Placement,
+    p_axis: int = -1,
+    q_axis: int = -1,
+    saved: object = None,
+    by: tuple[bool, bool] = ...,
     /,
 ) -> None: ...
-def entropy(
-    p: tuple[object, int], out: object, base: float | None, logits: bool, where: Placement, /
+def rowwise_backward(
+    p_gradient: object,
+    q_gradient: object,
+    p: object,
+    q: object,
+    saved: object,
+    by: tuple[bool, bool],
+    upstream: object,
+    score: Score,
+    where: Placement,
+    /,
 ) -> None: ...
 def match_bins(p: Labels, q: Labels, /) -> tuple[NDArray[np.int64], tuple[int, int] | None]: ...
 def match_rows(p: Labels, q: Labels, /) -> NDArray[np.int64]: ...
@@ -70,9 +84,7 @@ def significance(
     p: tuple[object, int],
     q: tuple[object, int],
     out: object,
-    measure: str,
-    base: float | None,
-    pseudocount: float,
+    score: Score,
     model: bool,
     seed: int,
     with_q_values: bool,
@@ -102,9 +114,7 @@ def pairwise(
     p: object,
     q: object,
     out: object,
-    measure: str,
-    base: float | None,
-    pseudocount: float,
+    score: Score,
     where: Placement,
     /,
 ) -> None: ...
@@ -113,9 +123,7 @@ def nearest(
     database: object,
     values: object,
     indices: object,
-    measure: str,
-    base: float | None,
-    pseudocount: float,
+    score: Score,
     where: Placement,
     /,
 ) -> None: ...
@@ -124,9 +132,7 @@ class PreparedDatabase:
     def __init__(
         self,
         database: object,
-        measure: str,
-        base: float | None,
-        pseudocount: float,
+        score: Score,
         where: Placement,
         /,
     ) -> None: ...

@@ -31,11 +31,11 @@ def _whole_histograms(argument: Histograms) -> Any:
     return da.moveaxis(da.asarray(argument.values), argument.axis, -1).rechunk({-1: -1})
 
 
-def _check_options(score: Scoring, target: Target, arguments: int = 2) -> None:
+def _check_options(score: Scoring, target: Target) -> None:
     """Fail now, not in the middle of a computation."""
     target.placement()
-    sample = [Histograms(name, np.ones(1)) for name in "pq"[:arguments]]
-    _histogram_jobs.rowwise(sample, score, False, Target("cpu", 1))
+    sample = [Histograms(name, np.ones(1)) for name in "pq"]
+    _histogram_jobs.rowwise(sample, None, score, True, Target("cpu", 1))
 
 
 def _meta(arrays: Sequence[Any], ndim: int, dtype: str) -> Any:
@@ -56,31 +56,42 @@ def _target_for(chunks: Sequence[Histograms], target: Target) -> Target:
 def _rowwise_block(
     names: Sequence[str],
     score: Scoring,
-    logits: bool,
+    check: bool,
     target: Target,
     *blocks: Any,
     block_info: Any = None,
 ) -> Any:
+    """A block beyond those that are named is the mask's."""
     chunks = [
         _chunk(name, block, [first for first, _ in block_info[at]["array-location"][:-1]])
-        for at, (name, block) in enumerate(zip(names, blocks, strict=True))
+        for at, (name, block) in enumerate(zip(names, blocks, strict=False))
     ]
-    return _histogram_jobs.rowwise(chunks, score, logits, _target_for(chunks, target))
+    mask = _histograms.read_mask(blocks[-1][..., 0], chunks) if len(blocks) > len(names) else None
+    return _histogram_jobs.rowwise(chunks, mask, score, check, _target_for(chunks, target))
 
 
-def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: Target) -> Any:
-    _check_options(score, target, len(arguments))
+def rowwise(
+    arguments: list[Histograms],
+    mask: Histograms | None,
+    score: Scoring,
+    check: bool,
+    target: Target,
+) -> Any:
+    _check_options(score, target)
     arrays = [_whole_histograms(each) for each in arguments]
-    ndim = len(_histogram_jobs.result_shape(arguments))
+    dtype = _libraries.precision(arrays)
+    if mask is not None:
+        arrays.append(da.asarray(mask.values)[..., None])
+    ndim = len(_histograms.result_shape(arguments))
     indexed = [part for each in arrays for part in (each, tuple(range(each.ndim))[::-1])]
     chunks, arrays = unify_chunks(*indexed)
     names = [each.name for each in arguments]
     return da.map_blocks(
-        functools.partial(_rowwise_block, names, score, logits, target),
+        functools.partial(_rowwise_block, names, score, check, target),
         *arrays,
         drop_axis=ndim,
         chunks=tuple(chunks[axis] for axis in range(ndim, 0, -1)),
-        meta=_meta(arrays, ndim, _libraries.precision(arrays)),
+        meta=_meta(arrays, ndim, dtype),
     )
 
 
@@ -104,7 +115,7 @@ def significance(arguments: list[Histograms], test: Test, target: Target) -> lis
     """The fields of a `Significance`. One task gathers the p-values, for q-values over them all."""
     _check_options(test.score, target)
     arrays = [_whole_histograms(each) for each in arguments]
-    ndim = len(_histogram_jobs.result_shape(arguments))
+    ndim = len(_histograms.result_shape(arguments))
     indexed = [part for each in arrays for part in (each, tuple(range(each.ndim))[::-1])]
     chunks, arrays = unify_chunks(*indexed)
     table = da.map_blocks(

@@ -171,7 +171,7 @@ def drift(
     found = _core.drift(
         own,
         other,
-        *score,
+        *score[:3],
         named or [],
         "" if by is None else str(by),
         bin_choice(bins),

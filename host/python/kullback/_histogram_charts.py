@@ -44,7 +44,7 @@ def plot_comparison(
     ]
     if any(each.row_shape for each in pair):
         raise ValueError("plot_comparison: p and q must each be one histogram")
-    total = _histogram_jobs.rowwise(pair, score, False, Target("cpu", None))
+    total = _histogram_jobs.rowwise(pair, None, score, True, Target("cpu", None))
 
     keys = [] if pair[0].bins is None else _matching.bin_keys(pair[0].bins)
     keys = keys or ([] if pair[1].bins is None else _matching.bin_keys(pair[1].bins))
@@ -59,7 +59,7 @@ def plot_comparison(
     p_name, q_name = _texts(names)
     return Chart(
         _core.comparison_chart(
-            left, right, _texts(keys), ordered, p_name, q_name, total, *score, unit
+            left, right, _texts(keys), ordered, p_name, q_name, total, *score[:3], unit
         )
     )
 

@@ -24,42 +24,65 @@ class Neighbours(NamedTuple):
     indices: Any
 
 
-def result_shape(arguments: list[Histograms]) -> tuple[int, ...]:
-    p, q = arguments[0].row_shape, arguments[-1].row_shape
-    try:
-        return p if p == q else np.broadcast_shapes(p, q)
-    except ValueError:
-        raise ValueError(
-            f"divergence: the shapes do not match: p has {p} rows, which do not broadcast "
-            f"against the {q} of q"
-        ) from None
-
-
 def _with_readings(result: Any, arguments: list[Histograms]) -> Any:
     if readings := {each.name: each.reading for each in arguments if each.reading}:
         result.attrs["read"] = readings
     return result
 
 
-def rowwise(arguments: list[Histograms], score: Scoring, logits: bool, target: Target) -> Any:
-    """The entropy of one argument, or the divergence of two."""
-    shape = result_shape(arguments)
-    space = Workspace(arguments)
-    where = target.placement(space.library.stream)
-    p, *q = ((space.input(each), each.axis) for each in arguments)
-    result = space.library.empty(shape, space.dtype)
-    out = space.output(result)
+def directly(
+    given: tuple[Any, ...], mask: Any, score: Scoring, check: bool, target: Target
+) -> tuple[Any] | None:
+    """The short way for tensors, or CuPy's arrays, of one shape on one device.
+
+    Anything else, a bad row included, gives None and is left to the general way.
+    """
+    p, q = given[0], given[-1]
+    kind: type = type(p)
+    library = _libraries.direct_library(kind)
+    if library is None or type(q) is not kind or score.pseudocount:
+        return None
+    shape = p.shape
+    rows = tuple(shape)[:-1]
+    if q.shape != shape or not shape or shape[-1] < 2:
+        return None
+    if mask is not None and (type(mask) is not kind or mask.shape != rows):
+        return None
+    dtype = _libraries.result_type(p.dtype, q.dtype)
     try:
-        if q:
-            _core.divergence(p, q[0], out, *score, logits, where)
-        else:
-            _core.entropy(p, out, score.base, logits, where)
+        result, out, left, right, flags, stream = library.prepare(rows, dtype, p, q, mask)
+        right = right if len(given) == 2 else None
+        _core.rowwise(out, left, right, flags, score, check, target.placement(stream))
+    except (ValueError, BufferError):
+        return None
+    return (result,)
+
+
+def rowwise(
+    arguments: list[Histograms],
+    mask: Histograms | None,
+    score: Scoring,
+    check: bool,
+    target: Target,
+) -> Any:
+    """The entropy of one argument, or the divergence of two."""
+    shape = _histograms.result_shape(arguments)
+    dtype = _libraries.precision([each.values for each in arguments])
+    space = Workspace(arguments if mask is None else [*arguments, mask], dtype)
+    where = target.placement(space.library.stream)
+    p, q, *_ = *map(space.in_place, arguments), None
+    rows = None if mask is None else space.in_place(mask)
+    result = space.library.empty(shape, dtype)
+    try:
+        axes = arguments[0].axis, arguments[-1].axis
+        _core.rowwise(space.output(result), p, q, rows, score, check, where, *axes)
     except ValueError as error:
         raise restated(error, {each.name: each for each in arguments}, shape) from None
 
     for each in arguments:
         if each.rows is not None and shape == each.row_shape and isinstance(result, np.ndarray):
-            series = sys.modules["pandas"].Series(result, each.rows, name=score.measure, copy=False)
+            name = "entropy" if q is None else score.measure
+            series = sys.modules["pandas"].Series(result, each.rows, name=name, copy=False)
             return _with_readings(series, arguments)
     return space.library.finish(result)
 
@@ -99,7 +122,7 @@ def pairwise(arguments: list[Histograms], score: Scoring, target: Target, out: A
         exported = _writable(out, shape, space)
     left, right = space.input(p), None if q is p else space.input(q)
     try:
-        _core.pairwise(left, right, exported, *score, target.placement(space.library.stream))
+        _core.pairwise(left, right, exported, score, target.placement(space.library.stream))
     except ValueError as error:
         raise restated(error, {"p": p, "q": q}) from None
     if out is not None:
@@ -154,7 +177,7 @@ def nearest(arguments: list[Histograms], k: int, score: Scoring, target: Target)
     where = target.placement(space.library.stream)
     values, indices = search.outputs
     try:
-        _core.nearest(search.input, rows, values, indices, *score, where)
+        _core.nearest(search.input, rows, values, indices, score, where)
     except ValueError as error:
         raise restated(error, {"queries": queries, "database": database}) from None
     return search.result(database.rows)

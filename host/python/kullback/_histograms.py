@@ -9,11 +9,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kullback import _libraries, _tallies
+import numpy as np
+
+from kullback import _libraries, _tallies, _traced
 from kullback._data import Bins, Counts, Density
 from kullback._frames import Frame, frame_of, is_row_numbers, only_reading
 from kullback._host_arrays import is_instance, is_pandas, real_array
-from kullback._labels import warn
+from kullback._labels import positions_of, warn
 from kullback._libraries import NUMPY, Library
 from kullback._options import integer
 
@@ -124,11 +126,30 @@ def read(axis: int = -1, **arguments: Any) -> list[Histograms]:
             each.rows, each.names = None, each.rows
     for each in read_all:
         if each.bin_count == 1 and math.prod(each.row_shape) > 1 and axis == -1:
-            raise ValueError(
-                f"{each.name} has shape {tuple(each.values.shape)}, so each histogram would have "
-                "one bin: if its column is the histogram, flatten it or pass axis=0"
-            )
+            raise ValueError(_traced.one_bin_message(each.name, tuple(each.values.shape)))
     return read_all
+
+
+def result_shape(arguments: Sequence[Histograms]) -> tuple[int, ...]:
+    p, q = arguments[0].row_shape, arguments[-1].row_shape
+    try:
+        return p if p == q else np.broadcast_shapes(p, q)
+    except ValueError:
+        raise ValueError(_traced.broadcast_message(p, q)) from None
+
+
+def read_mask(mask: Any, arguments: Sequence[Histograms]) -> Histograms:
+    """A Series follows the labels of the rows."""
+    shape = result_shape(arguments)
+    if is_instance(mask, "dask.array", "Array"):
+        made = Histograms("mask", mask, lazy=True)
+    else:
+        made = Histograms("mask", *_libraries.recognise(mask, "mask"))
+    _traced.check_mask(made.values, shape)
+    rows = [each.rows for each in arguments if each.rows is not None and each.row_shape == shape]
+    if rows and is_instance(mask, "pandas", "Series") and not mask.index.equals(rows[0]):
+        made.values = made.values[positions_of(rows[0], mask.index, ("the result", "mask"))]
+    return made
 
 
 def check_pseudocount(pseudocount: float, *arguments: Histograms) -> None:
@@ -174,6 +195,14 @@ class Workspace:
         if library.gpu != self.library.gpu:
             library, values = self.library, self.library.upload(values)
         return library.export(values, self.library.stream)
+
+    def in_place(self, argument: Histograms) -> Any:
+        """For a call that reads every type."""
+        library = argument.library
+        values = library.readable(argument.values, self.dtype)
+        if library.gpu != self.library.gpu:
+            library, values = self.library, self.library.upload(values)
+        return library.in_place(values, self.library.stream)
 
     def output(self, array: Any) -> Any:
         return self.library.export(array, self.library.stream)

@@ -30,11 +30,12 @@ def is_pandas(value: object) -> bool:
     return is_instance(value, "pandas", "Series", "DataFrame")
 
 
-def check_tensor(tensor: Any, name: str) -> None:
+def check_tensor(tensor: Any, name: str, differentiable: bool = False) -> None:
     """Refuse a PyTorch tensor that is more, or less, than an array of real numbers."""
-    if tensor.requires_grad:
+    if tensor.requires_grad and not differentiable:
         raise ValueError(
-            f"{name} requires gradients, which kullback does not compute: pass {name}.detach()"
+            f"{name} requires gradients, which only divergence and entropy compute, of whole "
+            f"tensors: pass {name}.detach()"
         )
     if str(tensor.layout) != "torch.strided" or hasattr(tensor, "get_mask"):
         raise ValueError(f"{name} is a sparse or masked tensor: pass a dense one")
@@ -78,7 +79,10 @@ def _unwrapped(value: Any, name: str) -> Any:
     if is_instance(value, "cupy", "ndarray"):
         return value.get()
     if is_instance(value, "jax.core", "Tracer"):
-        raise ValueError(f"{name} is being traced: call kullback outside jax.jit, grad and vmap")
+        raise ValueError(
+            f"{name} is being traced, which only divergence and entropy allow, of whole arrays: "
+            "call kullback outside jax.jit, grad and vmap"
+        )
     if is_instance(value, "scipy.sparse", "sparray", "spmatrix"):
         raise ValueError(f"{name} is sparse: pass {name}.toarray()")
     if is_instance(value, "dask.dataframe", "Series", "DataFrame"):

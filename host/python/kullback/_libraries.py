@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -18,6 +19,13 @@ _DLPACK_HOST = (1, 3)  # Ordinary and pinned memory.
 _DLPACK_CUDA = (2, 13)  # Device and managed memory.
 _DLPACK_DEFAULT_STREAM = 1
 
+# The types that the engine reads in place, as it numbers them.
+_INTEGERS = [f"{sign}int{bits}" for sign in ("u", "") for bits in (8, 16, 32, 64)]
+_ELEMENTS = {
+    name: code
+    for code, name in enumerate([*_INTEGERS, "bfloat16", "float16", "float32", "float64"])
+} | {"bool": 0}
+
 _TOO_LARGE = "Use nearest, a memory-mapped `out`, or Dask arrays"
 _TOO_LARGE_TO_CONVERT = "Give all arguments one type, float32 or float64, or use Dask arrays"
 
@@ -33,6 +41,19 @@ class Library:
             _host_arrays.require_memory(array.shape, dtype, advice=_TOO_LARGE_TO_CONVERT)
         converted = array.astype(dtype, copy=False)
         return converted if converted.flags.aligned else converted.copy()
+
+    def readable(self, array: Any, dtype: str) -> Any:
+        """As it is if the engine can read it so, and otherwise as `dtype`."""
+        behaves = array.flags.aligned and array.dtype.isnative
+        return array if behaves and element_of(array.dtype) is not None else self.cast(array, dtype)
+
+    def in_place(self, array: Any, stream: int | None) -> Any:
+        """As `export`, for a readable array of any type."""
+        if array.dtype.kind != "V":
+            return self.export(array, stream)
+        # NumPy itself exports only its own types, of which bfloat16 is not one.
+        strides = tuple(each // array.itemsize for each in array.strides)
+        return array.ctypes.data, element_of(array.dtype), array.shape, strides, -1, array
 
     def dense(self, array: Any) -> Any:
         """As float64 in C order."""
@@ -97,6 +118,12 @@ class _Namespace(Library):
         with self._scope():
             return self._namespace.asarray(array, dtype=getattr(self._namespace, dtype))
 
+    def readable(self, array: Any, dtype: str) -> Any:
+        return array if element_of(array.dtype) is not None else self.cast(array, dtype)
+
+    def in_place(self, array: Any, stream: int | None) -> Any:
+        return self.export(array, stream)
+
     def dense(self, array: Any) -> Any:
         with self._scope():
             return self._contiguous(self.cast(array, "float64"))
@@ -136,11 +163,46 @@ class _Namespace(Library):
         return result
 
 
-class _Torch(_Namespace):
+def _described(tensor: Any, gpu: int) -> tuple[Any, ...]:
+    """A tensor for the engine, in a tenth of the time that DLPack takes."""
+    if tensor.is_neg():
+        tensor = tensor.resolve_neg()
+    if (element := element_of(tensor.dtype)) is None:
+        raise ValueError(f"{tensor.dtype} is not read in place")
+    return tensor.data_ptr(), element, tensor.shape, tensor.stride(), gpu, tensor
+
+
+class Torch(_Namespace):
     def __init__(self, tensor: Any, gpu: int | None) -> None:
         super().__init__(tensor, gpu, sys.modules["torch"])
         if gpu is not None:
-            self.stream = self._namespace.cuda.current_stream(gpu).cuda_stream
+            self.stream = self._namespace._C._cuda_getCurrentRawStream(gpu)
+
+    @staticmethod
+    def prepare(shape: Any, dtype: str, p: Any, q: Any, mask: Any) -> tuple[Any, ...]:
+        """A new result; it and the other three for the engine; and the stream."""
+        torch, gpu = sys.modules["torch"], p.get_device()
+        if q.get_device() != gpu or not (p.is_cuda or p.is_cpu) or p.is_cpu != q.is_cpu:
+            raise ValueError("the tensors are not on one device")
+        if mask is not None and mask.device != p.device:
+            raise ValueError("the mask is on another device")
+        result = p.new_empty(shape, dtype=getattr(torch, dtype))
+        stream = None if gpu < 0 else torch._C._cuda_getCurrentRawStream(gpu)
+        try:
+            flags = None if mask is None else _described(mask, gpu)
+            return (
+                result,
+                _described(result, gpu),
+                _described(p, gpu),
+                _described(q, gpu),
+                flags,
+                stream,
+            )
+        except RuntimeError as error:
+            raise ValueError("a tensor is not dense") from error
+
+    def in_place(self, array: Any, stream: int | None) -> Any:
+        return _described(array, array.get_device())
 
     def _scope(self) -> AbstractContextManager[Any]:
         return nullcontext() if self.gpu is None else self._namespace.cuda.device(self.gpu)
@@ -158,6 +220,18 @@ class _CuPy(_Namespace):
         super().__init__(array, gpu, sys.modules["cupy"])
         with self._scope():
             self.stream = self._namespace.cuda.get_current_stream().ptr
+
+    @staticmethod
+    def prepare(shape: Any, dtype: str, p: Any, q: Any, mask: Any) -> tuple[Any, ...]:
+        """As PyTorch's."""
+        cupy = sys.modules["cupy"]
+        with cupy.cuda.Device(p.__dlpack_device__()[1]):
+            stream = cupy.cuda.get_current_stream().ptr
+            result = cupy.empty(shape, dtype=getattr(cupy, dtype))
+            on = stream or _DLPACK_DEFAULT_STREAM
+            flags = None if mask is None else mask.__dlpack__(stream=on)
+            out = result.__dlpack__(stream=on)
+            return result, out, p.__dlpack__(stream=on), q.__dlpack__(stream=on), flags, stream
 
     def _scope(self) -> AbstractContextManager[Any]:
         scope: AbstractContextManager[Any] = self._namespace.cuda.Device(self.gpu)
@@ -197,6 +271,14 @@ class DeviceJax(_Namespace):
             return result.astype(dtype)
 
 
+@functools.cache
+def direct_library(kind: type) -> type[Torch] | type[_CuPy] | None:
+    """The library of a type of array, if it can `prepare` a call."""
+    if kind is getattr(sys.modules.get("torch"), "Tensor", None):
+        return Torch
+    return _CuPy if kind is getattr(sys.modules.get("cupy"), "ndarray", None) else None
+
+
 def _gpu_of(array: Any, name: str) -> int | None:
     try:
         kind, ordinal = array.__dlpack_device__()
@@ -211,7 +293,7 @@ def _foreign_library(array: Any, name: str) -> Library | None:
     """The library of an array that NumPy cannot stand in for."""
     if is_instance(array, "torch", "Tensor"):
         _host_arrays.check_tensor(array, name)
-        return _Torch(array, _gpu_of(array, name))
+        return Torch(array, _gpu_of(array, name))
     gpu = _gpu_of(array, name)
     if gpu is None:
         return None
@@ -261,13 +343,30 @@ def resident_doubles(value: Any, name: str) -> Any:
     return value if on_gpu and value.ndim > 0 else _host_arrays.doubles(value, name)
 
 
+@functools.cache
+def _name_of(dtype: Any) -> str:
+    return str(dtype.name if isinstance(dtype, np.dtype) else dtype).rpartition(".")[2]
+
+
 def dtype_name(array: Any) -> str:
-    dtype = array.dtype
-    # NumPy builds `dtype.name` slowly.
-    return dtype.type.__name__ if isinstance(dtype, np.dtype) else str(dtype).rpartition(".")[2]
+    return _name_of(array.dtype)
+
+
+@functools.cache
+def element_of(dtype: Any) -> int | None:
+    """The engine's number for a type that it reads in place."""
+    return _ELEMENTS.get(_name_of(dtype))
+
+
+@functools.cache
+def result_type(*dtypes: Any) -> str:
+    """float32 if all are floating types of at most 32 bits, else float64."""
+    names = map(_name_of, dtypes)
+    short = all(
+        "float" in name and name not in ("float64", "float96", "float128") for name in names
+    )
+    return "float32" if short else "float64"
 
 
 def precision(arrays: Sequence[Any]) -> str:
-    """float32 if the arrays all hold the same float type of at most 32 bits, else float64."""
-    first, *others = {dtype_name(array) for array in arrays}
-    return "float32" if not others and "float" in first and first != "float64" else "float64"
+    return result_type(*(array.dtype for array in arrays))

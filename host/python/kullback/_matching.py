@@ -127,7 +127,7 @@ def _are_identical(left: Any, right: Any) -> bool:
 
 
 def match_bins(
-    left: Histograms, right: Histograms, logits: bool = False
+    left: Histograms, right: Histograms, logits: tuple[bool, bool] = (False, False)
 ) -> tuple[Histograms, Histograms]:
     """Put two labelled arguments on the union of their bins, with the left one's bins first."""
     if left.bins is None or right.bins is None or _are_identical(left.bins, right.bins):
@@ -162,8 +162,10 @@ def match_bins(
         taken = "one bin" if places[other] == one else "different bins"
         both = f"{keys[0][one]!r} in {left.name} and {keys[1][other]!r} in {right.name}"
         warn(f"{both} are taken as {taken}")
-    union, fill = keys[0] + [keys[1][at] for at in added], -np.inf if logits else 0.0
-    return _spread(left, np.arange(len(keys[0])), union, fill), _spread(right, places, union, fill)
+    union = keys[0] + [keys[1][at] for at in added]
+    fills = [-np.inf if each else 0.0 for each in logits]
+    left = _spread(left, np.arange(len(keys[0])), union, fills[0])
+    return left, _spread(right, places, union, fills[1])
 
 
 def match_rows(left: Histograms, right: Histograms) -> Histograms:

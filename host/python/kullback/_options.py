@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     from kullback._core import ModelOptions, Parameters, Placement
 
 Truncation = tuple[float | None, float | None]
+Argument = TypeVar("Argument")
 
 
 def number(value: Any, name: str) -> float:
+    if getattr(value, "requires_grad", False):
+        raise ValueError(f"{name} must be a number, and gets no gradient")
     try:
         if not isinstance(value, str):
             return float(value)
@@ -95,11 +98,43 @@ class Scoring(NamedTuple):
     measure: str
     base: float | None
     pseudocount: float
+    p_logits: bool = False
+    q_logits: bool = False
+    temperature: float = 1.0
+
+    @property
+    def logits(self) -> tuple[bool, bool]:
+        return self.p_logits, self.q_logits
+
+    def weights_among(self, arguments: Sequence[Argument]) -> list[Argument]:
+        """Those of p and q that do not hold logits."""
+        return [each for each, logits in zip(arguments, self.logits, strict=False) if not logits]
 
 
-def scoring(measure: str, base: float | None, pseudocount: float) -> Scoring:
-    name = text(measure, "measure")
-    return Scoring(name, logarithm_base(base), number(pseudocount, "pseudocount"))
+def logit_sides(logits: object) -> tuple[bool, bool]:
+    if isinstance(logits, str):
+        if logits in ("p", "q"):
+            return logits == "p", logits == "q"
+    elif isinstance(logits, (bool, np.bool_)):
+        return bool(logits), bool(logits)
+    raise ValueError(f'logits must be True, False, "p" or "q", not {logits!r}')
+
+
+def scoring(
+    measure: str,
+    base: float | None,
+    pseudocount: float,
+    logits: object = False,
+    temperature: float = 1.0,
+) -> Scoring:
+    # Values that have their types already are the rule, and are spared a call each.
+    return Scoring(
+        measure if type(measure) is str else text(measure, "measure"),
+        base if base is None else number(base, "base"),
+        pseudocount if type(pseudocount) is float else number(pseudocount, "pseudocount"),
+        *((logits, logits) if type(logits) is bool else logit_sides(logits)),
+        temperature if type(temperature) is float else number(temperature, "temperature"),
+    )
 
 
 class Target(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakSet
 
 import numpy as np
@@ -37,9 +37,13 @@ def _read_pair(call: str, score: Scoring, **arguments: Any) -> list[Histograms]:
     left, *others = _histograms.read(**arguments)
     one_query = call == "nearest" and others and left.values.ndim == 1
     _histograms.require_matrices(call, *([] if one_query else [left]), *others)
-    matched = list(_matching.match_bins(left, others[0])) if others else [left]
+    matched = list(_matching.match_bins(left, others[0], score.logits)) if others else [left]
     _histograms.require_equal_bins(call, matched[0], matched[-1])
-    _histograms.check_pseudocount(score.pseudocount, *matched)
+    if call == "NearestIndex":
+        score = score._replace(p_logits=score.q_logits)
+    elif not others and score.p_logits != score.q_logits:
+        raise ValueError(f"{call}: with one set of rows, logits must be True or False")
+    _histograms.check_pseudocount(score.pseudocount, *score.weights_among(matched))
     return matched
 
 
@@ -66,6 +70,8 @@ def pairwise(
     *,
     base: float | None = None,
     pseudocount: float = 0.0,
+    logits: bool | Literal["p", "q"] = False,
+    temperature: float = 1.0,
     out: Any = None,
     device: str = "auto",
     threads: int | None = None,
@@ -80,7 +86,7 @@ def pairwise(
     array([[0.    , 0.1438],
            [0.1308, 0.    ]])
     """
-    score = _options.scoring(measure, base, pseudocount)
+    score = _options.scoring(measure, base, pseudocount, logits, temperature)
     arguments = _read_pair("pairwise", score, **({"p": p} if q is None else {"p": p, "q": q}))
     if any(each.lazy for each in arguments):
         from kullback import _dask_arrays
@@ -99,20 +105,23 @@ def nearest(
     *,
     base: float | None = None,
     pseudocount: float = 0.0,
+    logits: bool | Literal["p", "q"] = False,
+    temperature: float = 1.0,
     device: str = "auto",
     threads: int | None = None,
 ) -> Neighbours:
     """Find, exactly, the k rows of least D(query || row) for each query.
 
     Without a database, it searches the queries and leaves out each row itself. Ties go to the
-    lower index. The other arguments are those of `divergence`.
+    lower index. For `logits`, the queries are "p" and the database "q". The other
+    arguments are those of `divergence`.
 
     >>> import kullback as kb
     >>> values, indices = kb.nearest([[9, 1], [1, 9], [8, 2]], k=1)
     >>> indices.ravel()
     array([2, 2, 0])
     """
-    score = _options.scoring(measure, base, pseudocount)
+    score = _options.scoring(measure, base, pseudocount, logits, temperature)
     given = {"queries": queries} | ({} if database is None else {"database": database})
     arguments = _read_pair("nearest", score, **given)
     if any(each.lazy for each in arguments):
@@ -141,10 +150,12 @@ class NearestIndex:
         *,
         base: float | None = None,
         pseudocount: float = 0.0,
+        logits: bool | Literal["p", "q"] = False,
+        temperature: float = 1.0,
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self._score = _options.scoring(measure, base, pseudocount)
+        self._score = _options.scoring(measure, base, pseudocount, logits, temperature)
         (rows,) = _read_pair("NearestIndex", self._score, database=database)
         self._refuse_lazy(rows)
         space = Workspace([rows])
@@ -157,7 +168,7 @@ class NearestIndex:
         self._outline = replace(rows, values=np.empty((0, rows.bin_count), self.dtype))
         exported, where = space.input(rows), self._target.placement(space.library.stream)
         try:
-            self._prepared = _core.PreparedDatabase(exported, *self._score, where)
+            self._prepared = _core.PreparedDatabase(exported, self._score, where)
         except ValueError as error:
             raise restated(error, {"database": rows}) from None
 
@@ -172,7 +183,7 @@ class NearestIndex:
         self._refuse_lazy(asked)
         if asked.values.ndim != 1:
             _histograms.require_matrices("nearest", asked)
-        outline, asked = _matching.match_bins(self._outline, asked)
+        outline, asked = _matching.match_bins(self._outline, asked, self._score.logits[::-1])
         if outline.bin_count != self.shape[1]:
             raise ValueError(
                 f"nearest: the queries have the bin {outline.bins[self.shape[1]]!r}, which the "

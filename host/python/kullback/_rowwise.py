@@ -2,12 +2,67 @@
 
 from __future__ import annotations
 
-from typing import Any
+import sys
+from collections.abc import Sequence
+from typing import Any, Literal
 
-from kullback import _histogram_jobs, _histograms, _matching, _options
+import numpy as np
+
+from kullback import _histogram_jobs, _histograms, _libraries, _matching, _options
 from kullback._core import plain_divergence, plain_entropy
 from kullback._histograms import Histograms
-from kullback._options import Target
+from kullback._options import Scoring, Target
+
+
+def _framework_of(given: Sequence[Any], check: bool) -> Any:
+    """The module that makes the call an operation of PyTorch or JAX, where it must be one."""
+    torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
+    for each in given:
+        if torch is not None and isinstance(each, torch.Tensor):
+            import kullback._torch as operators
+
+            return operators if operators.is_tracked(given) else None
+    for each in given if jax is not None else ():
+        # On a GPU, only JAX can order its later work after a call that does not wait.
+        if isinstance(each, sys.modules["jax"].Array) and (
+            isinstance(each, sys.modules["jax"].core.Tracer)
+            or not (check or _libraries.is_at_hand(each))
+        ):
+            import kullback._jax as callbacks
+
+            return callbacks
+    return None
+
+
+def _rowwise(
+    given: tuple[Any, ...], mask: Any, axis: int, score: Scoring, check: bool, target: Target
+) -> Any:
+    """The entropy of one argument, or the divergence of two."""
+    if check is not True and check is not False:
+        check = _options.flag(check, "check")
+    if framework := _framework_of(given if mask is None else (*given, mask), check):
+        return framework.rowwise(given, mask, axis, score, check, target)
+    if axis == -1 and (found := _histogram_jobs.directly(given, mask, score, check, target)):
+        return found[0]
+
+    arguments = _histograms.read(axis, **dict(zip("pq", given, strict=False)))
+    if len(arguments) == 2:
+        left, right = _matching.match_bins(arguments[0], arguments[1], score.logits)
+        arguments = [left, _matching.match_rows(left, right)]
+        _histograms.require_equal_bins("divergence", *arguments)
+        _histograms.check_pseudocount(score.pseudocount, *score.weights_among(arguments))
+    rows = None if mask is None else _histograms.read_mask(mask, arguments)
+    if any(each.lazy for each in arguments) or (rows is not None and rows.lazy):
+        from kullback import _dask_arrays
+
+        return _dask_arrays.rowwise(arguments, rows, score, check, target)
+    return _histogram_jobs.rowwise(arguments, rows, score, check, target)
+
+
+def _is_plain(p: Any, axis: int, temperature: float, mask: Any, check: bool, threads: Any) -> bool:
+    """Whether the call may be one for the engine's shortest way in."""
+    usual = mask is None and check is True and threads is None
+    return type(p) is np.ndarray and usual and axis == -1 and temperature == 1
 
 
 def divergence(
@@ -18,11 +73,16 @@ def divergence(
     base: float | None = None,
     axis: int = -1,
     pseudocount: float = 0.0,
-    logits: bool = False,
+    logits: bool | Literal["p", "q"] = False,
+    temperature: float = 1.0,
+    mask: Any = None,
+    check: bool = True,
     device: str = "auto",
     threads: int | None = None,
 ) -> Any:
     """Return D(p || q) for each pair of histograms, in the caller's kind of array.
+
+    PyTorch and JAX can differentiate it by either side, compile it and map it.
 
     Args:
         p: The data: non-negative weights, which are divided by their sum along `axis`.
@@ -30,8 +90,14 @@ def divergence(
         measure: A name from `measures()`.
         base: Of the logarithm. None gives nats, and 2 gives bits.
         axis: The axis of bins. A vector is one histogram whatever the axis.
-        pseudocount: Added to every bin of both sides before normalising.
-        logits: Whether the rows hold logits or log-probabilities. -inf is an empty bin.
+        pseudocount: Added to every bin of weights before normalising.
+        logits: Whether the rows hold logits or log-probabilities, or "p" or "q" if only that
+            side's do. -inf is an empty bin.
+        temperature: Divides the logits. The result is not multiplied by its square.
+        mask: Of the result's shape. Where it is false the row is not read, and its result and
+            gradient are 0.
+        check: If False, a bad row gives NaN and a call on device arrays does not wait. Traced and
+            captured calls always behave so.
         device: "auto", "cpu", "cuda", "cuda:N" or "reference".
         threads: CPU threads for this call; see `set_threads`.
 
@@ -39,7 +105,7 @@ def divergence(
     >>> kb.divergence([[1, 1], [1, 3], [0, 5]], [1, 3]).round(4)
     array([0.1438, 0.    , 0.2877])
     """
-    if axis == -1 and threads is None:
+    if _is_plain(p, axis, temperature, mask, check, threads):
         try:
             value = plain_divergence(p, q, measure, base, pseudocount, logits, device)
         except TypeError:
@@ -48,19 +114,8 @@ def divergence(
             if pseudocount:
                 _histograms.check_pseudocount(pseudocount, Histograms("p", p), Histograms("q", q))
             return value
-
-    score = _options.scoring(measure, base, pseudocount)
-    logits = _options.flag(logits, "logits")
-    left, right = _histograms.read(axis, p=p, q=q)
-    left, right = _matching.match_bins(left, right, logits)
-    right = _matching.match_rows(left, right)
-    _histograms.require_equal_bins("divergence", left, right)
-    _histograms.check_pseudocount(0 if logits else score.pseudocount, left, right)
-    if left.lazy or right.lazy:
-        from kullback import _dask_arrays
-
-        return _dask_arrays.rowwise([left, right], score, logits, Target(device, threads))
-    return _histogram_jobs.rowwise([left, right], score, logits, Target(device, threads))
+    score = _options.scoring(measure, base, pseudocount, logits, temperature)
+    return _rowwise((p, q), mask, axis, score, check, Target(device, threads))
 
 
 def entropy(
@@ -68,7 +123,10 @@ def entropy(
     *,
     base: float | None = None,
     axis: int = -1,
-    logits: bool = False,
+    logits: bool | Literal["p"] = False,
+    temperature: float = 1.0,
+    mask: Any = None,
+    check: bool = True,
     device: str = "auto",
     threads: int | None = None,
 ) -> Any:
@@ -78,14 +136,15 @@ def entropy(
     >>> kb.entropy([[1, 1, 1, 1], [2, 2, 0, 0]], base=2).round(12)
     array([2., 1.])
     """
-    score = _options.scoring("entropy", base, 0)
-    logits = _options.flag(logits, "logits")
-    plain = p is not None and axis == -1 and threads is None
-    if plain and (value := plain_entropy(p, score.base, logits, str(device))) is not None:
+    score = _options.scoring("entropy", base, 0.0, logits, temperature)
+    if score.q_logits and not score.p_logits:
+        raise ValueError("entropy has no q: logits must be True or False")
+    if (
+        _is_plain(p, axis, temperature, mask, check, threads)
+        and (value := plain_entropy(p, score.base, score.p_logits, str(device))) is not None
+    ):
         return value
-    arguments = _histograms.read(axis, p=p)
-    if arguments[0].lazy:
-        from kullback import _dask_arrays
-
-        return _dask_arrays.rowwise(arguments, score, logits, Target(device, threads))
-    return _histogram_jobs.rowwise(arguments, score, logits, Target(device, threads))
+    score = Scoring(
+        "cross_entropy", score.base, 0.0, score.p_logits, score.p_logits, score.temperature
+    )
+    return _rowwise((p,), mask, axis, score, check, Target(device, threads))

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kullback import _core
-from kullback._histogram_jobs import result_shape
-from kullback._histograms import Histograms, Workspace
+from kullback._histograms import Histograms, Workspace, result_shape
 from kullback._options import Scoring, Target
 from kullback._places import restated
 
@@ -30,7 +29,7 @@ def stacked(arguments: list[Histograms], test: Test, target: Target, q_values: b
     table = space.library.empty((FIELDS, *shape), "float64")
     try:
         _core.significance(
-            p, q, space.output(table), *test.score, test.model, test.seed, q_values, where
+            p, q, space.output(table), test.score, test.model, test.seed, q_values, where
         )
     except ValueError as error:
         raise restated(error, {each.name: each for each in arguments}, shape) from None

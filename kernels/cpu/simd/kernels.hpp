@@ -12,7 +12,8 @@ class cpu_histograms final : public histogram_kernels<T> {
  public:
   explicit cpu_histograms(const context_options& options) : options_(options) {}
 
-  void rowwise(const rowwise_job<T>& job) override;
+  void rowwise(const rowwise_job& job) override;
+  void gradient(const gradient_job& job) override;
   void pairwise(const pairwise_job<T>& job) override;
   std::unique_ptr<prepared_database<T>> prepare(const database_job<T>& job) override;
 

@@ -1,187 +1,178 @@
 #pragma once
 
-#include <cuda_pipeline_primitives.h>
-
+#include "kernels/cuda/group.cuh"
 #include "kernels/cuda/loader/tile_shape.hpp"
-#include "kernels/cuda/packing.hpp"
-#include "kernels/math/scalar.hpp"
+#include "kernels/elements.hpp"
 
-// A block copies its tile to shared memory in the order that it lies in global memory, so loads
-// coalesce whatever the row length and strides. The copy is of the computed type T, whatever the
-// stored one, and every later pass reads it.
+// A tile is copied to shared memory, where every later pass reads it. Contiguous values go 16
+// aligned bytes at a time, and so land as far from a multiple of 16 as they lay. Threads then take
+// them one by one, so neither the speed of the copy nor the order of a sum depends on alignment.
 
 namespace kullback::cuda {
 
-/// The widest load: four floats or two doubles. Eight of them fill the banks of shared memory.
-template <class T>
-struct alignas(16) quad {
-  static constexpr int size = 16 / sizeof(T);
-  T values[size];
-};
+inline constexpr int piece_bytes = 16;
 
-/// How a block's threads and shared memory are divided among rows.
-struct tile_layout {
-  int log2_group;  ///< Of the threads that share a row.
-  int rows;
-  int pitch;  ///< Values from row to row.
+__device__ __forceinline__ char* dynamic_shared_memory() {
+  extern __shared__ uint4 shared_pieces[];
+  return reinterpret_cast<char*>(shared_pieces);
+}
 
-  template <class T>
-  static tile_layout of(tile_shape<T> shape, int bins, bool by_column) {
-    const unsigned group = shape.group(bins);
-    // An odd number of quads starts any eight neighbouring rows in different banks.
-    const int quads = ceil_div(bins, quad<T>::size) | (group < 8 || by_column ? 1 : 0);
-    return {std::countr_zero(group), shape.rows(bins), quads * quad<T>::size};
-  }
+__device__ __forceinline__ unsigned skew_of(const void* address) {
+  return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(address)) % piece_bytes;
+}
 
-  /// The row of a group of threads. Eight threads read together, so where they span several groups,
-  /// those take rows as far apart as a group is wide.
-  __device__ int row_of(int group) const {
-    const int spread = (group & 7) << math::min(log2_group, 3);
-    return (group & ~7) | (spread & 7) | spread >> 3;
-  }
-  constexpr int values() const { return rows * pitch; }
-};
+/// Starts copying the first bytes of an aligned piece.
+__device__ __forceinline__ void copy_piece(unsigned target, const char* source, int bytes) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target), "l"(source),
+               "r"(bytes)
+               : "memory");
+#else
+  char* const piece = static_cast<char*>(__cvta_shared_to_generic(target));
+  if (bytes == piece_bytes)
+    *reinterpret_cast<uint4*>(piece) = *reinterpret_cast<const uint4*>(source);
+  for (int byte = 0; byte < bytes % piece_bytes; ++byte) piece[byte] = source[byte];
+#endif
+}
+
+/// Starts copying bytes to memory + skew_of(source), shared among `copiers` threads, of which this
+/// is number `rank`. There must be some. It reads from the start of the first piece, and nothing
+/// beyond the last byte.
+__device__ __forceinline__ void copy_span(char* memory, const char* source, int bytes, int rank,
+                                          int copiers) {
+  const int step = copiers * piece_bytes;
+  // Neighbours take the two halves of a sector.
+  const int half = static_cast<int>(reinterpret_cast<std::uintptr_t>(source)) & piece_bytes;
+  const int first = (rank * piece_bytes - half) & (step - 1);
+  int left = skew_of(source) + bytes - first;
+  unsigned target = static_cast<unsigned>(__cvta_generic_to_shared(memory)) + first;
+  source += first - static_cast<int>(skew_of(source));
+  const auto copy = [&]<int Pieces>(std::integral_constant<int, Pieces>) {
+#pragma unroll 1
+    for (; left >= (Pieces - 1) * step + piece_bytes; left -= Pieces * step) {
+#pragma unroll
+      for (int k = 0; k < Pieces; ++k, target += step, source += step)
+        copy_piece(target, source, piece_bytes);
+    }
+  };
+  copy(std::integral_constant<int, 4>());
+  copy(std::integral_constant<int, 1>());
+  if (left > 0) copy_piece(target, source, left);
+}
+
+/// Completes the copies of a tile.
+template <class Group>
+__device__ __forceinline__ void await_copies(const Group& threads) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  threads.synchronize();
+}
 
 /// How one input's tiles are copied.
 struct copy_plan {
-  enum kind { quads, dense_values, strided_values, columns };
+  enum kind {
+    one_span,  ///< Rows that follow one another, or a single one.
+    row_spans,
+    gathered,  ///< Any other type or strides: each thread converts its own values.
+  };
 
   kind order;
-  unsigned across;   ///< The threads side by side along a row, or for `columns` down a column.
-  unsigned down;     ///< How many such lines the block's threads make.
-  unsigned inverse;  ///< 2^31 / across, rounded up, to divide by.
+  int pitch;         ///< Values from row to row.
+  int bytes;         ///< Of a tile in shared memory.
+  int log2_copiers;  ///< Of a row's span.
+  bool aligned;      ///< Each of those starts on a piece.
 
-  template <class T, class Stored>
-  static copy_plan of(matrix_view<const Stored> view, tile_layout layout) {
-    constexpr int width = quad<T>::size;
-    const unsigned threads = layout.rows << layout.log2_group;
-    const auto plan = [&](kind order, unsigned across) {
-      return copy_plan{order, across, threads / across,
-                       static_cast<unsigned>(ceil_div(1LL << 31, across))};
-    };
-    if (view.column_stride == 1 && view.row_stride % width == 0 &&
-        reinterpret_cast<std::uintptr_t>(view.data) % sizeof(quad<T>) == 0 &&
-        (layout.rows == 1 || view.columns % width == 0)) {
-      // Unless eight threads always share a row, some take the padding, so that banks never clash.
-      const unsigned run = view.columns % (8 * width) == 0 ? view.columns : layout.pitch;
-      return plan(quads, layout.rows == 1 ? threads : std::min(run / width, threads));
+  /// For rows, or chunks, of this many bins, each of which so many threads share.
+  template <class T>
+  static copy_plan of(const any_input& view, int bins, int sharers, const tuning& tuned) {
+    constexpr int piece = piece_bytes / sizeof(T);
+    const int rows = std::max(1, 32 / sharers);
+    if (view.type != element_of<T>() || view.column_stride != 1) {
+      const int pitch = rows == 1 ? bins : (ceil_div(bins, sharers) | 1) * sharers;
+      return {gathered, pitch, static_cast<int>(round_up(rows * pitch * sizeof(T), piece_bytes))};
     }
-    if (layout.rows == 1) return plan(strided_values, threads);
-    if (lies_by_column(view)) return plan(columns, std::min<unsigned>(layout.rows, threads / 8));
-    if (view.column_stride == 1 && view.row_stride == view.columns)
-      return plan(dense_values, view.columns);
-    return plan(strided_values, std::min<unsigned>(view.columns, threads));
+    // Rows of whole pieces would start in too few banks.
+    if (rows == 1 || (view.row_stride == bins && bins % piece != 0))
+      return {one_span, bins, static_cast<int>(ceil_div(rows * bins, piece) + 1) * piece_bytes};
+    const bool aligned = view.row_stride % piece == 0 &&
+                         reinterpret_cast<std::uintptr_t>(view.data) % piece_bytes == 0;
+    const int unit = std::max(sharers, piece);
+    const int pitch = (ceil_div(bins + (aligned ? 0 : piece - 1), unit) | 1) * unit;
+    const unsigned copiers = std::max<std::int64_t>(sharers, tuned.row_least_copiers);
+    return {row_spans, pitch, static_cast<int>(rows * pitch * sizeof(T)), std::countr_zero(copiers),
+            aligned};
   }
-
-  __device__ int line_of(unsigned index) const { return __umulhi(2 * index, inverse); }
 };
 
-template <int Width, class T, class Stored>
-__device__ __forceinline__ void copy_values(T* target, const Stored* source) {
-  if constexpr (std::is_same_v<T, Stored>) {
-    __pipeline_memcpy_async(target, source, Width * sizeof(T));
-  } else {
-    for (int at = 0; at < Width; ++at) target[at] = static_cast<T>(source[at]);
-  }
-}
-
-/// Turns an index into `count` values from `start`, a power of two, so that runs of indices begin
-/// on a sector.
+/// Converts `count` values, which go `step` apart. It loads several before it converts any, so that
+/// their latencies overlap.
 template <class T>
-__device__ __forceinline__ int aligned(unsigned index, unsigned count, const T* start) {
-  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(start) % 32 / sizeof(T));
-  return (index - skew) & (count - 1);
+__device__ __noinline__ void gather(unsigned target_offset, int step, element type,
+                                    const void* first, std::int64_t stride, int count) {
+  T* target = reinterpret_cast<T*>(dynamic_shared_memory() + target_offset);
+  visit_element(type, [&]<class Stored>(Stored) {
+    const auto* source = static_cast<const Stored*>(first);
+    const auto copy = [&]<int Batch>(std::integral_constant<int, Batch>, std::int64_t from,
+                                     int to) {
+#pragma unroll 1
+      for (; count >= Batch; count -= Batch) {
+        Stored values[Batch];
+#pragma unroll
+        for (int k = 0; k < Batch; ++k, source += from) values[k] = *source;
+#pragma unroll
+        for (int k = 0; k < Batch; ++k, target += to) *target = widened<T>(values[k]);
+      }
+    };
+    // A block that shares a contiguous row has every offset a constant.
+    constexpr int block = largest_row_block;
+    if (step == block && stride == block)
+      copy(std::integral_constant < int, sizeof(Stored) < 8 ? 10 : 5 > (), block, block);
+    copy(std::integral_constant<int, 4>(), stride, step);
+    copy(std::integral_constant<int, 1>(), stride, step);
+  });
 }
 
-/// A thread keeps its place in the row and goes down the rows, so that each copy costs two
-/// additions.
-template <int Width, class T, class Stored>
-__device__ __forceinline__ void copy_rows(T* target, matrix_view<const Stored> source,
-                                          copy_plan plan, int pitch) {
-  const int rows = source.rows, bins = source.columns, top = plan.line_of(threadIdx.x);
-  if (top >= plan.down) return;
-#pragma unroll 1
-  for (int bin = (threadIdx.x - top * plan.across) * Width; bin < bins;
-       bin += plan.across * Width) {
-    const Stored* next = &source(top, bin);
-#pragma unroll 1
-    for (int row = top; row < rows; row += plan.down, next += plan.down * source.row_stride)
-      copy_values<Width>(target + row * pitch + bin, next);
+/// The rows and bins of an input that a tile holds.
+struct tile_place {
+  std::int64_t row, bin;
+  int rows, bins;
+};
+
+/// Starts copying a tile, and returns where the row of the thread's group will lie.
+template <class T>
+__device__ __forceinline__ T* stage(char* memory, const any_input& input, const tile_place& place,
+                                    const copy_plan& plan, const group& threads) {
+  const int own_row = lane_index() >> threads.log2_size();
+  char* const own = memory + own_row * plan.pitch * sizeof(T);
+  if (plan.order == copy_plan::gathered) {
+    const int count = (place.bins - threads.rank() + threads.size() - 1) >> threads.log2_size();
+    gather<T>(own - dynamic_shared_memory() + threads.rank() * sizeof(T), threads.size(),
+              input.type, input.address(place.row + own_row, place.bin + threads.rank()),
+              input.column_stride * threads.size(), own_row < place.rows ? count : 0);
+    return reinterpret_cast<T*>(own);
   }
-}
-
-/// Rows that follow one another but do not begin on quads.
-template <class T, class Stored>
-__device__ __forceinline__ void copy_dense(T* target, matrix_view<const Stored> source,
-                                           copy_plan plan, int pitch) {
-  const int count = static_cast<int>(source.rows) * plan.across, padding = pitch - plan.across;
-#pragma unroll 2
-  for (int index = aligned(threadIdx.x, blockDim.x, source.data); index < count;
-       index += blockDim.x) {
-    copy_values<1>(target + index + plan.line_of(index) * padding, source.data + index);
+  const T* const corner =
+      static_cast<const T*>(input.data) + place.row * input.row_stride + place.bin;
+  if (threads.size() >= 32 || plan.order == copy_plan::one_span) {
+    const int values = place.rows * place.bins;
+    const auto copy = [&](int rank, int copiers) {
+      copy_span(memory, reinterpret_cast<const char*>(corner), values * sizeof(T), rank, copiers);
+    };
+    // Apart, so that a warp's offsets are constants.
+    if (values > 0)
+      threads.spans_warps() ? copy(threads.rank(), threads.size()) : copy(lane_index(), 32);
+    return reinterpret_cast<T*>(own + skew_of(corner));
   }
-}
-
-/// A quad's worth of neighbouring threads share a row, and the rest go down the columns. A warp
-/// thus reads whole sectors from a few columns, and writes each bank once.
-template <class T, class Stored>
-__device__ __forceinline__ void copy_columns(T* target, matrix_view<const Stored> source,
-                                             copy_plan plan, tile_layout layout) {
-  constexpr int width = quad<T>::size;
-  const int rows = source.rows, bins = source.columns;
-  const int first_bin = plan.line_of(threadIdx.x / width) * width + threadIdx.x % width;
-  // `down` is a multiple of 8, so all of a thread's columns begin alike within a sector.
-  const Stored* const column = &source(0, first_bin);
+  const int copiers = 1 << plan.log2_copiers;
 #pragma unroll 1
-  for (int place = threadIdx.x / width & (plan.across - 1); place < layout.rows;
-       place += plan.across) {
-    const int row = aligned(place, layout.rows, column);
-    const Stored* next = column + row * source.row_stride;
-#pragma unroll 1
-    for (int bin = row < rows ? first_bin : bins; bin < bins;
-         bin += plan.down, next += plan.down * source.column_stride) {
-      copy_values<1>(target + row * layout.pitch + bin, next);
-    }
+  for (int row = lane_index() >> plan.log2_copiers; row < place.rows;
+       row += 32 >> plan.log2_copiers) {
+    copy_span(memory + row * plan.pitch * sizeof(T),
+              reinterpret_cast<const char*>(corner + row * input.row_stride),
+              place.bins * sizeof(T), lane_index() & (copiers - 1), copiers);
   }
-}
-
-template <class T, class Stored>
-__device__ __forceinline__ void copy_one_row(T* target, vector_view<const Stored> source,
-                                             copy_plan plan) {
-  constexpr int width = quad<T>::size;
-  const int bins = source.size, in_quads = plan.order == copy_plan::quads ? bins & -width : 0;
-#pragma unroll 1
-  for (int bin = threadIdx.x * width; bin < in_quads; bin += blockDim.x * width)
-    copy_values<width>(target + bin, source.data + bin);
-#pragma unroll 1
-  for (int bin = in_quads + aligned(threadIdx.x, blockDim.x, source.data); bin < bins;
-       bin += blockDim.x) {
-    copy_values<1>(target + bin, &source[bin]);
-  }
-}
-
-/// Starts copying a tile. `await_tiles` completes it.
-template <class T, class Stored>
-__device__ __forceinline__ void stage(T* target, matrix_view<const Stored> source, copy_plan plan,
-                                      tile_layout layout) {
-  if (layout.rows == 1) {
-    copy_one_row(target, source.row(0), plan);
-  } else if (plan.order == copy_plan::quads) {
-    source.column_stride = 1;  // It is already, but now the compiler knows.
-    copy_rows<quad<T>::size>(target, source, plan, layout.pitch);
-  } else if (plan.order == copy_plan::dense_values) {
-    copy_dense(target, source, plan, layout.pitch);
-  } else if (plan.order == copy_plan::columns) {
-    copy_columns(target, source, plan, layout);
-  } else {
-    copy_rows<1>(target, source, plan, layout.pitch);
-  }
-}
-
-__device__ __forceinline__ void await_tiles() {
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
-  __syncthreads();
+  return reinterpret_cast<T*>(own + skew_of(corner + own_row * input.row_stride));
 }
 
 }  // namespace kullback::cuda

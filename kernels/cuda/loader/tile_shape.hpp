@@ -8,28 +8,30 @@
 
 namespace kullback::cuda {
 
-/// What a block holds of each input: whole rows, or one chunk of a longer row.
+/// A tile is what a warp holds of each input, in whole rows, or what a block holds of one row.
 template <class T>
 struct tile_shape {
-  int threads;
-  int values;
+  int threads;  ///< The most in a block.
+  int thread_values;
+  int values;  ///< The most of one row.
 
+  // Rows just over a power of two half fill their threads, so the most is somewhat more than that.
   explicit tile_shape(const tuning& tuned)
-      : threads(static_cast<int>(tuned.row_block_threads)),
-        values(static_cast<int>(
-            std::min(tuned.row_block_threads * tuned.row_thread_bytes, largest_row_tile_bytes) /
-            sizeof(T))) {}
+      : threads(std::min(static_cast<int>(tuned.row_block_threads), largest_row_block)),
+        thread_values(static_cast<int>(tuned.row_thread_bytes * 21 / 16 / sizeof(T))),
+        values(threads * thread_values) {}
 
   /// The threads that share a row.
   int group(std::int64_t bins) const {
     return static_cast<int>(
-        std::bit_ceil<unsigned>(ceil_div(std::min<std::int64_t>(bins, values), values / threads)));
+        std::bit_ceil<unsigned>(ceil_div(std::min<std::int64_t>(bins, values), thread_values)));
   }
-  int rows(std::int64_t bins) const { return threads / group(bins); }
-  /// A longer row goes in chunks of equal length, in whole cache lines.
-  int chunk_bins(std::int64_t bins) const {
-    return static_cast<int>(round_up(ceil_div(bins, ceil_div(bins, values)), 32));
-  }
+  int rows(std::int64_t bins) const { return std::max(1, 32 / group(bins)); }
 };
+
+/// The length of the fewest equal parts of at most `most` bins, in whole cache lines.
+inline std::int64_t equal_parts(std::int64_t bins, std::int64_t most) {
+  return round_up(ceil_div(bins, ceil_div(bins, most)), 32);
+}
 
 }  // namespace kullback::cuda

@@ -24,8 +24,8 @@ class pairwise_call {
         layout_(operand_layout::exact(sizeof(T), facts_.centred_features * job.p.columns)),
         out_(job.out),
         finish_(measure::finisher::of(job)),
-        upper_only_(facts_.symmetric && same_rows(job.p, job.q)) {
-    const bool same = same_rows(job.p, job.q);
+        upper_only_(facts_.symmetric && job.has_one_input()) {
+    const bool same = job.has_one_input();
     auto* findings = kept.findings.reserve<call_findings>(1);
     const unchecked_rows<T> p(kept, kept.p, "p", job.p, job, &findings->p);
     const auto q = same ? p : unchecked_rows<T>(kept, kept.q, "q", job.q, job, &findings->q);

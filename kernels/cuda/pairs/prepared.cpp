@@ -12,7 +12,7 @@ unchecked_rows<T>::unchecked_rows(workspace& kept, row_memory& memory, std::stri
     : kept_(kept),
       argument_(argument),
       values_(values),
-      format_(rules.format),
+      format_(rules.format_of(argument)),
       rows_{.rows = values.rows, .bins = values.columns} {
   const device& gpu = *kept.gpu;
   stored_rows<T>& rows = rows_;
@@ -37,9 +37,11 @@ unchecked_rows<T>::unchecked_rows(workspace& kept, row_memory& memory, std::stri
       gpu.report_progress(first, rows.rows);
     }
     kept.inputs.wait();
-    if (lies_by_column(piece)) piece = pack_rows(gpu, piece, masses + first * rows.bins, rows.bins);
-    rowwise::launch<T>::store(gpu, {rules, piece, piece, {}}, masses + first * rows.bins,
-                              kept.summaries, {&findings->lowest_bad_row, first});
+    if (lies_by_column(piece))
+      piece = pack_rows(gpu, piece, masses + first * rows.bins, rows.bins).template as<const T>();
+    rowwise::launch<T>::store(gpu, rules.measure, piece, rules.format_of(argument),
+                              masses + first * rows.bins, kept.summaries,
+                              {&findings->lowest_bad_row, first});
   }
   if (keeps_logs) {
     auto* empty_bins = memory.empty_bins.reserve<std::uint32_t>(rows.rows * rows.words());

@@ -104,7 +104,7 @@ class cuda_significance final : public significance_kernels {
     vector_view<const double> values = rows.row(row);
     if (values.device != host_memory) {
       double* const packed = results_.reserve<double>(values.size);
-      pack_rows<double>(*gpu_, rows.slice(row, 1), packed, values.size);
+      pack_rows(*gpu_, rows.slice(row, 1), packed, values.size);
       fetched_.resize(values.size);
       gpu_->copy(fetched_.data(), packed, values.size);
       gpu_->synchronize();

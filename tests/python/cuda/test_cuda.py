@@ -1,3 +1,6 @@
+import ctypes
+from types import FunctionType
+
 import numpy as np
 import pytest
 
@@ -60,6 +63,32 @@ def test_integers_out_and_errors_on_the_device(cupy):
         kb.entropy(cupy.asarray([[1.0, 2.0], [-1.0, 2.0]]))
     with pytest.raises(ValueError, match="on cuda:0, but the device is cpu"):
         kb.entropy(p, device="cpu")
+
+
+def test_an_unchecked_call_on_any_types_only_enqueues(cupy):
+    p, q, mask = P.astype(np.float16), Q.astype(np.float32), np.arange(9) % 3
+    q[:2] = np.nan
+    options = {"logits": True, "temperature": 2, "check": False}
+    arrays = [cupy.asarray(each) for each in (p, q, mask)]
+    waits = getattr(ctypes.CDLL(None), "gpusimCounter", lambda _: 0)
+    if not isinstance(waits, FunctionType):
+        waits.restype = ctypes.c_double
+    with cupy.side_stream():
+        before = waits(b"waits")
+        found = kb.divergence(*arrays[:2], mask=arrays[2], **options)
+        assert waits(b"waits") == before
+        exact = kb.divergence(p, q, mask=mask, device="reference", **options)
+        assert_within_bound(found.get(), exact)
+
+
+def test_gradients_of_host_tensors_on_the_gpu():
+    torch = pytest.importorskip("torch")
+    p, q = (torch.tensor(each, dtype=torch.float32, requires_grad=True) for each in (P, Q))
+    found, exact = (
+        torch.autograd.grad(kb.divergence(p, q, "js", logits="q", device=device).sum(), (p, q))
+        for device in ("cuda", "reference")
+    )
+    torch.testing.assert_close(found, exact)
 
 
 def test_a_read_only_array_is_read_but_never_written(cupy):

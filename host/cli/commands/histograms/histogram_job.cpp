@@ -10,11 +10,12 @@ namespace kullback::cli {
 namespace {
 
 /// Turns a row into the shares that the measure sees.
-void normalise(std::vector<double>& row, const divergence_options& options) {
+void normalise(std::vector<double>& row, const divergence_options& options, bool logits) {
   const double largest = *std::max_element(row.begin(), row.end());
   long double total = 0;
   for (double& value : row) {
-    total += value = options.logits ? std::exp(value - largest) : value + options.pseudocount;
+    total += value =
+        logits ? std::exp((value - largest) / options.temperature) : value + options.pseudocount;
   }
   for (double& value : row) value = static_cast<double>(value / total);
 }
@@ -43,7 +44,7 @@ histogram_job::histogram_job(session& session) : session_(session) {
   files_ = io::read_histograms(args.inputs, session.reading(), wanted);
   for (const io::histograms& file : files_) {
     session.add_reading(file.source, file.reading);
-    if (args.pseudocount == 0 || wanted.logits) continue;
+    if (args.pseudocount == 0 || (&file == &p() ? wanted.logits.p : wanted.logits.q)) continue;
     std::vector<double> scratch;
     const std::string warning =
         check_pseudocount(file.weights.view(0, std::min<std::int64_t>(file.rows(), 8), scratch),
@@ -54,7 +55,7 @@ histogram_job::histogram_job(session& session) : session_(session) {
 
 divergence_options histogram_job::options() const {
   const arguments& args = session_.args();
-  return {args.measure, args.base, args.pseudocount, args.histograms.logits};
+  return {args.measure, args.base, args.pseudocount, args.histograms.logits, args.temperature};
 }
 
 void histogram_job::refuse_row(const fault& found) {
@@ -82,8 +83,8 @@ histogram_job::pair_detail histogram_job::detail(std::int64_t p_row, std::int64_
   pair_detail pair{p().weights.row(p_row), q().weights.row(q_row), std::vector<double>(bins)};
   contributions({pair.p.data(), bins}, {pair.q.data(), bins}, {pair.contributions.data(), bins},
                 options());
-  normalise(pair.p, options());
-  normalise(pair.q, options());
+  normalise(pair.p, options(), options().logits.p);
+  normalise(pair.q, options(), options().logits.q);
   return pair;
 }
 

@@ -38,7 +38,9 @@ class nearest_command {
                const divergence_options options = job_.options();
                const auto sink = [&](const auto& block) { take(stream, block); };
                return nearest(session_.engine(), queries, database, k_, sink,
-                              {options.measure, options.base, options.pseudocount}, blocks);
+                              {options.measure, options.base, options.pseudocount, options.logits,
+                               options.temperature},
+                              blocks);
              });
     stream.finish([&](json_writer& json) { write_rest(json); });
     session_.print(table_.str());

@@ -38,12 +38,10 @@ class pairwise_command {
         to.out.require_room((to.form == format::npy ? sizeof(T) : 2.0) * rows_ * columns_,
                             "use a larger disk, or nearest, which keeps only the closest rows");
       }
-      const divergence_options options = job_.options();
       const auto sink = [&](const result_block<T>& band) {
         take(stream, band.first_row, band.values);
       };
-      return pairwise(session_.engine(), p, q, sink,
-                      {options.measure, options.base, options.pseudocount}, blocks);
+      return pairwise(session_.engine(), p, q, sink, job_.options(), blocks);
     });
     stream.finish([&](json_writer& json) {
       if (!job_.p().names.empty()) json.key("rows").texts(job_.p().names);

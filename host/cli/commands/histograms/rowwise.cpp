@@ -28,9 +28,9 @@ class rowwise_command {
     job_.run("computing", [&](const auto& p, const auto& q, const block_options& blocks) {
       const auto sink = [&](const auto& block) { take(stream, block); };
       const divergence_options options = job_.options();
-      return compares()
-                 ? divergence(session_.engine(), p, q, sink, options, blocks)
-                 : entropy(session_.engine(), p, sink, {options.base, options.logits}, blocks);
+      return compares() ? divergence(session_.engine(), p, q, sink, options, blocks)
+                        : entropy(session_.engine(), p, sink,
+                                  {options.base, options.logits, options.temperature}, blocks);
     });
     if (summarises_) summary_.emplace(results_);
     if (counts_agreement())

@@ -15,19 +15,19 @@ struct bad_row {};
 
 /// The total of a row, from total_of(chunk) for each of its chunks.
 template <class Chunks, class TotalOf>
-row_total merged(const Chunks& chunks, TotalOf total_of, bool logits) {
+row_total merged(const Chunks& chunks, TotalOf total_of, row_format format) {
   double shift = -math::infinity;
   for (const auto& chunk : chunks)
     shift = std::max(shift, std::invoke(total_of, chunk).needed_shift());
   measure::compensated_sum<double> sum;
-  for (const auto& chunk : chunks) sum.add(std::invoke(total_of, chunk).sum_at(shift, logits));
-  if (sum.value == 0) throw bad_row();
+  for (const auto& chunk : chunks) sum.add(std::invoke(total_of, chunk).sum_at(shift, format));
+  if (!(sum.value > 0)) throw bad_row();
   return {sum.value, shift};
 }
 
 /// Checks and normalises one argument, a tile at a time: to strips of weights, and for each row the
 /// scale that turns them into masses. Values that are weights already are used where they lie. T is
-/// the computed type; other rows come through dense_copy.hpp.
+/// the computed type; other rows come through convert.hpp.
 template <class T>
 class row_loader {
   using shape_type = tile_shape<T>;
@@ -66,9 +66,12 @@ class row_loader {
   /// Replaces the weights by stored masses, with scales of 1. Once for each read.
   __attribute__((noinline)) void encode() {
     rewrite([this](int strip) {
-      const measure::mass_encoder<V> encoder{
-          format_.logits ? shape_.spread(peak_, strip) : V(0), shape_.spread(sum_, strip),
-          shape_.spread(scale_, strip), format_.logits, keeps_logs_};
+      const measure::mass_encoder<V> encoder{format_.logits ? shape_.spread(peak_, strip) : V(0),
+                                             shape_.spread(sum_, strip),
+                                             shape_.spread(scale_, strip),
+                                             format_.inverse_temperature,
+                                             format_.logits,
+                                             keeps_logs_};
       return [encoder, values = values_.strip(strip)](V weight, int at) KULLBACK_INLINE {
         return encoder(weight, [&]() KULLBACK_INLINE { return V::load(values + at); });
       };
@@ -191,9 +194,10 @@ class row_loader {
   bool make_weights() {
     V least = 0;
     if (format_.logits) {
-      rewrite([this](int strip) {
-        return [peak = shape_.spread(peak_, strip)](V logit, int)
-                   KULLBACK_INLINE { return measure::weight_of_logit(logit, peak); };
+      const math::rated_exp<V> exp(static_cast<T>(format_.inverse_temperature));
+      rewrite([&](int strip) {
+        return [exp, peak = shape_.spread(peak_, strip)](V logit, int)
+                   KULLBACK_INLINE { return measure::weight_of_logit(logit, peak, exp); };
       });
     } else if (format_.pseudocount != 0) {
       const V added = measure::pseudocount_as<T>(format_);

@@ -27,7 +27,7 @@ class streamed_database final : public prepared_database<T> {
 
   void search(std::optional<matrix_view<const T>> given, neighbours<T> out) override {
     const cancellation_scope cancellable(options_);
-    const normalised_rows<T> queries(options_, "queries", given.value_or(rows_), rules_.format,
+    const normalised_rows<T> queries(options_, "queries", given.value_or(rows_), rules_.p_format,
                                      kernels_.logs);
     const large_array<T> values = values_against(queries);
     for (std::int64_t query = 0; query < queries.rows; ++query) {
@@ -53,7 +53,7 @@ class streamed_database final : public prepared_database<T> {
     parallel_runs(options_, rows_.rows, block_rows, [&](std::int64_t first, std::int64_t end) {
       const normalised_rows<T> block = in_tile({{argument_, first}}, [&] {
         return normalised_rows<T>(options_, argument_, rows_.slice(first, end - first),
-                                  rules_.format, kernels_.logs);
+                                  rules_.format_of(argument_), kernels_.logs);
       });
       const auto& sum = kernels_.sum_for(queries, block);
       T* target = &values[first * queries.rows];
@@ -81,7 +81,7 @@ class filtered_database final : public prepared_database<T> {
       : options_(options),
         rules_(job),
         kernels_(measure_kernels<T>::of(job.measure)),
-        rows_(options, job.argument, job.rows, job.format, kernels_.logs) {
+        rows_(options, job.argument, job.rows, job.format_of(job.argument), kernels_.logs) {
     if (kernels_.centred_features > 0 && rows_.rows >= tuning::least_filtered_rows &&
         rows_.can_be_centred()) {
       filter_ = make_integer_filter(options, kernels_, rows_);
@@ -91,7 +91,7 @@ class filtered_database final : public prepared_database<T> {
   void search(std::optional<matrix_view<const T>> given, neighbours<T> out) override {
     const cancellation_scope cancellable(options_);
     std::optional<normalised_rows<T>> own_queries;
-    if (given) own_queries.emplace(options_, "queries", *given, rules_.format, kernels_.logs);
+    if (given) own_queries.emplace(options_, "queries", *given, rules_.p_format, kernels_.logs);
     const normalised_rows<T>& queries = given ? *own_queries : rows_;
     if (queries.rows == 0) return;
     const std::int64_t k = out.values.columns;

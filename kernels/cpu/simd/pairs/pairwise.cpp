@@ -26,7 +26,7 @@ void stream_pairs(cpu_histograms<T>& kernels, const pairwise_job<T>& whole) {
   const auto repeated = [](matrix_view<const T> all, std::int64_t row, std::int64_t rows) {
     return matrix_view<const T>{&all(row, 0), rows, all.columns, 0, all.column_stride};
   };
-  rowwise_job<T> job{whole, p, q, {}};
+  rowwise_job job{{whole, p, q}};
   const auto stream = [&] {
     for (std::int64_t row = 0; row < std::min(p.rows, q.rows); ++row) {
       if (p.rows <= q.rows) {
@@ -34,12 +34,12 @@ void stream_pairs(cpu_histograms<T>& kernels, const pairwise_job<T>& whole) {
         job.out = out.row(row);
       } else {
         job.q = repeated(q, row, p.rows);
-        job.out = {&out(0, row), p.rows, out.row_stride};
+        job.out = vector_view<T>{&out(0, row), p.rows, out.row_stride};
       }
       in_tile({{p.rows <= q.rows ? "p" : "q", row}}, [&] { kernels.rowwise(job); });
     }
   };
-  first_argument_first("q", stream, [&] { check_rows("p", p, job.format); });
+  first_argument_first("q", stream, [&] { check_rows("p", p, job.p_format); });
 }
 
 /// Threads that first touch a page together each clear it. So each is given pages of its own.
@@ -123,14 +123,14 @@ template <class T>
 void cpu_histograms<T>::pairwise(const pairwise_job<T>& job) {
   using namespace pairs;
   const auto kernels = measure_kernels<T>::of(job.measure);
-  const bool same = same_rows(job.p, job.q), symmetric = kernels.symmetric && same;
+  const bool same = job.has_one_input(), symmetric = kernels.symmetric && same;
   const bool empty = job.p.rows == 0 || job.q.rows == 0;
-  if (!empty && !kernels.defers && is_narrow(kernels, job.p.rows, job.q.rows)) {
+  if (!empty && is_narrow(kernels, job.p.rows, job.q.rows)) {
     stream_pairs(*this, job);
   } else {
-    const normalised_rows<T> p(options_, "p", job.p, job.format, kernels.logs);
+    const normalised_rows<T> p(options_, "p", job.p, job.p_format, kernels.logs);
     std::optional<normalised_rows<T>> own_q;
-    const auto& q = same ? p : own_q.emplace(options_, "q", job.q, job.format, kernels.logs);
+    const auto& q = same ? p : own_q.emplace(options_, "q", job.q, job.q_format, kernels.logs);
     if (empty) return;
     const matrix_job<T> matrix{options_, kernels, p, q, job.out, measure::finisher::of(job),
                                symmetric};

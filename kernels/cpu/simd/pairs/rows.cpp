@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "kernels/cpu/simd/loader/dense_copy.hpp"
+#include "kernels/cpu/simd/loader/convert.hpp"
 #include "kernels/cpu/simd/loader/row_loader.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
@@ -23,7 +23,8 @@ std::uint32_t empty_bits(const T* masses, int count) {
 /// Writes the stored masses of a tile of rows, or of one longer row. Lowers `least` to the least of
 /// them, or to 0 for any that might be 0.
 template <class T>
-void load(row_loader<T>& loader, matrix_view<const T> rows, bool logits, T* masses, T& least) {
+void load(row_loader<T>& loader, matrix_view<const T> rows, row_format format, T* masses,
+          T& least) {
   constexpr std::int64_t chunk_bins = tile_shape<T>::most_values;
   const auto write = [&](T* target) {
     const bool encodes = loader.may_underflow();
@@ -33,7 +34,7 @@ void load(row_loader<T>& loader, matrix_view<const T> rows, bool logits, T* mass
     const auto [count, bins] = loader.shape();
     if (encodes) least = std::min(least, *std::min_element(target, target + count * bins));
   };
-  if (needs_dense_copy<T>(rows)) {
+  if (rows.column_stride != 1 && rows.columns >= lanes<T>) {
     copy_densely<T>(rows, {masses, rows.rows, rows.columns});
     rows = {masses, rows.rows, rows.columns};
   }
@@ -50,7 +51,7 @@ void load(row_loader<T>& loader, matrix_view<const T> rows, bool logits, T* mass
     loader.read(chunk_at(bin));
     chunks.emplace_back(loader.total(0), loader.least_weight());
   }
-  const row_total whole = merged(chunks, &std::pair<row_total, T>::first, logits);
+  const row_total whole = merged(chunks, &std::pair<row_total, T>::first, format);
   for (std::int64_t bin = 0; bin < rows.columns; bin += chunk_bins) {
     loader.read(chunk_at(bin), whole, chunks[bin / chunk_bins].second);
     write(masses + bin);
@@ -75,7 +76,7 @@ normalised_rows<T>::normalised_rows(const context_options& options, std::string_
       const matrix_view<const T> tile = values.slice(top, std::min(tile_rows, first + count - top));
       T least = 1;
       try {
-        load(loader, tile, format.logits, &masses_[top * bins], least);
+        load(loader, tile, format, &masses_[top * bins], least);
       } catch (const bad_row&) {
         in_tile({{argument, top}}, [&] { check_rows(argument, tile, format); });
         refuse_changing_input();

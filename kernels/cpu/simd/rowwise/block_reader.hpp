@@ -2,12 +2,11 @@
 
 #include <vector>
 
-#include "kernels/cpu/simd/loader/dense_copy.hpp"
 #include "kernels/cpu/simd/rowwise/terms.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/interface/histograms.hpp"
 #include "kernels/measures/chain_rule.hpp"
-#include "kernels/measures/list.hpp"
+#include "kernels/measures/row_gradient.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
 
@@ -16,25 +15,32 @@ using measure::chunk_summary;
 /// What the tasks of a call share.
 template <class T>
 struct call {
-  call(const context_options& given_options, const rowwise_job<T>& given_job)
+  call(const context_options& given_options, const rowwise_job& given_job)
       : options(given_options),
         job(given_job),
-        copies(needs_dense_copy<T>(job.p) || needs_dense_copy<T>(job.q) ? 2 * thread_count(options)
-                                                                        : 0) {
-    measure::visit_sum(job.measure, [&](auto chosen) {
+        copies(job.p.column_stride != 1 || job.q.column_stride != 1 ? 2 * thread_count(options)
+                                                                    : 0) {
+    measure::visit_sum(job.measure, [&]<class Measure>(Measure chosen) {
       sum_terms = [chosen](auto&&... arguments) { rowwise::sum_terms(chosen, arguments...); };
-      part_of_row = [chosen](auto&&... arguments) {
-        return measure::part_of_row(chosen, arguments...);
-      };
+      if constexpr (measure::has_chain_rule<Measure>) {
+        part_of_row = [chosen](auto&&... arguments) {
+          return measure::part_of_row(chosen, arguments...);
+        };
+      }
     });
   }
 
+  void write(std::int64_t row, const saved_row& found) const {
+    set_value(job.out, row, 0, found.result);
+    if (job.saved.data != nullptr) job.saved[row] = found;
+  }
+
   const context_options& options;
-  const rowwise_job<T>& job;
+  const rowwise_job& job;
   // What depends on the measure, so that the rest is compiled once.
   std::function<void(row_loader<T>& p, row_loader<T>& q, upcoming next_p, upcoming next_q, T* sums)>
       sum_terms;
-  std::function<double(const chunk_summary&, row_total p, row_total q, bool logits)> part_of_row;
+  std::function<double(const measure::chunk_shares&, double sum)> part_of_row;
   measure::measure_facts facts = measure::measure_facts::of(job.measure);
   measure::finisher finish = measure::finisher::of(job);
   /// Two for each worker. Fresh memory for each task would take longer to fault in than to fill.
@@ -46,46 +52,51 @@ template <class T>
 class block_reader {
  public:
   block_reader(call<T>& shared, int worker)
-      : p(shared.job.format, shared.facts.logs.any()),
-        own_q(shared.job.format, shared.facts.logs.any()),
-        q(same_rows(shared.job.p, shared.job.q) ? p : own_q),
+      : p(shared.job.p_format, shared.facts.logs.any()),
+        own_q(shared.job.q_format, shared.facts.logs.any()),
+        q(shared.job.has_one_input() ? p : own_q),
+        q_block(&q == &p ? p_block : own_q_block_),
         call_(shared),
-        worker_(worker) {}
+        copies_(shared.copies.empty() ? nullptr : &shared.copies[2 * worker]) {}
 
   void open(std::int64_t row, std::int64_t rows, std::int64_t bin, std::int64_t bins) {
-    const auto dense = [&](matrix_view<const T> all, int side) KULLBACK_INLINE {
-      const matrix_view<const T> block{&all(row, bin), rows, bins, all.row_stride,
-                                       all.column_stride};
-      return needs_dense_copy<T>(block) ? dense_copy(block, call_.copies[2 * worker_ + side])
-                                        : block;
-    };
-    p_block_ = dense(call_.job.p, 0);
-    q_block_ = &q == &p ? p_block_ : dense(call_.job.q, 1);
+    p_block.open(call_.job.p.block(row, rows, bin, bins), copies_);
+    if (&q != &p)
+      q_block.open(call_.job.q.block(row, rows, bin, bins), copies_ + (copies_ ? 1 : 0));
   }
 
   void read(std::int64_t row, int rows) {
-    p.read(p_block_.slice(row, rows));
-    if (&q != &p) q.read(q_block_.slice(row, rows));
+    p.read(p_block.tile(row, rows));
+    if (&q != &p) q.read(q_block.tile(row, rows));
   }
 
   void read(std::int64_t row, const chunk_summary& whole, std::pair<T, T> least) {
-    p.read(p_block_.slice(row, 1), whole.p, least.first);
-    if (&q != &p) q.read(q_block_.slice(row, 1), whole.q, least.second);
+    p.read(p_block.tile(row, 1), whole.p, least.first);
+    if (&q != &p) q.read(q_block.tile(row, 1), whole.q, least.second);
   }
 
-  // The tile that will be read next lies that many rows and bins on.
-  void sum_terms(std::int64_t rows, std::int64_t bins, T* sums) {
-    call_.sum_terms(p, q, {p, rows * p_block_.row_stride + bins},
-                    {q, rows * q_block_.row_stride + bins}, sums);
+  /// The tile that will be read next starts at that row and bin of the block.
+  void sum_terms(std::int64_t row, std::int64_t bin, T* sums) {
+    call_.sum_terms(p, q, p_block.at(row, bin), q_block.at(row, bin), sums);
+  }
+
+  /// For a measure that `defers`: the total of the exponents of the one row that has just been
+  /// read.
+  row_total total_exponents() {
+    p.encode();
+    if (&q != &p) q.encode();
+    return rowwise::total_exponents(measure::deferring(call_.job.measure), p, q);
   }
 
   row_loader<T> p, own_q;
   row_loader<T>& q;
+  input_block<T> p_block;
+  input_block<T>& q_block;
 
  private:
+  input_block<T> own_q_block_;
   call<T>& call_;
-  int worker_;
-  matrix_view<const T> p_block_, q_block_;
+  large_array<T>* copies_;
 };
 
 }  // namespace kullback::cpu::KULLBACK_ISA::rowwise

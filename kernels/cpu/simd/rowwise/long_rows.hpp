@@ -4,19 +4,28 @@
 #include <vector>
 
 #include "kernels/cpu/simd/rowwise/block_reader.hpp"
+#include "kernels/cpu/simd/rowwise/logit_chunk.hpp"
+#include "kernels/measures/logit_kl.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
 
+/// Whether `kl_of_logits` summarises the job's chunks.
+template <class T>
+bool takes_logit_chunks(const rowwise_job& job) {
+  return sizeof(T) == 4 && job.p.columns >= tuning::least_chunked_logits &&
+         measure::is_kl_of_logits(job);
+}
+
 /// How many long rows are read together: several if they share cache lines.
 template <class T>
-std::int64_t band_rows(const rowwise_job<T>& job) {
-  const auto by_column = [](matrix_view<const T> input) {
+std::int64_t band_rows(const rowwise_job& job) {
+  const auto by_column = [](const any_input& input) {
     return input.row_stride != 0 && std::abs(input.row_stride) < std::abs(input.column_stride);
   };
   return by_column(job.p) || by_column(job.q) ? tuning::band_bytes / sizeof(T) : 1;
 }
 
-/// Some rows that are each longer than a tile, cut into blocks of one band by one chunk.
+/// Some long rows, cut into blocks of one band by one chunk.
 template <class T>
 class long_rows {
   static constexpr std::int64_t chunk_bins = tile_shape<T>::most_values;
@@ -28,7 +37,7 @@ class long_rows {
       : call_(shared),
         job_(shared.job),
         first_row_(first_row),
-        band_(band_rows(job_)),
+        band_(band_rows<T>(job_)),
         chunks_per_row_(ceil_div(job_.p.columns, chunk_bins)),
         blocks_(ceil_div(rows, band_) * chunks_per_row_),
         chunks_(rows * chunks_per_row_),
@@ -53,7 +62,8 @@ class long_rows {
         second_pass(reader, block, false);
       });
     }
-    write_results();
+    block_reader<T> reader(call_, 0);
+    write_results(reader);
   }
 
   /// On this thread. One band's second pass alternates with the next band's first, so that the
@@ -70,7 +80,7 @@ class long_rows {
       }
       if (block < blocks_) first_pass(reader, block);
     }
-    write_results();
+    write_results(reader);
   }
 
  private:
@@ -90,53 +100,107 @@ class long_rows {
     const auto [first, rows] = band_of(block);
     const std::int64_t chunk = block % chunks_per_row_, bin = chunk * chunk_bins;
     reader.open(first_row_ + first, rows, bin, std::min(chunk_bins, job_.p.columns - bin));
-    for (std::int64_t row = 0; row < rows; ++row)
-      visit(row, (first + row) * chunks_per_row_ + chunk);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if (job_.includes(first_row_ + first + row))
+        visit(row, (first + row) * chunks_per_row_ + chunk);
+    }
   }
 
-  double sum_terms(block_reader<T>& reader, bool row_below_is_next) {
+  double sum_terms(block_reader<T>& reader, std::int64_t row, bool row_below_is_next) {
     const bool below = row_below_is_next || band_ > 1;
     alignas(64) T sums[tile_shape<T>::most_rows];
-    reader.sum_terms(below ? 1 : 0, below ? 0 : reader.p.shape().bins, sums);
+    reader.sum_terms(row + below, below ? 0 : reader.p.shape().bins, sums);
     return sums[0];
+  }
+
+  chunk_summary summarise_logits(const block_reader<T>& reader, std::int64_t row) const {
+    const auto kl = [&](const input_block<T>& p, const input_block<T>& q) {
+      const std::int64_t bins = p.stored().columns;
+      return kl_of_logits(p.stored().slice(row, 1), q.stored().slice(row, 1),
+                          job_.p_format.inverse_temperature, p.at(row, bins), q.at(row, bins));
+    };
+    if (job_.measure.index == measure::list::position_of<measure::kl>)
+      return kl(reader.p_block, reader.q_block);
+    const chunk_summary reversed = kl(reader.q_block, reader.p_block);
+    return {reversed.q, reversed.p, reversed.sum};
   }
 
   void first_pass(block_reader<T>& reader, std::int64_t block) {
     for_each_chunk(reader, block, [&](std::int64_t row, std::int64_t place) {
-      reader.read(row, 1);
+      if (takes_logit_chunks<T>(job_)) {
+        chunks_[place] = summarise_logits(reader, row);
+        return;
+      }
+      try {
+        reader.read(row, 1);
+      } catch (const bad_row&) {
+        if (job_.check) throw;
+        chunks_[place].p.sum = math::not_a_number;
+        return;
+      }
       chunks_[place] = {reader.p.total(0), reader.q.total(0), 0};
       if (call_.facts.chains) {
-        chunks_[place].sum = sum_terms(reader, false);
+        chunks_[place].sum = sum_terms(reader, row, false);
       } else {
         least_weights_[place] = {reader.p.least_weight(), reader.q.least_weight()};
       }
     });
   }
 
-  void merge_totals(std::int64_t row) {
-    totals_[row].p = merged(chunks_of(row), &chunk_summary::p, job_.format.logits);
-    totals_[row].q = merged(chunks_of(row), &chunk_summary::q, job_.format.logits);
+  // Those of a row that is masked or bad stay 0.
+  void merge_totals(std::int64_t row) try {
+    if (!job_.includes(first_row_ + row)) return;
+    const row_total p = merged(chunks_of(row), &chunk_summary::p, job_.p_format);
+    totals_[row].q = merged(chunks_of(row), &chunk_summary::q, job_.q_format);
+    totals_[row].p = p;
+  } catch (const bad_row&) {
+    if (job_.check) throw;
   }
 
   void second_pass(block_reader<T>& reader, std::int64_t block, bool row_below_is_next) {
     for_each_chunk(reader, block, [&](std::int64_t row, std::int64_t place) {
-      reader.read(row, totals_[place / chunks_per_row_], least_weights_[place]);
-      chunks_[place].sum = sum_terms(reader, row_below_is_next);
+      const chunk_summary& whole = totals_[place / chunks_per_row_];
+      if (whole.p.sum == 0) return;
+      reader.read(row, whole, least_weights_[place]);
+      chunks_[place].sum = sum_terms(reader, row, row_below_is_next);
     });
   }
 
-  void write_results() {
+  double result_by_exponents(block_reader<T>& reader, std::int64_t row) {
+    std::vector<row_total> parts;
+    for (std::int64_t bin = 0; bin < job_.p.columns; bin += chunk_bins) {
+      reader.open(first_row_ + row, 1, bin, std::min(chunk_bins, job_.p.columns - bin));
+      reader.read(0, totals_[row], {0, 0});
+      parts.push_back(reader.total_exponents());
+    }
+    return measure::deferred_result(
+        job_, merged(parts, std::identity(), measure::exponent_format(job_.measure)));
+  }
+
+  double result_of(block_reader<T>& reader, std::int64_t row) {
+    if (totals_[row].p.sum == 0) return math::not_a_number;
+    measure::compensated_sum<double> sum;
+    const auto part_of = [&](const chunk_summary& chunk) {
+      return call_.part_of_row(
+          {chunk, totals_[row].p, totals_[row].q, job_, call_.facts.logs.any()}, chunk.sum);
+    };
+    for (const chunk_summary& chunk : chunks_of(row))
+      sum.add(call_.facts.chains ? part_of(chunk) : chunk.sum);
+    const double result = call_.finish(sum.value_or_infinity());
+    return std::isnan(result) ? result_by_exponents(reader, row) : result;
+  }
+
+  void write_results(block_reader<T>& reader) {
     for (std::int64_t row = 0; row < std::ssize(totals_); ++row) {
-      measure::compensated_sum<double> sum;
-      for (const chunk_summary& chunk : chunks_of(row)) {
-        sum.add(call_.part_of_row(chunk, totals_[row].p, totals_[row].q, job_.format.logits));
-      }
-      job_.out[first_row_ + row] = static_cast<T>(call_.finish(sum.value_or_infinity()));
+      call_.write(first_row_ + row,
+                  job_.includes(first_row_ + row)
+                      ? measure::saved_of(totals_[row].p, totals_[row].q, result_of(reader, row))
+                      : measure::masked_row);
     }
   }
 
   call<T>& call_;
-  const rowwise_job<T>& job_;
+  const rowwise_job& job_;
   std::int64_t first_row_;
   std::int64_t band_;
   std::int64_t chunks_per_row_;
@@ -149,8 +213,8 @@ class long_rows {
 template <class T>
 void compare_long_rows(call<T>& shared) {
   const context_options& options = shared.options;
-  const rowwise_job<T>& job = shared.job;
-  const std::int64_t rows = job.out.size, band = band_rows(job);
+  const rowwise_job& job = shared.job;
+  const std::int64_t rows = job.out.rows, band = band_rows<T>(job);
   const std::int64_t band_bins = band * job.p.columns, band_bytes = band_bins * sizeof(T);
   const std::int64_t fair_bands = rows / (tuning::tasks_per_thread * band * thread_count(options));
   if ((fair_bands == 0 && band_bytes > tuning::rowwise_task_bytes) ||

@@ -8,9 +8,9 @@
 namespace kullback::cpu::KULLBACK_ISA {
 
 template <class T>
-void cpu_histograms<T>::rowwise(const rowwise_job<T>& job) try {
+void cpu_histograms<T>::rowwise(const rowwise_job& job) try {
   rowwise::call<T> shared(options_, job);
-  if (job.p.columns <= tile_shape<T>::most_values) {
+  if (job.p.columns <= tile_shape<T>::most_values && !rowwise::takes_logit_chunks<T>(job)) {
     compare_short_rows(shared);
   } else {
     compare_long_rows(shared);
@@ -20,7 +20,7 @@ void cpu_histograms<T>::rowwise(const rowwise_job<T>& job) try {
   refuse_changing_input();
 }
 
-template void cpu_histograms<float>::rowwise(const rowwise_job<float>&);
-template void cpu_histograms<double>::rowwise(const rowwise_job<double>&);
+template void cpu_histograms<float>::rowwise(const rowwise_job&);
+template void cpu_histograms<double>::rowwise(const rowwise_job&);
 
 }  // namespace kullback::cpu::KULLBACK_ISA

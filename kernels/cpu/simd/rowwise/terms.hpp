@@ -1,32 +1,11 @@
 #pragma once
 
 #include "kernels/cpu/simd/loader/row_loader.hpp"
+#include "kernels/cpu/simd/rowwise/input_block.hpp"
 #include "kernels/cpu/simd/term_sums.hpp"
-#include "kernels/measures/defaults.hpp"
+#include "kernels/measures/exponents.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::rowwise {
-
-/// Where the next tile's strips lie. Fetching them during this tile's arithmetic is what lets
-/// memory and arithmetic overlap. The addresses are never read, and may be past the input's end.
-struct upcoming {
-  std::uintptr_t start;
-  std::uintptr_t pitch;
-
-  /// The strips that lie `distance` elements after those of `rows`.
-  template <class T>
-  upcoming(const row_loader<T>& rows, std::int64_t distance) {
-    const matrix_view<const T> source = rows.source();
-    const bool dense = source.column_stride == 1;
-    start = reinterpret_cast<std::uintptr_t>(source.data) + (dense ? distance * sizeof(T) : 0);
-    pitch = dense ? source.row_stride * sizeof(T) * (rows.shape().interleaved() ? lanes<T> : 1) : 0;
-  }
-
-  KULLBACK_HD void advance() { start += pitch; }
-  KULLBACK_HD void fetch(std::size_t byte) const {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(start + byte), 0, 3);
-  }
-};
 
 /// The same as `sum_terms`, for tiles whose stored masses may be logs.
 template <class Measure, class T>
@@ -104,6 +83,26 @@ void sum_terms(Measure measure, row_loader<T>& p, row_loader<T>& q, upcoming nex
       return vectors == 1 ? term : sum + term;
     });
   });
+}
+
+/// For a measure that `defers`, of one row that has been encoded.
+template <class Measure, class T>
+__attribute__((noinline)) row_total total_exponents(Measure measure, const row_loader<T>& p,
+                                                    const row_loader<T>& q) {
+  using V = pack<T>;
+  const int length = p.shape().length();
+  T exponents[tile_shape<T>::most_values];
+  const auto in_row = V::iota() < (p.shape().interleaved() ? 1 : lanes<T>);
+  generate(exponents, length, [&](int at) {
+    const V exponent = measure.exponent(V::load(p.weights(0) + at), V::load(q.weights(0) + at));
+    return select(in_row, exponent, -math::infinity);
+  });
+  V peaks = -math::infinity, least = 0;
+  scan(exponents, length, [&](V exponent) { peaks = max(peaks, exponent); });
+  const T peak = max_of_lanes(peaks);
+  generate(exponents, length,
+           [&](int at) { return measure.scaled(V::load(exponents + at), V(peak)); });
+  return {sum_of_lanes(lane_sums(exponents, length, vectors_in<T>(length), least)), peak};
 }
 
 }  // namespace kullback::cpu::KULLBACK_ISA::rowwise

@@ -1,0 +1,3 @@
+#include "kernels/cuda/rowwise/kernels.cuh"
+
+template struct kullback::cuda::rowwise::launch<double>;

@@ -191,6 +191,7 @@ std::vector<job> make_jobs(bool tiny) {
       pairwise_job<float>("pairwise_host", "js", size(8192, 270), size(256, 4), on_host),
       pairwise_job<float>("pairwise_short", "js", size(200, 9), 200),
       pairwise_job<float>("pairwise_short", "kl", size(200, 9), 800),
+      pairwise_job<float>("pairwise_doubted", "kl", size(2048, 150), size(256, 12)),
       nearest_job("kl", size(1 << 14, 20), size(1 << 17, 600), size(128, 8)),
       nearest_job("js", size(16, 4), size(1 << 19, 600), size(128, 8)),
       sweep_job(size(1 << 20, 4200), size(256, 4)),

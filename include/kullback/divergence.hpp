@@ -73,6 +73,10 @@ KULLBACK_API void entropy(context& context, any_input p, vector_view<T> out,
 /// None is negative, and they sum to the measure, or to its square if it is `rooted`.
 KULLBACK_API void contributions(vector_view<const double> p, vector_view<const double> q,
                                 vector_view<double> out, const divergence_options& options = {});
+/// The same for each pair of rows. A single row on either side meets every row of the other.
+KULLBACK_API void contributions_by_row(matrix_view<const double> p, matrix_view<const double> q,
+                                       matrix_view<double> out,
+                                       const divergence_options& options = {});
 
 /// Recomputes results in host memory with the reference: every row, or a seeded sample of many.
 KULLBACK_API verification verify_divergence(matrix_view<const float> p, matrix_view<const float> q,

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "kernels/backend.hpp"
+#include "kernels/cpu/bin_terms.hpp"
 #include "kernels/cpu/instruction_sets.hpp"
 #include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/sample_passes.hpp"
@@ -15,6 +16,7 @@ namespace kullback::cpu {
 #define KULLBACK_VISIT(isa)                     \
   namespace isa {                               \
   backend open(const context_options& options); \
+  void write_terms(const terms_job& job);       \
   extern const sample_passes passes;            \
   }
 KULLBACK_EACH_ISA
@@ -25,10 +27,11 @@ namespace {
 struct build {
   std::string_view name;
   backend (*open)(const context_options&);
+  void (*write_terms)(const terms_job&);
   const sample_passes& passes;
 };
 
-#define KULLBACK_VISIT(isa) build{#isa, isa::open, isa::passes},
+#define KULLBACK_VISIT(isa) build{#isa, isa::open, isa::write_terms, isa::passes},
 constexpr build builds[] = {KULLBACK_EACH_ISA};
 
 const build& chosen_build() {
@@ -55,6 +58,8 @@ backend open(const context_options& options) {
   opened.memory = make_memory_planner(options);
   return opened;
 }
+
+void write_terms(const terms_job& job) { chosen_build().write_terms(job); }
 
 const sample_passes& passes() {
   static const sample_passes& chosen = chosen_build().passes;

@@ -1,7 +1,6 @@
 #include "kernels/reference/formulas.hpp"
 
 #include <cfloat>
-#include <numeric>
 
 #include "kullback/measure.hpp"
 
@@ -87,23 +86,6 @@ real formula::renyi_of(real sum, const std::vector<real>& logs) const {
   careful_sum total;
   for (const real log : logs) total.add(std::exp(log - peak));
   return (peak + std::log(total.value())) / excess;
-}
-
-void formula::contributions(const histogram<double>& p, const histogram<double>& q,
-                            double units_per_nat, vector_view<double> out) const {
-  std::vector<real> parts(out.size);
-  for (std::int64_t index = 0; index < out.size; ++index)
-    parts[index] = std::max<real>(0, term(p[index], q[index]));
-  real scale = has_unit ? units_per_nat : 1;
-  if (order) {
-    // The bins share the result in proportion to their terms, or to the terms that overflow.
-    if (std::ranges::any_of(parts, [](real part) { return std::isinf(part); })) {
-      for (real& part : parts) part = std::isinf(part) ? 1 : 0;
-    }
-    scale *= in_nats(p, q) / std::accumulate(parts.begin(), parts.end(), real{0});
-  }
-  for (std::int64_t index = 0; index < out.size; ++index)
-    out[index] = parts[index] > 0 ? static_cast<double>(parts[index] * scale) : 0;
 }
 
 bounded formula::finish(real sum, double units_per_nat, tolerance allowed) const {

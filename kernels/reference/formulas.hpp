@@ -35,9 +35,6 @@ struct formula {
   bool linear_bound = false;  ///< The bound is r D + e.
   std::optional<real> order = {};  ///< Of Renyi's divergence, which is not the sum of its terms.
 
-  /// Each bin's part of the result, or of its square, in the caller's unit.
-  void contributions(const histogram<double>& p, const histogram<double>& q, double units_per_nat,
-                     vector_view<double> out) const;
   bounded finish(real sum, double units_per_nat, tolerance allowed) const;
 
   template <class T>

@@ -2,7 +2,6 @@
 
 #include "host/python/binding/model_arguments.hpp"
 #include "host/python/binding/without_gil.hpp"
-#include "kullback/divergence.hpp"
 
 namespace kullback::python {
 namespace {
@@ -25,15 +24,13 @@ std::string draw_overlay(const std::vector<data_argument>& data,
   return plot::overlay_chart(to_data_sets(data).at(0), models, x_label);
 }
 
-std::string draw_comparison(const doubles& p, const doubles& q, const labels& bins, bool ordered,
-                            std::string_view p_name, std::string_view q_name, double divergence,
-                            const std::string& measure, std::optional<double> base,
-                            double pseudocount, const std::string& unit) {
-  std::vector<double> shares(p.size());
-  contributions({p.data(), std::ssize(span_of(p))}, {q.data(), std::ssize(span_of(q))},
-                {shares.data(), std::ssize(shares)}, {measure, base, pseudocount});
+std::string draw_comparison(const doubles& p, const doubles& q, const doubles& shares,
+                            const labels& bins, bool ordered, std::string_view p_name,
+                            std::string_view q_name, double divergence, const std::string& measure,
+                            const std::string& unit) {
   return plot::comparison_chart(
-      {span_of(p), span_of(q), shares, bins, ordered, p_name, q_name, divergence}, {measure, unit});
+      {span_of(p), span_of(q), span_of(shares), bins, ordered, p_name, q_name, divergence},
+      {measure, unit});
 }
 
 std::string draw_matrix(const input& matrix, const labels& rows, const labels& columns,

@@ -65,11 +65,17 @@ class prepared_database {
   std::variant<std::monostate, nearest_index<float>, nearest_index<double>> index_;
 };
 
+void bin_terms(const input& p, const input& q, const output& out, const scoring& score) {
+  contributions_by_row(matrix_of<const double>(p), matrix_of<const double>(q),
+                       matrix_of<double>(out), options_of(score));
+}
+
 }  // namespace
 
 void bind_pairs(nb::module_& module) {
   module.def("pairwise", all_pairs);
   module.def("nearest", nearest_rows);
+  module.def("contributions", bin_terms, nb::call_guard<without_gil>());
   nb::class_<prepared_database>(module, "PreparedDatabase")
       .def(nb::init<const input&, const scoring&, const placement&>())
       .def("search", &prepared_database::search);

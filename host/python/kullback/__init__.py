@@ -9,6 +9,7 @@ from kullback import _core, _pickles
 from kullback._binning import histogram
 from kullback._catalogue import Device, Family, Measure, devices, families, measures
 from kullback._chart import Chart
+from kullback._contributions import contributions
 from kullback._data import Bins, Counts, Density
 from kullback._drift import Drift, drift
 from kullback._fit import fit, rank
@@ -43,6 +44,7 @@ __all__ = [
     "Significance",
     "Sweep",
     "SweepBatch",
+    "contributions",
     "devices",
     "divergence",
     "drift",

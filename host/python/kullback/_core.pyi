@@ -110,6 +110,7 @@ def drift(
     where: Placement,
     /,
 ) -> dict[str, Any]: ...
+def contributions(p: Doubles, q: Doubles, out: Doubles, score: Score, /) -> None: ...
 def pairwise(
     p: object,
     q: object,
@@ -232,14 +233,13 @@ def overlay_chart(
 def comparison_chart(
     p: Doubles,
     q: Doubles,
+    contributions: Doubles,
     bins: Sequence[str],
     ordered: bool,
     p_name: str,
     q_name: str,
     divergence: float,
     measure: str,
-    base: float | None,
-    pseudocount: float,
     unit: str,
     /,
 ) -> str: ...

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from kullback import _core, _histogram_jobs, _histograms, _libraries, _matching, _options
+from kullback import (
+    _contributions,
+    _core,
+    _histogram_jobs,
+    _histograms,
+    _libraries,
+    _matching,
+    _options,
+)
 from kullback._chart import Chart
-from kullback._host_arrays import doubles, is_pandas, real_array
+from kullback._host_arrays import is_pandas, real_array
 from kullback._options import Target
 
 
@@ -24,6 +31,8 @@ def plot_comparison(
     *,
     base: float | None = None,
     pseudocount: float = 0.0,
+    logits: bool | Literal["p", "q"] = False,
+    temperature: float = 1.0,
     names: tuple[str, str] = ("p", "q"),
 ) -> Chart:
     """Draw two histograms, and each bin's contribution to their divergence.
@@ -34,14 +43,11 @@ def plot_comparison(
     >>> kb.plot_comparison([5, 3, 2], [4, 4, 2], names=("today", "last week"))
     <Chart: show it in a notebook, or .save('chart.svg')>
     """
-    score = _options.scoring(measure, base, pseudocount)
+    score = _options.scoring(measure, base, pseudocount, logits, temperature)
     if isinstance(names, str) or len(names) != 2:
         raise ValueError(f"plot_comparison: names must be a pair, not {names!r}")
     first, second = _histograms.read(p=p, q=q)
-    pair = [
-        replace(each, values=doubles(each.values, each.name), library=_libraries.NUMPY)
-        for each in _matching.match_bins(first, second)
-    ]
+    pair = _contributions.matched(first, second, score)
     if any(each.row_shape for each in pair):
         raise ValueError("plot_comparison: p and q must each be one histogram")
     total = _histogram_jobs.rowwise(pair, None, score, True, Target("cpu", None))
@@ -54,13 +60,17 @@ def plot_comparison(
     if keys and ordered:
         order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
         keys = [" to ".join(f"{end:.15g}" for end in np.ravel(keys[at])) for at in order]
-    left, right = (each.values[order] for each in pair)
+    left, right = (
+        np.exp((each.values - each.values.max()) / temperature) if is_logits else each.values
+        for each, is_logits in zip(pair, score.logits, strict=True)
+    )
+    drawn = left[order], right[order], _contributions.terms(pair, score)[order]
+    ordered = ordered and not logits
     unit = _core.unit_of(score.measure, score.base)
     p_name, q_name = _texts(names)
+    labels = _texts(keys)
     return Chart(
-        _core.comparison_chart(
-            left, right, _texts(keys), ordered, p_name, q_name, total, *score[:3], unit
-        )
+        _core.comparison_chart(*drawn, labels, ordered, p_name, q_name, total, score.measure, unit)
     )
 
 

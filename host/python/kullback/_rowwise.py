@@ -87,7 +87,7 @@ def divergence(
     Args:
         p: The data: non-negative weights, which are divided by their sum along `axis`.
         q: The model. It broadcasts against `p`; pandas objects and dicts are matched by label.
-        measure: A name from `measures()`.
+        measure: A name from `measures()`, or one with a parameter, as "js:0.1" or "renyi:2".
         base: Of the logarithm. None gives nats, and 2 gives bits.
         axis: The axis of bins. A vector is one histogram whatever the axis.
         pseudocount: Added to every bin of weights before normalising.

@@ -8,7 +8,8 @@ endfunction()
 
 function(kullback_register name target label)
   add_test(NAME ${name} COMMAND ${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 ENVIRONMENT "${ARGN}")
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77
+    ENVIRONMENT "KULLBACK_KERNEL_CACHE=${PROJECT_BINARY_DIR}/kernel_cache;${ARGN}")
   # Archer tells ThreadSanitizer of OpenMP's barriers, but Debian keeps it off the library path.
   if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
     cmake_path(REPLACE_FILENAME OpenMP_omp_LIBRARY libarcher.so OUTPUT_VARIABLE archer)

@@ -16,7 +16,8 @@ if(KULLBACK_HAS_CUDA)
   # NVIDIA's wheels come before the toolkit: a process loads one cuBLAS, and PyTorch needs its own.
   set(nvidia $ORIGIN/../../nvidia)
   set_property(TARGET kullback_cuda PROPERTY INSTALL_RPATH
-    ${nvidia}/cu${CUDAToolkit_VERSION_MAJOR}/lib ${nvidia}/cuda_runtime/lib ${nvidia}/cublas/lib)
+    ${nvidia}/cu${CUDAToolkit_VERSION_MAJOR}/lib ${nvidia}/cuda_runtime/lib ${nvidia}/cuda_nvrtc/lib
+    ${nvidia}/cublas/lib)
   # As RPATH, since LD_LIBRARY_PATH, which often names a toolkit, would come before a RUNPATH.
   target_link_options(kullback_cuda PRIVATE LINKER:--disable-new-dtags)
   install(TARGETS kullback_cuda LIBRARY DESTINATION kullback/lib)

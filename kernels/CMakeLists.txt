@@ -1,4 +1,5 @@
-file(GLOB portable_sources CONFIGURE_DEPENDS cpu/*.cpp reference/*.cpp reference/*/*.cpp)
+file(GLOB portable_sources CONFIGURE_DEPENDS cpu/*.cpp reference/*.cpp reference/*/*.cpp
+  formula/*.cpp formula/*/*.cpp)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
 
 add_library(kullback_portable OBJECT ${portable_sources})
@@ -19,7 +20,15 @@ set(kullback_kernel_objects ${objects} PARENT_SCOPE)
 
 if(KULLBACK_HAS_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)
-  add_library(kullback_cuda MODULE ${cuda_sources})
+  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+  set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake)
+  add_custom_command(OUTPUT ${embedded} DEPENDS ${embed} DEPFILE ${embedded}.d VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded} -DROOT=${PROJECT_SOURCE_DIR}
+      "-DFIRST=kernels/cuda/formulas/kernels.cuh;kernels/cuda/formulas/standard_library.cuh"
+      -P ${embed})
+  set_property(SOURCE cuda/formulas/kernel_cache.cpp
+    PROPERTY COMPILE_DEFINITIONS KULLBACK_VERSION="${PROJECT_VERSION}")
+  add_library(kullback_cuda MODULE ${cuda_sources} ${embedded} formula/plan.cpp)
   target_link_libraries(kullback_cuda PRIVATE kullback_settings CUDA::cudart CUDA::cublas
     ${CMAKE_DL_LIBS})
   target_link_options(kullback_cuda PRIVATE LINKER:--no-undefined)

@@ -30,4 +30,13 @@ struct type_list {
   }
 };
 
+template <int index, class List>
+struct type_in;
+template <int index, class First, class... Rest>
+struct type_in<index, type_list<First, Rest...>> : type_in<index - 1, type_list<Rest...>> {};
+template <class First, class... Rest>
+struct type_in<0, type_list<First, Rest...>> : std::type_identity<First> {};
+template <int index, class List>
+using type_at = typename type_in<index, List>::type;
+
 }  // namespace kullback

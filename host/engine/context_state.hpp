@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "kernels/backend.hpp"
 #include "kullback/error.hpp"
@@ -53,6 +54,8 @@ class __attribute__((visibility("hidden"))) context::state {
 
   context_options options;
   std::string_view last_device;
+  /// The defined families, each with a measure, whose kernels a GPU has ready.
+  std::set<std::pair<const void*, int>> compiled_formulas;
 
  private:
   backend& use(backend& chosen) {

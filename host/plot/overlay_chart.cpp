@@ -18,12 +18,6 @@ constexpr std::array<pen, 5> pens{{{colour::vermilion, 2.2},
                                    {colour::purple, 2, "4 4"}}};
 constexpr int most_points = 600, label_digits = 4;
 
-bool is_discrete(const model& model) {
-  return std::any_of(families().begin(), families().end(), [&](const family_info& family) {
-    return family.name == model.family && family.discrete;
-  });
-}
-
 /// A fit at a boundary may be the same model as an earlier one.
 std::vector<model> distinct(std::span<const model> models) {
   std::vector<model> kept;
@@ -35,12 +29,12 @@ std::vector<model> distinct(std::span<const model> models) {
 }
 
 /// Where to evaluate the models: across the bars and a little beyond.
-std::vector<double> abscissae(const data_bars& data, bool discrete) {
+std::vector<double> abscissae(const data_bars& data, const family_info& family) {
   const double lower = data.bars.front().lower, upper = data.bars.back().upper;
   const double beyond = 0.05 * upper - 0.05 * lower;
   std::vector<double> x;
-  if (discrete) {
-    const double first = std::max(0.0, std::floor(lower - beyond));
+  if (family.discrete) {
+    const double first = std::max(std::min(family.support.lower, 0.0), std::floor(lower - beyond));
     const double last = data.open_outcome.value_or(std::ceil(upper + beyond));
     const double step = std::max(1.0, std::ceil((last - first) / most_points));
     for (int index = 0; index <= (last - first) / step; ++index) x.push_back(first + index * step);
@@ -51,6 +45,12 @@ std::vector<double> abscissae(const data_bars& data, bool discrete) {
   }
   require(!x.empty(), "the data lies outside the model's support");
   return x;
+}
+
+/// A model that has an upper end is drawn within its ends, as a truncated one is.
+std::optional<range> drawn_range(const model& model) {
+  const range support = family_named(model.family).support;
+  return model.truncate || std::isinf(support.upper) ? model.truncate : support;
 }
 
 /// The line breaks off where it leaves the chart or the model's range.
@@ -78,7 +78,8 @@ void draw_model(canvas& canvas, const panel& panel, std::span<const double> x,
 std::string overlay_chart(const data_set& data, std::span<const model> given,
                           std::string_view x_label) {
   require(!given.empty(), "there is no model to draw");
-  const bool discrete = is_discrete(given.front());
+  const family_info family = family_named(given.front().family);
+  const bool discrete = family.discrete;
   data_bars shown = make_bars(data, discrete);
   std::vector<model> models = distinct(given);
   if (models.size() > pens.size()) {
@@ -88,7 +89,7 @@ std::string overlay_chart(const data_set& data, std::span<const model> given,
   double tallest = 0;
   for (const bar& bar : shown.bars) tallest = std::max(tallest, bar.height);
 
-  const std::vector<double> x = abscissae(shown, discrete);
+  const std::vector<double> x = abscissae(shown, family);
   std::vector<std::vector<double>> curves;
   legend legend;
   legend.add({legend_entry::mark::area, {colour::grey}, "data"});
@@ -103,7 +104,7 @@ std::string overlay_chart(const data_set& data, std::span<const model> given,
 
   constexpr double bottom = 380, legend_top = bottom + 50;
   const std::string title = models.size() == 1
-                                ? fmt::format("The data against {}", models.front().family)
+                                ? fmt::format("The data against {}", family.name)
                                 : fmt::format("The data against {} models", models.size());
   canvas canvas(legend_top + legend.height(), title, shown.remarks);
   const double half = discrete ? 0.5 : 0;
@@ -121,7 +122,7 @@ std::string overlay_chart(const data_set& data, std::span<const model> given,
   canvas.fill(bars, colour::grey);
   panel.draw_x_axis(canvas, x_label);
   for (std::size_t index = curves.size(); index-- > 0;) {  // The best goes on top.
-    draw_model(canvas, panel, x, curves[index], models[index].truncate, pens[index],
+    draw_model(canvas, panel, x, curves[index], drawn_range(models[index]), pens[index],
                discrete && x.size() <= 40);
   }
   legend.draw(canvas, legend_top);

@@ -107,7 +107,7 @@ std::string describe(const model& model, int digits) {
   for (const auto& [name, value] : model.parameters) {
     listed += fmt::format("{}{} = {:.{}g}", listed.empty() ? "" : ", ", name, value, digits);
   }
-  return fmt::format("{}({})", model.family, listed);
+  return fmt::format("{}({})", family_named(model.family).name, listed);
 }
 
 void remark(std::string& remarks, std::string_view sentence) {

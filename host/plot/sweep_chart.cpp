@@ -62,8 +62,8 @@ struct sweep_story {
   }
   canvas start(const legend& legend) const {
     const std::string title =
-        fmt::format("Best of {} {} candidates: {}", result.candidates, result.best.family,
-                    statement(measured, result.divergence));
+        fmt::format("Best of {} {} candidates: {}", result.candidates,
+                    family_named(result.best.family).name, statement(measured, result.divergence));
     canvas canvas(legend_top + legend.height(), title, remarks);
     legend.draw(canvas, legend_top);
     return canvas;

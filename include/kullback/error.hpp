@@ -22,6 +22,7 @@ enum class cause {
   unmatched_row,
   edges_differ,
   outside_bins,
+  bad_formula,  ///< Its text cannot be read at the column `value`, counted from 1.
 };
 
 /// An error as data. The words hold no place, so that a caller can move it or name it its own way.

@@ -26,9 +26,13 @@ struct family_info {
   std::string_view summary;
   bool discrete;
   std::vector<parameter_info> parameters;
+  range support = {};
 };
 
+/// The built-in ones.
 KULLBACK_API std::span<const family_info> families();
+/// A built-in or a defined family. Throws `invalid_input` for an unknown name.
+KULLBACK_API family_info family_named(std::string_view name);
 
 struct named_value {
   std::string_view name;  ///< Points at static text.

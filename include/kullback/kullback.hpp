@@ -10,6 +10,7 @@
 #include "kullback/error.hpp"
 #include "kullback/family.hpp"
 #include "kullback/fit.hpp"
+#include "kullback/formula.hpp"
 #include "kullback/gradient.hpp"
 #include "kullback/grid.hpp"
 #include "kullback/hardware.hpp"

@@ -4,7 +4,7 @@
 
 namespace kullback {
 
-inline constexpr int max_parameters = 5;
+inline constexpr int max_parameters = 12;
 
 /// A closed range. Either end may be infinite.
 struct range {

@@ -4,6 +4,7 @@
 
 #include "kernels/backend.hpp"
 #include "kernels/cpu/bin_terms.hpp"
+#include "kernels/cpu/formula_values.hpp"
 #include "kernels/cpu/instruction_sets.hpp"
 #include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/sample_passes.hpp"
@@ -18,6 +19,7 @@ namespace kullback::cpu {
   backend open(const context_options& options); \
   void write_terms(const terms_job& job);       \
   extern const sample_passes passes;            \
+  extern const formula_values formulas;         \
   }
 KULLBACK_EACH_ISA
 #undef KULLBACK_VISIT
@@ -29,9 +31,10 @@ struct build {
   backend (*open)(const context_options&);
   void (*write_terms)(const terms_job&);
   const sample_passes& passes;
+  const formula_values& formulas;
 };
 
-#define KULLBACK_VISIT(isa) build{#isa, isa::open, isa::write_terms, isa::passes},
+#define KULLBACK_VISIT(isa) build{#isa, isa::open, isa::write_terms, isa::passes, isa::formulas},
 constexpr build builds[] = {KULLBACK_EACH_ISA};
 
 const build& chosen_build() {
@@ -63,6 +66,11 @@ void write_terms(const terms_job& job) { chosen_build().write_terms(job); }
 
 const sample_passes& passes() {
   static const sample_passes& chosen = chosen_build().passes;
+  return chosen;
+}
+
+const formula_values& formulas() {
+  static const formula_values& chosen = chosen_build().formulas;
   return chosen;
 }
 

@@ -45,9 +45,12 @@ struct parameter_set {
   constexpr void add(int position) { bits |= 1U << position; }
 };
 
+/// The most that a built-in family has. What is hot is no wider than this.
+inline constexpr int few_parameters = 5;
+
 template <class V>
 struct arguments {
-  V at[max_parameters];
+  V at[traits<V>::lanes == 1 ? max_parameters : few_parameters];
   bool alternative = false;
 
   KULLBACK_HD const V& operator[](int position) const { return at[position]; }

@@ -127,7 +127,7 @@ concept distribution = requires(values theta, candidate_of<Family, double> c, da
   { Family::prepare(theta, origin{}) } -> std::same_as<candidate_of<Family, double>>;
   { Family::log_pdf(outcome{}, c) } -> std::same_as<double>;
   { Family::start(data) } -> std::same_as<values>;
-  requires Family::parameters.size() <= max_parameters;
+  requires Family::parameters.size() <= few_parameters;
   requires has_tails<Family> || has_log_survival<Family> || has_own_walk<Family>;
   requires has_recurrence<Family>
   == requires { typename Family::recurrence; };

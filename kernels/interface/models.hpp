@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "kernels/interface/stages.hpp"
 #include "kernels/models/shared_sums.hpp"
 
@@ -36,6 +38,33 @@ struct descent_job {
   std::int64_t points;
 };
 
+/// A family that a user defined, and the data to hold it against. The cells are in host memory.
+struct formula_job {
+  const formula::program& program;
+  int measure;
+  cell_table data;
+  range covered;  ///< The family's support within the truncation, as a cell.
+};
+
+/// Candidates in host memory, each with a data set of its own.
+struct trial_list {
+  std::vector<family::values> candidates;
+  std::vector<std::int32_t> sets;
+  int most_panels;  ///< Of one candidate's normalising, or of one cell's mass.
+};
+
+/// Scores a formula's candidates. One that cannot be normalised, or that is negative or not a
+/// number somewhere, scores -inf.
+class formula_scorer {
+ public:
+  virtual ~formula_scorer() = default;
+
+  /// The job's `best` are in host memory, and its `scoring` and `data` are not read.
+  virtual void sweep(const sweep_job& job) = 0;
+  /// Each score includes a bound on its rounding, so that a search cannot gain from that.
+  virtual void score(const trial_list& trials, double* scores) = 0;
+};
+
 /// Scores candidates: the work of a sweep or a fit that is compiled for each family.
 class model_kernels {
  public:
@@ -44,6 +73,8 @@ class model_kernels {
   virtual stage_runner& stages() = 0;
   virtual void sweep(const sweep_job& job) = 0;
   virtual void descend(const descent_job& job) = 0;
+  /// The result serves until the next is prepared, or the stages' `end_call`.
+  virtual std::unique_ptr<formula_scorer> prepare(const formula_job& job) = 0;
   /// Whether it uses a family's `likelihood`, and so can stop at, and start from, shared sums.
   virtual bool shares_sums() const { return true; }
 };

@@ -237,5 +237,15 @@ KULLBACK_HD pack<T> atan(pack<T> x) {
   return hn::Atan(typename pack<T>::tag(), x.raw);
 }
 
+/// For x in [-39000, 39000]; within 3 ULP.
+template <class T>
+KULLBACK_HD pack<T> sin_of_moderate(pack<T> x) {
+  return hn::Sin(typename pack<T>::tag(), x.raw);
+}
+template <class T>
+KULLBACK_HD pack<T> cos_of_moderate(pack<T> x) {
+  return hn::Cos(typename pack<T>::tag(), x.raw);
+}
+
 }  // namespace HWY_NAMESPACE
 }  // namespace kullback::math

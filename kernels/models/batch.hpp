@@ -74,6 +74,15 @@ enum class finding {
   impossible_cell,     // edges
   impossible_outcome,  // outcome
   divergence_overflows,
+  // What is wrong with a candidate of a defined family.
+  formula_diverges,        // outcome
+  formula_negative,        // outcome
+  formula_undefined,       // outcome
+  formula_infinite,        // outcome
+  formula_inaccurate,      // outcome
+  formula_not_normalised,  // total
+  formula_has_other_cdf,   // outcome, error
+  at_formula_wall,         // parameter
 };
 
 /// A finding as data, which the host puts in words.

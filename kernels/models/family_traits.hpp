@@ -4,6 +4,20 @@
 
 namespace kullback {
 
+namespace formula {
+struct program;
+}
+
+/// The formulas of a family that a user defined, which only the host can call. They are not
+/// normalised, and give NaN where they fail.
+struct defined_formulas {
+  const formula::program* program;
+  void (*log_pdfs)(const formula::program&, const family::values&, double first, double* out,
+                   int count);
+  void (*log_masses)(const formula::program&, const family::values&, const double* edges,
+                     double* out, int count);
+};
+
 /// What code that serves every family knows of one, as plain data.
 struct family_traits {
   /// What the sum over a data set's points depends on, where the family's `likelihood` applies.
@@ -13,7 +27,7 @@ struct family_traits {
     family::role role;
   };
 
-  int code = 0;  ///< Which compiled formulas are its own.
+  int code = 0;  ///< Which compiled formulas are its own, or -1 if it has `defined` ones.
   family::outcomes support{};
   int count = 0;
   parameter parameters[max_parameters] = {};
@@ -29,7 +43,10 @@ struct family_traits {
   int kinked = -1;
   /// What each parameter does at the limit, if the family has one.
   int limiting_count = 0;
-  family::limiting limiting[max_parameters + 1] = {};
+  family::limiting limiting[family::few_parameters + 1] = {};
+
+  const defined_formulas* defined = nullptr;
+  bool has_moving_ends = false;  ///< Whether a defined family's support may follow a parameter.
 
   KULLBACK_HD bool discrete() const { return support.discrete; }
   /// Whether its `likelihood` visits no point.

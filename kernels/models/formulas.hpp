@@ -12,9 +12,14 @@ namespace kullback::formulas {
 using family::values;
 
 /// Writes the log-density at `first`, `first` + 1, and so on.
-KULLBACK_HD_OUTLINED inline void log_pdfs(int code, const values& theta, family::origin from,
-                                          double first, double* out, int count) {
-  family::list::visit(code, [&]<class Family>(Family) {
+KULLBACK_HD_OUTLINED inline void log_pdfs(const family_traits& traits, const values& theta,
+                                          family::origin from, double first, double* out,
+                                          int count) {
+#ifndef __CUDA_ARCH__
+  if (const defined_formulas* own = traits.defined)
+    return own->log_pdfs(*own->program, theta, first, out, count);
+#endif
+  family::list::visit(traits.code, [&]<class Family>(Family) {
     const auto model = Family::prepare(theta, from);
     family::pdf_walk<Family, double> walk;
     for (int i = 0; i < count; ++i) out[i] = walk.pdf(from.place(first + i), model).log;
@@ -22,9 +27,14 @@ KULLBACK_HD_OUTLINED inline void log_pdfs(int code, const values& theta, family:
 }
 
 /// Writes the log of the mass between each of `count` + 1 rising edges and the next.
-KULLBACK_HD_OUTLINED inline void log_masses(int code, const values& theta, family::origin from,
-                                            const double* edges, double* out, int count) {
-  family::list::visit(code, [&]<class Family>(Family) {
+KULLBACK_HD_OUTLINED inline void log_masses(const family_traits& traits, const values& theta,
+                                            family::origin from, const double* edges, double* out,
+                                            int count) {
+#ifndef __CUDA_ARCH__
+  if (const defined_formulas* own = traits.defined)
+    return own->log_masses(*own->program, theta, edges, out, count);
+#endif
+  family::list::visit(traits.code, [&]<class Family>(Family) {
     const auto model = Family::prepare(theta, from);
     auto walk = family::cell_walk<Family, double>();
     family::outcome lower = from.place(edges[0]);
@@ -36,11 +46,11 @@ KULLBACK_HD_OUTLINED inline void log_masses(int code, const values& theta, famil
   });
 }
 
-KULLBACK_HD double log_mass(int code, const values& theta, family::origin from, double lower,
-                            double upper) {
+KULLBACK_HD double log_mass(const family_traits& traits, const values& theta, family::origin from,
+                            double lower, double upper) {
   const double edges[] = {lower, upper};
   double result = 0;
-  log_masses(code, theta, from, edges, &result, 1);
+  log_masses(traits, theta, from, edges, &result, 1);
   return result;
 }
 

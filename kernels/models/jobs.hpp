@@ -16,7 +16,9 @@
 
 namespace kullback {
 
-class descent;
+template <int most>
+class basic_descent;
+using descent = basic_descent<family::few_parameters>;
 
 /// What only a CPU has.
 struct host_services {

@@ -18,3 +18,5 @@ target_compile_options(kullback_io PRIVATE -fsanitize=fuzzer-no-link)
 kullback_add_fuzzer(readers)
 # The library's own copy of the parser tells the fuzzer nothing of its paths.
 kullback_add_fuzzer(grids ${PROJECT_SOURCE_DIR}/host/engine/sweep/axis.cpp)
+file(GLOB formula_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/formula/*/*.cpp)
+kullback_add_fuzzer(formulas ${formula_sources})

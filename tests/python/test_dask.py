@@ -169,3 +169,12 @@ def test_the_answer_is_the_same_when_a_worker_is_killed_mid_job(client, tmp_path
     os.kill(int(os.readlink(tmp_path / "victim")), signal.SIGKILL)
 
     np.testing.assert_array_equal(job.result(timeout=120), kb.nearest(P, Q, k=5).indices)
+
+
+def test_workers_compile_a_defined_family_themselves(client):
+    family = kb.define("a^x / gamma(x + 1)^b", {"a": (0, None), "b": (0, None)}, discrete=True)
+    grid, rows = {"a": "5:20:0.5", "b": "0.5:1.5:0.1"}, CALLS.reshape(4, -1)
+    shared, alone = (kb.sweep(CALLS, family, grid, client=each) for each in (client, None))
+    np.testing.assert_array_equal(shared.divergences, alone.divergences)
+    assert (shared.model, shared.on_edge) == (alone.model, alone.on_edge)
+    assert kb.fit(rows, family, client=client)[3].model == kb.fit(rows[3], family).model

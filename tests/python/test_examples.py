@@ -25,6 +25,7 @@ EXPECTED = {
         "reverse_kl: mu 3.00, sigma 0.50, divergence 0.5108",
         "js: mu 3.00, sigma 0.50, divergence 0.1639",
     ],
+    "signal_background": ["z = 0.5396342 ± 0.0153", "log-likelihood -4741.164462"],
     "product_demand": ["100000 data sets"],
     "distil_gpt2": ["step 4: KL 0."],
     "rounded_weights": ["bfloat16", "4 bits"],

@@ -60,6 +60,7 @@ def test_a_pickle_names_only_public_classes():
     others = [kb.Counts([0, "1+"], [1, 2]), kb.Bins([0, 1], [2]), kb.Density([0, 1], [1, 1])]
     others += [kb.Chart("<svg/>"), kb.devices(), kb.measures(), kb.families()]
     others += [kb.significance([1, 2], [2, 1]), kb.drift([1, 2], [2, 1])]
+    others += [kb.define("p^x", {"p": (0, 1)}, discrete=True)]
     pickled = pickle.dumps([pickle.loads(STORED.read_bytes()), others], protocol=2)
     named = {name for code, name, _ in pickletools.genops(pickled) if code.name == "GLOBAL"}
     classes = {name for name in kb.__all__ if isinstance(getattr(kb, name), type)}

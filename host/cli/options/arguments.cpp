@@ -4,6 +4,7 @@
 
 #include "host/cli/bench/bench_jobs.hpp"
 #include "host/cli/commands/commands.hpp"
+#include "host/cli/options/formula_options.hpp"
 #include "host/cli/options/option_values.hpp"
 #include "host/cli/options/shared_options.hpp"
 #include "host/io/refuse.hpp"
@@ -29,10 +30,8 @@ void add_sweep(command_line& line, arguments& into) {
       "sweep", "Score a grid of candidates against data, and find the best",
       "printf '%s\\n' 9 12 7 11 | kullback sweep - --family poisson --grid lambda=4:16:0.1",
       [&] { into.command = run_sweep; });
-  sweep
-      .option("--family", "NAME", "One of those that 'kullback families' lists",
-              [&](text_value name) { into.families = {name}; })
-      .required();
+  sweep.option("--family", "NAME", "One of those that 'kullback families' lists; or give --formula",
+               [&](text_value name) { into.families = {name}; });
   sweep
       .option("--grid", "NAME=VALUES",
               "Once for each parameter: 4:16:0.1, 0.01:100/500, 0.01:100/500log or 1,2,5",
@@ -41,6 +40,7 @@ void add_sweep(command_line& line, arguments& into) {
       .required();
   sweep.flag("--paired", "The grids are one list of candidates, not a product", into.paired);
   add_model_options(sweep, into);
+  add_formula_options(sweep, into, false);
   add_result_options(sweep, into);
   add_plot_options(sweep, into, true);
   add_job_options(sweep, into, data_kind::for_models);
@@ -60,6 +60,7 @@ void add_fit(command_line& line, arguments& into) {
   fit.option("--rank-by", "CRITERION", "bic, the default, or aic",
              [&](text_value name) { into.rank_by = criterion_named(name); });
   add_model_options(fit, into);
+  add_formula_options(fit, into, true);
   add_result_options(fit, into);
   add_plot_options(fit, into, true);
   add_job_options(fit, into, data_kind::for_models);
@@ -229,6 +230,11 @@ std::optional<arguments> parse_arguments(int count, const char* const* words) {
   check_layout(parsed.layout);
   if (parsed.model && parsed.command != run_significance)
     io::refuse("--model needs --significance");
+  define_formula(parsed);
+  if (parsed.command == run_sweep && parsed.families.size() != 1)
+    io::refuse("{}; see 'kullback sweep --help'", parsed.families.empty()
+                                                      ? "--family is required, or --formula"
+                                                      : "give --family or --formula, not both");
   return parsed;
 }
 

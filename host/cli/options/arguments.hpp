@@ -9,6 +9,7 @@
 #include "kullback/blocks.hpp"
 #include "kullback/drift.hpp"
 #include "kullback/fit.hpp"
+#include "kullback/formula.hpp"
 
 namespace kullback::cli {
 
@@ -32,6 +33,7 @@ struct arguments {
   double temperature = 1;
 
   std::vector<std::string> families, grid, fixed;
+  std::optional<family_formula> formula;
   bool paired = false;
   std::optional<range> truncate;
   double confidence = 0.95;

@@ -6,28 +6,15 @@
 #include <CLI/Version.hpp>
 #include <algorithm>
 #include <iostream>
-#include <numeric>
 
 #include "host/io/refuse.hpp"
+#include "support/spelling.hpp"
 
 namespace kullback::cli {
 namespace {
 
 using io::quote;
 using io::refuse;
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 1; at < row.size(); ++at) {
-      const std::size_t replaced = diagonal + (letter != to[at - 1]);
-      diagonal = std::exchange(row[at], std::min({replaced, row[at] + 1, row[at - 1] + 1}));
-    }
-  }
-  return row.back();
-}
 
 std::string about_stray(const CLI::App& command, text_value word) {
   if (!word.starts_with('-') || word == "-") {

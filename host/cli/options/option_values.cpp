@@ -42,12 +42,12 @@ int read_choice(std::string_view option, std::string_view text,
   refuse("{} takes one of {}, not {}", option, listed, quote(text));
 }
 
-range read_range(std::string_view text) {
+range read_range(std::string_view option, std::string_view text) {
   const std::size_t colon = text.find(':');
   if (colon == text.npos)
-    refuse("--truncate takes LOWER:UPPER, such as 1:24 or 1:, not {}", quote(text));
-  const auto end = [](std::string_view part, double open) {
-    return part.empty() ? open : read_number("--truncate", part);
+    refuse("{} takes LOWER:UPPER, such as 1:24 or 1:, not {}", option, quote(text));
+  const auto end = [=](std::string_view part, double open) {
+    return part.empty() ? open : read_number(option, part);
   };
   return {end(text.substr(0, colon), -HUGE_VAL), end(text.substr(colon + 1), HUGE_VAL)};
 }

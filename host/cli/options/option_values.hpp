@@ -21,7 +21,7 @@ std::int64_t read_mebibytes(std::string_view option, std::string_view text);
 int read_choice(std::string_view option, std::string_view text,
                 const std::vector<std::string>& choices);
 
-range read_range(std::string_view text);
+range read_range(std::string_view option, std::string_view text);
 /// A number of bins, or their edges.
 bin_choice read_bins(std::string_view text);
 io::line_range read_lines(std::string_view text);

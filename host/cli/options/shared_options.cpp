@@ -96,7 +96,7 @@ void add_model_options(command& to, arguments& into) {
       into.fixed.push_back(text);
     }).list();
   to.option("--truncate", "LOWER:UPPER", "Renormalise the model over this range",
-            [&](text_value text) { into.truncate = read_range(text); });
+            [&](text_value text) { into.truncate = read_range("--truncate", text); });
   add_measure_option(to, into, data_kind::for_models, into.measure);
 }
 

@@ -17,7 +17,7 @@ struct contender {
     std::erase_if(options.fixed,
                   [&](const auto& entry) { return !has_parameter(family, entry.first); });
     try {
-      fits.emplace(setup.emplace(family.name, options), sets);
+      fits.emplace(setup.emplace(family.key, options), sets);
     } catch (const invalid_input& error) {
       refusal = error;
     }
@@ -83,7 +83,7 @@ void contest::enter(const family_list& families, bool rounded,
                            ? each.fits->target.setup->read(each.fits->target.table, set)
                            : fit_result{.message = each.refusal.message(), .why = each.refusal};
       if (fit.status == fit_status::failed) {
-        ranked.skipped.push_back({each.family.name, std::move(fit.message), std::move(fit.why)});
+        ranked.skipped.push_back({each.family.key, std::move(fit.message), std::move(fit.why)});
         continue;
       }
       if (rounded) restate_as_rounded(fit);

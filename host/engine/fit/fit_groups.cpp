@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/engine/formulas/formula_fit.hpp"
 #include "host/engine/measure_lookup.hpp"
 #include "host/engine/models/costs.hpp"
 #include "host/engine/models/data_group.hpp"
@@ -144,6 +145,42 @@ workload work_of(const batch_reader& batch, std::span<const fit_target> targets,
   return total;
 }
 
+/// Calls fit(back end, its options, first, end) for ranges of the data sets. A CPU fits small
+/// groups, each on one thread and in its cache.
+template <class Fit>
+void share_out(context& engine, backend& chosen, const batch_reader& batch,
+               std::int64_t values_per_task, const Fit& fit) {
+  const std::int64_t sets = batch.size();
+  const int threads = sets == 1 ? 1 : cpu::thread_count(engine.options());
+  if (chosen.name != "cpu" || sets < 4 * threads) return fit(chosen, engine.options(), 0, sets);
+  const auto per_task = std::min(1 + values_per_task / (16 + std::llround(batch.usual_size())),
+                                 static_cast<long long>(sets / 4 / threads));
+  std::vector<std::optional<context>> workers(threads);
+  cpu::parallel_for(engine.options(), ceil_div(sets, per_task), [&](std::int64_t task, int worker) {
+    std::optional<context>& own = workers[worker];
+    if (!own) own.emplace("cpu", context_options{.threads = 1});
+    fit(own->internals().choose({}), own->options(), task * per_task,
+        std::min<std::int64_t>((task + 1) * per_task, sets));
+  });
+}
+
+void fit_defined(context& engine, const data_batch& data, const fit_target& target, int device) {
+  const batch_reader batch(data);
+  workload work = work_of_formula(batch, *target.setup);
+  work.resides_on = device;
+  run_formula(engine, *target.setup, work, [&](backend& chosen) {
+    share_out(
+        engine, chosen, batch, 64,
+        [&](backend& own, const context_options& options, std::int64_t first, std::int64_t end) {
+          formula_session session(
+              own, options, data,
+              {.groups = static_cast<double>(end - first) *
+                         data_group::bytes_for(std::llround(batch.usual_size()))});
+          fit_formula(session, *target.setup, first, end, target.table);
+        });
+  });
+}
+
 }  // namespace
 
 void fit_batch(context& engine, const data_batch& data, std::span<const fit_target> targets) {
@@ -156,23 +193,22 @@ void fit_batch(context& engine, const data_batch& data, std::span<const fit_targ
     batch.check_apart_from({"the table", table});
     device = common_device({device, table.device});
   }
-  if (sets == 0 || targets.empty()) return;
+  if (sets == 0) return;
 
-  engine.internals().run(work_of(batch, targets, device), [&](backend& chosen) {
-    const int threads = sets == 1 ? 1 : cpu::thread_count(engine.options());
-    if (chosen.name != "cpu" || sets < 4 * threads)
-      return fit_range(*chosen.models, batch, 0, sets, targets);
-    // A CPU fits small groups, each on one thread and in its cache.
-    const auto per_task = std::min(1 + static_cast<std::int64_t>(4096 / (16 + batch.usual_size())),
-                                   sets / 4 / threads);
-    std::vector<std::optional<context>> workers(threads);
-    cpu::parallel_for(engine.options(), ceil_div(sets, per_task),
-                      [&](std::int64_t task, int worker) {
-                        std::optional<context>& own = workers[worker];
-                        if (!own) own.emplace("cpu", context_options{.threads = 1});
-                        fit_range(*own->internals().choose({}).models, batch, task * per_task,
-                                  std::min((task + 1) * per_task, sets), targets);
-                      });
+  std::vector<fit_target> built_in;
+  for (const fit_target& target : targets) {
+    if (target.setup->family.defined != nullptr) {
+      fit_defined(engine, data, target, device);
+    } else {
+      built_in.push_back(target);
+    }
+  }
+  if (built_in.empty()) return;
+  engine.internals().run(work_of(batch, built_in, device), [&](backend& chosen) {
+    share_out(engine, chosen, batch, 4096,
+              [&](backend& own, const context_options&, std::int64_t first, std::int64_t end) {
+                fit_range(*own.models, batch, first, end, built_in);
+              });
   });
 }
 

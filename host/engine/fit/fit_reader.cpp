@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "host/engine/fit/fit_setup.hpp"
+#include "host/engine/formulas/defined_family.hpp"
 #include "host/engine/models/wording.hpp"
 
 namespace kullback {
@@ -19,8 +20,13 @@ std::string drift_text(const fit_record& record, const family_definition& search
     const bool on_floor =
         way == drift::to_lower && record.limit == limit_reason::none && value > domain.lower;
     text += text.empty() ? "" : ", ";
+    const bool is_removed =
+        searched.defined != nullptr && searched.defined->program.hints.removed.has(i);
     text +=
-        way == drift::undetermined ? fmt::format("the data does not determine {}", name)
+        is_removed ? fmt::format("{} is not identified, since normalising removes it", name)
+        : way == drift::undetermined && searched.defined != nullptr
+            ? fmt::format("{} is not identified: the data does not determine it", name)
+        : way == drift::undetermined ? fmt::format("the data does not determine {}", name)
         : on_floor
             ? fmt::format("{} -> {:g} (the narrowest that these bins can show)", name, value)
             : fmt::format("{} -> {:g}", name, way == drift::to_upper ? domain.upper : domain.lower);
@@ -68,7 +74,7 @@ fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) co
   fit_record record;
   record.fields(family.traits, listed, from_column{table, set});
   const bool at_limit = record.limit != limit_reason::none && family.limit != nullptr;
-  fit_result result{.family = family.name, .status = record.status};
+  fit_result result{.family = family.key, .status = record.status};
   for (int i = 0; i < (at_limit ? listed : family.count()); ++i) {
     const estimate& own = record.parameters[i];
     result.parameters.push_back({listed_name(i), own.value});
@@ -88,7 +94,7 @@ fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) co
   result.message = message_of(record, *this, searched);
   result.note = note_of(record, *this);
   result.warning = warning_on(record);
-  result.fitted = {searched.name, searched.named(record.detail.model), options.truncate};
+  result.fitted = {searched.key, searched.named(record.detail.model), options.truncate};
   result.divergence = record.divergence;
   result.sample_size = record.sample_size;
   result.log_likelihood = record.log_likelihood;

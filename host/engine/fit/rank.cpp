@@ -178,7 +178,7 @@ ranking rank(context& context, const data_set& data, std::span<const std::string
   auto& [family, reason, why] = result.skipped[0];
   // Data that is not sound has the same fault under every family.
   if (!open_tally({}, batch.kind(0), batch[0]).fault) {
-    const std::string opening = fmt::format("no family fits: {}", family);
+    const std::string opening = fmt::format("no family fits: {}", find_family(family)->name);
     if (why.cause != cause::bad_outcome) fail("{}: {}", opening, reason);
     why.rule = opening;
   }

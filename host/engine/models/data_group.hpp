@@ -35,7 +35,7 @@ class stage_session {
 
   model_kernels& kernels;
   stage_runner& stages;
-  const double group_bytes;
+  double group_bytes;
 };
 
 /// Data sets that are worked on together: in the back end's memory, checked and tabulated.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "host/engine/fail.hpp"
+#include "host/engine/formulas/candidate_checks.hpp"
 #include "host/engine/models/model_setup.hpp"
 #include "kernels/models/results/law.hpp"
 
@@ -18,8 +19,13 @@ law law_of(const family_definition& family, const model& model) {
     if (!accepts(family.traits.at(i, match.alternative), theta[i]))
       fail("{}, not {}", family.requirement(i, match.alternative), theta[i]);
   }
-  const law result(family.traits, theta, model_range(family, model.truncate),
-                   model.truncate.has_value());
+  const range covered = model_range(family, model.truncate);
+  if (family.defined != nullptr) {
+    diagnosis why = check_total(family, theta, covered);
+    if (!why) why = check_claims(family, theta, {});
+    if (why) throw invalid_input(fault_of_candidate(why, family, theta));
+  }
+  const law result(family.traits, theta, covered, model.truncate.has_value());
   if (!result.has_mass()) fail("this {} has no mass within its truncation", family.name);
   return result;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/engine/fail.hpp"
+#include "host/engine/formulas/defined_family.hpp"
 #include "kernels/families/list.hpp"
 
 namespace kullback {
@@ -66,19 +67,25 @@ std::string parameters_text(const family_definition& family) {
 
 }  // namespace
 
+family_info family_named(std::string_view name) {
+  const family_definition& family = *find_family(name);
+  const family::domain& ends = family.traits.support.ends;
+  family_info info{
+      family.name, family.summary, family.traits.discrete(), {}, {ends.lower, ends.upper}};
+  for (int i = 0; i < family.count(); ++i) {
+    const family_traits::parameter& usual = family.traits.parameters[i];
+    info.parameters.push_back(
+        {family.parameter_names[i], domain_text(usual),
+         i == family.traits.alternative_position ? family.parameter(i, true) : "",
+         usual.role == family::role::trials});
+  }
+  return info;
+}
+
 std::span<const family_info> families() {
   static const auto table = [] {
     std::vector<family_info> all;
-    for (const family_handle& family : built_in()) {
-      all.push_back({family->name, family->summary, family->traits.discrete(), {}});
-      for (int i = 0; i < family->count(); ++i) {
-        const family_traits::parameter& usual = family->traits.parameters[i];
-        all.back().parameters.push_back(
-            {family->parameter_names[i], domain_text(usual),
-             i == family->traits.alternative_position ? family->parameter(i, true) : "",
-             usual.role == family::role::trials});
-      }
-    }
+    for (const family_handle& family : built_in()) all.push_back(family_named(family->key));
     return all;
   }();
   return table;
@@ -88,6 +95,7 @@ const family_handle& find_family(std::string_view name) {
   for (const family_handle& family : built_in()) {
     if (family->name == name) return family;
   }
+  if (const family_handle* defined = find_defined(name)) return *defined;
   std::string known;
   for (const family_handle& family : built_in())
     known += fmt::format("{}{}", known.empty() ? "" : ", ", family->name);

@@ -8,8 +8,9 @@
 
 namespace kullback {
 
+struct defined_family;
 struct family_definition;
-/// A family, which owns its names. Those of a built-in one last as long as the program.
+/// A family, which owns its names. They last as long as the program.
 using family_handle = std::shared_ptr<const family_definition>;
 
 struct family_definition {
@@ -22,6 +23,9 @@ struct family_definition {
   /// The simpler family that this one tends to, if there is one, and what it means to reach it.
   family_handle limit = {};
   std::string limit_meaning = {};
+  /// What `find_family` knows it by, and results call it. Two defined families may share a `name`.
+  std::string key = name;
+  const defined_family* defined = nullptr;
 
   int count() const { return traits.count; }
   std::string_view parameter(int position, bool use_alternative) const {

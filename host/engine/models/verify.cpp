@@ -19,7 +19,11 @@ constexpr double cell_visits_to_verify = 1e6;
 
 void record_divergence(verification& report, std::int64_t index, double found, double exact,
                        const model_setup& setup) {
-  record(report, index, found, exact, 1e-10 * std::abs(exact) + 1e-11 * setup.units_per_nat);
+  // A defined family's total and each of its masses may be off by 1e-9.
+  const bool defined = setup.family.defined != nullptr;
+  record(
+      report, index, found, exact,
+      (defined ? 2e-9 : 1e-10) * std::abs(exact) + (defined ? 2e-9 : 1e-11) * setup.units_per_nat);
 }
 
 /// Counted in points.
@@ -28,8 +32,9 @@ double visits_per_candidate(context& reference, const data_set& data, const mode
   const data_batch batch = std::span(&data, 1);
   const cell_table cells =
       data_group(session, batch_reader(batch), 0, 1).make_cells(setup.rules, false).cells;
+  const std::int64_t normalising = setup.family.defined != nullptr ? 5000 : 0;
   return static_cast<double>(
-      std::max<std::int64_t>(1, cells.most_points + 20 * cells.most_intervals));
+      std::max<std::int64_t>(1, normalising + cells.most_points + 20 * cells.most_intervals));
 }
 
 std::vector<std::int64_t> candidates_to_check(const grid_view& grid, std::int64_t best,

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "host/engine/formulas/candidate_checks.hpp"
+
 namespace kullback {
 namespace {
 
@@ -26,11 +28,11 @@ std::string outcome_problem(finding found, double x, const model_setup& setup) {
   const std::string& name = setup.family.name;
   const family::domain& ends = setup.rules.family.support.ends;
   if (found == finding::not_a_count) {
-    return format("is {}, which is {}, but {} takes whole numbers from 0 up", x,
-                  x < 0        ? "negative"
-                  : x < 0x1p52 ? "fractional"
-                               : "too large to count exactly",
-                  name);
+    return format("is {}, which is {}, but {} takes whole numbers{}", x,
+                  x < 0 && ends.lower >= 0 ? "negative"
+                  : std::abs(x) < 0x1p52   ? "fractional"
+                                           : "too large to count exactly",
+                  name, ends.lower < 0 ? "" : " from 0 up");
   }
   if (found == finding::outside_truncation) {
     return format("is {}, outside the truncation from {} to {}", x, setup.rules.truncation.lower,
@@ -149,6 +151,20 @@ fault fault_of(const explanation& detail, const model_setup& setup, std::string_
     case finding::impossible_outcome:
     case finding::divergence_overflows:
       return overall(format("{}: {}", doing, impossibility(detail, setup.family)));
+    case finding::formula_diverges:
+    case finding::formula_negative:
+    case finding::formula_undefined:
+    case finding::formula_infinite:
+    case finding::formula_inaccurate:
+    case finding::formula_not_normalised:
+    case finding::formula_has_other_cdf:
+      return overall(
+          format("{}: {}", doing, fault_of_candidate(why, setup.family, detail.model).message()));
+    case finding::at_formula_wall:
+      return overall(
+          format("the optimum lies at the edge of where the formula is a density: it is "
+                 "negative or has no total just beyond this {}",
+                 setup.family.parameter_names[why.index]));
   }
   return overall("the table holds no result of this call");
 }

@@ -91,6 +91,20 @@ double bound_grid::host_bytes() const {
   return static_cast<double>(values * sizeof(double));
 }
 
+family::values bound_grid::fetch(std::int64_t candidate, stage_runner& stages) const {
+  family::values theta{{}, alternative};
+  for (int i = 0; i < family_.count(); ++i) {
+    const axis_view& values = view.axes[i];
+    if (devices_[i] == host_memory) {
+      theta.at[i] = values[values.index_of(candidate)];
+    } else {
+      stages.copy(theta.at + i, values.table + values.index_of(candidate), sizeof(double));
+    }
+  }
+  if (device() != host_memory) stages.take_census();
+  return theta;
+}
+
 grid_view bound_grid::brought_to(stage_runner& stages) const {
   grid_view own = view;
   for (int i = 0; i < family_.count(); ++i) {

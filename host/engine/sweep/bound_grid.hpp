@@ -28,6 +28,9 @@ class bound_grid {
     return view(candidate, family_.count(), alternative);
   }
 
+  /// For any grid. The stages read the lists that are not in host memory.
+  family::values fetch(std::int64_t candidate, stage_runner& stages) const;
+
   grid_view view;
   bool alternative;
   range extents[max_parameters] = {};

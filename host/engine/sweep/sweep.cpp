@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/engine/formulas/formula_sweep.hpp"
 #include "host/engine/models/costs.hpp"
 #include "host/engine/models/data_group.hpp"
 #include "host/engine/models/wording.hpp"
@@ -47,6 +48,8 @@ class sweep_plan {
     check_outputs(batch, table);
     if (batch.size() == 0) return;
     const double cells = batch.usual_cells(setup_.rules);
+    if (setup_.family.defined != nullptr)
+      return fill_by_formula(engine, data, cells, device, table);
     engine.internals().run(work_of(batch, cells, device), [&](backend& chosen) {
       sweep_groups(*chosen.models, batch, cells, table);
     });
@@ -72,7 +75,7 @@ class sweep_plan {
       family::values best{{}, record.detail.model.alternative = grid_.alternative};
       std::copy_n(record.best, max_parameters, best.at);
       sweep_result& result =
-          results.emplace_back(sweep_result{{setup_.family.name, setup_.family.named(best)},
+          results.emplace_back(sweep_result{{setup_.family.key, setup_.family.named(best)},
                                             record.best_index,
                                             grid_.view.candidates,
                                             record.divergence,
@@ -130,20 +133,47 @@ class sweep_plan {
     return work;
   }
 
-  /// Descends from each best candidate. Along one axis alone its neighbours enclose the optimum.
-  void follow_ridges(stage_session& session, const sweep_job& job, swept_job& swept,
-                     bool only_likelihood) const {
+  void fill_by_formula(context& engine, const data_batch& data, double cells, int device,
+                       matrix_view<double> table) const {
+    const batch_reader batch(data);
+    const double sums =
+        static_cast<double>(batch.size()) * static_cast<double>(grid_.view.candidates);
+    workload work = preparation(batch, cells, fields_, device);
+    work.host_seconds = work.cpu_seconds;
+    work.cpu_seconds += sums * seconds_per_candidate(setup_, batch.kind(0), cells);
+    work.bytes_moved += grid_.host_bytes() + static_cast<double>(options_.divergences.size_bytes());
+    run_formula(engine, setup_, work, [&](backend& chosen) {
+      formula_session session(chosen, engine.options(), data, needs_of(batch, cells));
+      sweep_formula(session, setup_, grid_, options_, ridge_axes(), table);
+    });
+  }
+
+  memory_needs needs_of(const batch_reader& batch, double cells) const {
+    const auto sets = static_cast<double>(batch.size());
+    return {.fixed = grid_.host_bytes() + sum_sharing::bytes_for(grid_.view, batch.size()),
+            .groups = sets * data_group::bytes_for(static_cast<std::int64_t>(batch.usual_size())),
+            .terms = sets * cells * static_cast<double>(grid_.view.candidates)};
+  }
+
+  /// The parameters in which to descend from a best candidate. Along one axis alone its neighbours
+  /// enclose the optimum.
+  family::parameter_set ridge_axes() const {
     const family_traits& family = setup_.family.traits;
-    int free = 0;
+    family::parameter_set free;
     for (int i = 0; i < family.count; ++i) {
       const bool smooth = i != family.kinked && family.parameters[i].role != family::role::trials;
-      if (!smooth || grid_.extents[i].lower == grid_.extents[i].upper) continue;
-      swept.free.add(i);
-      ++free;
+      if (smooth && grid_.extents[i].lower < grid_.extents[i].upper) free.add(i);
     }
-    if (free < 2 || !follows_ridges) return;
+    return follows_ridges && std::popcount(free.bits) > 1 ? free : family::parameter_set{};
+  }
+
+  void follow_ridges(stage_session& session, const sweep_job& job, swept_job& swept,
+                     bool only_likelihood) const {
+    swept.free = ridge_axes();
+    if (swept.free.empty()) return;
+    const int free = std::popcount(swept.free.bits);
     const std::int64_t sets = swept.data.size;
-    const bool summarised = only_likelihood && family.needs_only_moments();
+    const bool summarised = only_likelihood && setup_.family.traits.needs_only_moments();
     swept.descents = session.stages.reserve<descent>(scratch::descents, sets);
     session.stages.run(leave_best{swept}, sets, 1, 0);
     session.kernels.descend({job.scoring, job.data, swept.descents, sets, sets, free,
@@ -152,13 +182,8 @@ class sweep_plan {
 
   void sweep_groups(model_kernels& kernels, const batch_reader& batch, double cells,
                     matrix_view<double> table) const {
-    const auto sets = static_cast<double>(batch.size());
     const std::int64_t candidates = grid_.view.candidates;
-    stage_session session(
-        kernels,
-        {.fixed = grid_.host_bytes() + sum_sharing::bytes_for(grid_.view, batch.size()),
-         .groups = sets * data_group::bytes_for(static_cast<std::int64_t>(batch.usual_size())),
-         .terms = sets * cells * static_cast<double>(candidates)});
+    stage_session session(kernels, needs_of(batch, cells));
     stage_runner& stages = session.stages;
     const bool keep = !options_.divergences.empty(),
                on_host = options_.divergences_device == host_memory;

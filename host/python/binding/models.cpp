@@ -6,6 +6,7 @@
 #include "host/text/fit_fields.hpp"
 #include "host/text/status.hpp"
 #include "kullback/fit.hpp"
+#include "kullback/formula.hpp"
 
 namespace kullback::python {
 namespace {
@@ -183,6 +184,24 @@ nb::list run_rank(const data_arguments& data, bool batch, const std::vector<std:
   return rankings;
 }
 
+std::string define_family(std::string formula,
+                          const std::vector<std::tuple<std::string, double, double>>& domains,
+                          std::tuple<double, double> support, bool discrete, std::string name,
+                          bool normalised, std::optional<std::string> cdf,
+                          const parameters_argument& start) {
+  family_formula family{std::move(formula),
+                        {},
+                        range{std::get<0>(support), std::get<1>(support)},
+                        discrete,
+                        std::move(name),
+                        normalised,
+                        std::move(cdf)};
+  for (const auto& [parameter, lower, upper] : domains)
+    family.parameters.push_back({parameter, {lower, upper}});
+  for (const auto& [parameter, value] : start) family.start.emplace(parameter, value);
+  return define(family);
+}
+
 template <auto function>
 nb::object evaluate(const model_argument& argument, const doubles& x) {
   return to_numpy([&] {
@@ -202,6 +221,7 @@ void bind_models(nb::module_& module) {
       .def_ro("count", &candidate_grid::count)
       .def("sizes", &candidate_grid::sizes)
       .def("values", &candidate_grid::values);
+  module.def("define", define_family);
   module.def("sweep", run_sweep);
   module.def("sweep_into", fill_sweeps);
   module.def("sweep_fields", [](std::string_view family, const candidate_grid& candidates) {

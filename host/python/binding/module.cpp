@@ -40,11 +40,11 @@ nb::list list_families() {
 void translate(const std::exception_ptr& thrown, void*) try {
   std::rethrow_exception(thrown);
 } catch (const invalid_input& error) {
-  constexpr const char* causes[] = {"other",          "unknown_name",    "not_a_number",
-                                    "infinite_value", "negative_weight", "zero_total",
-                                    "bad_outcome",    "bad_candidate",   "repeated_label",
-                                    "unmatched_row",  "edges_differ",    "outside_bins"};
-  static_assert(std::size(causes) == 1 + static_cast<int>(cause::outside_bins));
+  constexpr const char* causes[] = {
+      "other",        "unknown_name", "not_a_number",  "infinite_value", "negative_weight",
+      "zero_total",   "bad_outcome",  "bad_candidate", "repeated_label", "unmatched_row",
+      "edges_differ", "outside_bins", "bad_formula"};
+  static_assert(std::size(causes) == 1 + static_cast<int>(cause::bad_formula));
   const nb::object raised = nb::handle(PyExc_ValueError)(error.what());
   raised.attr("cause") = causes[static_cast<int>(error.cause)];
   raised.attr("argument") = error.argument;

@@ -14,6 +14,7 @@ from kullback._data import Bins, Counts, Density
 from kullback._drift import Drift, drift
 from kullback._fit import fit, rank
 from kullback._fit_results import Fit, FitBatch, Ranking
+from kullback._formulas import DefinedFamily, define
 from kullback._histogram_charts import plot_comparison, plot_pairwise
 from kullback._histogram_jobs import Neighbours
 from kullback._model import Model
@@ -30,6 +31,7 @@ __all__ = [
     "Bins",
     "Chart",
     "Counts",
+    "DefinedFamily",
     "Density",
     "Device",
     "Drift",
@@ -45,6 +47,7 @@ __all__ = [
     "Sweep",
     "SweepBatch",
     "contributions",
+    "define",
     "devices",
     "divergence",
     "drift",

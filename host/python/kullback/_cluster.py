@@ -92,20 +92,32 @@ def _sweep_part(
     names = list(axes)
     own = axes | {names[axis]: grid.values(axis, *cut) for axis in cut_axes}
     found = _run_job(job, data, target, own)
-    found["ends"] = {}
-    for axis, (name, values) in enumerate(own.items()):
-        listed = grid.values(axis, 0, grid.sizes()[axis]) if isinstance(values, str) else values
-        found["ends"][name] = listed.min(), listed.max()
+    listed = {
+        name: grid.values(axis, 0, grid.sizes()[axis])
+        if isinstance(values, str)
+        else values.ravel()
+        for axis, (name, values) in enumerate(own.items())
+    }
+    # Whole candidates of a list, since a formula may be no density at other combinations.
+    rows = {name: [values.argmin(), values.argmax()] for name, values in listed.items()}
+    every = [row for pair in rows.values() for row in pair]
+    found["ends"] = {
+        name: values.take(every if job.paired else rows[name], mode="clip")
+        for name, values in listed.items()
+    }
     return found
 
 
 def _on_edge(job: SweepJob, data: DataSets, best: dict[str, float], parts: list[Fields]) -> bool:
     """Ask the engine, on a small grid that has the same extent and the same best."""
     ends = {name: [end for part in parts for end in part["ends"][name]] for name in best}
-    axes: Axes = {name: np.unique([min(own), best[name], max(own)]) for name, own in ends.items()}
-    return bool(
-        job._replace(paired=False, keep=False).run(data, axes, Target("cpu", None))["on_edge"]
-    )
+    axes: Axes = {
+        name: np.array([best[name], *own])
+        if job.paired
+        else np.unique([min(own), best[name], max(own)])
+        for name, own in ends.items()
+    }
+    return bool(job._replace(keep=False).run(data, axes, Target("cpu", None))["on_edge"])
 
 
 def sweep(client: Any, job: SweepJob, data: DataSets, axes: Axes, target: Target) -> Fields:

@@ -26,6 +26,29 @@ parameter_figures: dict[str, str]
 
 def devices() -> list[tuple[str, str, bool]]: ...
 def measures() -> list[tuple[str, str, bool, bool]]: ...
+
+Definition = tuple[
+    str,
+    list[tuple[str, float, float]],
+    tuple[float, float],
+    bool,
+    str,
+    bool,
+    str | None,
+    list[tuple[str, float]],
+]
+
+def define(
+    formula: str,
+    domains: list[tuple[str, float, float]],
+    support: tuple[float, float],
+    discrete: bool,
+    name: str,
+    normalised: bool,
+    cdf: str | None,
+    start: list[tuple[str, float]],
+    /,
+) -> str: ...
 def families() -> list[tuple[str, str, bool, dict[str, str]]]: ...
 def unit_of(measure: str, base: float | None, /) -> str: ...
 def set_threads(threads: int, /) -> int: ...

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from kullback import _cluster, _core, _options
 from kullback._data import Data, DataSets, MaybeBatch, read_data
 from kullback._fit_results import Fit, FitBatch, Ranking
+from kullback._formulas import engine_name
 from kullback._model_jobs import FitJob
 from kullback._options import Target, Truncation
 from kullback._results import with_request
@@ -113,10 +114,10 @@ def rank(
 ) -> Any:
     """Fit several families, and return a `Ranking`: by "bic" or "aic", else by divergence.
 
-    `families` holds names, or is "discrete" or "continuous". By default whole numbers from 0 up
-    are counts, unless they are clearly likelier as rounded measurements. A fixed parameter applies
-    to each family that has it. A batch gives a list of rankings, or a dict of them if it was a
-    dict or a groupby.
+    `families` holds names and defined families, or is "discrete" or "continuous". By default whole
+    numbers from 0 up are counts, unless they are clearly likelier as rounded measurements. A fixed
+    parameter applies to each family that has it. A batch gives a list of rankings, or a dict of
+    them if it was a dict or a groupby.
 
     >>> import kullback as kb
     >>> kicks = kb.Counts([0, 1, 2, 3, 4], [109, 65, 22, 3, 1])
@@ -126,7 +127,7 @@ def rank(
     sets = read_data(data).on_host()
     job = FitJob(_options.model_options(measure, base, truncate, bins), fixed, confidence)
     asked = [families] if isinstance(families, str) else () if families is None else families
-    names = [_options.text(name, "a family") for name in asked]
+    names = {engine_name(each, "a family"): each for each in asked}
     if families is not None and not names:
         raise ValueError("rank: families is empty; pass None for the default ones")
 
@@ -135,11 +136,13 @@ def rank(
     ) -> Ranking:
         # A fit to rounded measurements brings its own truncation.
         ranked = [
-            Fit(job.described(dict(found), own, name) | found) for name, found in fits.items()
+            Fit(job.described(dict(found), own, names.get(name, name)) | found)
+            for name, found in fits.items()
         ]
-        return Ranking(tuple(ranked), skipped, warning or None)
+        reasons = {names.get(name, name): reason for name, reason in skipped.items()}
+        return Ranking(tuple(ranked), reasons, warning or None)
 
-    found = job.rank(sets, names, _options.text(rank_by, "rank_by"), Target(device, threads))
+    found = job.rank(sets, list(names), _options.text(rank_by, "rank_by"), Target(device, threads))
     if not sets.is_batch:
         return ranking(sets, *found[0])
     rankings = [ranking(sets.single(row), *each) for row, each in enumerate(found)]

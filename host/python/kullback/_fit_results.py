@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kullback import _core
 from kullback._chart import Chart
+from kullback._formulas import DefinedFamily
 from kullback._host_arrays import Doubles
 from kullback._model import Model
 from kullback._results import Batch, Result, figure
@@ -72,7 +73,8 @@ class Fit(_Fitted[float, float | None, str | None]):
         if self._model_family is None:
             raise ValueError(f"the fit of {self.family} has no model: {self.message}")
         known = {name: value for name, value in self._model_parameters.items() if value is not None}
-        return Model(self._model_family, known, self.truncate)
+        defined = isinstance(self.family, DefinedFamily)
+        return Model(self.family if defined else self._model_family, known, self.truncate)
 
     def pdf(self, x: ArrayLike) -> Any:
         """Return the model's density, or its PMF if it is discrete."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from kullback import _core, _options
+from kullback._formulas import engine_name
 from kullback._host_arrays import Doubles, doubles
 
 if TYPE_CHECKING:
@@ -30,11 +31,7 @@ class Model:
 
     def _spec(self) -> ModelSpec:
         parameters = _options.named_numbers(self.parameters, "parameters")
-        return (
-            _options.text(self.family, "family"),
-            parameters,
-            _options.closed_range(self.truncate),
-        )
+        return engine_name(self.family), parameters, _options.closed_range(self.truncate)
 
     def _evaluate(self, function: Callable[[ModelSpec, Doubles], Doubles], x: ArrayLike) -> Any:
         points = doubles(x, "x")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kullback import _core, _options
 from kullback._data import DataSets
+from kullback._formulas import engine_name
 from kullback._grid import Axes, grid_shape, make_grid
 from kullback._options import Target
 from kullback._residence import Residence
@@ -32,7 +33,8 @@ class SweepJob(NamedTuple):
         if self.keep:
             sets = () if data.size is None else (data.size,)
             kept = place.empty(sets + grid_shape(axes, grid, self.paired))
-        asked = self.family, grid, self.options
+        family = engine_name(self.family)
+        asked = family, grid, self.options
         arguments = place.parts(data), *asked, place.output(kept)
         where = target.placement(place.library.stream)
         if data.is_single_on_host:
@@ -41,7 +43,7 @@ class SweepJob(NamedTuple):
             table = SweepTable(
                 place,
                 data.size,
-                _core.sweep_fields(self.family, grid),
+                _core.sweep_fields(family, grid),
                 lambda values, batch: _core.read_sweeps(values, batch, *asked),
             )
             found = table.filled(lambda values: _core.sweep_into(*arguments, values, where))
@@ -61,7 +63,7 @@ class FitJob:
         self._confidence = _options.number(confidence, "confidence")
 
     def run(self, data: DataSets, family: str, target: Target) -> Fields:
-        asked = family, self._options, self._fixed, self._confidence
+        asked = engine_name(family), self._options, self._fixed, self._confidence
         if data.is_single_on_host:
             return _core.fit(data.parts, *asked, target.placement())
         place = Residence(data, {})

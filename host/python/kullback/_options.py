@@ -72,16 +72,16 @@ def named_numbers(values: Mapping[str, float] | None, name: str) -> Parameters:
     return [(text(key, "a parameter"), number(value, key)) for key, value in values.items()]
 
 
-def closed_range(truncate: Truncation | None) -> tuple[float, float] | None:
+def closed_range(truncate: Truncation | None, name: str = "truncate") -> tuple[float, float] | None:
     if truncate is None:
         return None
     try:
         lower, upper = truncate
     except (TypeError, ValueError):
-        raise ValueError(f"truncate must be (lower, upper), not {truncate!r}") from None
+        raise ValueError(f"{name} must be (lower, upper), not {truncate!r}") from None
     return (
-        -math.inf if lower is None else number(lower, "truncate"),
-        math.inf if upper is None else number(upper, "truncate"),
+        -math.inf if lower is None else number(lower, name),
+        math.inf if upper is None else number(upper, name),
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from scipy import stats
 
 from kullback._catalogue import families
+from kullback._formulas import DefinedFamily
 from kullback._options import closed_range
 
 
@@ -37,13 +38,17 @@ _EQUIVALENTS: dict[str, Callable[[Mapping[str, float]], Any]] = {
 
 
 def _generic(model: Any, lower: float, upper: float) -> Any:
-    if families()[model.family].discrete:
+    defined = isinstance(model.family, DefinedFamily)
+    if model.family.discrete if defined else families()[model.family].discrete:
         base, mass = stats.rv_discrete, "_pmf"
-        lower, upper = math.ceil(max(lower, 0)), upper if math.isinf(upper) else math.floor(upper)
+        lower = lower if defined else max(lower, 0)
+        lower = lower if math.isinf(lower) else math.ceil(lower)
+        upper = upper if math.isinf(upper) else math.floor(upper)
     else:
         base, mass = stats.rv_continuous, "_pdf"
+    name = str(model.family)
     methods = {mass: lambda _, x: model.pdf(x), "_cdf": lambda _, x: model.cdf(x)}
-    return type(model.family, (base,), methods)(a=lower, b=upper, name=model.family)()
+    return type(name, (base,), methods)(a=lower, b=upper, name=name)()
 
 
 def frozen(model: Any) -> Any:
@@ -53,6 +58,7 @@ def frozen(model: Any) -> Any:
     known = None if make is None else make(model.parameters)
     if known is not None and model.truncate is None:
         return known
-    least, greatest = (-math.inf, math.inf) if known is None else known.support()
+    support = getattr(model.family, "support", (-math.inf, math.inf))
+    least, greatest = support if known is None else known.support()
     lower, upper = closed_range(model.truncate) or (least, greatest)
     return _generic(model, max(lower, least), min(upper, greatest))

@@ -58,7 +58,7 @@ def sweep(
         data: A vector of observations, a `Counter`, `Counts`, `Bins` or `Density`. A batch is a
             2-D array with a data set in each row, one of the last three with 2-D weights, a dict
             of data sets, or a groupby of one column.
-        family: A name from `families()`.
+        family: A name from `families()`, or a family from `define`.
         grid: Each parameter's values; the candidates are their product. A scalar fixes a
             parameter. A range such as "4:16:0.1", "1:100/500" or "1:100/500log" is never stored.
         measure: A name from `measures()` that has `fits_models`, such as "js".

@@ -23,6 +23,8 @@ class cpu_histograms final : public histogram_kernels<T> {
 
 std::unique_ptr<model_kernels> make_model_kernels(const context_options& options);
 std::unique_ptr<significance_kernels> make_significance_kernels(const context_options& options);
+std::unique_ptr<formula_scorer> make_formula_scorer(const formula_job& job,
+                                                    const context_options& options);
 std::unique_ptr<hardware_probe> make_hardware_probe(const context_options& options);
 
 }  // namespace kullback::cpu::KULLBACK_ISA

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/cuda/formulas/scorer.hpp"
 #include "kernels/cuda/kernels.hpp"
 #include "kernels/cuda/models/descend.hpp"
 #include "kernels/cuda/models/stages.hpp"
@@ -89,6 +90,10 @@ class cuda_models final : public model_kernels {
     }
   }
 
+  std::unique_ptr<formula_scorer> prepare(const formula_job& job) override {
+    return make_formula_scorer(job, {*gpu_, stages_, reduce_, formula_kernels_, sums_, scores_});
+  }
+
  private:
   /// Returns whether a descent has more to ask.
   bool take_rounds(descent_launch launch, int rounds) {
@@ -173,6 +178,7 @@ class cuda_models final : public model_kernels {
   std::shared_ptr<device> gpu_;
   reductions reduce_;
   device_stages stages_;
+  kernel_cache formula_kernels_{*gpu_};
   buffer sums_, scores_, bounds_, chosen_, flags_, leaders_, rounded_;
 };
 

@@ -94,8 +94,13 @@ KULLBACK_HD bool is_count(double x) {
   return x >= 0 && x <= 0x1p53 - 2 && x == double(static_cast<std::int64_t>(x));
 }
 
+/// A count or, for a family that reaches below 0, any whole number of such a size.
+KULLBACK_HD bool is_outcome(const family_traits& family, double x) {
+  return is_count(family.support.ends.lower < 0 ? math::abs(x) : x);
+}
+
 KULLBACK_HD finding check_outcome(const cell_rules& rules, double x) {
-  if (rules.family.discrete() && !is_count(x)) return finding::not_a_count;
+  if (rules.family.discrete() && !is_outcome(rules.family, x)) return finding::not_a_count;
   if (rules.within_support && !rules.family.support.ends.contains(x))
     return finding::outside_support;
   return x < rules.truncation.lower || x > rules.truncation.upper ? finding::outside_truncation
@@ -114,8 +119,9 @@ KULLBACK_SHARED diagnosis check_against(team crew, const cell_rules& rules, data
   const double least = seen.values[0], greatest = seen.values[seen.size - 1];
   if (check_outcome(rules, least) != finding::none ||
       check_outcome(rules, greatest) != finding::none ||
-      (discrete && crew.find(seen.size, [&](std::int64_t i) { return !is_count(seen.values[i]); }) <
-                       seen.size)) {
+      (discrete && crew.find(seen.size, [&](std::int64_t i) {
+        return !is_outcome(rules.family, seen.values[i]);
+      }) < seen.size)) {
     const std::int64_t at = crew.find(data.size, [&](std::int64_t i) {
       return (data.weight_count == 0 || data.weights[i] > 0) &&
              check_outcome(rules, data.values[i]) != finding::none;

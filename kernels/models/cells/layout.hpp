@@ -91,7 +91,8 @@ KULLBACK_HD void write_cells(const cell_job& job, const Bins& bins, double total
   const auto is_point = [&](std::int64_t i) {
     if (!rules.family.discrete()) return false;
     const bin cell = cells[i];
-    return cell.upper == cell.lower + 1 && cell.lower >= 0;
+    return cell.upper == cell.lower + 1 &&
+           cell.lower >= math::max(math::min(rules.family.support.ends.lower, 0.), -0x1p53);
   };
   point* points = job.cells.points_of(set);
   interval* intervals = job.cells.intervals_of(set);

@@ -18,9 +18,11 @@ KULLBACK_HD given_bins bins_of(const fit_job& job, std::int64_t index) {
   return {job.data.kind, job.data[index], job.fit.family.discrete()};
 }
 
-KULLBACK_HD g_test test_fit(const fit_job& job, const descent& found, const fit_record& fit) {
+template <int most>
+KULLBACK_HD g_test test_fit(const fit_job& job, const basic_descent<most>& found,
+                            const fit_record& fit) {
   const tally& seen = job.tallies[found.set];
-  if (job.rules.takes_density_at(job.data.kind)) return refitted_test(job, found).run();
+  if (job.rules.takes_density_at(job.data.kind)) return refitted_test<most>(job, found).run();
   if (job.data.kind == data_kind::bins)
     return test_bins(law_of(job, fit), bins_of(job, found.set), seen.total, job.host);
   return test_outcomes(law_of(job, fit), seen, open_outcome({}, job.data.kind, job.data[found.set]),
@@ -39,7 +41,8 @@ KULLBACK_HD double share_outside(const fit_job& job, std::int64_t index, const f
 
 /// The log-likelihood, the criteria and the test, for a maximum-likelihood fit of so many
 /// parameters.
-KULLBACK_HD void add_inference(const fit_job& job, const descent& found, int estimated,
+template <class Descent>
+KULLBACK_HD void add_inference(const fit_job& job, const Descent& found, int estimated,
                                fit_record& fit) {
   fit.log_likelihood = -fit.sample_size *
                        (fit.divergence / job.fit.units_per_nat + job.cells.sets[found.set].entropy);
@@ -53,7 +56,8 @@ KULLBACK_HD void add_inference(const fit_job& job, const descent& found, int est
     fit.p_value = chi_squared_tail(fit.g_statistic, fit.degrees_of_freedom);
 }
 
-KULLBACK_HD double divergence_at(const fit_job& job, const descent& found) {
+template <class Descent>
+KULLBACK_HD double divergence_at(const fit_job& job, const Descent& found) {
   return job.fit.units_per_nat *
          (job.cells.sets[found.set].estimated ? found.value : math::max(found.value, 0.));
 }
@@ -71,21 +75,17 @@ KULLBACK_HD limit_reason reason_for_limit(const fit_job& job, std::int64_t index
              : limit_reason::no_better;
 }
 
-KULLBACK_SHARED census run_stage(const conclude_fit& job, std::int64_t index, std::int64_t) {
+/// Completes a record that holds the data set's fault, from the best descent if any counts.
+template <class Descent>
+KULLBACK_HD void record_fit(const fit_job& job, std::int64_t index, const Descent* found,
+                            fit_record& record) {
   const family_traits& asked = job.rules.family;
-  const descent* found = descent_slots(job, index).best();
-  fit_record record{.detail = {job.data.kind, job.facts[index].fault}};
-  if (job.at_limit) {
-    record.limit = reason_for_limit(job, index, found);
-    if (record.limit == limit_reason::none) return {};
-  }
-
   const bool searched = !record.detail.why;
   if (searched && found == nullptr) {
     record.detail.why = {finding::collapsed};
   } else if (searched && found->value == math::infinity) {
     record.detail.model = found->space(found->position);
-    record.detail.why = why_infinite(job, index, asked.code, record.detail.model);
+    record.detail.why = why_infinite(job, index, asked, record.detail.model);
     for (int i = 0; i < asked.count; ++i) {
       if (asked.parameters[i].role == family::role::location)
         record.detail.model.at[i] += job.facts[index].centre;
@@ -104,7 +104,18 @@ KULLBACK_SHARED census run_stage(const conclude_fit& job, std::int64_t index, st
       add_inference(job, *found, job.fit.estimated + asked.count - job.fit.family.count, record);
     if (job.at_limit) restate_as_limit(asked, record);
   }
-  record.fields(asked, job.listed, to_column{job.table, index});
+}
+
+KULLBACK_SHARED census run_stage(const conclude_fit& job, std::int64_t index, std::int64_t) {
+  const descent* found = descent_slots(job, index).best();
+  fit_record record{.detail = {job.data.kind, job.facts[index].fault}};
+  if (job.at_limit) {
+    record.limit = reason_for_limit(job, index, found);
+    if (record.limit == limit_reason::none) return {};
+  }
+  const bool searched = !record.detail.why;
+  record_fit(job, index, found, record);
+  record.fields(job.rules.family, job.listed, to_column{job.table, index});
 
   if (job.at_limit || !job.fit.tries_limit()) return {};
   job.doubtful[index] =
@@ -113,22 +124,34 @@ KULLBACK_SHARED census run_stage(const conclude_fit& job, std::int64_t index, st
   return {.doubtful = job.doubtful[index]};
 }
 
-KULLBACK_SHARED census run_stage(const conclude_sweep& job, std::int64_t index, std::int64_t) {
+/// The candidate that a sweep's record is about: the best, or failing that the last.
+KULLBACK_HD std::int64_t candidate_to_record(const swept_job& job, std::int64_t index) {
+  const bool found = !job.facts[index].fault && job.best[index].divergence < math::infinity;
+  return found ? job.best[index].index : job.grid.candidates - 1;
+}
+
+KULLBACK_HD void record_sweep(const swept_job& job, std::int64_t index, const family::values& theta,
+                              bool ridge_leaves) {
   const family_traits& family = job.rules.family;
   const best_candidate best = job.best[index];
   sweep_record record{.detail = {job.data.kind, job.facts[index].fault}};
   const bool found = !record.detail.why && best.divergence < math::infinity;
-  const family::values theta = record.detail.model =
-      job.grid(found ? best.index : job.grid.candidates - 1, family.count, job.alternative);
+  record.detail.model = theta;
   if (found) {
     record.best_index = best.index;
     record.divergence = best.divergence;
   } else if (!record.detail.why) {
-    record.detail.why = why_infinite(job, index, family.code, theta);
+    record.detail.why = why_infinite(job, index, family, theta);
   }
   for (int i = 0; i < family.count; ++i) record.best[i] = found ? theta[i] : math::not_a_number;
-  record.on_edge = found && (on_edge(job, theta) || left_the_grid(job, index));
+  record.on_edge = found && (on_edge(job, theta) || ridge_leaves);
   record.fields(family, to_column{job.table, index});
+}
+
+KULLBACK_SHARED census run_stage(const conclude_sweep& job, std::int64_t index, std::int64_t) {
+  const family::values theta =
+      job.grid(candidate_to_record(job, index), job.rules.family.count, job.alternative);
+  record_sweep(job, index, theta, left_the_grid(job, index));
   return {};
 }
 

@@ -8,9 +8,10 @@
 namespace kullback {
 
 /// The parameters about a descent's end, under the names and in the order that the result has.
+template <class Descent>
 class neighbourhood {
  public:
-  KULLBACK_HD neighbourhood(const descent& found, const fit_rules& fit)
+  KULLBACK_HD neighbourhood(const Descent& found, const fit_rules& fit)
       : found_(found), fit_(fit) {}
 
   KULLBACK_HD_OUTLINED family::values along(int axis, double distance) const {
@@ -83,20 +84,23 @@ class neighbourhood {
   }
 
  private:
-  const descent& found_;
+  const Descent& found_;
   const fit_rules& fit_;
 };
 
 /// The bin, or failing that the two neighbours, that hold all of a continuous model's mass.
-KULLBACK_HD diagnosis sole_bins(const fit_job& job, const descent& found, bool allow_two) {
+template <class Descent>
+KULLBACK_HD diagnosis sole_bins(const fit_job& job, const Descent& found, bool allow_two) {
   const cell_set& set = job.cells.sets[found.set];
   const double centre = job.facts[found.set].centre;
   const family::values theta = found.space(found.position);
   const auto log_mass = [&](double lower, double upper) {
-    return formulas::log_mass(job.fit.family.code, theta, set.moments.origin, lower, upper);
+    return formulas::log_mass(job.fit.family, theta, set.moments.origin, lower, upper);
   };
-  const double log_total =
-      set.truncated ? log_mass(set.truncation_lower.x, set.truncation_upper.x) : 0;
+  const auto [first, end] = job.rules.covered;
+  const double log_total = set.truncated || job.fit.family.defined != nullptr
+                               ? log_mass(first - centre, end - centre)
+                               : 0;
   const interval* cells = job.cells.intervals_of(set);
   for (int more = 0; more <= (allow_two ? 1 : 0); ++more) {
     for (std::int64_t i = 0; i + more < set.intervals; ++i) {
@@ -110,13 +114,14 @@ KULLBACK_HD diagnosis sole_bins(const fit_job& job, const descent& found, bool a
 }
 
 /// `sample_size` is NaN where errors have no meaning.
-KULLBACK_HD void read_estimates(const fit_job& job, const descent& found, double sample_size,
+template <class Descent>
+KULLBACK_HD void read_estimates(const fit_job& job, const Descent& found, double sample_size,
                                 fit_record& record) {
   const fit_rules& fit = job.fit;
   const family_traits& family = fit.family;
   const cell_set& set = job.cells.sets[found.set];
-  const neighbourhood around(found, fit);
-  const bool converged = found.state == descent::phase::converged;
+  const neighbourhood<Descent> around(found, fit);
+  const bool converged = found.state == Descent::phase::converged;
   const bool closed_form =
       fit.has_one_minimum(set.only_likelihood) && family.optimum == family::optimum_kind::at_start;
   family::values theta = closed_form

@@ -102,6 +102,10 @@ KULLBACK_HD g_test test_outcomes(const law& model, const tally& seen, double ope
     edge = upper;
   };
 
+  if (edge == -math::infinity) {
+    // A support with no least outcome starts with all that lies below the data.
+    take(seen.values[0], sample_size * model.mass(edge, seen.values[0]));
+  }
   const double end = math::min(math::min(open_from, model.covered().upper), 0x1p52);
   const auto unfinished = [&] { return edge < end && left >= pool.wanted(); };
   for (std::int64_t turn = 0; unfinished(); ++turn) {

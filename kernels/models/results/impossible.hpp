@@ -7,12 +7,13 @@ namespace kullback {
 
 /// Why a candidate scores +inf against the data set at `index`.
 KULLBACK_HD_OUTLINED inline diagnosis why_infinite(const cell_job& job, std::int64_t index,
-                                                   int code, const family::values& theta) {
+                                                   const family_traits& traits,
+                                                   const family::values& theta) {
   const cell_set& set = job.cells.sets[index];
   const double centre = job.facts[index].centre;
   const family::origin from = set.moments.origin;
   const auto has_mass = [&](double lower, double upper) {
-    return formulas::log_mass(code, theta, from, lower, upper) > -math::infinity;
+    return formulas::log_mass(traits, theta, from, lower, upper) > -math::infinity;
   };
   if (set.truncated && !has_mass(set.truncation_lower.x, set.truncation_upper.x))
     return {finding::impossible_truncation};
@@ -29,7 +30,7 @@ KULLBACK_HD_OUTLINED inline diagnosis why_infinite(const cell_job& job, std::int
   for (std::int64_t turn = 0; turn < set.points; ++turn) {
     const double x = job.cells.points_of(set)[inwards(turn, set.points)].at.x;
     double log_pdf = 0;
-    formulas::log_pdfs(code, theta, from, x, &log_pdf, 1);
+    formulas::log_pdfs(traits, theta, from, x, &log_pdf, 1);
     if (!(log_pdf > -math::infinity)) return {finding::impossible_outcome, 0, x + centre};
   }
   return {finding::divergence_overflows};

@@ -12,9 +12,9 @@ class law {
   KULLBACK_HD law(const family_traits& traits, const family::values& theta, range covered,
                   bool truncated)
       : family_(traits), theta_(theta), covered_(covered) {
-    if (truncated)
-      log_total_ = formulas::log_mass(family_.code, theta, origin_near(covered.lower),
-                                      covered.lower, covered.upper);
+    if (truncated || traits.defined != nullptr)
+      log_total_ = formulas::log_mass(family_, theta, origin_near(covered.lower), covered.lower,
+                                      covered.upper);
     if (family_.has_trials()) covered_.upper = math::min(covered_.upper, theta[0] + 1);
   }
 
@@ -23,7 +23,7 @@ class law {
 
   /// The masses of the outcomes `first`, `first` + 1, and so on, whatever the model covers.
   KULLBACK_HD void masses(double first, double* out, int count) const {
-    formulas::log_pdfs(family_.code, theta_, origin_near(first), first, out, count);
+    formulas::log_pdfs(family_, theta_, origin_near(first), first, out, count);
     for (int i = 0; i < count; ++i) out[i] = math::exp(out[i] - log_total_);
   }
 
@@ -31,7 +31,7 @@ class law {
   KULLBACK_HD void log_masses(double* edges, double* out, int count) const {
     edges[0] = math::max(edges[0], covered_.lower);
     edges[count] = math::min(edges[count], covered_.upper);
-    formulas::log_masses(family_.code, theta_, origin_near(edges[1]), edges, out, count);
+    formulas::log_masses(family_, theta_, origin_near(edges[1]), edges, out, count);
     for (int i = 0; i < count; ++i) out[i] -= log_total_;
   }
 
@@ -42,7 +42,7 @@ class law {
     if (lower >= upper) return 0;
     const family::origin from = origin_near(lower > 0 ? lower : upper);
     return math::min(
-        math::exp(formulas::log_mass(family_.code, theta_, from, lower, upper) - log_total_), 1.);
+        math::exp(formulas::log_mass(family_, theta_, from, lower, upper) - log_total_), 1.);
   }
 
  private:

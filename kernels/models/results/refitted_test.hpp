@@ -10,8 +10,11 @@
 namespace kullback {
 
 /// The normal equations of one step of Fisher scoring.
+template <int most>
 class scoring_step {
  public:
+  using direction = basic_direction<most>;
+
   KULLBACK_HD explicit scoring_step(int size) : size_(size) {}
 
   /// `slopes` are those of the log of the expected count.
@@ -48,11 +51,15 @@ class scoring_step {
 
  private:
   int size_;
-  direction score_, information_[max_parameters];
+  direction score_, information_[most];
 };
 
+template <int most>
 class refitted_test {
  public:
+  using direction = basic_direction<most>;
+  using descent = basic_descent<most>;
+
   KULLBACK_HD refitted_test(const fit_job& job, const descent& found) : job_(job), found_(found) {
     for (int axis = 0; axis < found.space.free; ++axis) {
       if (found.boundary.open[axis] == opening::none) axes_[size_++] = axis;
@@ -69,7 +76,7 @@ class refitted_test {
     direction at, step;
     g_test best{math::infinity};
     for (int trial = 0; trial < most_trials; ++trial) {
-      scoring_step equations(size_);
+      scoring_step<most> equations(size_);
       const g_test test = evaluate(at.moved(1, step), equations);
       if (trial > 0 && !(test.statistic < best.statistic)) {
         step = direction().moved(0.25, step);
@@ -107,12 +114,14 @@ class refitted_test {
     return {job_.fit.family, theta, {lower - centre(), upper - centre()}, job_.rules.truncated};
   }
 
-  KULLBACK_HD_OUTLINED g_test evaluate(const direction& at, scoring_step& equations) {
+  KULLBACK_HD_OUTLINED g_test evaluate(const direction& at, scoring_step<most>& equations) {
     // So many cells share the cost of preparing each model.
     constexpr int at_once = 16;
     const tally& sample = job_.tallies[found_.set];
     range room = job_.rules.covered;
     if (job_.fit.family.kinked >= 0) room.lower = sample.values[0];
+    // A formula's support may end on either of the outermost observations.
+    if (job_.fit.family.has_moving_ends) room = {sample.values[0], sample.values[sample.size - 1]};
     test_cells cells(sample, job_.rules.bins, room);
     const double total = cells.total();
     g_test test{0, 0};
@@ -148,7 +157,7 @@ class refitted_test {
 
   const fit_job& job_;
   const descent& found_;
-  int axes_[max_parameters] = {}, size_ = 0;
+  int axes_[most] = {}, size_ = 0;
   double correction_ = 1;
 };
 

@@ -10,8 +10,11 @@ enum class opening : signed char { backward = -1, none, forward, both };
 
 /// Tells a minimum from a run towards a boundary, which slows down as if it had converged. It is
 /// given the values a long step ahead and behind along each axis, in pairs.
-class boundary_probe {
+template <int most>
+class basic_boundary_probe {
  public:
+  using direction = basic_direction<most>;
+
   /// From steps of `near_probe`. Returns whether an open axis is level, and needs a longer look.
   KULLBACK_HD bool look_near(double value, const double* pairs, int free) {
     using tolerance::flat;
@@ -56,10 +59,11 @@ class boundary_probe {
     return found;
   }
 
-  opening open[max_parameters] = {};
+  opening open[most] = {};
 
  private:
-  bool level_[max_parameters] = {};  // Open, but not falling.
+  bool level_[most] = {};  // Open, but not falling.
 };
+using boundary_probe = basic_boundary_probe<family::few_parameters>;
 
 }  // namespace kullback

@@ -4,18 +4,22 @@
 
 namespace kullback {
 
-/// A vector with one entry for each free parameter.
-struct direction {
-  double at[max_parameters] = {};
+/// A vector with one entry for each free parameter, of which there are at most `most`.
+template <int most>
+struct basic_direction {
+  using direction = basic_direction;
+
+  double at[most] = {};
 
   KULLBACK_HD double& operator[](int i) { return at[i]; }
   KULLBACK_HD double operator[](int i) const { return at[i]; }
   KULLBACK_HD direction moved(double distance, const direction& along) const {
     direction result;
-    for (int i = 0; i < max_parameters; ++i) result[i] = at[i] + distance * along[i];
+    for (int i = 0; i < most; ++i) result[i] = at[i] + distance * along[i];
     return result;
   }
 };
+using direction = basic_direction<family::few_parameters>;
 
 /// How a parameter follows from an unbounded coordinate u, given the ends between which it is
 /// searched. Each link is logarithmic far out, so a step of 1 in u is a modest change whatever the
@@ -56,13 +60,16 @@ struct link {
   }
 };
 
-struct coordinates {
-  link links[max_parameters] = {};
+template <int most>
+struct basic_coordinates {
+  using direction = basic_direction<most>;
+
+  link links[most] = {};
   int free = 0;
   bool alternative = false;
 
   /// A family with fewer than `count` parameters says so, and saves code.
-  template <int count = max_parameters>
+  template <int count = most>
   KULLBACK_HD family::values at(direction u) const {
     family::values theta{{}, alternative};
     for (int i = 0; i < count; ++i) {
@@ -76,5 +83,6 @@ struct coordinates {
   }
   KULLBACK_HD_OUTLINED family::values operator()(const direction& u) const { return at(u); }
 };
+using coordinates = basic_coordinates<family::few_parameters>;
 
 }  // namespace kullback

@@ -11,12 +11,16 @@ namespace kullback {
 /// their divergences, so it knows no family and no device.
 ///
 /// It first scatters candidates about the start, then takes Newton steps, and probes the end.
-class alignas(16) descent {
+template <int most>
+class alignas(16) basic_descent {
  public:
+  using direction = basic_direction<most>;
+  using coordinates = basic_coordinates<most>;
+  using quadratic_model = basic_quadratic_model<most>;
   enum class phase : char { scouting, stepping, probing, probing_far, converged, stuck, unused };
 
   KULLBACK_HD static constexpr int width(int free) { return quadratic_model::stencil_size(free); }
-  static constexpr int widest = quadratic_model::stencil_size(max_parameters);
+  static constexpr int widest = quadratic_model::stencil_size(most);
 
   /// How many rounds of candidates to scatter first, and how far from the start.
   struct scouting {
@@ -24,7 +28,7 @@ class alignas(16) descent {
     double radius;
   };
 
-  KULLBACK_HD descent(std::int64_t data_set, const coordinates& map, scouting plan = {0, 0})
+  KULLBACK_HD basic_descent(std::int64_t data_set, const coordinates& map, scouting plan = {0, 0})
       : state(plan.rounds > 0 ? phase::scouting : phase::stepping),
         set(data_set),
         space(map),
@@ -43,17 +47,18 @@ class alignas(16) descent {
   KULLBACK_HD bool used() const { return state != phase::unused; }
 
   /// The family has at most `count` parameters.
-  template <int count = max_parameters>
+  template <int count = most>
   KULLBACK_HD family::values ask(int index) const {
     const double probe = state == phase::probing       ? tolerance::near_probe
                          : state == phase::probing_far ? tolerance::far_probe
                                                        : 0;
-    return space.at<count>(state == phase::scouting
-                               ? scattered(index)
-                               : local.stencil(position.moved(1, step_), space.free, index, probe));
+    return space.template at<count>(
+        state == phase::scouting
+            ? scattered(index)
+            : local.stencil(position.moved(1, step_), space.free, index, probe));
   }
 
-  template <int count = max_parameters>
+  template <int count = most>
   KULLBACK_HD void tell(const double* scores) {
     if (state == phase::scouting) {
       scout(scores);
@@ -75,7 +80,7 @@ class alignas(16) descent {
   }
 
   phase state;
-  boundary_probe boundary;
+  basic_boundary_probe<most> boundary;
   std::int64_t set;
   double value = math::infinity;
   coordinates space;
@@ -102,7 +107,7 @@ class alignas(16) descent {
   /// Low-discrepancy points: multiples of the square roots of primes, modulo 1.
   template <int i = 0>
   KULLBACK_HD direction scattered(int index, direction at = {}) const {
-    if constexpr (i < max_parameters) {
+    if constexpr (i < most) {
       if (i >= space.free) return at;
       constexpr double square = prime(i);
       const double turns = 0.5 + (rounds_ * width(space.free) + index) * math::sqrt(square);
@@ -156,11 +161,11 @@ class alignas(16) descent {
     for (int index = 1; index < width(space.free); ++index) {
       if (!(scores[index] < math::infinity)) return distrust_derivatives();
     }
-    local.differentiate<count>(scores, space.free);
+    local.template differentiate<count>(scores, space.free);
     const double reach_error = local.adapt_reach(space.free, scale());
     if (reach_error > reach_error_to_step) return;
 
-    const newton_step next = local.step(space.free, scale());
+    const newton_step<most> next = local.step(space.free, scale());
     step_ = next.change;
     gain_ = next.gain;
     small_steps_ =
@@ -189,5 +194,6 @@ class alignas(16) descent {
   scouting scouting_;
   int idle_ = 0, rounds_ = 0, backtracks_ = 0, small_steps_ = 0;
 };
+using descent = basic_descent<family::few_parameters>;
 
 }  // namespace kullback

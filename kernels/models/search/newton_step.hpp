@@ -6,8 +6,9 @@
 
 namespace kullback {
 
+template <int most>
 struct newton_step {
-  direction change;
+  basic_direction<most> change;
   double gain = 0;     ///< Twice the fall that it should bring.
   double longest = 0;  ///< Of its parts along the axes.
 };
@@ -15,13 +16,16 @@ struct newton_step {
 /// A function's slope and curvature about a point. They are central differences along the Hessian's
 /// own axes, each over a reach that suits its curvature, which keeps them accurate on ridges and at
 /// any scale.
-class quadratic_model {
+template <int most>
+class basic_quadratic_model {
  public:
+  using direction = basic_direction<most>;
+
   /// The centre, a pair of opposite points along each axis, and one along the diagonal of each two.
   KULLBACK_HD static constexpr int stencil_size(int free) { return 1 + free + free * free; }
 
-  KULLBACK_HD quadratic_model() {
-    for (int i = 0; i < max_parameters; ++i) {
+  KULLBACK_HD basic_quadratic_model() {
+    for (int i = 0; i < most; ++i) {
       axes[i][i] = 1;
       reach_[i] = tolerance::first_reach;
     }
@@ -99,6 +103,9 @@ class quadratic_model {
     return error;
   }
 
+  KULLBACK_HD bool was_misled() const { return trust_ < 1; }
+  KULLBACK_HD void set_reach(int axis, double reach) { reach_[axis] = reach; }
+
   /// Shortens the reaches for good. Returns whether they can still be of use.
   KULLBACK_HD bool distrust() {
     trust_ *= tolerance::distrust;
@@ -107,9 +114,9 @@ class quadratic_model {
   }
 
   /// -slope / |curvature| along each axis. Dividing by the size, not the sign, leads off saddles.
-  KULLBACK_HD newton_step step(int free, double scale) const {
+  KULLBACK_HD newton_step<most> step(int free, double scale) const {
     using namespace tolerance;
-    newton_step result;
+    newton_step<most> result;
     for (int i = 0; i < free; ++i) {
       const double bend = math::max(math::abs(curvature[i]), 1e-300), slope = math::abs(slope_[i]);
       double length = slope / bend;
@@ -125,12 +132,13 @@ class quadratic_model {
   }
 
   /// The Hessian: orthonormal axes, and the second derivative along each.
-  direction axes[max_parameters];
+  direction axes[most];
   direction curvature;
 
  private:
   direction slope_, reach_;
   double trust_ = 1;
 };
+using quadratic_model = basic_quadratic_model<family::few_parameters>;
 
 }  // namespace kullback

@@ -18,15 +18,11 @@ KULLBACK_HD bool on_edge(const swept_job& job, const family::values& theta) {
   return false;
 }
 
-KULLBACK_SHARED census run_stage(const leave_best& job, std::int64_t index, std::int64_t) {
+template <int most>
+KULLBACK_HD basic_coordinates<most> coordinates_about(const swept_job& job,
+                                                      const family::values& theta) {
   const family_traits& family = job.rules.family;
-  const best_candidate best = job.best[index];
-  job.descents[index].state = descent::phase::unused;
-  if (job.facts[index].fault || !(best.divergence < math::infinity)) return {};
-  const family::values theta = job.grid(best.index, family.count, job.alternative);
-  if (on_edge(job, theta)) return {};
-
-  coordinates space{.alternative = job.alternative};
+  basic_coordinates<most> space{.alternative = job.alternative};
   for (int i = 0; i < family.count; ++i) {
     const family::domain& domain = family.at(i, job.alternative).domain;
     const bool unbounded = !domain.has_lower() && !domain.has_upper();
@@ -35,7 +31,16 @@ KULLBACK_SHARED census run_stage(const leave_best& job, std::int64_t index, std:
         job.free.has(i) ? link::within(domain, theta[i], spread) : link::fixed_at(theta[i]);
     space.free += job.free.has(i) ? 1 : 0;
   }
-  new (job.descents + index) descent(index, space);
+  return space;
+}
+
+KULLBACK_SHARED census run_stage(const leave_best& job, std::int64_t index, std::int64_t) {
+  const best_candidate best = job.best[index];
+  job.descents[index].state = descent::phase::unused;
+  if (job.facts[index].fault || !(best.divergence < math::infinity)) return {};
+  const family::values theta = job.grid(best.index, job.rules.family.count, job.alternative);
+  if (on_edge(job, theta)) return {};
+  new (job.descents + index) descent(index, coordinates_about<family::few_parameters>(job, theta));
   return {};
 }
 

@@ -31,6 +31,12 @@ KULLBACK_HD void stand_for(const point* group, std::int64_t size, family::origin
   }
 }
 
+/// The size of the group that starts at `first`, if `all` the points make about so many. Groups
+/// shrink towards the ends, where single points weigh most on a likelihood.
+KULLBACK_HD std::int64_t thinning_group(std::int64_t first, std::int64_t all, std::int64_t groups) {
+  return 1 + math::min(all / groups, math::min(first / 3, (all - first) / 4));
+}
+
 /// The parts take the groups in turn.
 KULLBACK_SHARED census run_stage(const thin_sample& job, std::int64_t index, std::int64_t part) {
   cell_set copy = job.cells.sets[index];
@@ -40,8 +46,7 @@ KULLBACK_SHARED census run_stage(const thin_sample& job, std::int64_t index, std
   copy.first_point += all;
   copy.points = 0;
   for (std::int64_t first = 0, size = 0, turn = 0; first < all; first += size) {
-    // Groups shrink towards the ends, where single points weigh most on a likelihood.
-    size = 1 + math::min(all / 96, math::min(first / 3, (all - first) / 4));
+    size = thinning_group(first, all, 96);
     if (turn == part)
       stand_for(points + first, size, copy.moments.origin, job.cells.points_of(copy) + copy.points);
     turn = turn + 1 < job.parts ? turn + 1 : 0;

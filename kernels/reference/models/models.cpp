@@ -2,8 +2,10 @@
 #include <cmath>
 #include <map>
 
+#include "kernels/formula/program.hpp"
 #include "kernels/models/search/descent.hpp"
 #include "kernels/progress.hpp"
+#include "kernels/reference/formulas/formula_model.hpp"
 #include "kernels/reference/kernels.hpp"
 #include "kernels/reference/models/textbook.hpp"
 #include "kullback/family.hpp"
@@ -35,6 +37,74 @@ long double divergence_of(std::string_view measure, const std::vector<cell>& cel
   return measure == "js" ? sum + unseen_mass * std::log(2.0L) / 2 : sum;
 }
 
+/// `renormalised` is the log of the share of the data that counts.
+template <class Law>
+double divergence_from(Law& law, int measure, const cell_table& data, const cell_set& set,
+                       long double renormalised) {
+  std::vector<cell> cells;
+  for (const point& seen : std::span(data.points_of(set), set.points)) {
+    cells.push_back({seen.weight, seen.log_weight - renormalised, law.log_pdf(seen.at.x)});
+  }
+  for (const interval& seen : std::span(data.intervals_of(set), set.intervals)) {
+    cells.push_back(
+        {seen.weight, seen.log_weight - renormalised, law.log_mass(seen.lower.x, seen.upper.x)});
+  }
+  if (std::ranges::any_of(cells, [](const cell& each) { return std::isnan(each.log_q); }))
+    return math::not_a_number;
+  const auto result = static_cast<double>(divergence_of(measures()[measure].name, cells));
+  return set.estimated ? result : std::max(result, 0.);
+}
+
+/// Calls score(set, candidate) for each.
+template <class Score>
+void sweep_with(const sweep_job& job, std::int64_t sets, int parameters,
+                const context_options& options, Score score) {
+  const std::int64_t candidates = job.grid.candidates, items = sets * candidates;
+  std::fill_n(job.best, sets, best_candidate{});
+  for (std::int64_t item = 0; item < items; ++item) {
+    const std::int64_t set = item / candidates, candidate = item % candidates;
+    const double divergence =
+        job.units_per_nat * score(set, job.grid(candidate, parameters, job.scoring.alternative));
+    if (job.divergences != nullptr) job.divergences[item] = divergence;
+    job.best[set].merge({divergence, candidate});
+    report_progress(options, item + 1, items);
+  }
+}
+
+class reference_formula_scorer final : public formula_scorer {
+ public:
+  reference_formula_scorer(const formula_job& job, const context_options& options)
+      : job_(job), options_(options) {}
+
+  void sweep(const sweep_job& job) override {
+    sweep_with(
+        job, job_.data.size, job_.program.parameters(), options_,
+        [&](std::int64_t set, const family::values& theta) { return score_one(set, theta); });
+  }
+  void score(const trial_list& trials, double* scores) override {
+    for (std::size_t i = 0; i < trials.sets.size(); ++i)
+      scores[i] = score_one(trials.sets[i], trials.candidates[i]);
+  }
+
+ private:
+  double score_one(std::int64_t index, const family::values& theta) const {
+    const cell_set& set = job_.data.sets[index];
+    if (set.cells() == 0) return math::not_a_number;
+    const formula::statement& stated = job_.program.stated;
+    const double reach = set.points > 0 ? job_.data.points_of(set)[set.points - 1].at.x
+                                        : job_.data.intervals_of(set)[set.intervals - 1].lower.x;
+    formula_model law(stated.density, std::span(theta.at, stated.domains.size()),
+                      stated.support.discrete, job_.covered,
+                      std::isfinite(reach) ? std::abs(reach) : 1);
+    if (law.log_total() == -HUGE_VAL) return HUGE_VAL;
+    const double result = divergence_from(law, job_.measure, job_.data, set, 0);
+    return std::isnan(result) ? -HUGE_VAL : result;
+  }
+
+  formula_job job_;
+  const context_options& options_;
+};
+
 double score(const scoring& scoring, const cell_table& data, const cell_set& set,
              const family::values& theta) {
   if (set.cells() == 0) return math::not_a_number;
@@ -45,18 +115,8 @@ double score(const scoring& scoring, const cell_table& data, const cell_set& set
                             set.truncated ? set.truncation_upper.x : HUGE_VAL);
   if (!law.has_mass()) return HUGE_VAL;
   const bool tail_is_beyond_trials = family.parameters[0].given && theta[0] < set.tail_start;
-  const long double renormalised = tail_is_beyond_trials ? set.log_without_tail : 0;
-
-  std::vector<cell> cells;
-  for (const point& seen : std::span(data.points_of(set), set.points)) {
-    cells.push_back({seen.weight, seen.log_weight - renormalised, law.log_pdf(seen.at.x)});
-  }
-  for (const interval& seen : std::span(data.intervals_of(set), set.intervals)) {
-    cells.push_back(
-        {seen.weight, seen.log_weight - renormalised, law.log_mass(seen.lower.x, seen.upper.x)});
-  }
-  const auto result = static_cast<double>(divergence_of(measures()[scoring.measure].name, cells));
-  return set.estimated ? result : std::max(result, 0.);
+  return divergence_from(law, scoring.measure, data, set,
+                         tail_is_beyond_trials ? set.log_without_tail : 0);
 }
 
 std::optional<tabulation> tabulate(std::span<const double> observations, int /*threads*/) {
@@ -81,18 +141,10 @@ class reference_models final : public model_kernels {
   stage_runner& stages() override { return *stages_; }
 
   void sweep(const sweep_job& job) override {
-    const std::int64_t candidates = job.grid.candidates, items = job.data.size * candidates;
-    std::fill_n(job.best, job.data.size, best_candidate{});
-    for (std::int64_t item = 0; item < items; ++item) {
-      const std::int64_t set = item / candidates, candidate = item % candidates;
-      const family::values theta =
-          job.grid(candidate, job.scoring.parameters, job.scoring.alternative);
-      const double divergence =
-          job.units_per_nat * score(job.scoring, job.data, job.data.sets[set], theta);
-      if (job.divergences != nullptr) job.divergences[item] = divergence;
-      job.best[set].merge({divergence, candidate});
-      report_progress(options_, item + 1, items);
-    }
+    sweep_with(job, job.data.size, job.scoring.parameters, options_,
+               [&](std::int64_t set, const family::values& theta) {
+                 return score(job.scoring, job.data, job.data.sets[set], theta);
+               });
   }
 
   void descend(const descent_job& job) override {
@@ -105,6 +157,10 @@ class reference_models final : public model_kernels {
         report_progress(options_, &search - job.descents, job.count);
       }
     }
+  }
+
+  std::unique_ptr<formula_scorer> prepare(const formula_job& job) override {
+    return std::make_unique<reference_formula_scorer>(job, options_);
   }
 
   bool shares_sums() const override { return false; }

@@ -8,14 +8,13 @@
 namespace kullback::cli {
 namespace {
 
-bool all_discrete(const std::vector<std::string>& names) {
-  const auto is_discrete = [](const std::string& name) {
-    return name == "discrete" ||
-           std::any_of(families().begin(), families().end(), [&](const family_info& family) {
-             return family.name == name && family.discrete;
-           });
+bool all_take_counts(const std::vector<std::string>& names) {
+  const auto takes_counts = [](const std::string& name) {
+    if (name == "discrete" || name == "continuous") return name == "discrete";
+    const family_info family = family_named(name);
+    return family.discrete && family.support.lower >= 0;
   };
-  return !names.empty() && std::all_of(names.begin(), names.end(), is_discrete);
+  return !names.empty() && std::all_of(names.begin(), names.end(), takes_counts);
 }
 
 std::string total_of(std::span<const double> counts) {
@@ -27,7 +26,7 @@ std::string total_of(std::span<const double> counts) {
 model_job::model_job(session& session)
     : session_(session),
       data_(io::read_data_sets(session.args().inputs.front(), session.reading(),
-                               all_discrete(session.args().families))) {
+                               all_take_counts(session.args().families))) {
   session.add_reading(data_.source, data_.reading);
 }
 

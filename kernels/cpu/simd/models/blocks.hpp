@@ -21,7 +21,7 @@ struct alignas(64) block_values {
 
 /// Each parameter's values for `count` candidates. The last is repeated to fill a vector.
 struct candidate_block {
-  const double* parameters[max_parameters] = {};
+  const double* parameters[family::few_parameters] = {};
   std::int64_t count = 0;
 };
 

@@ -17,7 +17,7 @@ constexpr std::int64_t cell_visits_per_task = 1 << 17;
 void sweep_block(const sweep_job& job, const scorer& score, std::int64_t set, std::int64_t first,
                  std::int64_t count, block_results& results) {
   const cell_set& data = job.data.sets[set];
-  block_values storage[max_parameters], sum_storage;
+  block_values storage[family::few_parameters], sum_storage;
   candidate_block theta{.count = count};
   for (int i = 0; i < job.scoring.parameters; ++i)
     theta.parameters[i] = values_of(job.grid.axes[i], first, count, storage[i]);
@@ -72,10 +72,10 @@ void sweep_parts(const sweep_job& job, const context_options& options, std::int6
 void run_to_end(descent& search, const scoring& scoring, const scorer& score,
                 const cell_set& data) {
   const int width = descent::width(search.space.free);
-  double storage[max_parameters][descent::widest + lanes], sums[descent::widest + lanes],
+  double storage[family::few_parameters][descent::widest + lanes], sums[descent::widest + lanes],
       results[descent::widest];
   candidate_block theta{.count = width};
-  std::copy_n(storage, max_parameters, theta.parameters);
+  std::copy_n(storage, family::few_parameters, theta.parameters);
   while (!search.done()) {
     for (int index = 0; index < width; ++index) {
       const family::values asked = search.ask(index);
@@ -137,6 +137,10 @@ class cpu_models final : public model_kernels {
       for (descent* search : std::span(running).subspan(first, end - first))
         run_to_end(*search, job.scoring, score, data.sets[search->set]);
     });
+  }
+
+  std::unique_ptr<formula_scorer> prepare(const formula_job& job) override {
+    return make_formula_scorer(job, options_);
   }
 
  private:

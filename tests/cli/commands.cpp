@@ -91,7 +91,7 @@ TEST_F(Commands, TakesLogitsOfAnyAxesWithATemperature) {
   save("turned.npy", npy_file<float>("<f4", "(2, 1, 2)", {1, 1, 1, 1}));
   for (const char* command :
        {"compare p.npy q.npy --logits", "pairwise p.npy q.npy --logits",
-        "nearest p.npy q.npy --logits --measure kl", "compare even.npy q.npy --logits-in q"}) {
+        "nearest p.npy q.npy --logits --measure kl -k 1", "compare even.npy q.npy --logits-in q"}) {
     EXPECT_THAT(output_of(fmt::format("kullback {} --temperature 0.9102392266", command)),
                 HasSubstr("0.143841"));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/rowwise/tile.cuh"
+#include "kernels/cuda/rowwise/known_jobs.cuh"
 
 // The kernels for any measure and format. Each computed type has a file of its own, so that the two
 // compile side by side.
@@ -24,9 +24,10 @@ __device__ __forceinline__ tile_place place_of_tile(const tile_job<T>& job, unsi
 /// Mapping: a warp stages as many rows as fit, from one thread a row to the whole warp. A longer
 ///          row has a block.
 /// Bound:   memory. Each bin is read once; the totals and terms come from shared memory.
-template <class T>
+template <class T, class Known>
 __global__ void __launch_bounds__(largest_row_block, resident_row_blocks<T>)
-    compare_short_rows(const tile_job<T> job, bad_rows bad) {
+    compare_short_rows(const tile_job<T> given, bad_rows bad) {
+  const tile_job<T>& job = Known::restated(given);
   const tile_place place = place_of_tile(job);
   if (place.rows <= 0) return;
   const int own = lane_index() >> job.log2_group;
@@ -80,9 +81,10 @@ __device__ __forceinline__ void exchange_totals(const rowwise_job& job, const se
 ///          each other, so their launch is cooperative and each takes many rows.
 /// Bound:   memory. Each bin is read once, but for a measure without a chain rule whose segment is
 ///          more than a chunk.
-template <class T>
+template <class T, class Known>
 __global__ void __launch_bounds__(largest_row_block, resident_row_blocks<T>)
-    compare_segments(const tile_job<T> job, const segment_range range, bad_rows bad) {
+    compare_segments(const tile_job<T> given, const segment_range range, bad_rows bad) {
+  const tile_job<T>& job = Known::restated(given);
   __shared__ chunk_summary slots[segmented_rows::merged_at_once], whole;
   const chunk_summary& found = slots[0];
   const unsigned rows_at_once = gridDim.x / range.per_row;
@@ -169,6 +171,13 @@ tile_job<T> chunks_of(const device& gpu, const rowwise_job& job, const segment_r
   return {job, gpu.tuned(), bins, largest_row_block};
 }
 
+template <class T>
+auto segment_kernel(const tile_job<T>& chunks) {
+  auto kernel = compare_segments<T, any_job>;
+  visit_known<7>(chunks, [&]<class Known>(Known) { kernel = compare_segments<T, Known>; });
+  return kernel;
+}
+
 /// Launches a kernel with that many tiles for each run of `tile_rows`.
 template <class T, class Kernel, class... Arguments>
 void launch_tiles(const device& gpu, Kernel kernel, const tile_job<T>& tiles, unsigned chunks,
@@ -183,7 +192,9 @@ template <class T>
 void launch<T>::short_rows(const device& gpu, const rowwise_job& job, bad_rows bad) {
   const int bins = job.p.columns;
   const tile_job<T> tiles(job, gpu.tuned(), bins, tile_shape<T>(gpu.tuned()).group(bins));
-  launch_tiles(gpu, compare_short_rows<T>, tiles, 1, bad);
+  visit_known<4, 5, 6, 7>(tiles, [&]<class Known>(Known) {
+    launch_tiles(gpu, compare_short_rows<T, Known>, tiles, 1, bad);
+  });
   check_launch("starting to compare rows");
 }
 
@@ -192,8 +203,8 @@ void launch<T>::segments(const device& gpu, const rowwise_job& job, const segmen
                          bad_rows bad) {
   const tile_job<T> tiles = chunks_of<T>(gpu, job, range);
   const unsigned blocks = range.all.rows * range.per_row;
-  compare_segments<<<blocks, largest_row_block, tiles.tile_bytes, gpu.stream()>>>(tiles, range,
-                                                                                  bad);
+  segment_kernel(tiles)<<<blocks, largest_row_block, tiles.tile_bytes, gpu.stream()>>>(tiles, range,
+                                                                                       bad);
   check_launch("starting to compare long rows");
 }
 
@@ -201,7 +212,7 @@ template <class T>
 bool launch<T>::held_segments(const device& gpu, const rowwise_job& job, segment_range range,
                               buffer& arrivals) {
   const tile_job<T> tiles = chunks_of<T>(gpu, job, range);
-  const auto kernel = compare_segments<T>;
+  const auto kernel = segment_kernel(tiles);
   int resident = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, largest_row_block,
                                                       tiles.tile_bytes),

@@ -10,6 +10,7 @@
 #include "kernels/interface/memory.hpp"
 #include "kernels/interface/models.hpp"
 #include "kernels/interface/significance.hpp"
+#include "kernels/interface/sparse.hpp"
 #include "kullback/context.hpp"
 
 namespace kullback {
@@ -29,6 +30,7 @@ struct backend {
   histogram_kernels_by_type by_type;
   std::unique_ptr<model_kernels> models;
   std::unique_ptr<significance_kernels> significance;
+  std::unique_ptr<sparse_kernels> sparse;
   std::unique_ptr<hardware_probe> hardware = {};  ///< Null for the reference.
   std::unique_ptr<memory_planner> memory = {};    ///< Without one, calls are never cut.
 

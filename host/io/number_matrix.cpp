@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 namespace kullback::io {
 namespace {
@@ -87,6 +88,21 @@ number_matrix::number_matrix(shared_bytes storage, element_type type, std::int64
       columns_(columns),
       column_major_(column_major) {}
 
+number_matrix::number_matrix(std::span<const matrix_entry> entries, std::int64_t rows,
+                             std::int64_t columns)
+    : rows_(rows), columns_(columns) {
+  compressed made{std::vector<std::int64_t>(rows + 1), std::vector<std::int64_t>(entries.size()),
+                  std::vector<double>(entries.size())};
+  for (const matrix_entry& entry : entries) ++made.starts[entry.row];
+  std::partial_sum(made.starts.begin(), made.starts.end(), made.starts.begin());
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    const std::int64_t place = --made.starts[entry->row];
+    made.bins[place] = entry->bin;
+    made.values[place] = entry->value;
+  }
+  sparse_ = std::make_shared<const compressed>(std::move(made));
+}
+
 number_matrix number_matrix::transposed() const {
   return {storage_, type_, columns_, rows_, !column_major_};
 }
@@ -98,6 +114,12 @@ matrix_view<const T> number_matrix::view(std::int64_t first, std::int64_t count,
     if (column_major_ && rows > 1) return {start, rows, columns_, 1, rows};
     return {start, rows, columns_};
   };
+  if (is_sparse()) {
+    scratch.assign(count * columns_, 0);
+    for (const matrix_entry& entry : entries(first, count))
+      scratch[(entry.row - first) * columns_ + entry.bin] += static_cast<T>(entry.value);
+    return laid_out(scratch.data(), count);
+  }
   const char* start = storage_.bytes.data();
   if (type_.kind == 'f' && type_.size == sizeof(T) && !type_.swapped &&
       reinterpret_cast<std::uintptr_t>(start) % alignof(T) == 0) {
@@ -129,6 +151,29 @@ std::vector<double> number_matrix::row(std::int64_t index) const {
     for (std::int64_t column = 0; column < columns_; ++column) values[column] = stored[column];
   }
   return values;
+}
+
+std::vector<matrix_entry> number_matrix::entries(std::int64_t first, std::int64_t count) const {
+  std::vector<matrix_entry> found;
+  for (std::int64_t index = first; index < first + count; ++index) {
+    if (is_sparse()) {
+      for (std::int64_t at = sparse_->starts[index]; at < sparse_->starts[index + 1]; ++at)
+        found.push_back({index, sparse_->bins[at], sparse_->values[at]});
+      continue;
+    }
+    for (std::int64_t bin = 0; const double value : row(index)) {
+      if (value != 0) found.push_back({index, bin, value});
+      ++bin;
+    }
+  }
+  return found;
+}
+
+any_rows number_matrix::whole(std::vector<double>& scratch) const {
+  if (!is_sparse()) return any_rows(view(0, rows_, scratch));
+  return csr_view<double, std::int64_t>{
+      sparse_->values.data(),     sparse_->bins.data(), sparse_->starts.data(), rows_, columns_,
+      std::ssize(sparse_->values)};
 }
 
 void number_matrix::release_pages() const {

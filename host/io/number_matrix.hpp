@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "host/io/input_file.hpp"
 #include "host/io/number_buffer.hpp"
+#include "kullback/any_rows.hpp"
 #include "kullback/blocks.hpp"
 
 namespace kullback::io {
@@ -18,7 +20,12 @@ struct element_type {
   bool supported() const;
 };
 
-/// Numbers of any common type, in memory or in a mapped file.
+struct matrix_entry {
+  std::int64_t row, bin;
+  double value;
+};
+
+/// Numbers of any common type, in memory or in a mapped file; or the entries of a sparse matrix.
 class number_matrix {
  public:
   number_matrix() = default;
@@ -26,11 +33,15 @@ class number_matrix {
   number_matrix(number_buffer values, std::int64_t rows, std::int64_t columns);
   number_matrix(shared_bytes storage, element_type type, std::int64_t rows, std::int64_t columns,
                 bool column_major);
+  /// Sparse. Entries for one cell add up.
+  number_matrix(std::span<const matrix_entry> entries, std::int64_t rows, std::int64_t columns);
 
   std::int64_t rows() const { return rows_; }
   std::int64_t columns() const { return columns_; }
   /// Whether it is of a floating type that float32 holds.
   bool is_float32() const { return (type_.kind == 'f' || type_.kind == 'V') && type_.size <= 4; }
+  bool is_sparse() const { return sparse_ != nullptr; }
+  /// Of a dense matrix.
   number_matrix transposed() const;
 
   /// If it was an array of more than two axes: all but the last, which number its rows in C order.
@@ -40,6 +51,10 @@ class number_matrix {
   template <class T>
   matrix_view<const T> view(std::int64_t first, std::int64_t count, std::vector<T>& scratch) const;
   std::vector<double> row(std::int64_t index) const;
+  /// What these rows store, without the zeros of a dense one.
+  std::vector<matrix_entry> entries(std::int64_t first, std::int64_t count) const;
+  /// The whole matrix for a call on sparse rows. A dense one may be converted in `scratch`.
+  any_rows whole(std::vector<double>& scratch) const;
 
   /// The rows for the engine to read in blocks. This matrix must outlive it.
   template <class T>
@@ -55,6 +70,12 @@ class number_matrix {
   /// Lets go of the mapped pages that have been read. Views stay valid.
   void release_pages() const;
 
+  struct compressed {
+    std::vector<std::int64_t> starts, bins;
+    std::vector<double> values;
+  };
+
+  std::shared_ptr<const compressed> sparse_;
   shared_bytes storage_;
   element_type type_;
   std::int64_t rows_ = 0, columns_ = 0;

@@ -50,7 +50,8 @@ std::string comparison_chart(const comparison& comparison, const quantity& quant
 /// A labelled heat map of all pairs, built from blocks of rows so that the matrix need not be held.
 class matrix_chart {
  public:
-  matrix_chart(std::int64_t rows, std::int64_t columns);
+  /// `by_cluster` puts like rows together. It needs a square matrix, and does hold it.
+  matrix_chart(std::int64_t rows, std::int64_t columns, bool by_cluster = false);
   void add(std::int64_t first_row, matrix_view<const float> block);
   void add(std::int64_t first_row, matrix_view<const double> block);
   /// Rows or columns without names are numbered from 0.
@@ -65,10 +66,14 @@ class matrix_chart {
   };
   template <class T>
   void add_block(std::int64_t first_row, matrix_view<const T> block);
+  std::string draw_by_cluster(std::span<const std::string> row_names,
+                              std::span<const std::string> column_names,
+                              const quantity& quantity) const;
 
   std::int64_t rows_, columns_;
   std::int64_t cell_rows_, cell_columns_;
   std::vector<cell> cells_;
+  std::vector<float> held_;
 };
 
 }  // namespace kullback::plot

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "host/plot/cluster_order.hpp"
 #include "host/plot/heat_map.hpp"
 #include "host/text/text.hpp"
+#include "kullback/context.hpp"
 
 namespace kullback::plot {
 namespace {
@@ -41,19 +43,32 @@ std::vector<double> even_edges(double from, double to, std::int64_t cells) {
 
 }  // namespace
 
-matrix_chart::matrix_chart(std::int64_t rows, std::int64_t columns)
+matrix_chart::matrix_chart(std::int64_t rows, std::int64_t columns, bool by_cluster)
     : rows_(rows),
       columns_(columns),
       cell_rows_(std::min<std::int64_t>(rows, heat_map::resolution)),
       cell_columns_(std::min<std::int64_t>(columns, heat_map::resolution)) {
   require(rows > 0 && columns > 0, "the matrix is empty");
   cells_.resize(cell_rows_ * cell_columns_);
+  if (!by_cluster) return;
+  require(rows == columns,
+          "only a matrix of one set of rows with itself can be ordered by cluster");
+  require(rows < 1000 || 6.0 * rows * rows < static_cast<double>(available_memory()),
+          "the matrix is too large to order by cluster in the memory that is free");
+  held_.resize(rows * columns);
 }
 
 template <class T>
 void matrix_chart::add_block(std::int64_t first_row, matrix_view<const T> block) {
   require(first_row >= 0 && first_row + block.rows <= rows_ && block.columns == columns_,
           "the block lies outside the matrix");
+  if (!held_.empty()) {
+    for (std::int64_t row = 0; row < block.rows; ++row) {
+      for (std::int64_t column = 0; column < columns_; ++column)
+        held_[(first_row + row) * columns_ + column] = static_cast<float>(block(row, column));
+    }
+    return;
+  }
   for (std::int64_t row = 0; row < block.rows; ++row) {
     cell* target = &cells_[(first_row + row) * cell_rows_ / rows_ * cell_columns_];
     for (std::int64_t next = 1, column = 0; next <= cell_columns_; ++next, ++target) {
@@ -78,9 +93,31 @@ void matrix_chart::add(std::int64_t first_row, matrix_view<const double> block) 
   add_block(first_row, block);
 }
 
+std::string matrix_chart::draw_by_cluster(std::span<const std::string> row_names,
+                                          std::span<const std::string> column_names,
+                                          const quantity& quantity) const {
+  const matrix_view<const float> whole{held_.data(), rows_, columns_};
+  const std::vector<std::int64_t> order = cluster_order(whole);
+  matrix_chart ordered(rows_, columns_);
+  std::vector<float> line(columns_);
+  for (std::int64_t row = 0; row < rows_; ++row) {
+    for (std::int64_t at = 0; at < columns_; ++at) line[at] = whole(order[row], order[at]);
+    ordered.add(row, matrix_view<const float>{line.data(), 1, columns_});
+  }
+  const auto in_order = [&](std::span<const std::string> names) {
+    require(names.empty() || std::ssize(names) == rows_, "the names do not match the matrix");
+    std::vector<std::string> moved;
+    for (const std::int64_t row : order)
+      moved.push_back(names.empty() ? std::to_string(row) : names[row]);
+    return moved;
+  };
+  return ordered.draw(in_order(row_names), in_order(column_names), quantity);
+}
+
 std::string matrix_chart::draw(std::span<const std::string> row_names,
                                std::span<const std::string> column_names,
                                const quantity& quantity) const {
+  if (!held_.empty()) return draw_by_cluster(row_names, column_names, quantity);
   std::vector<double> means;
   std::int64_t infinite = 0;
   for (const cell& pooled : cells_) {

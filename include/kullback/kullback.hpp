@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kullback/any_rows.hpp"
 #include "kullback/binning.hpp"
 #include "kullback/blocks.hpp"
 #include "kullback/context.hpp"
@@ -21,6 +22,7 @@
 #include "kullback/reading.hpp"
 #include "kullback/sides.hpp"
 #include "kullback/significance.hpp"
+#include "kullback/sparse.hpp"
 #include "kullback/sweep.hpp"
 #include "kullback/terms.hpp"
 #include "kullback/verification.hpp"

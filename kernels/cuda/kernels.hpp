@@ -22,6 +22,7 @@ class cuda_histograms final : public histogram_kernels<T> {
   std::shared_ptr<workspace> kept_;
 };
 
+std::unique_ptr<sparse_kernels> make_sparse_kernels(std::shared_ptr<workspace> kept);
 std::unique_ptr<model_kernels> make_model_kernels(std::shared_ptr<device> gpu);
 std::unique_ptr<significance_kernels> make_significance_kernels(std::shared_ptr<device> gpu);
 std::unique_ptr<hardware_probe> make_hardware_probe(std::shared_ptr<device> gpu);

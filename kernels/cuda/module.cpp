@@ -43,10 +43,11 @@ backend open(int ordinal, const context_options& options) {
                              " cannot run kullback's kernels: " + cudaGetErrorString(status));
   }
   const auto gpu = std::make_shared<device>(ordinal, options);
-  return {
-      name_of(ordinal),         for_each_type<cuda_histograms>(std::make_shared<workspace>(gpu)),
-      make_model_kernels(gpu),  make_significance_kernels(gpu),
-      make_hardware_probe(gpu), make_memory_planner(gpu)};
+  const auto kept = std::make_shared<workspace>(gpu);
+  return {name_of(ordinal),          for_each_type<cuda_histograms>(kept),
+          make_model_kernels(gpu),   make_significance_kernels(gpu),
+          make_sparse_kernels(kept), make_hardware_probe(gpu),
+          make_memory_planner(gpu)};
 }
 
 void close(int ordinal, backend& opened) noexcept {

@@ -44,17 +44,22 @@ struct formula {
     return finish(in_nats(p, q), units_per_nat, allowed);
   }
 
- private:
+  /// The last bin stands for `repeats` equal ones.
   template <class P, class Q>
-  real in_nats(const P& p, const Q& q) const {
+  real in_nats(const P& p, const Q& q, real repeats = 1) const {
+    const auto size = static_cast<std::int64_t>(p.size());
     careful_sum sum;
-    for (std::int64_t index = 0; index < p.size(); ++index) sum.add(term(p[index], q[index]));
+    for (std::int64_t index = 0; index < size; ++index)
+      sum.add((index + 1 < size ? 1 : repeats) * term(p[index], q[index]));
     if (!order) return sum.value();
-    std::vector<real> logs(p.size());
-    for (std::int64_t index = 0; index < p.size(); ++index)
+    std::vector<real> logs(size);
+    for (std::int64_t index = 0; index < size; ++index)
       logs[index] = log_of_power(p[index], q[index]);
+    logs.back() += std::log(repeats);
     return renyi_of(sum.value(), logs);
   }
+
+ private:
   real log_of_power(bin p, bin q) const;
   real renyi_of(real sum, const std::vector<real>& logs) const;
 };

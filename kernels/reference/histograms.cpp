@@ -113,7 +113,7 @@ class reference_histograms final : public histogram_kernels<T> {
 
 backend open(const context_options& options) {
   return {"reference", for_each_type<reference_histograms>(options), make_model_kernels(options),
-          make_significance_kernels(options)};
+          make_significance_kernels(options), make_sparse_kernels(options)};
 }
 
 }  // namespace kullback::reference

@@ -72,7 +72,8 @@ std::string listed(const io::histograms& rows) {
   require(rows.names.empty() || rows.names.size() == rows.rows());
   require(rows.labels.empty() || rows.labels.size() == rows.bins());
   std::string text = listed(rows.names) + listed(rows.labels);
-  for (std::int64_t row = 0; row < rows.rows(); ++row) text += listed(rows.weights.row(row));
+  for (const io::matrix_entry& entry : rows.weights.entries(0, rows.rows()))
+    text += fmt::format("{} {} {};", entry.row, entry.bin, entry.value);
   return text;
 }
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from scipy import stats
 
 import kullback as kb
 from support import assert_within_bound, histograms
@@ -179,7 +179,6 @@ def test_errors_name_the_row_in_the_callers_own_array():
         ({1, 2, 3}, "holds a set"),
         (np.array([1, 2, 3], "m8[s]"), "real numbers"),
         ([[1, 2, 3], [1]], "not a rectangular array"),
-        (sparse.csr_array([[1, 2, 3]]), "toarray"),
     ],
 )
 def test_what_is_not_an_array_of_real_numbers_is_refused(value, message):

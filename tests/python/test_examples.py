@@ -20,6 +20,7 @@ EXPECTED = {
         "exponential with rate 1.000 loses 0.2510",
     ],
     "coin_and_marbles": ["1.0000 bits", "1.2075", "0.2075", "0.1887", "1.9270", "2.0216"],
+    "nearest_documents": ["documents over", "mime/audio.py: mime/image.py 0."],
     "two_modes": [
         "kl: mu 0.60, sigma 3.03, divergence 0.8520",
         "reverse_kl: mu 3.00, sigma 0.50, divergence 0.5108",

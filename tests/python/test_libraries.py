@@ -120,7 +120,6 @@ def test_gradients_are_never_cut_silently():
 @pytest.mark.parametrize(
     ("tensor", "message"),
     [
-        (torch.eye(2).to_sparse(), "sparse"),
         (torch.ones(2, dtype=torch.complex64), "real numbers"),
         (torch.ones(2, device="meta"), "meta tensor"),
     ],

@@ -146,6 +146,8 @@ void add_pairwise(command_line& line, arguments& into) {
   add_pair_options(pairwise, into, into.measure);
   add_result_options(pairwise, into);
   add_plot_options(pairwise, into, false);
+  pairwise.flag("--cluster", "Order the chart's rows and columns by cluster", into.by_cluster);
+  pairwise.needs("--plot");
   add_job_options(pairwise, into, data_kind::histograms);
 }
 

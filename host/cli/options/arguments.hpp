@@ -56,6 +56,7 @@ struct arguments {
   format shown = format::table;
   bool all = false;
   std::string output, plot, plot_for;
+  bool by_cluster = false;
   bool writes_indices = false;
 };
 

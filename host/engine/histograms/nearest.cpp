@@ -4,8 +4,9 @@
 #include <map>
 
 #include "host/engine/context_state.hpp"
-#include "host/engine/histograms/histogram_checks.hpp"
 #include "host/engine/histograms/pair_tiles.hpp"
+#include "host/engine/histograms/search_checks.hpp"
+#include "host/engine/sparse/nearly_empty.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/formulas.hpp"
 
@@ -22,31 +23,6 @@ constexpr std::int64_t queries_of_an_index = 10'000;
 template <class T>
 using optional_rows = std::optional<matrix_view<const T>>;
 
-template <class T>
-void check_outputs(neighbours<T> out, const footprint& input) {
-  check_apart({"values", out.values}, input);
-  check_apart({"indices", out.indices}, input);
-}
-
-/// `rows` is the size of the database, if there is one.
-void check_k(std::int64_t k, std::int64_t queries, std::optional<std::int64_t> rows) {
-  if (k < 1) fail("k must be 1 or more, not {}", k);
-  if (rows && k > *rows) fail("k is {}, but the database has only {} rows", k, *rows);
-  if (!rows && queries > 0 && k >= queries)
-    fail("k is {}, but each query has only {} other rows", k, queries - 1);
-}
-
-template <class T>
-void check_search(matrix_view<const T> queries, std::optional<std::int64_t> rows,
-                  neighbours<T> out) {
-  const std::int64_t k = out.values.columns;
-  check_k(k, queries.rows, rows);
-  check_result_shape("values", out.values, queries.rows, k);
-  check_result_shape("indices", out.indices, queries.rows, k);
-  check_apart({"values", out.values}, {"indices", out.indices});
-  check_outputs(out, {"queries", queries});
-}
-
 /// Returns the device that holds any of the arguments.
 template <class T>
 int check_arguments(matrix_view<const T> queries, optional_rows<T> database, neighbours<T> out) {
@@ -54,9 +30,9 @@ int check_arguments(matrix_view<const T> queries, optional_rows<T> database, nei
   if (database) {
     check_histograms("database", *database);
     check_same_bins("queries", queries.columns, "database", database->columns);
-    check_outputs(out, {"database", *database});
+    check_outputs(out, "database", any_rows(*database));
   }
-  check_search(queries, database ? std::optional(database->rows) : std::nullopt, out);
+  check_search(any_rows(queries), database ? std::optional(database->rows) : std::nullopt, out);
   return device_holding(
       {queries.device, database.value_or(queries).device, out.values.device, out.indices.device});
 }
@@ -94,9 +70,14 @@ void search_once(context& context, matrix_view<const T> queries, optional_rows<T
   const comparison_rules rules = rules_of(options);
   if (!database) check_one_format(rules);
   const int device = check_arguments(queries, database, out);
-  search_job<T>{queries, database.value_or(queries), database ? std::nullopt : std::optional(0L),
-                rules}
-      .run(context, out, device);
+  const matrix_view<const T> rows = database.value_or(queries);
+  if (device == host_memory &&
+      is_faster_sparse<T>(context, rules, queries, rows, queries.columns, queries.rows)) {
+    return sparse_call(rules, "queries", any_rows(queries), "database", any_rows(rows))
+        .nearest(context, !database, out.values, out.indices);
+  }
+  search_job<T>{queries, rows, database ? std::nullopt : std::optional(0L), rules}.run(context, out,
+                                                                                       device);
 }
 
 template <class T>
@@ -192,6 +173,7 @@ struct nearest_index<T>::state {
   std::unique_ptr<prepared_database<T>> prepared;
   // The rows, if the prepared form does not fit, or a search may have to fall back on the CPU.
   std::vector<T> unprepared;
+  std::optional<sparse_index> sparse = {};  // In place of both, for rows that are nearly empty.
 };
 
 template <class T>
@@ -201,6 +183,18 @@ nearest_index<T>::nearest_index(context& context, matrix_view<const T> database,
   check_histograms("database", database);
   context::state& owner = context.internals();
   const int device = device_holding({database.device});
+  if (is_faster_sparse<T>(context, rules, database, database, database.columns,
+                          queries_of_an_index)) {
+    state_ = std::make_unique<state>(state{owner,
+                                           owner.choose({}),
+                                           rules,
+                                           database.rows,
+                                           database.columns,
+                                           {},
+                                           {},
+                                           sparse_index(context, any_rows(database), options)});
+    return;
+  }
   state_ = owner.run(
       search_of<T>(queries_of_an_index, database.rows, database.columns, device),
       [&](backend& chosen) {
@@ -234,13 +228,12 @@ std::int64_t nearest_index<T>::bins() const {
 
 template <class T>
 void nearest_index<T>::search(matrix_view<const T> queries, neighbours<T> out) {
+  if (state_->sparse) return state_->sparse->search(any_rows(queries), out);
   check_histograms("queries", queries);
   check_same_bins("queries", queries.columns, "database", bins());
-  check_search(queries, rows(), out);
-  const int device = device_holding({queries.device, out.values.device, out.indices.device});
-  if (device != host_memory && state_->chosen.name != fmt::format("cuda:{}", device)) {
-    fail("the arguments are on cuda:{}, but the index is on {}", device, state_->chosen.name);
-  }
+  check_search(any_rows(queries), rows(), out);
+  const int device =
+      check_reaches(state_->chosen, {queries.device, out.values.device, out.indices.device});
   const bool on_host = device == host_memory && !state_->unprepared.empty();
   state_->owner.run_on(state_->chosen, on_host, [&](backend& chosen) {
     const pair_tiles<T> tiles(state_->owner.options, chosen, state_->rules);
@@ -267,6 +260,13 @@ verification nearest(context& context, const row_source<T>& queries, const row_s
   check_source("database", database);
   check_same_bins("queries", queries.bins, "database", database.bins);
   check_k(k, queries.rows, own ? std::nullopt : std::optional(database.rows));
+  if (is_faster_sparse<T>(context, rules, {queries, 1}, {database, 1}, queries.bins,
+                          queries.rows)) {
+    return with_compressed("queries", queries, "database", database, options.pseudocount, blocks,
+                           [&](const any_rows& asked, const any_rows& rows) {
+                             return nearest<T>(context, asked, rows, k, sink, options, blocks);
+                           });
+  }
   const std::int64_t row_bytes = queries.bins * sizeof(T);
   const row_parts asked(queries,
                         block_rows(blocks, queries.rows, row_bytes + 2 * k * (sizeof(T) + 8)));
@@ -288,8 +288,12 @@ verification nearest(context& context, const row_source<T>& queries, const row_s
       });
 }
 
-template decltype(nearest<float>) nearest<float>;
-template decltype(nearest<double>) nearest<double>;
+template verification nearest(context&, const row_source<float>&, const row_source<float>&,
+                              std::int64_t, const result_sink<float>&, const nearest_options&,
+                              const block_options&);
+template verification nearest(context&, const row_source<double>&, const row_source<double>&,
+                              std::int64_t, const result_sink<double>&, const nearest_options&,
+                              const block_options&);
 
 void nearest(context& context, matrix_view<const float> queries, optional_rows<float> database,
              neighbours<float> out, const nearest_options& options) {

@@ -3,6 +3,7 @@
 #include "host/engine/context_state.hpp"
 #include "host/engine/histograms/histogram_checks.hpp"
 #include "host/engine/histograms/pair_tiles.hpp"
+#include "host/engine/sparse/nearly_empty.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/reference/formulas.hpp"
 #include "support/large_array.hpp"
@@ -45,6 +46,8 @@ void compare_all(context& context, matrix_view<const T> p, matrix_view<const T> 
   check_arguments<T>(p, q, out);
   check_apart({"out", out}, {"p", p});
   check_apart({"out", out}, {"q", q});
+  if (out.device == host_memory && is_faster_sparse<T>(context, rules, p, q, p.columns, p.rows))
+    return sparse_call(rules, "p", any_rows(p), "q", any_rows(q)).pairwise(context, out);
   run<T>(context, p, q, out, rules);
 }
 
@@ -88,6 +91,12 @@ verification pairwise(context& context, const row_source<T>& p, const row_source
   check_source("p", p);
   check_source("q", q);
   check_same_bins("p", p.bins, "q", q.bins);
+  if (is_faster_sparse<T>(context, rules, {p, 1}, {q, 1}, p.bins, p.rows)) {
+    return with_compressed("p", p, "q", q, options.pseudocount, blocks,
+                           [&](const any_rows& left, const any_rows& right) {
+                             return pairwise<T>(context, left, right, sink, options, blocks);
+                           });
+  }
   const row_parts bands(p, block_rows(blocks, p.rows, std::max(p.bins, q.rows) * sizeof(T)));
   const row_parts parts(q, block_rows(blocks, q.rows, q.bins * sizeof(T)));
   check_before_blocks("p", bands, rules.p_format);
@@ -103,8 +112,12 @@ verification pairwise(context& context, const row_source<T>& p, const row_source
       });
 }
 
-template decltype(pairwise<float>) pairwise<float>;
-template decltype(pairwise<double>) pairwise<double>;
+template verification pairwise(context&, const row_source<float>&, const row_source<float>&,
+                               const result_sink<float>&, const pairwise_options&,
+                               const block_options&);
+template verification pairwise(context&, const row_source<double>&, const row_source<double>&,
+                               const result_sink<double>&, const pairwise_options&,
+                               const block_options&);
 
 void pairwise(context& context, matrix_view<const float> p, matrix_view<const float> q,
               matrix_view<float> out, const pairwise_options& options) {

@@ -4,7 +4,9 @@
 #include "host/engine/tables/patterns.hpp"
 #include "host/text/bands.hpp"
 #include "host/text/words.hpp"
+#include "kernels/sparse_input.hpp"
 #include "kullback/reading.hpp"
+#include "kullback/sparse.hpp"
 
 namespace kullback {
 namespace {
@@ -128,9 +130,12 @@ verdict are_cumulative(matrix_view<const double> rows, const labels& bins) {
   return !are_years && ((ends_whole && size > 3) || levels_off) ? verdict::perhaps : verdict::no;
 }
 
-std::string check_pseudocount(matrix_view<const double> rows, double pseudocount,
+namespace {
+
+/// `rows` may leave out empty bins.
+std::string judge_pseudocount(matrix_view<const double> rows, std::int64_t bins, double pseudocount,
                               std::string_view argument) {
-  const double added = pseudocount * static_cast<double>(rows.columns);
+  const double added = pseudocount * static_cast<double>(bins);
   double largest = 0;
   bool shares = true, fractions = false;
   for (std::int64_t row = 0; row < std::min<std::int64_t>(rows.rows, 8); ++row) {
@@ -148,9 +153,34 @@ std::string check_pseudocount(matrix_view<const double> rows, double pseudocount
       "a pseudocount of {} adds {:.4g} to each histogram of {}, whose {} to {:.4g}: give {}a "
       "smaller pseudocount, such as {:.1g}",
       pseudocount, added, argument, shares ? "shares sum" : "own weights come", largest,
-      shares ? "counts, or " : "", 0.01 * largest / static_cast<double>(rows.columns));
+      shares ? "counts, or " : "", 0.01 * largest / static_cast<double>(bins));
   if (shares && added >= 1) throw invalid_input(words);
   return words;
+}
+
+}  // namespace
+
+std::string check_pseudocount(matrix_view<const double> rows, double pseudocount,
+                              std::string_view argument) {
+  return judge_pseudocount(rows, rows.columns, pseudocount, argument);
+}
+
+std::string check_pseudocount(const any_rows& rows, double pseudocount, std::string_view argument) {
+  if (rows.device() != host_memory) fail("check_pseudocount needs its rows in host memory");
+  canonical_rows first;
+  try {
+    first.append(argument, rows, 0, std::min<std::int64_t>(rows.rows, 8), 1);
+  } catch (const invalid_input&) {
+    return {};  // The call itself will name the fault.
+  }
+  const std::int64_t width = std::ssize(first.weights);
+  std::vector<double> spread(first.rows() * width);
+  for (std::int64_t row = 0; row < first.rows(); ++row) {
+    std::copy(first.weights.begin() + first.starts[row],
+              first.weights.begin() + first.starts[row + 1], spread.begin() + row * width);
+  }
+  return judge_pseudocount({spread.data(), first.rows(), width}, rows.columns, pseudocount,
+                           argument);
 }
 
 }  // namespace kullback

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/io/layout/binning.hpp"
+#include "host/io/layout/entries.hpp"
 #include "host/io/refuse.hpp"
 #include "kullback/labels.hpp"
 
@@ -43,8 +44,12 @@ auto matched(const histograms& p, const histograms& q, label_list histograms::*a
 
 void spread(histograms& rows, const std::vector<std::int64_t>& places, const label_list& labels,
             bool logits) {
-  if (rows.bins() != labels.size() || !std::is_sorted(places.begin(), places.end())) {
-    const std::int64_t bins = labels.size();
+  const std::int64_t bins = labels.size(), count = rows.rows();
+  if (rows.weights.is_sparse() || (!logits && stays_sparse(count, bins, count * rows.bins()))) {
+    std::vector<matrix_entry> entries = rows.weights.entries(0, count);
+    for (matrix_entry& entry : entries) entry.bin = places[entry.bin];
+    rows.weights = {entries, count, bins};
+  } else if (rows.bins() != bins || !std::is_sorted(places.begin(), places.end())) {
     number_buffer weights = dense_histograms(rows.source, rows.rows(), bins, logits);
     std::vector<double> scratch;
     const auto stored = rows.weights.view(0, rows.rows(), scratch);
@@ -61,15 +66,23 @@ void spread(histograms& rows, const std::vector<std::int64_t>& places, const lab
 void select_rows(histograms& rows, const std::vector<std::int64_t>& chosen) {
   if (std::ssize(chosen) == rows.rows() && std::is_sorted(chosen.begin(), chosen.end())) return;
   number_buffer weights;
+  std::vector<matrix_entry> entries;
   label_list names;
   line_map lines;
   for (const std::int64_t row : chosen) {
-    const std::vector<double> values = rows.weights.row(row);
-    std::copy(values.begin(), values.end(), weights.append(values.size()));
+    if (rows.weights.is_sparse()) {
+      for (const matrix_entry& entry : rows.weights.entries(row, 1))
+        entries.push_back({names.size(), entry.bin, entry.value});
+    } else {
+      const std::vector<double> values = rows.weights.row(row);
+      std::copy(values.begin(), values.end(), weights.append(values.size()));
+    }
     if (!rows.lines.empty()) lines.add(names.size(), rows.lines[row]);
     names.push_back(rows.names[row]);
   }
-  rows.weights = {std::move(weights), names.size(), rows.bins()};
+  rows.weights = rows.weights.is_sparse()
+                     ? number_matrix(entries, names.size(), rows.bins())
+                     : number_matrix(std::move(weights), names.size(), rows.bins());
   rows.names = std::move(names);
   rows.lines = std::move(lines);
 }

@@ -6,6 +6,8 @@
 #include "host/io/layout/align.hpp"
 #include "host/io/layout/array_set.hpp"
 #include "host/io/layout/binning.hpp"
+#include "host/io/layout/entries.hpp"
+#include "host/io/layout/matrix_market.hpp"
 #include "host/io/layout/table_sets.hpp"
 #include "host/io/layout/wide_table.hpp"
 #include "host/io/npy/npy.hpp"
@@ -49,23 +51,24 @@ histograms read_tallies(table& table, const table_reading& roles, value_rule rul
     refuse("{}: no value of {} comes twice, so it is unlikely to name groups: {}", made.source,
            table.describe(*roles.group), layout_advice(table));
   }
-  number_buffer weights = dense_histograms(made.source, rows, bins, rule == value_rule::logit);
-  std::vector<bool> seen(weights.size());
+  std::vector<matrix_entry> entries(data.rows);
+  for (std::int64_t row = 0; row < data.rows; ++row) {
+    entries[row] = {roles.group ? data.categories.back().of_row[row] : 0,
+                    data.categories.front().of_row[row], roles.amount ? data.numbers[row] : 1};
+  }
+  const std::vector<bool> repeated = repeated_cells(entries, rows, bins);
   std::int64_t repeats = 0;
   for (std::int64_t row = 0; row < data.rows; ++row) {
-    const std::int64_t bin = data.categories.front().of_row[row];
-    const std::int64_t cell = bin + (roles.group ? data.categories.back().of_row[row] * bins : 0);
-    if (seen[cell] && roles.amount && !repeats_add) {
+    if (repeated[row] && roles.amount && !repeats_add) {
       refuse(
           "{}, line {}, {}: {} comes again: name any groups with {}, or pass {} to add up its "
           "rows; if the numbers are observations, pass {} or {}",
-          made.source, data.lines[row], table.describe(*roles.value), quote(made.labels[bin]),
-          table.spell(option::by), table.spell(option::counts, *roles.amount),
-          table.spell(option::column, *roles.amount), table.spell(option::by, *roles.value));
+          made.source, data.lines[row], table.describe(*roles.value),
+          quote(made.labels[entries[row].bin]), table.spell(option::by),
+          table.spell(option::counts, *roles.amount), table.spell(option::column, *roles.amount),
+          table.spell(option::by, *roles.value));
     }
-    repeats += seen[cell];
-    weights[cell] = (seen[cell] ? weights[cell] : 0) + (roles.amount ? data.numbers[row] : 1);
-    seen[cell] = true;
+    repeats += repeated[row];
   }
   if (!roles.amount) {
     made.binning = "observations counted by label";
@@ -74,6 +77,16 @@ histograms read_tallies(table& table, const table_reading& roles, value_rule rul
   } else if (repeats > 0) {
     table.options().note(fmt::format("{}: added up rows with the same label ({} in all)",
                                      made.source, counted(repeats, "repeat")));
+  }
+  if (rule != value_rule::logit && table.options().layout.cumulative != true &&
+      stays_sparse(rows, bins, data.rows)) {
+    made.weights = {entries, rows, bins};
+    return made;
+  }
+  number_buffer weights = dense_histograms(made.source, rows, bins, rule == value_rule::logit);
+  for (std::int64_t row = 0; row < data.rows; ++row) {
+    double& weight = weights[entries[row].row * bins + entries[row].bin];
+    weight = (repeated[row] ? weight : 0) + entries[row].value;
   }
   if (roles.amount && rule != value_rule::logit)
     made.cumulative = undo_running_totals(table, roles, weights.span(), made.labels);
@@ -180,6 +193,9 @@ void list_first_bins(histograms& rows) {
 file_content read_file(const std::string& path, const read_options& options,
                        const histogram_options& wanted) {
   input_file file(path);
+  if (is_matrix_market(file))
+    return {
+        read_matrix_market(file, options, wanted.logits ? value_rule::logit : value_rule::weight)};
   if (!is_npy(file)) {
     table table(file, options);
     file_content content = read_table(table, wanted);

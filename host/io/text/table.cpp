@@ -20,6 +20,7 @@ void refuse_binary(const std::string& file, std::string_view start, const read_o
        "Parquet: write it as CSV, or pass pandas.read_parquet(FILE) to the Python package"},
       {{"ARROW1\0", 7},
        "Arrow: write it as CSV, or pass pandas.read_feather(FILE) to the Python package"},
+      {"%%MatrixMarket", "a Matrix Market file, which is read only as histograms, and in UTF-8"},
       {"\x28\xB5\x2F\xFD", "compressed with zstd: pipe it in through zstdcat"},
       {"\xFD\x37zXZ", "compressed with xz: pipe it in through xzcat"},
       {"BZh91AY", "compressed with bzip2: pipe it in through bzcat"}};

@@ -18,6 +18,7 @@ void bind_drift(nb::module_& module);
 void bind_labels(nb::module_& module);
 void bind_readings(nb::module_& module);
 void bind_pairs(nb::module_& module);
+void bind_sparse(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_charts(nb::module_& module);
 

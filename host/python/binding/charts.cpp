@@ -34,11 +34,11 @@ std::string draw_comparison(const doubles& p, const doubles& q, const doubles& s
 }
 
 std::string draw_matrix(const input& matrix, const labels& rows, const labels& columns,
-                        const std::string& measure, const std::string& unit) {
+                        const std::string& measure, const std::string& unit, bool by_cluster) {
   std::string svg;
   with_precision(matrix, [&]<class T>(T) {
     const auto values = matrix_of<const T>(matrix);
-    plot::matrix_chart chart(values.rows, values.columns);
+    plot::matrix_chart chart(values.rows, values.columns, by_cluster);
     chart.add(0, values);
     svg = chart.draw(rows, columns, {measure, unit});
   });

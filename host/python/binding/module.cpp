@@ -81,6 +81,7 @@ NB_MODULE(_core, module) {
   bind_labels(module);
   bind_readings(module);
   bind_pairs(module);
+  bind_sparse(module);
   bind_models(module);
   bind_charts(module);
   // Streams must go before the CUDA runtime unloads itself.

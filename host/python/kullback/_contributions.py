@@ -23,7 +23,7 @@ def matched(p: Histograms, q: Histograms, score: Scoring) -> list[Histograms]:
     """The two arguments on common bins and rows, as float64 arrays of NumPy."""
     left, right = (
         replace(each, values=doubles(each.values, each.name), library=_libraries.NUMPY, lazy=False)
-        for each in (p, q)
+        for each in map(_histograms.as_dense, (p, q))
     )
     left, right = _matching.match_bins(left, right, score.logits)
     pair = [left, _matching.match_rows(left, right)]

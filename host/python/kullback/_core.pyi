@@ -164,6 +164,35 @@ class PreparedDatabase:
         self, queries: object, values: object, indices: object, where: Placement, /
     ) -> None: ...
 
+class AnyRows:
+    def __init__(
+        self, values: object, indices: object = ..., starts: object = ..., columns: int = ..., /
+    ) -> None: ...
+    def check_pseudocount(self, pseudocount: float, name: str, /) -> str: ...
+
+def sparse_rowwise(
+    p: AnyRows, q: AnyRows | None, out: object, score: Score, where: Placement, /
+) -> None: ...
+def sparse_pairwise(
+    p: object, q: object, out: object, score: Score, where: Placement, /
+) -> None: ...
+def sparse_nearest(
+    queries: object,
+    database: object,
+    values: object,
+    indices: object,
+    score: Score,
+    where: Placement,
+    /,
+) -> None: ...
+def condensed(rows: AnyRows, out: object, score: Score, where: Placement, /) -> None: ...
+
+class SparseDatabase:
+    def __init__(self, database: object, score: Score, where: Placement, /) -> None: ...
+    def search(
+        self, queries: object, values: object, indices: object, where: Placement, /
+    ) -> None: ...
+
 class Grid:
     def __init__(self, axes: Axes, paired: bool, /) -> None: ...
     @property
@@ -267,5 +296,11 @@ def comparison_chart(
     /,
 ) -> str: ...
 def matrix_chart(
-    matrix: object, rows: Sequence[str], columns: Sequence[str], measure: str, unit: str, /
+    matrix: object,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    measure: str,
+    unit: str,
+    by_cluster: bool,
+    /,
 ) -> str: ...

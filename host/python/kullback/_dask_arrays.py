@@ -6,6 +6,7 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from itertools import accumulate
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 from dask.array.core import unify_chunks
 from dask.array.utils import meta_from_array
 
-from kullback import _histogram_jobs, _histograms, _libraries, _significance_jobs
+from kullback import _histogram_jobs, _histograms, _libraries, _significance_jobs, _sparse_rows
 from kullback._histograms import Histograms
 from kullback._options import Scoring, Target
 from kullback._significance_jobs import Test
@@ -28,7 +29,22 @@ def _whole_histograms(argument: Histograms) -> Any:
     """The argument as a Dask array whose last axis holds the bins, in one chunk."""
     if any(math.isnan(size) for size in argument.values.shape):
         raise ValueError(f"{argument.name} has chunks of unknown size: call .compute_chunk_sizes()")
-    return da.moveaxis(da.asarray(argument.values), argument.axis, -1).rechunk({-1: -1})
+    values = argument.values
+    if argument.is_sparse:
+        rows = values.on_host()
+        whole = import_module("scipy.sparse").csr_array(
+            (rows.data, rows.indices, rows.starts), rows.shape
+        )
+        return da.from_delayed(
+            dask.delayed(whole), whole.shape, meta=np.empty((0,) * whole.ndim, whole.dtype)
+        )
+    # Sparse chunks cannot all move an axis, even to where it is.
+    array = (
+        da.asarray(values)
+        if argument.axis == -1
+        else da.moveaxis(da.asarray(values), argument.axis, -1)
+    )
+    return array.rechunk({-1: -1})
 
 
 def _check_options(score: Scoring, target: Target) -> None:
@@ -40,8 +56,10 @@ def _check_options(score: Scoring, target: Target) -> None:
 
 def _meta(arrays: Sequence[Any], ndim: int, dtype: str) -> Any:
     """An empty array of the chunks' kind."""
-    foreign = [each for each in arrays if not isinstance(meta_from_array(each), np.ndarray)]
-    return meta_from_array((foreign or arrays)[0], ndim=ndim, dtype=dtype)
+    for chunk in (each._meta for each in arrays):
+        if not isinstance(chunk, np.ndarray) and not _sparse_rows.is_sparse(chunk):
+            return meta_from_array(chunk, ndim=ndim, dtype=dtype)
+    return np.empty((0,) * ndim, dtype)
 
 
 def _chunk(name: str, values: Any, origin: Sequence[int]) -> Histograms:
@@ -130,11 +148,14 @@ def significance(arguments: list[Histograms], test: Test, target: Target) -> lis
     return [*fields, p_values, q_values.rechunk(p_values.chunks)]
 
 
-def _pairwise_block(
-    names: Sequence[str], score: Scoring, target: Target, p: Any, q: Any, block_info: Any = None
-) -> Any:
-    (p_first, _), (q_first, _) = block_info[None]["array-location"]
-    chunks = [_chunk(names[0], p[:, 0], [p_first]), _chunk(names[-1], q[0], [q_first])]
+def _pairwise_block(names: Sequence[str], score: Scoring, target: Target, *blocks: Any) -> Any:
+    """Each side comes as a list of its one chunk, and then as the numbers of its rows."""
+    chunks = [
+        _chunk(name, rows[0], numbers[:1].tolist())
+        for name, rows, numbers in zip(
+            (names[0], names[-1]), blocks[::2], blocks[1::2], strict=True
+        )
+    ]
     return _histogram_jobs.pairwise(chunks, score, _target_for(chunks, target))
 
 
@@ -142,12 +163,12 @@ def pairwise(arguments: list[Histograms], score: Scoring, target: Target) -> Any
     _check_options(score, target)
     arrays = [_whole_histograms(each) for each in arguments]
     p, q = arrays[0], arrays[-1]
-    return da.map_blocks(
+    return da.blockwise(
         functools.partial(_pairwise_block, [each.name for each in arguments], score, target),
-        p[:, None],
-        q[None],
-        drop_axis=2,
-        chunks=(p.chunks[0], q.chunks[0]),
+        "ij",
+        *(p, "ik", da.arange(p.shape[0], chunks=p.chunks[:1]), "i"),
+        *(q, "jk", da.arange(q.shape[0], chunks=q.chunks[:1]), "j"),
+        align_arrays=False,
         meta=_meta(arrays, 2, _libraries.precision(arrays)),
     )
 

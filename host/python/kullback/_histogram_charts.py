@@ -74,8 +74,12 @@ def plot_comparison(
     )
 
 
-def plot_pairwise(matrix: Any, measure: str = "kl", *, base: float | None = None) -> Chart:
+def plot_pairwise(
+    matrix: Any, measure: str = "kl", *, base: float | None = None, cluster: bool = False
+) -> Chart:
     """Draw a result of `pairwise` as a heat map. `measure` and `base` label its scale.
+
+    `cluster` orders the rows and columns of a square matrix by average linkage.
 
     >>> import kullback as kb
     >>> matrix = kb.pairwise([[5, 3], [4, 4], [1, 7]], measure="js")
@@ -88,4 +92,8 @@ def plot_pairwise(matrix: Any, measure: str = "kl", *, base: float | None = None
     values = _libraries.NUMPY.cast(values, _libraries.precision([values]))
     rows, columns = matrix.axes if is_pandas(matrix) else (None, None)
     unit = _core.unit_of(_options.text(measure, "measure"), _options.logarithm_base(base))
-    return Chart(_core.matrix_chart(values, _texts(rows), _texts(columns), measure, unit))
+    return Chart(
+        _core.matrix_chart(
+            values, _texts(rows), _texts(columns), measure, unit, _options.flag(cluster, "cluster")
+        )
+    )

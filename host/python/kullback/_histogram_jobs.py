@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kullback import _core, _histograms, _host_arrays, _libraries, _options
+from kullback import _core, _histograms, _host_arrays, _libraries, _options, _sparse_rowwise
 from kullback._histograms import Histograms, Workspace
 from kullback._options import Scoring, Target
 from kullback._places import restated
@@ -67,21 +68,25 @@ def rowwise(
 ) -> Any:
     """The entropy of one argument, or the divergence of two."""
     shape = _histograms.result_shape(arguments)
+    arguments = _histograms.dense_where_needed(arguments, score.logits)
     dtype = _libraries.precision([each.values for each in arguments])
     space = Workspace(arguments if mask is None else [*arguments, mask], dtype)
-    where = target.placement(space.library.stream)
-    p, q, *_ = *map(space.in_place, arguments), None
-    rows = None if mask is None else space.in_place(mask)
-    result = space.library.empty(shape, dtype)
-    try:
-        axes = arguments[0].axis, arguments[-1].axis
-        _core.rowwise(space.output(result), p, q, rows, score, check, where, *axes)
-    except ValueError as error:
-        raise restated(error, {each.name: each for each in arguments}, shape) from None
+    if space.is_sparse:
+        result = _sparse_rowwise.rowwise(arguments, mask, shape, space, score, check, target)
+    else:
+        where = target.placement(space.library.stream)
+        p, q, *_ = *map(space.in_place, arguments), None
+        rows = None if mask is None else space.in_place(mask)
+        result = space.library.empty(shape, dtype)
+        try:
+            axes = arguments[0].axis, arguments[-1].axis
+            _core.rowwise(space.output(result), p, q, rows, score, check, where, *axes)
+        except ValueError as error:
+            raise restated(error, {each.name: each for each in arguments}, shape) from None
 
     for each in arguments:
         if each.rows is not None and shape == each.row_shape and isinstance(result, np.ndarray):
-            name = "entropy" if q is None else score.measure
+            name = "entropy" if len(arguments) == 1 else score.measure
             series = sys.modules["pandas"].Series(result, each.rows, name=name, copy=False)
             return _with_readings(series, arguments)
     return space.library.finish(result)
@@ -112,6 +117,7 @@ def _writable(out: Any, shape: tuple[int, ...], space: Workspace) -> Any:
 
 
 def pairwise(arguments: list[Histograms], score: Scoring, target: Target, out: Any = None) -> Any:
+    arguments = _histograms.dense_where_needed(arguments, score.logits)
     p, q = arguments[0], arguments[-1]
     space = Workspace(arguments)
     shape = (*p.row_shape, *q.row_shape)
@@ -121,8 +127,9 @@ def pairwise(arguments: list[Histograms], score: Scoring, target: Target, out: A
     else:
         exported = _writable(out, shape, space)
     left, right = space.input(p), None if q is p else space.input(q)
+    compare = _core.sparse_pairwise if space.is_sparse else _core.pairwise
     try:
-        _core.pairwise(left, right, exported, score, target.placement(space.library.stream))
+        compare(left, right, exported, score, target.placement(space.library.stream))
     except ValueError as error:
         raise restated(error, {"p": p, "q": q}) from None
     if out is not None:
@@ -130,6 +137,22 @@ def pairwise(arguments: list[Histograms], score: Scoring, target: Target, out: A
     if isinstance(result, np.ndarray) and (p.rows is not None or q.rows is not None):
         return _with_readings(_table(result, p.rows, q.rows), arguments)
     return space.library.finish(result)
+
+
+def condensed(rows: Histograms, score: Scoring, target: Target, out: Any = None) -> Any:
+    """The result is a NumPy array wherever the rows are, since it is for SciPy."""
+    space = Workspace([rows])
+    shape = (math.comb(rows.row_shape[0], 2),)
+    if out is None:
+        exported = out = _libraries.NUMPY.empty(shape, space.dtype)
+    else:
+        exported = _writable(out, shape, Workspace([], space.dtype))
+    given = space.input(rows) if rows.is_sparse else _core.AnyRows(space.input(rows))
+    try:
+        _core.condensed(given, exported, score, target.placement(space.library.stream))
+    except ValueError as error:
+        raise restated(error, {"p": rows}) from None
+    return out
 
 
 def neighbour_count(k: int, rows: int, leave_out_self: bool = False) -> int:
@@ -145,8 +168,9 @@ class Search:
 
     def __init__(self, queries: Histograms, k: int, space: Workspace) -> None:
         self._queries, self._library = queries, space.library
-        matrix = queries if queries.row_shape else replace(queries, values=queries.values[None])
-        shape = (*matrix.row_shape, k)
+        as_it_is = queries.row_shape or queries.is_sparse
+        matrix = queries if as_it_is else replace(queries, values=queries.values[None])
+        shape = (*(queries.row_shape or [1]), k)
         if space.library.gpu is None:
             advice = "Use a smaller k, fewer queries at a time, or Dask arrays"
             _host_arrays.require_memory(shape, space.dtype, "int64", advice=advice)
@@ -154,6 +178,11 @@ class Search:
         self._indices = space.library.empty(shape, "int64")
         self.input = space.input(matrix)
         self.outputs = space.output(self._values), space.output(self._indices)
+
+    def fill(self, first: int, part: Search) -> None:
+        """Take the results of a search on the host, for the queries from `first` on."""
+        for own, found in ((self._values, part._values), (self._indices, part._indices)):
+            own[first : first + len(found)] = self._library.upload(found)
 
     def result(self, database_rows: Any) -> Neighbours:
         found = [self._values, self._indices]
@@ -170,14 +199,16 @@ class Search:
 
 
 def nearest(arguments: list[Histograms], k: int, score: Scoring, target: Target) -> Neighbours:
+    arguments = _histograms.dense_where_needed(arguments, score.logits)
     queries, database = arguments[0], arguments[-1]
     space = Workspace(arguments)
     search = Search(queries, neighbour_count(k, database.row_shape[0], database is queries), space)
     rows = None if database is queries else space.input(database)
     where = target.placement(space.library.stream)
     values, indices = search.outputs
+    find = _core.sparse_nearest if space.is_sparse else _core.nearest
     try:
-        _core.nearest(search.input, rows, values, indices, score, where)
+        find(search.input, rows, values, indices, score, where)
     except ValueError as error:
         raise restated(error, {"queries": queries, "database": database}) from None
     return search.result(database.rows)

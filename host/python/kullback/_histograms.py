@@ -6,12 +6,12 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from kullback import _libraries, _tallies, _traced
+from kullback import _core, _libraries, _sparse_rows, _tallies, _traced
 from kullback._data import Bins, Counts, Density
 from kullback._frames import Frame, frame_of, is_row_numbers, only_reading
 from kullback._host_arrays import is_instance, is_pandas, real_array
@@ -40,6 +40,10 @@ class Histograms:
     """The name of a Series."""
     reading: str | None = None
     """How a table was read."""
+
+    @property
+    def is_sparse(self) -> bool:
+        return type(self.values) is _sparse_rows.SparseRows
 
     @property
     def bin_count(self) -> int:
@@ -81,6 +85,8 @@ def _read_table(frame: Frame, name: str, as_given: bool) -> Histograms:
 
 
 def _read_one(value: Any, name: str, as_given: bool) -> Histograms:
+    if _sparse_rows.is_sparse(value):
+        return Histograms(name, value)
     if isinstance(value, Counts | Bins):
         return Histograms(name, value.counts, rows=value.labels, bins=value)
     if isinstance(value, Density):
@@ -114,7 +120,11 @@ def read(axis: int = -1, **arguments: Any) -> list[Histograms]:
     for each in read_all:
         if each.values.ndim == 0:
             raise ValueError(f"{each.name} must be a histogram or an array of them, not a scalar")
-        if each.values.ndim == 1 or from_end == -1:
+        if _sparse_rows.is_sparse(each.values) and (each.values.ndim == 1 or from_end >= -2):
+            each.values, each.library = _sparse_rows.recognise(
+                each.values, each.name, from_end == -2
+            )
+        if each.values.ndim == 1 or from_end == -1 or each.is_sparse:
             continue
         if each.values.ndim < -from_end:
             raise ValueError(f"{each.name} has shape {tuple(each.values.shape)}: no axis {axis}")
@@ -128,6 +138,28 @@ def read(axis: int = -1, **arguments: Any) -> list[Histograms]:
         if each.bin_count == 1 and math.prod(each.row_shape) > 1 and axis == -1:
             raise ValueError(_traced.one_bin_message(each.name, tuple(each.values.shape)))
     return read_all
+
+
+def dense_where_needed(arguments: list[Histograms], logits: Sequence[bool]) -> list[Histograms]:
+    """Sparse rows meet only a matrix or a vector of weights. Beside anything else they go dense."""
+    if not any(each.is_sparse for each in arguments):
+        return arguments
+    sides = list(zip(arguments, logits, strict=False))
+    for each, has_logits in sides:
+        if each.is_sparse and has_logits:
+            raise ValueError(
+                f"{each.name} is sparse, so it cannot hold logits: what it leaves out is 0"
+            )
+    if not any(has_logits or each.values.ndim > 2 for each, has_logits in sides):
+        return arguments
+    return [as_dense(each) for each in arguments]
+
+
+def as_dense(argument: Histograms) -> Histograms:
+    if not argument.is_sparse:
+        return argument
+    values = argument.values.dense(argument.name, _libraries.precision([argument.values]))
+    return replace(argument, values=values, library=NUMPY)
 
 
 def result_shape(arguments: Sequence[Histograms]) -> tuple[int, ...]:
@@ -154,7 +186,15 @@ def read_mask(mask: Any, arguments: Sequence[Histograms]) -> Histograms:
 
 def check_pseudocount(pseudocount: float, *arguments: Histograms) -> None:
     for each in arguments if pseudocount else ():
-        if doubt := _tallies.check_pseudocount(each.values, pseudocount, each.name, each.axis):
+        if not each.is_sparse:
+            doubt = _tallies.check_pseudocount(each.values, pseudocount, each.name, each.axis)
+        elif each.library.gpu is None:
+            doubt = each.values.exported(each.library, NUMPY).check_pseudocount(
+                pseudocount, each.name
+            )
+        else:
+            continue
+        if doubt:
             warn(doubt)
 
 
@@ -179,6 +219,7 @@ class Workspace:
     """The library, device and precision that a call's arguments share."""
 
     def __init__(self, arguments: Sequence[Histograms], dtype: str | None = None) -> None:
+        self.is_sparse = any(each.is_sparse for each in arguments)
         foreign = [each for each in arguments if each.library is not NUMPY]
         self.library = foreign[0].library if foreign else NUMPY
         self.dtype = dtype or _libraries.precision([each.values for each in arguments])
@@ -191,6 +232,13 @@ class Workspace:
 
     def input(self, argument: Histograms) -> Any:
         library = argument.library
+        if argument.is_sparse:
+            return argument.values.exported(library, self.library)
+        if self.is_sparse:
+            turned = (
+                argument if argument.axis == -1 else replace(argument, values=argument.values.T)
+            )
+            return _core.AnyRows(self.in_place(turned))
         values = library.cast(argument.values, self.dtype)
         if library.gpu != self.library.gpu:
             library, values = self.library, self.library.upload(values)

@@ -186,9 +186,9 @@ class Torch(_Namespace):
             raise ValueError("the tensors are not on one device")
         if mask is not None and mask.device != p.device:
             raise ValueError("the mask is on another device")
-        result = p.new_empty(shape, dtype=getattr(torch, dtype))
         stream = None if gpu < 0 else torch._C._cuda_getCurrentRawStream(gpu)
         try:
+            result = p.new_empty(shape, dtype=getattr(torch, dtype))
             flags = None if mask is None else _described(mask, gpu)
             return (
                 result,

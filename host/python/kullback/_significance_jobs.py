@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kullback import _core
-from kullback._histograms import Histograms, Workspace, result_shape
+from kullback._histograms import Histograms, Workspace, as_dense, result_shape
 from kullback._options import Scoring, Target
 from kullback._places import restated
 
@@ -23,6 +23,7 @@ class Test(NamedTuple):
 
 def stacked(arguments: list[Histograms], test: Test, target: Target, q_values: bool) -> Any:
     """An array whose first axis runs over the fields of a `Significance`."""
+    arguments = [as_dense(each) for each in arguments]
     shape, space = result_shape(arguments), Workspace(arguments, "float64")
     where = target.placement(space.library.stream)
     p, q = ((space.input(each), each.axis) for each in arguments)
@@ -37,6 +38,7 @@ def stacked(arguments: list[Histograms], test: Test, target: Target, q_values: b
 
 
 def fields(arguments: list[Histograms], test: Test, target: Target) -> list[Any]:
+    arguments = [as_dense(each) for each in arguments]
     table = stacked(arguments, test, target, q_values=True)
     for each in arguments:
         if (

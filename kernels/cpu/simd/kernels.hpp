@@ -21,6 +21,7 @@ class cpu_histograms final : public histogram_kernels<T> {
   const context_options& options_;
 };
 
+std::unique_ptr<sparse_kernels> make_sparse_kernels(const context_options& options);
 std::unique_ptr<model_kernels> make_model_kernels(const context_options& options);
 std::unique_ptr<significance_kernels> make_significance_kernels(const context_options& options);
 std::unique_ptr<formula_scorer> make_formula_scorer(const formula_job& job,

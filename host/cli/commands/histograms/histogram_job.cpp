@@ -1,6 +1,7 @@
 #include "host/cli/commands/histograms/histogram_job.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "host/cli/commands/commands.hpp"
@@ -8,6 +9,8 @@
 
 namespace kullback::cli {
 namespace {
+
+constexpr std::int64_t most_drawn_empty_bins = 100'000;
 
 /// Turns a row into the shares that the measure sees.
 void normalise(std::vector<double>& row, const divergence_options& options, bool logits) {
@@ -46,9 +49,11 @@ histogram_job::histogram_job(session& session) : session_(session) {
     session.add_reading(file.source, file.reading);
     if (args.pseudocount == 0 || (&file == &p() ? wanted.logits.p : wanted.logits.q)) continue;
     std::vector<double> scratch;
-    const std::string warning =
-        check_pseudocount(file.weights.view(0, std::min<std::int64_t>(file.rows(), 8), scratch),
-                          args.pseudocount, file.source);
+    const any_rows first =
+        file.weights.is_sparse()
+            ? file.weights.whole(scratch)
+            : any_rows(file.weights.view(0, std::min<std::int64_t>(file.rows(), 8), scratch));
+    const std::string warning = check_pseudocount(first, args.pseudocount, file.source);
     if (!warning.empty()) session.note(warning);
   }
 }
@@ -78,19 +83,42 @@ void histogram_job::refuse_row(const fault& found) {
              io::objection(io::value_rule::weight, found.value));
 }
 
-histogram_job::pair_detail histogram_job::detail(std::int64_t p_row, std::int64_t q_row) {
-  const std::int64_t bins = p().bins();
-  pair_detail pair{p().weights.row(p_row), q().weights.row(q_row), std::vector<double>(bins)};
+histogram_job::pair_detail histogram_job::detail(std::int64_t p_row, std::int64_t q_row,
+                                                 std::int64_t empty_bins) {
+  pair_detail pair;
+  if (is_sparse()) {
+    std::map<std::int64_t, std::pair<double, double>> held;
+    for (const auto& entry : p().weights.entries(p_row, 1)) held[entry.bin].first += entry.value;
+    for (const auto& entry : q().weights.entries(q_row, 1)) held[entry.bin].second += entry.value;
+    for (std::int64_t bin = 0; bin < p().bins() && empty_bins > 0; ++bin)
+      empty_bins -= held.try_emplace(bin).second;
+    for (const auto& [bin, weights] : held) {
+      pair.bins.push_back(bin);
+      pair.p.push_back(weights.first);
+      pair.q.push_back(weights.second);
+    }
+    // One more bin carries the pseudocounts of all that are not listed.
+    if (const std::int64_t others = p().bins() - std::ssize(held); others > 0) {
+      pair.p.push_back(static_cast<double>(others - 1) * options().pseudocount);
+      pair.q.push_back(pair.p.back());
+    }
+  } else {
+    pair = {p().weights.row(p_row), q().weights.row(q_row), {}};
+  }
+  const std::int64_t bins = std::ssize(pair.p);
+  pair.contributions.resize(bins);
   contributions({pair.p.data(), bins}, {pair.q.data(), bins}, {pair.contributions.data(), bins},
                 options());
   normalise(pair.p, options(), options().logits.p);
   normalise(pair.q, options(), options().logits.q);
+  for (std::vector<double>* each : {&pair.p, &pair.q, &pair.contributions})
+    each->resize(is_sparse() ? pair.bins.size() : each->size());
   return pair;
 }
 
 std::vector<bin_share> histogram_job::top_bins(std::int64_t p_row, std::int64_t q_row,
                                                std::int64_t count) {
-  const pair_detail pair = detail(p_row, q_row);
+  const pair_detail pair = detail(p_row, q_row, count);
   std::vector<std::int64_t> order(pair.p.size());
   std::iota(order.begin(), order.end(), 0);
   const auto end = order.begin() + std::min(count, p().bins());
@@ -100,7 +128,7 @@ std::vector<bin_share> histogram_job::top_bins(std::int64_t p_row, std::int64_t 
   });
   std::vector<bin_share> top;
   for (const std::int64_t bin : std::span(order.begin(), end)) {
-    top.push_back({bin, pair.p[bin], pair.q[bin], pair.contributions[bin]});
+    top.push_back({pair.bin(bin), pair.p[bin], pair.q[bin], pair.contributions[bin]});
   }
   return top;
 }
@@ -119,8 +147,12 @@ void histogram_job::explain_infinite(std::int64_t p_row, std::int64_t q_row) {
 }
 
 void histogram_job::plot_pair(std::int64_t p_row, std::int64_t q_row, double divergence) {
-  const pair_detail pair = detail(p_row, q_row);
-  std::vector<std::string> labels = p().labels.strings();
+  const pair_detail pair = detail(p_row, q_row, most_drawn_empty_bins);
+  std::vector<std::string> labels;
+  for (std::int64_t at = 0; at < std::ssize(pair.p); ++at) {
+    if (!p().labels.empty() || std::ssize(pair.p) < p().bins())
+      labels.push_back(p().bin_name(pair.bin(at)));
+  }
   const bool ordered =
       !options().logits && std::all_of(labels.begin(), labels.end(), [](const std::string& label) {
         return io::looks_numeric(label) || text::parse_band(label);

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "host/cli/report/report.hpp"
-#include "kullback/blocks.hpp"
 #include "kullback/error.hpp"
+#include "kullback/sparse.hpp"
 
 namespace kullback::cli {
 
@@ -20,6 +20,12 @@ struct bin_share {
   double contribution;
 };
 
+/// The type of the results for the rows that `histogram_job::run` gives.
+template <class Rows>
+struct precision_of : std::type_identity<double> {};
+template <class T>
+struct precision_of<row_source<T>> : std::type_identity<T> {};
+
 /// The one or two files of histograms that a command works on.
 class histogram_job {
  public:
@@ -30,8 +36,9 @@ class histogram_job {
   bool has_one_file() const { return files_.size() == 1; }
   divergence_options options() const;
 
-  /// Calls work(p, q, blocks) with the files as sources of the precision that suits them; one file
-  /// is one source. If the engine refuses a histogram, the error names its file and line.
+  /// Calls work(p, q, blocks) with the files as sources of the precision that suits them, or as
+  /// `any_rows` if either is sparse; one file is one object. If the engine refuses a histogram, the
+  /// error names its file and line.
   template <class Work>
   void run(std::string activity, const Work& work) try {
     session_.meter().begin(std::move(activity));
@@ -40,8 +47,13 @@ class histogram_job {
       const row_source<T> first = p().weights.source<T>(), second = q().weights.source<T>();
       return work(first, has_one_file() ? first : second, blocks);
     };
-    const verification checked =
-        p().weights.is_float32() && q().weights.is_float32() ? as(0.0F) : as(0.0);
+    const auto as_sparse = [&] {
+      std::vector<double> scratch;
+      const any_rows first = p().weights.whole(scratch), second = q().weights.whole(scratch);
+      return work(first, has_one_file() ? first : second, blocks);
+    };
+    const bool in_float = p().weights.is_float32() && q().weights.is_float32();
+    const verification checked = is_sparse() ? as_sparse() : in_float ? as(0.0F) : as(0.0);
     if (blocks.verify) session_.add_verification(checked);
   } catch (const invalid_input& error) {
     if (error.row >= 0) refuse_row(error);
@@ -62,8 +74,16 @@ class histogram_job {
  private:
   struct pair_detail {
     std::vector<double> p, q, contributions;
+    std::vector<std::int64_t> bins = {};  ///< If it lists only some.
+
+    std::int64_t bin(std::int64_t place) const { return bins.empty() ? place : bins[place]; }
   };
-  pair_detail detail(std::int64_t p_row, std::int64_t q_row);
+  /// Beside logits, sparse rows are read as dense ones.
+  bool is_sparse() {
+    return (p().weights.is_sparse() || q().weights.is_sparse()) && !options().logits;
+  }
+  /// Of sparse rows it lists the bins that either holds, and this many of the others.
+  pair_detail detail(std::int64_t p_row, std::int64_t q_row, std::int64_t empty_bins);
   [[noreturn]] void refuse_row(const fault& found);
   const io::histograms* binned() const;
 

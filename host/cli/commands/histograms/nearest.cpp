@@ -33,15 +33,15 @@ class nearest_command {
     if (io::output* file = session_.indices_file()) {
       file->write(io::npy_header({'i', 8}, std::array{queries_, k_}));
     }
-    job_.run("searching",
-             [&](const auto& queries, const auto& database, const block_options& blocks) {
-               const divergence_options options = job_.options();
-               const auto sink = [&](const auto& block) { take(stream, block); };
-               return nearest(session_.engine(), queries, database, k_, sink,
-                              {options.measure, options.base, options.pseudocount, options.logits,
-                               options.temperature},
-                              blocks);
-             });
+    job_.run("searching", [&]<class Rows>(const Rows& queries, const Rows& database,
+                                          const block_options& blocks) {
+      const divergence_options options = job_.options();
+      const auto sink = [&](const auto& block) { take(stream, block); };
+      return nearest<typename precision_of<Rows>::type>(
+          session_.engine(), queries, database, k_, sink,
+          {options.measure, options.base, options.pseudocount, options.logits, options.temperature},
+          blocks);
+    });
     stream.finish([&](json_writer& json) { write_rest(json); });
     session_.print(table_.str());
     session_.print_remainder(queries_ * k_, "line");

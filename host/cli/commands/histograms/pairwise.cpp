@@ -19,7 +19,7 @@ class pairwise_command {
         rows_(job_.p().rows()),
         columns_(job_.q().rows()),
         table_("lr") {
-    if (session.plots()) chart_.emplace(rows_, columns_);
+    if (session.plots()) chart_.emplace(rows_, columns_, session.args().by_cluster);
   }
 
   void run() {
@@ -31,18 +31,19 @@ class pairwise_command {
     std::vector<std::string> heading = header(columns_shown());
     std::transform(heading.begin(), heading.end(), heading.begin(), shown);
     table_.add(heading);
-    job_.run("comparing", [&]<class T>(const row_source<T>& p, const row_source<T>& q,
-                                       const block_options& blocks) {
-      for (const destination& to : destinations) {
-        // As text, a number takes at least a digit and a separator.
-        to.out.require_room((to.form == format::npy ? sizeof(T) : 2.0) * rows_ * columns_,
-                            "use a larger disk, or nearest, which keeps only the closest rows");
-      }
-      const auto sink = [&](const result_block<T>& band) {
-        take(stream, band.first_row, band.values);
-      };
-      return pairwise(session_.engine(), p, q, sink, job_.options(), blocks);
-    });
+    job_.run(
+        "comparing", [&]<class Rows>(const Rows& p, const Rows& q, const block_options& blocks) {
+          using T = typename precision_of<Rows>::type;
+          for (const destination& to : destinations) {
+            // As text, a number takes at least a digit and a separator.
+            to.out.require_room((to.form == format::npy ? sizeof(T) : 2.0) * rows_ * columns_,
+                                "use a larger disk, or nearest, which keeps only the closest rows");
+          }
+          const auto sink = [&](const result_block<T>& band) {
+            take(stream, band.first_row, band.values);
+          };
+          return pairwise<T>(session_.engine(), p, q, sink, job_.options(), blocks);
+        });
     stream.finish([&](json_writer& json) {
       if (!job_.p().names.empty()) json.key("rows").texts(job_.p().names);
       if (!job_.q().names.empty()) json.key("columns").texts(job_.q().names);

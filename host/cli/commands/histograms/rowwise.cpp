@@ -25,12 +25,14 @@ class rowwise_command {
     if (top() > 0) header.insert(header.end(), {"bin", "p", "q", "contribution"});
     result_stream stream(session_, compares() ? "divergences" : "entropies", {rows_}, header);
     summarises_ = stream.writes_json() ? rows_ > 1 : session_.shows_table() && rows_ >= many_rows;
-    job_.run("computing", [&](const auto& p, const auto& q, const block_options& blocks) {
+    job_.run("computing", [&]<class Rows>(const Rows& p, const Rows& q,
+                                          const block_options& blocks) {
+      using T = typename precision_of<Rows>::type;
       const auto sink = [&](const auto& block) { take(stream, block); };
       const divergence_options options = job_.options();
-      return compares() ? divergence(session_.engine(), p, q, sink, options, blocks)
-                        : entropy(session_.engine(), p, sink,
-                                  {options.base, options.logits, options.temperature}, blocks);
+      return compares() ? divergence<T>(session_.engine(), p, q, sink, options, blocks)
+                        : entropy<T>(session_.engine(), p, sink,
+                                     {options.base, options.logits, options.temperature}, blocks);
     });
     if (summarises_) summary_.emplace(results_);
     if (counts_agreement())

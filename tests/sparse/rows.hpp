@@ -69,8 +69,9 @@ sparse_matrix<T> documents(std::int64_t rows, std::int64_t bins, int longest, un
     }
     if (kind == 5 || kind == 7) {
       // One entry for a bin, so that adding up does not round in the dense copy.
-      std::ranges::stable_sort(row, std::greater());
-      row.erase(std::ranges::unique(row, {}, &sparse_matrix<T>::entry::first).begin(), row.end());
+      std::sort(row.begin(), row.end(), std::greater());
+      const auto same_bin = [](const auto& a, const auto& b) { return a.first == b.first; };
+      row.erase(std::unique(row.begin(), row.end(), same_bin), row.end());
     }
     const double difference = std::pow(10.0, -1.0 - random() % 12);
     for (auto& [bin, weight] : row) {

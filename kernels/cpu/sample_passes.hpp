@@ -20,6 +20,8 @@ struct sample_passes {
   void (*sort)(std::span<double> values);
   /// Copies those below the pivot to the front of `out`, and the rest behind. Returns how many.
   std::size_t (*split)(std::span<const double> values, double pivot, double* out);
+  /// How many of the rising points are at most each value; none for NaN.
+  void (*rank)(std::span<const double> values, std::span<const double> points, std::int32_t* out);
   void (*make_points)(const double* values, const double* counts, std::int64_t size,
                       const point_rule& rule, point* out);
 };

@@ -66,12 +66,17 @@ class column_counter {
     std::vector<std::int64_t> own(counts_[side].size());
     const std::vector<std::int32_t>& group_of = groups_.of_row[side];
     double scratch[sample::block_size];
-    std::uint32_t slots[sample::block_size];
+    std::int32_t slots[sample::block_size];
     for (; first < end; first += sample::block_size) {
       const sample::block values = pair_[side].values.read(first, end, scratch);
       place(side, values, slots);
-      for (std::size_t at = 0; at < values.size(); ++at)
-        ++own[slots[at] + (group_of.empty() ? 0 : group_of[first + at] * slots_)];
+      if (group_of.empty()) {
+        for (const std::int32_t slot : std::span(slots, values.size())) ++own[slot];
+      } else {
+        const std::int32_t* group = &group_of[first];
+        for (const std::int32_t slot : std::span(slots, values.size()))
+          ++own[*group++ * slots_ + slot];
+      }
     }
     const std::lock_guard guard(merging_);
     std::transform(own.begin(), own.end(), counts_[side].begin(), counts_[side].begin(),
@@ -101,7 +106,7 @@ class column_counter {
  private:
   /// In the order of their labels, so that no result depends on the order of the rows.
   void label_categories() {
-    std::map<std::string_view, std::uint32_t> slot_of;
+    std::map<std::string_view, std::int32_t> slot_of;
     for (const column_side& side : pair_) {
       for (std::size_t code = 0; code < side.uses.size(); ++code) {
         if (side.uses[code] > 0) slot_of[side.given->labels[code]];
@@ -109,7 +114,7 @@ class column_counter {
     }
     for (auto& [label, slot] : slot_of) {
       made_.labels.emplace_back(label);
-      slot = static_cast<std::uint32_t>(made_.labels.size());
+      slot = static_cast<std::int32_t>(made_.labels.size());
     }
     for (const int side : {0, 1}) {
       for (std::size_t code = 0; code < pair_[side].uses.size(); ++code)
@@ -124,24 +129,24 @@ class column_counter {
     const bool with_time = made_.kind == column_kind::date && any_has_time(made_.bins.values);
     for (const double value : made_.bins.values)
       made_.labels.push_back(label_of(value, pair_[0], with_time));
-    search_ = point_search(made_.bins.values);
+    points_ = made_.bins.values;
     if (made_.bins.edges.empty()) return;
     made_.labels = labels_between(made_.bins.edges, pair_[0]);
     // The last bin includes its upper edge, and nothing is above one at infinity.
-    std::vector<double> points = made_.bins.edges;
-    points.back() = std::nextafter(points.back(), HUGE_VAL);
-    if (std::isinf(points.back())) points.pop_back();
-    search_ = point_search(std::move(points));
+    points_ = made_.bins.edges;
+    points_.back() = std::nextafter(points_.back(), HUGE_VAL);
+    if (std::isinf(points_.back())) points_.pop_back();
   }
 
-  void place(int side, sample::block values, std::uint32_t* slots) const {
-    const auto missing = static_cast<std::uint32_t>(slots_ - 1);
+  void place(int side, sample::block values, std::int32_t* slots) const {
+    const auto missing = static_cast<std::int32_t>(slots_ - 1);
     if (made_.kind == column_kind::category) {
-      const std::uint32_t* slot_of = slot_of_code_[side].data();
+      const std::int32_t* slot_of = slot_of_code_[side].data();
       for (const double code : values)
-        *slots++ = code >= 0 ? slot_of[static_cast<std::uint32_t>(code)] : missing;
+        *slots++ = code >= 0 ? slot_of[static_cast<std::int32_t>(code)] : missing;
     } else {
-      for (const double value : values) *slots++ = search_(value) | (missing & -std::isnan(value));
+      cpu::passes().rank(values, points_, slots);
+      for (const double value : values) *slots++ |= missing & -static_cast<int>(std::isnan(value));
     }
   }
 
@@ -195,8 +200,8 @@ class column_counter {
   const grouping& groups_;
   counted_column made_;
   std::int64_t slots_ = 0;
-  point_search search_{{}};
-  std::array<std::vector<std::uint32_t>, 2> slot_of_code_;
+  std::vector<double> points_;  ///< A number's slot is how many of these are at most it.
+  std::array<std::vector<std::int32_t>, 2> slot_of_code_;
   std::array<std::vector<std::int64_t>, 2> counts_;
   std::mutex merging_;
 };

@@ -21,14 +21,17 @@ std::vector<double> without_repeats(std::vector<double> rising) {
 /// The distinct values in rising order, or more than `most_values` of them.
 std::vector<double> few_values(std::initializer_list<std::span<const sample>> sides) {
   std::vector<double> values;
-  point_search search(values);
   const auto add = [&](sample::block block) {
-    for (const double value : block) {
-      const std::uint32_t place = search(value);
-      if ((place > 0 && values[place - 1] == value) || std::isnan(value)) continue;
+    // After the first blocks nearly every value is known, which its rank shows without a search.
+    const std::vector<double> known = values;
+    std::int32_t ranks[sample::block_size];
+    cpu::passes().rank(block, known, ranks);
+    for (std::size_t at = 0; at < block.size(); ++at) {
+      const double value = block[at] + 0.0;  // The sum turns -0 into 0.
+      if ((ranks[at] > 0 && known[ranks[at] - 1] == value) || std::isnan(value)) continue;
       if (std::ssize(values) > most_values) return false;
-      values.insert(values.begin() + place, value + 0.0);  // The sum turns -0 into 0.
-      search = point_search(values);
+      const auto place = std::lower_bound(values.begin(), values.end(), value);
+      if (place == values.end() || *place != value) values.insert(place, value);
     }
     return true;
   };

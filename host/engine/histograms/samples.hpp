@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "kernels/cpu/sample_passes.hpp"
@@ -80,23 +79,6 @@ struct survey {
     }
   }
   explicit survey(const sample& whole) : survey(std::span(&whole, 1)) {}
-};
-
-/// Counts how many of some rising points are at most a value, with no branch on the value.
-class point_search {
- public:
-  explicit point_search(std::vector<double> points) : padded_(std::move(points)) {
-    padded_.resize(std::bit_ceil(padded_.size() + 1), NAN);
-  }
-  std::uint32_t operator()(double value) const {
-    std::uint32_t count = 0;
-    for (auto step = static_cast<std::uint32_t>(padded_.size() / 2); step > 0; step /= 2)
-      count += step & -static_cast<std::uint32_t>(padded_[count + step - 1] <= value);
-    return count;
-  }
-
- private:
-  std::vector<double> padded_;
 };
 
 /// The rule of `common_bins`. Missing values are passed over, and quantiles are of finite ones.

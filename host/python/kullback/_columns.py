@@ -118,6 +118,22 @@ def _from_pandas(series: Any) -> Column:
     return _from_levels(codes, levels.tolist())
 
 
+def _from_texts(series: Any) -> Column:
+    """narwhals has no way to a column's codes."""
+    native = series.to_native()
+    if is_instance(native, "polars", "Series"):
+        polars = sys.modules["polars"]
+        levels = native.drop_nulls().unique().cast(polars.String)
+        codes = native.cast(polars.Enum(levels)).to_physical().cast(polars.Int32)
+        return Column(codes.fill_null(-1).to_numpy(), Kind.CATEGORY, levels.to_list())
+    if is_instance(native, "pyarrow", "ChunkedArray"):
+        encoded = native.dictionary_encode().combine_chunks()
+    else:
+        encoded = series.to_arrow().dictionary_encode()
+    codes = encoded.indices.cast("int32").fill_null(-1).to_numpy()
+    return Column(codes, Kind.CATEGORY, encoded.dictionary.to_pylist())
+
+
 def _from_narwhals(series: Any) -> Column:
     import narwhals as nw
 
@@ -125,10 +141,7 @@ def _from_narwhals(series: Any) -> Column:
     if series.null_count() == len(series):
         return Column(np.broadcast_to(np.nan, len(series)))
     if dtype in (nw.String, nw.Categorical, nw.Enum):
-        texts = series.cast(nw.String)
-        levels = texts.drop_nulls().unique().to_list()
-        codes = texts.replace_strict(levels, list(range(len(levels))), return_dtype=nw.Int32)
-        return Column(codes.fill_null(-1).to_numpy(), Kind.CATEGORY, levels)
+        return _from_texts(series)
     if dtype.is_nested():
         return _other(len(series), dtype)
     if dtype == nw.Boolean:

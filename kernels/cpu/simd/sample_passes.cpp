@@ -58,6 +58,34 @@ std::size_t split(std::span<const double> values, double pivot, double* out) {
   return low - out;
 }
 
+void rank(std::span<const double> values, std::span<const double> points, std::int32_t* out) {
+  // A few points are all tried, and more are bisected.
+  constexpr std::size_t most_tried = 8 * lanes, step = 4 * lanes;
+  const hn::Rebind<std::int32_t, reals::tag> narrow;
+  std::size_t at = 0;
+  for (; points.size() <= most_tried && at + step <= values.size(); at += step) {
+    reals next[4], counts[4];
+    KULLBACK_UNROLLED
+    for (int part = 0; part < 4; ++part)
+      next[part] = reals::load(&values[at + part * lanes]), counts[part] = 0;
+    for (const double point : points) {
+      KULLBACK_UNROLLED
+      for (int part = 0; part < 4; ++part)
+        counts[part] += select(next[part] >= point, reals(1), reals(0));
+    }
+    KULLBACK_UNROLLED
+    for (int part = 0; part < 4; ++part)
+      hn::StoreU(hn::DemoteTo(narrow, counts[part].raw), narrow, out + at + part * lanes);
+  }
+  // Each halving is a pass of its own, so that no comparison waits for another or is guessed at.
+  std::fill(out + at, out + values.size(), 0);
+  for (std::size_t left = points.size(); left > 0; left /= 2) {
+    const auto half = static_cast<std::int32_t>((left + 1) / 2);
+    for (std::size_t i = at; i < values.size(); ++i)
+      out[i] += half * static_cast<int>(points[out[i] + half - 1] <= values[i]);
+  }
+}
+
 void make_points(const double* values, const double* counts, std::int64_t size,
                  const point_rule& shared_rule, point* out) {
   const point_rule rule = shared_rule;  // A copy, which the stores below cannot alias.
@@ -74,6 +102,6 @@ void make_points(const double* values, const double* counts, std::int64_t size,
 
 }  // namespace
 
-extern const sample_passes passes{extent_of, vector_sort, split, make_points};
+extern const sample_passes passes{extent_of, vector_sort, split, rank, make_points};
 
 }  // namespace kullback::cpu::KULLBACK_ISA

@@ -49,7 +49,7 @@ class Setting(NamedTuple):
 SHAPES = {
     "dense: 20 bins, 1,000": (zipf(20, 0), 1000, 1000),
     "small: 20 bins, 200": (zipf(20, 0), 200, 200),
-    "few bins: 4 Zipf bins, 80": (zipf(4), 80, 120),
+    "few bins: 3 Zipf bins, 80": (zipf(3), 80, 120),
     "sparse: 200 bins, 100": (zipf(200, 0), 100, 100),
     "Zipf: 200 bins, 500": (zipf(200), 500, 500),
     "unequal: 50 Zipf bins, 50": (zipf(50), 50, 100_000),

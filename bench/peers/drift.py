@@ -124,7 +124,7 @@ def main() -> None:
     pairs("20 bins, 1,000 against 1,000", 1_000_000, np.ones(20), 1000, 1000)
     pairs("20 bins, 200 against 200", 200_000, np.ones(20), 200, 200)
     pairs("50 Zipf bins, 50 against 100,000", 100_000, 1 / np.arange(1, 51), 50, 100_000)
-    pairs("5 bins, 40 against 60", 100_000, np.ones(5), 40, 60)
+    pairs("3 bins, 40 against 60, so simulated", 100_000, np.ones(3), 40, 60)
     tables(1_000_000, 50, 0)
     tables(1_000_000, 10, 10)
     tables(5000, 40, 10)

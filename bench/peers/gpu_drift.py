@@ -21,7 +21,7 @@ CASES = (
     ("20 bins, 1,000 against 1,000", np.ones(20), 1000, 1000),
     ("20 bins, 200 against 200", np.ones(20), 200, 200),
     ("50 Zipf bins, 50 against 100,000", 1 / np.arange(1, 51), 50, 100_000),
-    ("5 bins, 40 against 60", np.ones(5), 40, 60),
+    ("3 bins, 40 against 60, so simulated", np.ones(3), 40, 60),
 )
 
 

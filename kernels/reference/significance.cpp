@@ -142,15 +142,15 @@ class pair_test {
     const real added = job_.p_format.pseudocount, other = urn_[at] - (job_.model ? 0 : count);
     return {(count + added) / (n_ + added * bins_), (other + added) / (m_ + added * bins_)};
   }
-  /// Those observed, with 0.3 more where a count is 3 short of its expectation, and none where it
+  /// Those observed, with 0.4 more where a count is 3 short of its expectation, and none where it
   /// is 1 short. A bin whose term is infinite is left out.
   std::pair<real, real> raised_masses(std::int64_t at) const {
     auto [p, q] = masses(at, seen_[at]);
     if (std::isinf(measure_.term({p}, {q}))) return {0, 0};
     const real shortfall = urn_[at] * n_ / rest_[0] - seen_[at], added = job_.p_format.pseudocount;
-    p += 0.3L * std::clamp<real>((shortfall - 1) / 2, 0, 1) / (n_ + added * bins_);
+    p += 0.4L * std::clamp<real>((shortfall - 1) / 2, 0, 1) / (n_ + added * bins_);
     if (!job_.model)
-      q += 0.3L * std::clamp<real>((-shortfall - 1) / 2, 0, 1) / (m_ + added * bins_);
+      q += 0.4L * std::clamp<real>((-shortfall - 1) / 2, 0, 1) / (m_ + added * bins_);
     return {p, q};
   }
   real term(std::pair<real, real> masses) const {

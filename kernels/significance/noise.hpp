@@ -75,10 +75,10 @@ class sampling_noise {
     return lane_numbers(team_) < static_cast<double>(pair_.x.size - first);
   }
   /// A count that falls well short of its expectation biases a term by more than the noise floor
-  /// does, and near 0 hides its variance. Some 0.3 more, as in Anscombe's root, mends both.
+  /// does, and near 0 hides its variance. Some 0.4 more, as in Anscombe's root, mends both.
   KULLBACK_HD static V raised(V count, V shortfall) {
     using namespace math;
-    return count + min(max(0.15 * (shortfall - 1), V(0)), V(0.3));
+    return count + min(max(0.2 * (shortfall - 1), V(0)), V(0.4));
   }
   KULLBACK_HD V x_mass(V count) const { return (count + pseudocount_) * x_scale_; }
   KULLBACK_HD V y_mass(V count) const { return (count + pseudocount_) * y_scale_; }

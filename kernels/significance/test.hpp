@@ -60,17 +60,21 @@ KULLBACK_HD double p_value_of(const Team& team, const count_pair& pair, cumulant
                               std::uint64_t seed) {
   using namespace math;
   using V = typename Team::V;
-  V deviances = 0, small_bins = 0, occupied = 0;
+  V deviances = 0, occupied = 0, ample = 0, large = 0;
   for (std::int64_t first = 0; first < pair.x.size; first += Team::size) {
     const V count = team.load(pair.x, first), pooled = pair.pooled(count, team.load(pair.y, first));
     deviances += pair.deviance(count, pooled);
     occupied += select(pooled > 0, V(1), V(0));
-    small_bins += select(pooled > 0 && pair.expected(pooled) < 25, V(1), V(0));
+    ample += select(pair.expected(pooled) >= 5, V(1), V(0));
+    large += select(pair.expected(pooled) >= 25, V(1), V(0));
   }
   const double statistic = team.sum(deviances);
   if (!(statistic < infinity)) return 0;  // The model rules out an observation.
-  if (statistic == 0 || team.sum(occupied) < 2) return 1;
-  if (null.variance >= 16 || team.sum(small_bins) == 0) return gamma_tail(statistic, null);
+  const double bins = team.sum(occupied);
+  if (statistic == 0 || bins < 2) return 1;
+  // Whether G takes enough values to pass for continuous.
+  const bool is_smooth = null.variance >= 16 || team.sum(large) == bins || team.sum(ample) >= 4;
+  if (is_smooth) return gamma_tail(statistic, null);
   return p_value_from_tables(team, pair, statistic, seed);
 }
 

@@ -66,7 +66,7 @@ def test_rows_broadcast_and_the_q_values_are_over_the_whole_call():
 
 
 def test_only_simulated_p_values_follow_the_seed():
-    first, second = (kb.significance(P, Q, seed=seed) for seed in (0, 2**64 - 1))
+    first, second = (kb.significance(P // 3, Q, seed=seed) for seed in (0, 2**64 - 1))
     assert (first.p_value != second.p_value).any()
     np.testing.assert_array_equal(first.noise_floor, second.noise_floor)
 

@@ -129,6 +129,7 @@ TEST_F(Significance, EachWayToAPValueAgreesWithTheReference) {
   expect_within({{3, 1e9}, {1, 3e9}}, 1e-5);
   expect_within({{5200, 4900, 3000}, {5000, 5000, 3100}}, 1e-3);  // By the gamma distribution.
   expect_within({{5e9 + 2e5, 5e9}, {1, 1}, true}, 1e-3);
+  expect_within({{21, 9, 12, 4}, {11, 16, 10, 13}}, 0.1);
   expect_within({{9, 3, 6, 2, 8, 1, 4, 7, 2, 5}, {4, 8, 5, 9, 3, 6, 4, 2, 7, 6}}, 0.1);
 }
 
@@ -146,8 +147,8 @@ TEST_F(Significance, DrawnTablesGiveThePValueOfTheReference) {
   const int seeds = slow_device() ? 6 : 200;
   // Narrow counts, wide ones, single observations, and a model.
   for (const pair_case& pair :
-       std::vector<pair_case>{{{15, 9, 12, 6}, {11, 16, 10, 13}},
-                              {{700, 520, 9, 300}, {2200, 1500, 18, 850}},
+       std::vector<pair_case>{{{15, 9, 3, 6, 2}, {11, 16, 5, 2, 4}},
+                              {{700, 520, 5, 300}, {2200, 1500, 7, 850}},
                               {{1, 1, 0, 9, 0, 14, 7, 1}, {0, 0, 1, 15, 1, 9, 11, 0}},
                               {{640, 352, 8}, {0.66, 0.335, 0.005}, true}}) {
     // The number of draws, 20 / p, has the mean that the true p-value gives it.

@@ -13,7 +13,7 @@ def assert_match_the_cpu(found, expected):
         np.testing.assert_allclose(field.get(), getattr(expected, name), rtol=1e-7)
 
 
-@pytest.mark.parametrize(("bins", "model"), [(40, False), (40, True), (4, False), (2, True)])
+@pytest.mark.parametrize(("bins", "model"), [(40, False), (40, True), (3, False), (3, True)])
 def test_device_arrays_are_tested_where_they_are(bins, model, cupy):
     p, q = cupy.asarray(P)[..., :bins], cupy.asarray(Q)[::-1, :bins]
     expected = kb.significance(P[..., :bins], Q[::-1, :bins], model=model, device="cpu")

@@ -143,11 +143,11 @@ class pair_test {
     return {(count + added) / (n_ + added * bins_), (other + added) / (m_ + added * bins_)};
   }
   /// Those observed, with 0.4 more where a count is 3 short of its expectation, and none where it
-  /// is 1 short. A bin whose term is infinite is left out.
+  /// is 1 short. An infinite term that is not raised in full is left out.
   std::pair<real, real> raised_masses(std::int64_t at) const {
     auto [p, q] = masses(at, seen_[at]);
-    if (std::isinf(measure_.term({p}, {q}))) return {0, 0};
     const real shortfall = urn_[at] * n_ / rest_[0] - seen_[at], added = job_.p_format.pseudocount;
+    if (std::isinf(measure_.term({p}, {q})) && std::abs(shortfall) < 3) return {0, 0};
     p += 0.4L * std::clamp<real>((shortfall - 1) / 2, 0, 1) / (n_ + added * bins_);
     if (!job_.model)
       q += 0.4L * std::clamp<real>((-shortfall - 1) / 2, 0, 1) / (m_ + added * bins_);

@@ -53,7 +53,9 @@ class sampling_noise {
               ys[] = {y, y * (1 - step), y, y_mass(in_y)};
       V terms[4];
       for (int which = 0; which < 4; ++which) terms[which] = term(xs[which], ys[which]);
-      const auto finite = terms[3] < infinity && within_row(first);
+      // An empty bin that makes a term infinite counts only once it has been raised in full.
+      const auto finite =
+          within_row(first) && terms[2] < infinity && (terms[3] < infinity || abs(excess) >= 3);
       sum += select(finite, terms[2], V(0));
       for (int side = 0; side < 2; ++side) {
         const V weighted_slope = select(finite, (terms[2] - terms[side]) * (1 / step), V(0));

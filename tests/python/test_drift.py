@@ -114,6 +114,11 @@ def test_changed_columns_are_reported_with_a_warning():
     assert all(note in repr(found) for note in found.notes)
 
 
+def test_integers_beyond_a_double_are_compared():
+    large = pa.array([2**63 + 4096 * at for at in range(50)] + [None], pa.uint64())
+    assert kb.drift(large, pl.Series(large)).divergence.tolist() == [0]
+
+
 def test_another_spelling_is_pointed_out():
     found = kb.drift(["Card"] * 9, ["card"] * 9)
     assert "'Card' may be a spelling of 'card'" in found.notes[0]
@@ -140,6 +145,7 @@ def test_a_chart_of_many_columns_and_groups_stays_small():
 @pytest.mark.parametrize(
     ("current", "options", "message"),
     [
+        (FILES[0], {}, "not a path"),
         (JUNE[:0], {}, "no rows"),
         (JUNE[["order_id", "date"]], {}, "no column to compare.*identifier"),
         (pl.from_pandas(JUNE).lazy(), {}, "collect"),

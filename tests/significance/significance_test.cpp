@@ -91,6 +91,15 @@ TEST_F(Significance, AnObservationThatTheModelRulesOutRejectsIt) {
   EXPECT_TRUE(std::isfinite(found.noise_floor[0]) && std::isfinite(found.lower[0]));
 }
 
+TEST_F(Significance, AnInfiniteDivergenceHasALargeFiniteLimit) {
+  // Half of the reference lies in a bin that has emptied.
+  const pair_case pair{{500, 0}, {300, 300}};
+  const tested found = one(engine, pair, {"psi"});
+  EXPECT_EQ(found.divergence[0], INFINITY);
+  EXPECT_GT(found.lower[0], 2);
+  EXPECT_NEAR(found.lower[0], one(reference, pair, {"psi"}).lower[0], 1e-3);
+}
+
 TEST_F(Significance, EveryMeasureAgreesWithTheReference) {
   const std::vector<pair_case> pairs{{{9, 1, 0, 3}, {2, 8, 4, 2}},
                                      {{900, 700, 650, 800}, {400, 500, 300, 350}},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import os
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
@@ -146,9 +147,8 @@ def _from_narwhals(series: Any) -> Column:
         return _other(len(series), dtype)
     if dtype == nw.Boolean:
         return Column(series.cast(nw.Float64).to_numpy(), Kind.BOOLEAN)
-    if dtype.is_numeric() and not dtype.is_float():
-        in_place = dtype in (nw.Int64, nw.Int32) and series.null_count() == 0
-        series = series if in_place else series.cast(nw.Float64)
+    if dtype in (nw.Decimal, nw.Int128, nw.UInt128):
+        series = series.cast(nw.Float64)
     if dtype == nw.Datetime and dtype.time_zone is not None:
         series = series.dt.replace_time_zone(None)
     return _from_array(series.to_numpy())
@@ -199,8 +199,11 @@ def _named_parts(table: Any, name: str, groups: Collection[str]) -> list[tuple[A
         return list(table.items())
     if isinstance(table, np.ndarray) and table.dtype.names:
         return [(each, table[each]) for each in table.dtype.names]
-    if isinstance(table, np.ndarray) and table.ndim == 2:
-        return list(enumerate(table.T))
+    if isinstance(table, str | os.PathLike):
+        raise ValueError(f"{name} must be a table, not a path: read it, or use the command line")
+    if getattr(table, "ndim", None) == 2:
+        rows = table if type(table) is np.ndarray else real_array(table, name)
+        return list(enumerate(rows.T))
     if is_instance(frame := _through_narwhals(table), "narwhals", "DataFrame"):
         return [(series.name, series) for series in frame.iter_columns()]
     own = getattr(table, "name", None)

@@ -206,7 +206,8 @@ TEST_F(Significance, QValuesAreBenjaminiAndHochbergs) {
 }
 
 TEST_F(Significance, WhatIsNotACountIsRefused) {
-  const auto trying = [&](const numbers& p, const numbers& q, significance_options options = {}) {
+  const auto trying = [&](const numbers& p, const numbers& q,
+                          const significance_options& options = {}) {
     return [=, this] { test(engine, p, q, 2, options); };
   };
   EXPECT_THAT(

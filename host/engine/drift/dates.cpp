@@ -128,7 +128,7 @@ double start_of(period length, double seconds) {
 }
 
 std::string label(period length, double start) {
-  const std::string whole = label(start, length == period::hour);
+  std::string whole = label(start, length == period::hour);
   const auto without = [&](std::size_t letters) { return whole.substr(0, whole.size() - letters); };
   if (length == period::hour || length == period::month) return without(3);
   if (length == period::year) return without(6);

@@ -148,6 +148,7 @@ grouping group_rows(std::span<const data_column> current, std::span<const data_c
   for (std::int32_t& group : made.of_row[1]) group = place[group];
   made.notes = {fmt::format("Each {0} is compared with the same {0} of the reference.", made.noun)};
   std::vector<std::string> fresh;
+  fresh.reserve(unmatched.size());
   for (const auto& entry : unmatched) fresh.emplace_back(entry.first);
   if (!fresh.empty()) {
     made.notes.push_back(fmt::format("The reference lacks {}, so all of it stands in for {}.",

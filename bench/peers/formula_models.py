@@ -109,7 +109,7 @@ def resonance(cells: int) -> Case:
         )
 
     def log_masses(xp: Any, special: Any, x: Any, *parameters: Any) -> Any:
-        masses = sum(
+        masses: Any = sum(
             float(weight) * density(xp, x + float(node) * 20 / cells, *parameters)
             for node, weight in zip(NODES, WEIGHTS, strict=True)
         )

@@ -41,7 +41,7 @@ CANDIDATES, SAMPLE, BLOCK = 20_000, 20, 1 << 15
 loops: Callable[..., Any] = functools.partial(numba.njit, fastmath=True, parallel=True)
 
 
-@loops  # type: ignore[untyped-decorator]
+@loops
 def conway_maxwell(k: Any, f: Any, mean: Any, nu: Any) -> Any:
     out, log_factorial = np.empty(mean.size), np.cumsum(np.log(np.maximum(k, 1)))
     entropy = f @ np.log(f)
@@ -57,7 +57,7 @@ def conway_maxwell(k: Any, f: Any, mean: Any, nu: Any) -> Any:
     return out
 
 
-@loops  # type: ignore[untyped-decorator]
+@loops
 def signal(x: Any, f: Any, z: Any, mu: Any, sigma: Any, tau: Any) -> Any:
     out = np.empty(z.size)
     for i in numba.prange(z.size):
@@ -75,7 +75,7 @@ def signal(x: Any, f: Any, z: Any, mu: Any, sigma: Any, tau: Any) -> Any:
     return out
 
 
-@loops  # type: ignore[untyped-decorator]
+@loops
 def resonance(x: Any, f: Any, mass: Any, width: Any, slope: Any) -> Any:
     out, nodes = np.empty(mass.size), x.reshape(-1, 1) + NODES * 20 / x.size
     squares, logs = nodes * nodes, np.log(nodes / 90)
@@ -92,7 +92,7 @@ def resonance(x: Any, f: Any, mass: Any, width: Any, slope: Any) -> Any:
     return out
 
 
-@loops  # type: ignore[untyped-decorator]
+@loops
 def power_law(k: Any, f: Any, alpha: Any, q: Any, log_totals: Any) -> Any:
     out, entropy = np.empty(alpha.size), f @ np.log(f)
     for i in numba.prange(alpha.size):
@@ -109,7 +109,7 @@ def zipf_mandelbrot(k: Any, f: Any, alpha: Any, q: Any) -> Any:
     return power_law(k, f, alpha, q, np.log(special.zeta(alpha, q + 1)))
 
 
-@loops  # type: ignore[untyped-decorator]
+@loops
 def burr(x: Any, f: Any, c: Any, scale: Any, k: Any) -> Any:
     out, logs = np.empty(c.size), np.log(x)
     mean = logs.mean()

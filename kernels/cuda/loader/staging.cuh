@@ -81,7 +81,7 @@ struct copy_plan {
   int pitch;         ///< Values from row to row.
   int bytes;         ///< Of a tile in shared memory.
   int log2_copiers;  ///< Of a row's span.
-  bool aligned;      ///< Each of those starts on a piece.
+  bool aligned;      ///< Each row starts on a piece.
 
   /// For rows, or chunks, of this many bins, each of which so many threads share.
   template <class T>
@@ -92,12 +92,14 @@ struct copy_plan {
       const int pitch = rows == 1 ? bins : (ceil_div(bins, sharers) | 1) * sharers;
       return {gathered, pitch, static_cast<int>(round_up(rows * pitch * sizeof(T), piece_bytes))};
     }
-    // Rows of whole pieces would start in too few banks.
-    if (rows == 1 || (view.row_stride == bins && bins % piece != 0))
-      return {one_span, bins, static_cast<int>(ceil_div(rows * bins, piece) + 1) * piece_bytes};
     const bool aligned = view.row_stride % piece == 0 &&
                          reinterpret_cast<std::uintptr_t>(view.data) % piece_bytes == 0;
+    // Rows start in as many banks as they can if an odd number of these lies between them.
     const int unit = std::max(sharers, piece);
+    if (rows == 1 || (view.row_stride == bins && bins % (2 * unit) != 0)) {
+      const auto pieces = static_cast<int>(ceil_div(rows * bins, piece) + 1);
+      return {one_span, bins, pieces * piece_bytes, 0, aligned};
+    }
     const int pitch = (ceil_div(bins + (aligned ? 0 : piece - 1), unit) | 1) * unit;
     const unsigned copiers = std::max<std::int64_t>(sharers, tuned.row_least_copiers);
     return {row_spans, pitch, static_cast<int>(rows * pitch * sizeof(T)), std::countr_zero(copiers),

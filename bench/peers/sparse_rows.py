@@ -9,9 +9,10 @@ in peak memory of one search, at the usual size and at ten times that.
 """
 
 import argparse
+import ctypes
 import math
+import os
 import re
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -132,11 +133,14 @@ def memory() -> None:
         (20_000, 50_000, True),
     ):
         p, q = (documents(size, bins, 100, zipf) for size in (2000, rows))
+        ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")
-        before, start = megabytes("VmRSS"), time.perf_counter()
+        before, start = megabytes("VmRSS"), os.times().user
         kb.nearest(p, q, K, device="cpu")
-        seconds, rise = time.perf_counter() - start, megabytes("VmHWM") - before
-        print(f"{rows:,} rows of {bins:,} bins, {q.nnz:,} entries: {seconds:.2f} s, {rise:.0f} MB")
+        seconds, rise = os.times().user - start, megabytes("VmHWM") - before
+        print(
+            f"{rows:,} rows of {bins:,} bins, {q.nnz:,} entries: {seconds:.2f} user seconds, {rise:.0f} MB"
+        )
 
 
 def main() -> None:

@@ -98,8 +98,7 @@ def test_an_index_keeps_its_own_copy_and_precision():
     np.testing.assert_array_equal(found.values, expected.values, strict=True)
     assert repr(index) == "<NearestIndex: 30 rows of 21 bins, float32, js>"
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(found)).indices, expected.indices)
-    with pytest.raises(TypeError, match="pickle the database"):
-        pickle.dumps(index)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(index)).search(P, 3), expected)
 
 
 @pytest.mark.parametrize(

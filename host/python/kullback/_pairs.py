@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+import math
 import os
 import threading
 from typing import Any, Literal
@@ -147,10 +148,17 @@ def _kept_copy(rows: Histograms) -> Any:
     """The rows as plain arrays for a pickle, unless they would take a large part of the memory."""
     values = rows.values
     arrays = (values.data, values.indices, values.starts) if rows.is_sparse else (values,)
-    size = sum(each.nbytes for each in arrays)
+    size = (
+        sum(math.prod(each.shape) for each in arrays) * np.dtype(Workspace([rows]).dtype).itemsize
+    )
     if size > _ALWAYS_KEPT_BYTES and size > _core.available_memory() // 4:
         return None
-    copies = [host_array(each).copy() for each in arrays]
+    try:
+        copies = [host_array(each) for each in arrays]
+    except (TypeError, ValueError, RuntimeError):
+        return None  # Some libraries do not hand a GPU's array to NumPy.
+    if rows.library.gpu is None:
+        copies = [each.copy() for each in copies]
     return (*copies, values.shape) if rows.is_sparse else copies[0]
 
 
@@ -284,7 +292,7 @@ class NearestIndex:
     def __reduce__(self) -> tuple[Any, ...]:
         if self._database is None:
             raise TypeError(
-                "this NearestIndex was too large to keep its rows: pickle the database instead"
+                "this NearestIndex could not keep a copy of its rows: pickle the database instead"
             )
         state = {
             name: each for name, each in vars(self).items() if name not in ("_lock", "_prepared")

@@ -138,9 +138,7 @@ def memory() -> None:
         before, start = megabytes("VmRSS"), os.times().user
         kb.nearest(p, q, K, device="cpu")
         seconds, rise = os.times().user - start, megabytes("VmHWM") - before
-        print(
-            f"{rows:,} rows of {bins:,} bins, {q.nnz:,} entries: {seconds:.2f} user seconds, {rise:.0f} MB"
-        )
+        print(f"{rows:,} rows of {bins:,} bins: {seconds:.2f} s of user time, {rise:.0f} MB")
 
 
 def main() -> None:

@@ -27,6 +27,15 @@ TEST_F(Answers, Sweep) {
   EXPECT_NEAR(found.number("/divergence"), 0.104792159232172, 2e-11);
 }
 
+TEST_F(Answers, SweepOfAFormula) {
+  const json_values found = answer(
+      "sweep examples/calls.csv --formula 'lambda^x / gamma(x + 1)' --discrete --name mine "
+      "--grid lambda=4:16:0.1");
+  EXPECT_EQ(found.text("/family"), "mine");
+  EXPECT_EQ(found.text("/best/lambda"), "10.7");
+  EXPECT_NEAR(found.number("/divergence"), 0.104792159232172, 2e-9);
+}
+
 TEST_F(Answers, Fit) {
   const json_values found = answer("fit examples/calls.csv --family geometric,poisson,binomial");
   EXPECT_EQ(found.text("/fits/0/family"), "poisson");

@@ -64,6 +64,11 @@ inline constexpr double ln2 = 0.693147180559945309417, pi = 3.141592653589793238
 
 struct string_view {
   constexpr string_view(const char* text = "") : data(text) {}
+  constexpr bool operator==(string_view other) const {
+    int i = 0;
+    while (data[i] != 0 && data[i] == other.data[i]) ++i;
+    return data[i] == other.data[i];
+  }
   const char* data;
 };
 

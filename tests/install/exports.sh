@@ -11,6 +11,7 @@ for library in "$@"; do
   while read -r symbol; do
     [[ $symbol =~ ^(kullback_cuda_module|PyInit__core)$ ]] && continue
     name=${symbol#* for }
+    name=${name#void }  # A template has its return type in front.
     name=${name%%[([]*}
     if [[ $name != kullback::* ]] || grep -oE '\w+' <<<"$name" | grep -vxF "$public" >/dev/null; then
       echo "$library exports $symbol"

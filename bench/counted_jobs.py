@@ -2,8 +2,9 @@
 
     python bench/counted_jobs.py JOB
 
-A sweep has 1,024 candidates and 1,024 cells, so divide its instructions by 2^20. `fits` reads the
-simulator's own counters. Nothing that this prints is a time on a GPU.
+A sweep has 1,024 candidates and 1,024 cells, and `all_pairs` as many entries, so divide their
+instructions by 2^20. `fits` reads the simulator's own counters.
+Nothing that this prints is a time on a GPU.
 """
 
 import argparse
@@ -45,6 +46,11 @@ def mixture(keep: bool = True) -> None:
     kb.sweep(data, "normal_mixture", grid, "js", paired=True, keep_divergences=keep, device="cuda")
 
 
+def all_pairs() -> None:
+    p, q = random.random((2, SIZE, 256), np.float32) + 0.01
+    kb.pairwise(p, q, device="cuda")
+
+
 def fits() -> None:
     counter = ctypes.CDLL(None).gpusimCounter
     counter.restype = ctypes.c_double
@@ -76,6 +82,7 @@ JOBS: dict[str, Callable[[], None]] = {
     "negative_binomial_best": partial(negative_binomial, keep=False),
     "mixture": mixture,
     "mixture_best": partial(mixture, keep=False),
+    "all_pairs": all_pairs,
     "fits": fits,
 }
 

@@ -72,7 +72,7 @@ def print_times(rows: int, bins: int, dtype: Any, gradient: bool) -> None:
     error = error_of(calls.pop("exact"), *logits)
     for call in calls.values():
         call(*logits)
-    timed = best_times({name: partial(call, *logits) for name, call in calls.items()}, 7, 0.6)
+    timed = best_times({name: partial(call, *logits) for name, call in calls.items()}, 7, 2)
     kind = str(dtype).removeprefix("torch.")
     report(f"kl {kind} {rows}x{bins}{' with its gradient' if gradient else ''}", timed, error)
 

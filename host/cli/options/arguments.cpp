@@ -232,11 +232,11 @@ std::optional<arguments> parse_arguments(int count, const char* const* words) {
   check_layout(parsed.layout);
   if (parsed.model && parsed.command != run_significance)
     io::refuse("--model needs --significance");
-  define_formula(parsed);
-  if (parsed.command == run_sweep && parsed.families.size() != 1)
+  if (parsed.command == run_sweep && parsed.families.empty() != parsed.formula.has_value())
     io::refuse("{}; see 'kullback sweep --help'", parsed.families.empty()
                                                       ? "--family is required, or --formula"
                                                       : "give --family or --formula, not both");
+  define_formula(parsed);
   return parsed;
 }
 

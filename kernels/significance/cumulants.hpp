@@ -92,8 +92,9 @@ KULLBACK_HD void add_cumulants(const count_pair& pair, V pooled, joint_table<V>&
   using namespace math;
   const double u = pair.share() * (1 - pair.share());
   const V variance = pair.expected(pooled) * (1 - pair.share());
-  // The error of the series below adds up over the bins, faster than G's spread does.
-  const double least_wide = pair.x.size <= 256 ? 10 : 25;
+  // The error of the series below adds up over the bins, faster than G's spread does. Of few
+  // bins, it is small enough from an expected count of 10, or of 12 in each of two equal samples.
+  const double least_wide = pair.x.size <= 256 ? 10 - 8 * pair.share() : 25;
   const auto wide = variance >= least_wide, narrow = !wide && variance > 1e-100;
   if (any(narrow)) {
     const joint_table<V> own = cumulants_of(summed_moments(pair, pooled, narrow));

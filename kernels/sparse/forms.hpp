@@ -284,19 +284,39 @@ struct pair_form {
     const centred_entry rest = centred(which, given.background);
     measure::compensated_sum<double> offsets, totals[2];
     double offset_sizes = 0, feature_sizes = 0, largest = 0;
-    for (std::int64_t at = team.rank(); at < given.size; at += team.size) {
-      centred_entry own = centred(which, given.masses[at]);
-      offsets.add(own.offset);
-      offset_sizes += abs(own.offset);
+    // Counts have few distinct masses, so each is worked out once and added up when it is evicted.
+    struct known_mass {
+      double stored = 0, repeats = 0;
+      centred_entry entry = {};
+    };
+    constexpr int slots = Team::size == 1 ? 16 : 1;
+    known_mass known[slots];
+    const auto add_up = [&](const known_mass& slot) {
+      if (slot.repeats == 0) return;
+      offsets.add(slot.repeats * slot.entry.offset);
+      offset_sizes += slot.repeats * abs(slot.entry.offset);
       for (int feature = 0; feature < 2; ++feature) {
-        double& value = own.features[feature];
-        totals[feature].add(value -= rest.features[feature]);
-        feature_sizes += abs(value);
-        largest = max(largest, abs(value));
-        if (abs(value) < least_feature()) value = least_feature();
+        totals[feature].add(slot.repeats * slot.entry.features[feature]);
+        feature_sizes += slot.repeats * abs(slot.entry.features[feature]);
+        largest = max(largest, abs(slot.entry.features[feature]));
       }
-      write(at, own.features[0], own.features[1]);
+    };
+    const auto nonzero = [least = least_feature()](double value) {
+      return abs(value) < least ? least : value;
+    };
+    for (std::int64_t at = team.rank(); at < given.size; at += team.size) {
+      const double stored = given.masses[at];
+      known_mass& slot = known[(scrambled(to_bits(stored)) >> 60) % slots];
+      if (slot.stored != stored) {
+        add_up(slot);
+        slot = {stored, 0, centred(which, stored)};
+        for (int feature = 0; feature < 2; ++feature)
+          slot.entry.features[feature] -= rest.features[feature];
+      }
+      slot.repeats += 1;
+      write(at, nonzero(slot.entry.features[0]), nonzero(slot.entry.features[1]));
     }
+    for (const known_mass& slot : known) add_up(slot);
     const auto bins = static_cast<double>(rows.bins);
     const auto others = static_cast<double>(rows.bins - given.size);
     const double rest_size = abs(rest.features[0]) + abs(rest.features[1]);

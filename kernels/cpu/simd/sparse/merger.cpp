@@ -3,7 +3,7 @@
 namespace kullback::cpu::KULLBACK_ISA {
 namespace {
 
-KULLBACK_HD std::uint64_t scrambled(std::int64_t bin) { return bin * 0x9e3779b97f4a7c15ULL; }
+using sparse::scrambled;
 
 /// The stored mass of `count` bins together.
 double times(double count, double stored) {

@@ -14,7 +14,7 @@ import math
 import os
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ JS, HELLINGER, TOTAL_VARIATION, KL = range(4)
 KINDS = {"js": JS, "hellinger": HELLINGER, "total_variation": TOTAL_VARIATION, "kl": KL}
 
 
+@cache
 def compiled(kind: int, top: bool) -> Callable[..., Any]:
     @numba.njit(parallel=True, fastmath=True)  # type: ignore[untyped-decorator]
     def run(p: Any, q: Any, rows: Any, columns: Any, out: Any, nearest: Any) -> None:

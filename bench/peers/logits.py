@@ -64,7 +64,7 @@ def print_times(rows: int, bins: int, dtype: Any, gradient: bool) -> None:
         "kullback": ours,
         "torch": textbook,
         "torch.compile": compiled(textbook),
-        "compile, rewritten": compiled(by_normalisers),
+        "rewritten": compiled(by_normalisers),
         "exact": partial(ours, device="reference"),
     }
     calls = {name: with_gradient(each) if gradient else each for name, each in losses.items()}

@@ -81,8 +81,10 @@ class inverted_index final : public sparse_database {
                  const Work& work) const {
     const cancellation_scope cancellable(options_);
     const int threads = thread_count(options_);
+    constexpr std::int64_t least_pairs = 1 << 11;  // Fewer do not repay waking a thread.
+    const std::int64_t share = p.size() * parts / (threads == 1 ? 1 : threads * 4);
     const std::int64_t height =
-        std::clamp<std::int64_t>(p.size() * parts / (threads == 1 ? 1 : threads * 4), 1, most_rows);
+        std::clamp<std::int64_t>(std::max(share, least_pairs / (rows_.size() + 1)), 1, most_rows);
     std::vector<std::optional<worker>> workers(threads);
     parallel_for(options_, ceil_div(p.size(), height) * parts, [&](std::int64_t task, int thread) {
       if (!workers[thread]) workers[thread].emplace(*this);

@@ -33,7 +33,7 @@ def test_what_cannot_fit_is_refused_with_its_size():
     with pytest.raises(MemoryError, match=r"8,000.00 GB.*keep_divergences=False"):
         kb.sweep(CALLS, "negative_binomial", {"r": "1:99/1000000", "mean": "1:20/1000000"})
     with pytest.raises(MemoryError, match=r"8,000.00 GB.*one type"):
-        kb.entropy(np.broadcast_to(1, (10**6, 10**6)))
+        kb.pairwise(np.broadcast_to(1, (10**6, 10**6)), np.ones((1, 10**6)))
     with pytest.raises(ValueError, match=r"4e\+03 GB.*use nearest"):
         kb.NearestIndex(np.broadcast_to(np.float32(1), (10**6, 10**6)))
 

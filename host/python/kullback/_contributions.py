@@ -62,7 +62,7 @@ def contributions(
     """Return each bin's part of D(p || q). The arguments are those of `divergence`.
 
     None is negative, and they sum to the divergence, or to the square of a distance. The result is
-    a float64 array with the inputs' broadcast shape, or for labelled bins a pandas object or a dict.
+    a float64 array with the inputs' broadcast shape, or for labels a pandas object or a dict.
 
     >>> import kullback as kb
     >>> kb.contributions([2, 1, 1, 0], [1, 1, 1, 1]).round(4)

@@ -41,7 +41,7 @@ def directly(
     p, q = given[0], given[-1]
     kind: type = type(p)
     library = _libraries.direct_library(kind)
-    if library is None or type(q) is not kind or score.pseudocount:
+    if library is None or type(given[-1]) is not kind or score.pseudocount:
         return None
     shape = p.shape
     rows = tuple(shape)[:-1]

@@ -107,6 +107,7 @@ std::string matrix_chart::draw_by_cluster(std::span<const std::string> row_names
   const auto in_order = [&](std::span<const std::string> names) {
     require(names.empty() || std::ssize(names) == rows_, "the names do not match the matrix");
     std::vector<std::string> moved;
+    moved.reserve(order.size());
     for (const std::int64_t row : order)
       moved.push_back(names.empty() ? std::to_string(row) : names[row]);
     return moved;

@@ -3,7 +3,7 @@
 namespace kullback::testing {
 namespace {
 
-auto defining(std::string text) {
+auto defining(const std::string& text) {
   return [=] { define({text, {{"rate", positive}}}); };
 }
 

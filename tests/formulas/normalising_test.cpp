@@ -88,7 +88,7 @@ INSTANTIATE_TEST_SUITE_P(, KnownMass, ::testing::ValuesIn(known_masses),
 
 class Faults : public BackendTest {
  protected:
-  auto sweeping(family_formula family, numbers values) {
+  auto sweeping(const family_formula& family, const numbers& values) {
     return [=, this] { sweep(engine, counts{x, weights}, define(family), {{"a", values}}); };
   }
   const numbers x{1, 2, 3}, weights{5, 3, 1};

@@ -102,7 +102,7 @@ matrix_kind read_banner(word_lines& lines) {
   lines.next();
   lines.require_words(5, "%%MatrixMarket and four words");
   const auto choice = [&](std::size_t word, std::initializer_list<std::string_view> known) {
-    const std::string given = folded(lines.words[word]);
+    std::string given = folded(lines.words[word]);
     if (std::ranges::find(known, given) == known.end())
       lines.refuse_line("{} is not read: it must be {}", quote(lines.words[word]),
                         fmt::join(known, " or "));

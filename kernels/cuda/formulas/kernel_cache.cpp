@@ -79,7 +79,7 @@ std::string code_for(const std::string& source, int architecture) {
   const std::string key = key_of(source, architecture);
   const fs::path file = place / (digest(key) + ".kullback");
   if (auto found = read(file, key)) return std::move(*found);
-  const std::string code = compile(source, architecture);
+  std::string code = compile(source, architecture);
   write(file, key, code);
   return code;
 }

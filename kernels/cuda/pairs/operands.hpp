@@ -38,9 +38,8 @@ struct operand_layout {
     // Tensor cores truncate as they add, which counts twice, and the oldest do so in four parts.
     constexpr double in_a_step = 2 * (step + 4) + 1;
     const std::int64_t steps = depth / step;
-    return in_a_step + in_scaling + in_splitting +
-           static_cast<double>(std::min<std::int64_t>(steps, steps_per_run) +
-                               steps / steps_per_run);
+    const std::int64_t among = std::min<std::int64_t>(steps, steps_per_run) + steps / steps_per_run;
+    return in_a_step + in_scaling + in_splitting + static_cast<double>(among);
   }
   /// The most by which a rough product can fall short.
   float slack() const {

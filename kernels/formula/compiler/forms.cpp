@@ -227,6 +227,7 @@ value algebra::exponent_of(std::vector<form::term> terms) {
   }
   // The constant joins the first term that the candidate changes anyway.
   std::vector<value> order;
+  order.reserve(groups.size());
   for (const auto& [rank, group] : groups) order.push_back(group);
   if (order.size() > 2 && !make_[order[0]].varies())
     std::rotate(order.begin(), order.begin() + 1, order.end() - 1);

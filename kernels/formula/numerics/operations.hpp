@@ -30,6 +30,11 @@ KULLBACK_HD void store(V value, double* target) {
   }
 }
 
+template <class V>
+KULLBACK_HD auto is_number(V a) {
+  return a == a;  // NOLINT(misc-redundant-expression): only a NaN differs from itself.
+}
+
 // clang-format off
 template <class V> KULLBACK_HD V add(V a, V b) { return a + b; }
 template <class V> KULLBACK_HD V subtract(V a, V b) { return a - b; }
@@ -41,8 +46,8 @@ template <class V> KULLBACK_HD V square(V a) { return a * a; }
 template <class V> KULLBACK_HD V absolute(V a) { using math::abs; return abs(a); }
 template <class V> KULLBACK_HD V root(V a) { using math::sqrt; return sqrt(a); }
 template <class V> KULLBACK_HD V round_down(V a) { using math::floor; return floor(a); }
-template <class V> KULLBACK_HD V lesser(V a, V b) { return select(a < b || a != a, a, b); }
-template <class V> KULLBACK_HD V greater(V a, V b) { return select(a > b || a != a, a, b); }
+template <class V> KULLBACK_HD V lesser(V a, V b) { return select(a < b || !is_number(a), a, b); }
+template <class V> KULLBACK_HD V greater(V a, V b) { return select(a > b || !is_number(a), a, b); }
 template <class V> KULLBACK_HD V less(V a, V b) { return select(a < b, V(1), V(0)); }
 template <class V> KULLBACK_HD V less_equal(V a, V b) { return select(a <= b, V(1), V(0)); }
 template <class V> KULLBACK_HD V equal(V a, V b) { return select(a == b, V(1), V(0)); }
@@ -86,7 +91,7 @@ KULLBACK_HD V log1p(V a) {
 }
 template <class V>
 KULLBACK_HD V expm1(V a) {
-  return select(a == a, math::expm1(a), a);
+  return select(is_number(a), math::expm1(a), a);
 }
 
 /// `quick` where it is `ordinary`, and otherwise the standard library's, a lane at a time.
@@ -122,7 +127,7 @@ KULLBACK_HD V tan(V a) {
 }
 template <class V>
 KULLBACK_HD V atan(V a) {
-  return select(a == a, math::atan(a), a);
+  return select(is_number(a), math::atan(a), a);
 }
 template <class V>
 KULLBACK_HD V tanh(V a) {
@@ -201,7 +206,7 @@ KULLBACK_HD V power_sign(V base, V exponent) {
 /// a b, where either may be the logarithm of 0 and the other 0.
 template <class V>
 KULLBACK_HD V times_log(V a, V b) {
-  return select((a == 0 && b == b) || (b == 0 && a == a), V(0), a * b);
+  return select((a == 0 && is_number(b)) || (b == 0 && is_number(a)), V(0), a * b);
 }
 
 /// (a exp(u) + b exp(v)) / exp(max(u, v)), given u - v. That is NaN if both are -inf.
@@ -249,7 +254,7 @@ KULLBACK_HD_OUTLINED V gamma_tail(V shape, V z, V upper) {
     const math::log_tails<V> tails = math::gamma_tails(a, at, a - at);
     result = select(inside, pick(upper, tails.above, tails.below), result);
   }
-  return select(z == z && shape == shape, result, V(not_a_number));
+  return select(is_number(z) && is_number(shape), result, V(not_a_number));
 }
 /// The same for a Beta(a, b) variable at x, given the odds x / (1 - x).
 template <class V>
@@ -264,7 +269,7 @@ KULLBACK_HD_OUTLINED V beta_tail(V a, V b, V odds, V upper) {
         math::beta_tails(math::trials<V>{first, second, x, y, first * y - second * x});
     result = select(inside, pick(upper, tails.above, tails.below), result);
   }
-  return select(odds == odds && a == a && b == b, result, V(not_a_number));
+  return select(is_number(odds) && is_number(a) && is_number(b), result, V(not_a_number));
 }
 /// The log of a beta-binomial variable's chance of at most k, term by term.
 template <class V>

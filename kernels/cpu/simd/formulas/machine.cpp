@@ -50,6 +50,7 @@ std::vector<bound_step> bind(std::span<const formula::step> steps, std::vector<c
 prepared_block::prepared_block(const formula::program& compiled)
     : program(compiled), slots_(new scores[compiled.prepared.depends.size() * capacity / lanes]) {
   std::vector<column> columns;
+  columns.reserve(compiled.prepared.depends.size());
   for (int i = 0; i < compiled.parameters(); ++i) columns.push_back({slot_at(i), 1});
   for (const double constant : compiled.prepared.constants) {
     double* own = slot_at(static_cast<int>(columns.size()));

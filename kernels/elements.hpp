@@ -91,7 +91,7 @@ KULLBACK_HD Stored narrowed(T wide) {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
     return half;
 #else
-    const float size = math::min(std::abs(value), 65536.0F);
+    const float size = std::abs(value) < 65536 ? std::abs(value) : 65536;
     // Adding this leaves the 11 bits of a half at the bottom.
     const int rounder =
         math::max(math::to_bits(size) & 0x7f800000, math::to_bits(0x1p-14F)) + (13 << 23);

@@ -12,8 +12,14 @@ struct stored_table {
       : exact(values), memory_(values.values.size() + offset) {
     view = {type, reinterpret_cast<char*>(memory_.data()) + offset * size_of(type), values.view()};
     visit_element(type, [&]<class Stored>(Stored) {
-      for (std::int64_t at = 0; double& value : exact.values)
+      for (std::int64_t at = 0; double& value : exact.values) {
+        if constexpr (std::is_integral_v<Stored>) {
+          using limits = std::numeric_limits<Stored>;
+          value = std::clamp(value, static_cast<double>(limits::lowest()),
+                             static_cast<double>(limits::max()));
+        }
         value = widened<double>(static_cast<Stored*>(view.data)[at++] = narrowed<Stored>(value));
+      }
     });
   }
   stored_table(const stored_table&) = delete;

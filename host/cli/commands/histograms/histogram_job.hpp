@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -35,6 +36,16 @@ class histogram_job {
   io::histograms& q() { return files_.back(); }
   bool has_one_file() const { return files_.size() == 1; }
   divergence_options options() const;
+
+  /// Row by row, a file of one row meets every row of the other.
+  std::int64_t paired_rows() { return std::max(p().rows(), q().rows()); }
+  std::int64_t p_row(std::int64_t row) { return p().rows() == 1 ? 0 : row; }
+  std::int64_t q_row(std::int64_t row) { return q().rows() == 1 ? 0 : row; }
+  /// The file whose names those pairs go by.
+  const io::histograms& named_side() {
+    const bool q_names = q().rows() >= p().rows() && (q().rows() > p().rows() || p().names.empty());
+    return q_names ? q() : p();
+  }
 
   /// Calls work(p, q, blocks) with the files as sources of the precision that suits them, or as
   /// `any_rows` if either is sparse; one file is one object. If the engine refuses a histogram, the

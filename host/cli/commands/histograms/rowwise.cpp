@@ -16,8 +16,8 @@ class rowwise_command {
   explicit rowwise_command(session& session) : session_(session), job_(session) {
     if (compares())
       io::align_rows(job_.p(), job_.q(), session.args().row_matching, session.reading());
-    rows_ = std::max(job_.p().rows(), job_.q().rows());
-    plotted_.row = session.row_to_plot(named_side().names, rows_).value_or(-1);
+    rows_ = job_.paired_rows();
+    plotted_.row = session.row_to_plot(job_.named_side().names, rows_).value_or(-1);
   }
 
   void run() {
@@ -39,11 +39,12 @@ class rowwise_command {
       summary_->top_agreement = static_cast<double>(agreeing_) / static_cast<double>(rows_);
     stream.finish([&](json_writer& json) { write_rest(json); });
     print_table();
-    if (std::isinf(largest_.value)) job_.explain_infinite(p_row(largest_.row), q_row(largest_.row));
+    if (std::isinf(largest_.value))
+      job_.explain_infinite(job_.p_row(largest_.row), job_.q_row(largest_.row));
     job_.print_facts();
     if (session_.plots()) {
       const result& drawn = plotted_.row < 0 ? largest_ : plotted_;
-      job_.plot_pair(p_row(drawn.row), q_row(drawn.row), drawn.value);
+      job_.plot_pair(job_.p_row(drawn.row), job_.q_row(drawn.row), drawn.value);
     }
   }
 
@@ -59,18 +60,11 @@ class rowwise_command {
   bool counts_agreement() const { return summarises_ && compares() && job_.options().logits; }
   bool compares() const { return !job_.has_one_file(); }
   std::int64_t top() const { return session_.args().top_bins; }
-  std::int64_t p_row(std::int64_t row) { return job_.p().rows() == 1 ? 0 : row; }
-  std::int64_t q_row(std::int64_t row) { return job_.q().rows() == 1 ? 0 : row; }
   std::vector<bin_share> top_bins(std::int64_t row) {
-    return job_.top_bins(p_row(row), q_row(row), top());
+    return job_.top_bins(job_.p_row(row), job_.q_row(row), top());
   }
 
-  const io::histograms& named_side() {
-    const bool q_names =
-        job_.q().rows() == rows_ && (job_.p().rows() < rows_ || job_.p().names.empty());
-    return q_names ? job_.q() : job_.p();
-  }
-  std::string row_name(std::int64_t row) { return named_side().row_name(row); }
+  std::string row_name(std::int64_t row) { return job_.named_side().row_name(row); }
 
   template <class T>
   void take(result_stream& stream, const result_block<T>& block) {
@@ -113,7 +107,7 @@ class rowwise_command {
   }
 
   void write_rest(json_writer& json) {
-    if (!named_side().names.empty()) json.key("names").texts(named_side().names);
+    if (!job_.named_side().names.empty()) json.key("names").texts(job_.named_side().names);
     job_.write_binning(json);
     if (summary_) summary_->write(json);
     if (top() == 0) return;
@@ -137,8 +131,8 @@ class rowwise_command {
     } else {
       session_.print(
           fmt::format("Of {} rows, the largest is {}, with {}; the least is {}, with {}.", rows_,
-                      row_title(named_side(), largest_.row), amount(quantity, largest_.value),
-                      row_title(named_side(), least_.row), figure(least_.value)));
+                      row_title(job_.named_side(), largest_.row), amount(quantity, largest_.value),
+                      row_title(job_.named_side(), least_.row), figure(least_.value)));
       if (infinite_ > 1) session_.print(fmt::format("{} rows are infinite.", infinite_));
       if (summary_ && rows_ >= many_rows) session_.print("\n" + summary_->table());
     }
@@ -169,7 +163,7 @@ class rowwise_command {
   session& session_;
   histogram_job job_;
   std::int64_t rows_ = 0, infinite_ = 0;
-  std::int64_t rows_shown_ = session_.rows_shown(std::max(job_.p().rows(), job_.q().rows()));
+  std::int64_t rows_shown_ = session_.rows_shown(job_.paired_rows());
   result largest_{0, -1}, least_{0, 0}, plotted_{-1, 0};
   std::vector<double> listed_, results_;
   bool summarises_ = false;

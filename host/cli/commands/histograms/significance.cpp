@@ -20,13 +20,13 @@ class significance_command {
  public:
   explicit significance_command(session& session) : session_(session), job_(session) {
     io::align_rows(job_.p(), job_.q(), session.args().row_matching, session.reading());
-    rows_ = std::max(job_.p().rows(), job_.q().rows());
+    rows_ = job_.paired_rows();
     memory_.resize(rows_ * field_count);
     results_ = {memory_.data(), rows_, field_count};
   }
 
   void run() {
-    const auto plotted = session_.row_to_plot(named_side().names, rows_);
+    const auto plotted = session_.row_to_plot(job_.named_side().names, rows_);
     job_.run("testing",
              [&](const auto&, const auto&, const block_options& blocks) { return test(blocks); });
     q_values(session_.engine(), column(p_value, 0, rows_), column(q_value, 0, rows_));
@@ -37,28 +37,23 @@ class significance_command {
     print_table(worst);
     for (std::int64_t row = 0; row < rows_; ++row) {
       if (!std::isinf(results_(row, divergence))) continue;
-      job_.explain_infinite(p_row(row), q_row(row));
+      job_.explain_infinite(job_.p_row(row), job_.q_row(row));
       break;
     }
     job_.print_facts();
     const std::int64_t drawn = plotted.value_or(worst.front());
-    if (session_.plots()) job_.plot_pair(p_row(drawn), q_row(drawn), results_(drawn, divergence));
+    if (session_.plots())
+      job_.plot_pair(job_.p_row(drawn), job_.q_row(drawn), results_(drawn, divergence));
   }
 
  private:
-  std::int64_t p_row(std::int64_t row) { return job_.p().rows() == 1 ? 0 : row; }
-  std::int64_t q_row(std::int64_t row) { return job_.q().rows() == 1 ? 0 : row; }
-  const io::histograms& named_side() {
-    const bool q_names =
-        job_.q().rows() == rows_ && (job_.p().rows() < rows_ || job_.p().names.empty());
-    return q_names ? job_.q() : job_.p();
-  }
   vector_view<double> column(field which, std::int64_t first, std::int64_t count) const {
     return {&results_(first, which), count, field_count};
   }
   std::vector<bin_share> top_bins(std::int64_t row) {
     const std::int64_t count = session_.args().top_bins;
-    return count == 0 ? std::vector<bin_share>() : job_.top_bins(p_row(row), q_row(row), count);
+    return count == 0 ? std::vector<bin_share>()
+                      : job_.top_bins(job_.p_row(row), job_.q_row(row), count);
   }
 
   verification test(const block_options& blocks) {
@@ -81,7 +76,8 @@ class significance_command {
       try {
         significance(session_.engine(), p, q, out, options);
       } catch (invalid_input& error) {
-        if (error.row >= 0) error.row += error.argument == "p" ? p_row(first) : q_row(first);
+        if (error.row >= 0)
+          error.row += error.argument == "p" ? job_.p_row(first) : job_.q_row(first);
         throw;
       }
       if (blocks.verify)
@@ -123,7 +119,7 @@ class significance_command {
     if (session_.args().top_bins > 0) cells.emplace_back("top bins");
     table.add(cells);
     for (const std::int64_t row : worst) {
-      cells = {shown(named_side().row_name(row))};
+      cells = {shown(job_.named_side().row_name(row))};
       for (int at = 0; at < field_count; ++at) cells.push_back(figure(results_(row, at), 3));
       std::string bins;
       for (const bin_share& share : top_bins(row))
@@ -151,7 +147,7 @@ class significance_command {
       csv.text(fmt::format("top_bin_{}", rank));
     csv.end_row();
     for (std::int64_t row = 0; row < rows_; ++row) {
-      csv.text(named_side().row_name(row));
+      csv.text(job_.named_side().row_name(row));
       for (int at = 0; at < field_count; ++at) csv.number(results_(row, at));
       for (const bin_share& share : top_bins(row)) csv.text(job_.p().bin_name(share.bin));
       csv.end_row();
@@ -167,7 +163,7 @@ class significance_command {
       for (std::int64_t row = 0; row < rows_; ++row) json.number(results_(row, at));
       json.close();
     }
-    if (!named_side().names.empty()) json.key("names").texts(named_side().names);
+    if (!job_.named_side().names.empty()) json.key("names").texts(job_.named_side().names);
     job_.write_binning(json);
     if (session_.args().top_bins > 0) {
       json.key("top_bins").open('[');

@@ -18,9 +18,18 @@ TEST_F(Bench, TimesAndVerifiesEachJobBesideTheCpu) {
   EXPECT_EQ(json.number("/series/0/timings/1/size"), 20);
   EXPECT_EQ(json.number("/series/0/timings/1/speed_up"), 1);
   EXPECT_THAT(output_of("cat times.svg"), HasSubstr("database rows"));
+  for (const char* job : {"formula", "logits", "significance", "sparse"})
+    EXPECT_THAT(output_of("cat times.svg"), HasSubstr(job + std::string(": ")));
+}
+
+TEST_F(Bench, TimesAGpuWithAndWithoutTransfers) {
+  const outcome result =
+      run("kullback bench --jobs compare --sizes 12 --format csv --device " + test_device());
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr("compare,cpu,false,12,"));
   if (test_device() == "cuda") {
-    EXPECT_EQ(json.text("/series/6/job"), "compare");
-    EXPECT_EQ(json.text("/series/6/resident"), "true");
+    EXPECT_THAT(result.out, HasSubstr("compare,cuda:0,false,12,"));
+    EXPECT_THAT(result.out, HasSubstr("compare,cuda:0,true,12,"));
   }
 }
 

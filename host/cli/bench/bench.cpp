@@ -46,8 +46,9 @@ void time_sizes(session& session, context& engine, const bench_job& job, const b
     if (is_reference && size > growth * job.least_size) return;
     const bench_instance instance = job.prepare(engine, size, resident);
     const double seconds = time_of(instance);
-    const double least =
-        is_reference ? NAN : job.least_seconds(static_cast<double>(size), *device.limits);
+    const double least = is_reference || !job.least_seconds
+                             ? NAN
+                             : job.least_seconds(static_cast<double>(size), *device.limits);
     timings.push_back({&job, device.info.name, resident, size, seconds, least / seconds});
     const bool is_last = size == sizes.back() || (automatic && seconds > long_enough);
     // Small calls take other paths than large ones, and those between would take long to check.
@@ -58,11 +59,10 @@ void time_sizes(session& session, context& engine, const bench_job& job, const b
 }
 
 std::vector<const bench_job*> chosen_jobs(const std::vector<std::string>& names) {
-  std::vector<const bench_job*> chosen;
-  for (const bench_job& job : bench_jobs()) {
-    if (names.empty() || std::find(names.begin(), names.end(), job.name) != names.end())
-      chosen.push_back(&job);
-  }
+  std::vector<const bench_job*> chosen = bench_jobs();
+  std::erase_if(chosen, [&](const bench_job* job) {
+    return !names.empty() && std::find(names.begin(), names.end(), job->name) == names.end();
+  });
   return chosen;
 }
 

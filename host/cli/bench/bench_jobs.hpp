@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "kullback/kullback.hpp"
 
@@ -21,11 +22,21 @@ struct bench_job {
   /// Whether its data can stay in device memory.
   bool can_reside;
   double (*items)(double size);
-  /// The least time that the hardware's limit allows, or NaN if the job has no fixed work.
-  double (*least_seconds)(double size, const hardware_limits& limits);
   bench_instance (*prepare)(context& engine, std::int64_t size, bool resident);
+  /// The least time that the hardware's limit allows, if the job's work is fixed.
+  double (*least_seconds)(double size, const hardware_limits& limits) = nullptr;
 };
 
-std::span<const bench_job> bench_jobs();
+std::span<const bench_job> model_jobs();
+std::span<const bench_job> histogram_jobs();
+
+/// Both, in the order in which they run.
+inline std::vector<const bench_job*> bench_jobs() {
+  std::vector<const bench_job*> all;
+  for (const std::span<const bench_job> jobs : {model_jobs(), histogram_jobs()}) {
+    for (const bench_job& job : jobs) all.push_back(&job);
+  }
+  return all;
+}
 
 }  // namespace kullback::cli

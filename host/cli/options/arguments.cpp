@@ -183,7 +183,7 @@ void add_bench(command_line& line, arguments& into) {
                            [&] { into.command = run_bench; });
   std::vector<std::string> names;
   std::string listed;
-  for (const bench_job& job : bench_jobs()) listed += names.emplace_back(job.name) + ", ";
+  for (const bench_job* job : bench_jobs()) listed += names.emplace_back(job->name) + ", ";
   bench
       .option("--jobs", "NAME,...", listed + "by default all",
               [&into, names](text_value name) {

@@ -154,7 +154,7 @@ void launch_gradient(const device& gpu, const gradient_job& job) {
   measure::visit_slopes<T>(job.measure, [&](auto slopes) { launch_for<T>(gpu, job, slopes); });
 }
 
-template decltype(launch_gradient<float>) launch_gradient<float>;
-template decltype(launch_gradient<double>) launch_gradient<double>;
+template void launch_gradient<float>(const device&, const gradient_job&);
+template void launch_gradient<double>(const device&, const gradient_job&);
 
 }  // namespace kullback::cuda::rowwise

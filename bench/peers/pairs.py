@@ -4,7 +4,7 @@
 
 Every library takes as many threads as `taskset` gives it cores. Each contender normalises the rows
 and allocates its result. The error of a matrix is the largest relative one in a corner of it; that
-of a search is the share of true neighbours missed. `--errors` prints the table of docs/pairs.md.
+of a search is the share of true neighbours missed. `--errors` prints the table of docs/accuracy.md.
 """
 
 import argparse

@@ -1,21 +1,22 @@
-"""Runs the benchmarks, and writes the tables of docs/performance.md.
+"""Runs the benchmarks, and writes docs/benchmarks.md and the summary in docs/performance.md.
 
     python bench/run.py BUILD_FOLDER [WORD ...]
 
-A word is a script of bench/peers, such as `sweeps`, or `suite` for the Google Benchmark programs.
-With none, everything runs. `one-core` leaves out the runs on all cores and those held to AVX2.
+A word is a script of bench/peers, such as `sweeps`, or `suite` for the Google Benchmark programs;
+or a setting: `one-core`, `avx2` or `all-cores`. With no word of a kind, all of that kind run.
 """
 
 import os
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-PAGE = ROOT / "docs" / "performance.md"
+import summary
+import tables
+
 PEERS = "sweeps", "fits", "formulas", "rowwise", "logits", "pairs", "drift", "sparse_rows"
+SETTINGS = {"one-core": tables.ONE_CORE, "avx2": tables.AVX2, "all-cores": tables.ALL_CORES}
 RESULT = re.compile(r"  (.+?) +([\d.]+) ms +[\d.]+x +error (\S+)")
 
 # What holds each contender to AVX2, as on a processor that has no more.
@@ -31,32 +32,24 @@ AVX2_ONLY = {
 }
 
 
-@dataclass
-class Timing:
-    name: str
-    milliseconds: float
-    error: str
-
-
-Jobs = dict[str, list[Timing]]
-
-
-def run_peers(script: str, build: Path, cores: set[int], avx2: bool = False) -> Jobs:
-    """Each job's timings, ours first, as the script prints them."""
+def run_peers(script: str, build: Path, setting: str) -> dict[str, tables.Job]:
+    """The jobs by their titles, as the script prints them."""
     environment = {**os.environ, "PYTHONPATH": str(build / "python")}
     # These would hold the peers' OpenBLAS to an older processor's kernels.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         environment.pop(name, None)
-    environment |= AVX2_ONLY if avx2 else {}
-    pinned = ["taskset", "--cpu-list", ",".join(map(str, cores))]
-    command = [*pinned, sys.executable, str(ROOT / "bench" / "peers" / f"{script}.py")]
-    jobs: Jobs = {}
+    environment |= AVX2_ONLY if setting == tables.AVX2 else {}
+    command = [sys.executable, str(Path(__file__).parent / "peers" / f"{script}.py")]
+    if setting != tables.ALL_CORES:
+        command = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *command]
+    jobs: dict[str, tables.Job] = {}
     title = ""
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         for line in process.stdout or ():
             print(line, end="", flush=True)
             if match := RESULT.match(line):
-                jobs.setdefault(title, []).append(Timing(match[1], float(match[2]), match[3]))
+                timed = tables.Contender(match[3], {setting: float(match[2])})
+                jobs.setdefault(title, {})[match[1]] = timed
             else:
                 title = line.strip()
     if process.returncode != 0:
@@ -64,51 +57,30 @@ def run_peers(script: str, build: Path, cores: set[int], avx2: bool = False) -> 
     return jobs
 
 
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def multiples(timings: list[Timing]) -> list[tuple[str, str]]:
-    """Each peer's multiple of our time, and its error, the fastest first."""
-    ours, *peers = timings
-    return [
-        (f"{peer.name} {figure(peer.milliseconds / ours.milliseconds)}", peer.error)
-        for peer in sorted(peers, key=lambda peer: peer.milliseconds)
-    ]
-
-
-def table(jobs: Jobs, others: dict[str, Jobs]) -> str:
-    """One core in full; for each other run, our time and the fastest peer."""
-    rows = [["job", "ms (error)", "peers", *others], ["---"] * (3 + len(others))]
-    for title, timings in jobs.items():
-        peers = ", ".join(f"{multiple} ({error})" for multiple, error in multiples(timings))
-        rows.append([title, f"{figure(timings[0].milliseconds)} ({timings[0].error})", peers])
-        for other in others.values():
-            fastest = [multiple for multiple, _ in multiples(other[title])[:1]]
-            rows[-1].append("; ".join([f"{figure(other[title][0].milliseconds)} ms", *fastest]))
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
-def write_table(script: str, text: str) -> None:
-    start, end = f"<!-- {script} -->", f"<!-- end of {script} -->"
-    before, _, rest = PAGE.read_text().partition(start)
-    PAGE.write_text(f"{before}{start}\n{text}\n{end}{rest.partition(end)[2]}")
+def record(script: str, jobs: dict[str, tables.Job], setting: str) -> None:
+    """Keeps the times of the other settings, and the errors of the run on one core."""
+    results = tables.read()
+    for title, job in jobs.items():
+        for name, timed in job.items():
+            if before := results[script].get(title, {}).get(name):
+                timed.milliseconds = before.milliseconds | timed.milliseconds
+                timed.error = timed.error if setting == tables.ONE_CORE else before.error
+    results[script] = jobs
+    tables.write(results)
 
 
 def main() -> None:
     build, words = Path(sys.argv[1]).resolve(), set(sys.argv[2:])
-    if unknown := words - {*PEERS, "suite", "one-core"}:
-        sys.exit(f"unknown benchmark {unknown.pop()}: use suite, one-core or {', '.join(PEERS)}")
-    chosen = words - {"one-core"} or {*PEERS, "suite"}
-    cores = os.sched_getaffinity(0)
+    known = [*PEERS, "suite", *SETTINGS]
+    if unknown := words.difference(known):
+        sys.exit(f"unknown benchmark {unknown.pop()}: use {', '.join(known)}")
+    chosen = words.difference(SETTINGS) or {*PEERS, "suite"}
+    settings = [each for word, each in SETTINGS.items() if word in words] or SETTINGS.values()
     for script in (each for each in PEERS if each in chosen):
-        jobs = run_peers(script, build, {min(cores)})
-        others = {}
-        if "one-core" not in words and len(cores) > 1:
-            others[f"{len(cores)} cores"] = run_peers(script, build, cores)
-        if "one-core" not in words and "avx512f" in Path("/proc/cpuinfo").read_text():
-            others["AVX2"] = run_peers(script, build, {min(cores)}, avx2=True)
-        write_table(script, table(jobs, others))
+        for setting in settings:
+            record(script, run_peers(script, build, setting), setting)
+    for path, text in summary.files(tables.read()).items():
+        path.write_text(text)
     if "suite" in chosen:
         for program in sorted(build.glob("bin/*_bench")):
             subprocess.run([program, "--benchmark_min_time=0.1"], check=True)

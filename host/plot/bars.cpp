@@ -155,6 +155,7 @@ data_bars make_bars(const data_set& data, bool discrete) {
   }
   if (const auto* curve = std::get_if<density>(&data)) return from_curve(*curve);
 
+  require(std::holds_alternative<counts>(data), "censored or exposed data has no histogram");
   const auto& table = std::get<counts>(data);
   data_bars made = from_sample({table.values, table.counts}, discrete);
   const double largest = *std::max_element(table.values.begin(), table.values.end());

@@ -52,6 +52,9 @@ struct fit_result {
   std::string warning = {};
   /// Whether a ranking held this continuous family against whole numbers, on cells of k +- 1/2.
   bool rounded = false;
+  /// What `divergence` is: "cross_entropy" for censored or exposed data, else the measure asked
+  /// for.
+  std::string_view measure = {};
 };
 
 struct skipped_family {

@@ -45,6 +45,9 @@ struct sweep_result {
   /// In a batch, why this data set has no result; otherwise empty.
   std::string error = {};
   fault why = {};  ///< The same as data.
+  /// What `divergence` is: "cross_entropy" for censored or exposed data, else the measure asked
+  /// for.
+  std::string_view measure = {};
 };
 
 KULLBACK_API std::int64_t count_candidates(const grid& grid, bool paired = false);

@@ -13,7 +13,7 @@ struct range {
 };
 
 /// `open_counts` are counts whose largest value stands for itself and all above, as in "10+".
-enum class data_kind { observations, counts, open_counts, bins, density };
+enum class data_kind { observations, counts, open_counts, bins, density, censored, exposed };
 
 enum class fit_status {
   converged,

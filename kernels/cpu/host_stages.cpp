@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/cpu/sample_passes.hpp"
+#include "kernels/cpu/tabulate_pairs.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/interface/stages.hpp"
 #include "kernels/models/stages.hpp"
@@ -112,6 +113,8 @@ class host_stages final : public stage_runner {
     }
     tally result = open_tally({}, kind, data);
     if (!result.fault && is_sample(kind)) tabulate_counts(data, storage, result);
+    if (!result.fault && is_paired(kind))
+      cpu::tabulate_pairs(kind, data, tabulate_, threads, storage, result);
     return result;
   }
 

@@ -93,8 +93,10 @@ class mass_walk {
         return short_cell_mass<Family, V>(lower.x, upper.x, model);
     }
     const log_tails<V> start = lower.x == edge_ ? tails_ : tails_afresh(lower, model);
+    if (upper.x >= Family::support.end()) return start.above;
     edge_ = upper.x;
     tails_ = tails_at(upper, model);
+    if (lower.x <= Family::support.ends.lower) return tails_.below;
 
     // Subtract within the smaller tail, and not at all where even that would cancel.
     const auto upper_tail = start.above < tails_.below;
@@ -155,6 +157,7 @@ class log_survival_walk {
   KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from,
                          const candidate_of<Family, V>& model) {
     const V start = lower.x == edge_ ? above_ : log_survival_at<Family, V>(lower, model);
+    if (upper.x >= Family::support.end()) return start;
     edge_ = upper.x;
     above_ = log_survival_at<Family, V>(upper, model);
     const V mass = start + log_complement(above_ - start);

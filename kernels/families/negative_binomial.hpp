@@ -17,6 +17,10 @@ struct negative_binomial {
     KULLBACK_HD static values to_usual(values theta) {
       return {{theta[0], theta[0] / (theta[0] + theta[1])}};
     }
+    template <class V>
+    KULLBACK_HD static V of(const arguments<V>& theta) {
+      return theta.alternative ? theta[1] : theta[0] * (1 - theta[1]) / theta[1];
+    }
   };
 
   /// `balance` is r (1 - p) = mean * p in two parts, so that its gap from k p keeps its digits.
@@ -96,6 +100,28 @@ struct negative_binomial {
         return (r + data.mean) * quick_log(r + mean);
       }
     };
+  };
+
+  struct exposure {
+    static constexpr int position = 1;
+    template <class V>
+    KULLBACK_HD static arguments<V> scaled(const arguments<V>& theta, double by) {
+      return {{theta[0], alternative::of(theta) * by}, true};
+    }
+    /// The log-mass at k of the model whose mean is k.
+    template <class V>
+    KULLBACK_HD static V shared_term(double k, const candidate<V>& c) {
+      if (k == 0) return 0;
+      return factorial_remainder(c.r + k) - c.remainder_of_r - factorial_remainder(V(k)) +
+             log_quotient(c.r, c.r + k);
+    }
+    /// An exposure multiplies the odds of a failure.
+    template <class V>
+    KULLBACK_HD static V own_term(double k, double by, const candidate<V>& c) {
+      const V failure = c.failure * by, share = 1 / (c.p + failure);
+      const V gap = fma(c.balance, V(by), -k * c.p);
+      return -deviance(trials<V>{c.r, V(k), c.p * share, failure * share, gap * share});
+    }
   };
 
   static constexpr auto optimum = optimum_kind::single;

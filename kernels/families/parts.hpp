@@ -2,7 +2,7 @@
 
 #include "kernels/families/family.hpp"
 
-// What a family must state, and the five parts that it may add. docs/contributing.md explains each.
+// What a family must state, and the parts that it may add. docs/contributing.md explains each.
 
 namespace kullback::family {
 
@@ -93,6 +93,19 @@ concept has_alternative = requires(values theta) {
   Family::alternative::parameter;
   Family::alternative::position;
   Family::alternative::to_usual(theta);
+  Family::alternative::of(theta);
+};
+
+// `exposure`: `scaled` multiplies the mean, which is the parameter at `position` or its
+// alternative. The log-mass at an exposure is the sum of two terms, one of which equal counts
+// share.
+
+template <class Family>
+concept has_exposure = requires(values theta, candidate_of<Family, double> c) {
+  Family::exposure::position;
+  Family::exposure::scaled(theta, 1.);
+  Family::exposure::shared_term(1., c);
+  Family::exposure::own_term(1., 1., c);
 };
 
 // `limit`: a simpler family with the same support, which this one tends to at a boundary.
@@ -133,6 +146,8 @@ concept distribution = requires(values theta, candidate_of<Family, double> c, da
   == requires { typename Family::recurrence; };
   requires has_alternative<Family>
   == requires { typename Family::alternative; };
+  requires has_exposure<Family>
+  == requires { typename Family::exposure; };
   requires has_limit<Family>
   == requires { typename Family::limit; };
   requires from_moments<Family>

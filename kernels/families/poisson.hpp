@@ -64,6 +64,23 @@ struct poisson {
     }
   };
 
+  struct exposure {
+    static constexpr int position = 0;
+    template <class V>
+    KULLBACK_HD static arguments<V> scaled(arguments<V> theta, double by) {
+      theta.at[0] *= by;
+      return theta;
+    }
+    template <class V>
+    KULLBACK_HD static V shared_term(double k, const candidate<V>&) {
+      return -factorial_remainder(V(k));
+    }
+    template <class V>
+    KULLBACK_HD static V own_term(double k, double by, const candidate<V>& c) {
+      return -deviance(V(k), c.lambda * by, fma(c.lambda, V(-by), V(k)));
+    }
+  };
+
   static constexpr auto optimum = optimum_kind::at_start;
   KULLBACK_HD static values start(const data_part& data) { return {{data.inside.mean}}; }
 };

@@ -55,6 +55,18 @@ struct zero_inflated_poisson {
     }
   };
 
+  struct exposure : poisson::exposure {
+    template <class V>
+    KULLBACK_HD static V shared_term(double k, const candidate<V>& c) {
+      return k == 0 ? V(0) : c.log_rest + poisson::exposure::shared_term(k, c.count);
+    }
+    template <class V>
+    KULLBACK_HD static V own_term(double k, double by, const candidate<V>& c) {
+      return k == 0 ? log_add(c.log_extra, c.log_rest - c.count.lambda * by)
+                    : poisson::exposure::own_term(k, by, c.count);
+    }
+  };
+
   static constexpr auto optimum = optimum_kind::single;
   KULLBACK_HD static values start(const data_part& data) {
     const double mean_above_zero = max(data.inside.mean, 1e-3) / max(1 - data.inside.zeros, 1e-3);

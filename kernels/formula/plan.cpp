@@ -38,7 +38,8 @@ std::span<const Cell> kept_of(std::span<const Cell> cells, int measure, Below be
 set_plan plan_for(const cell_table& data, std::int64_t set, range covered, int measure,
                   bool discrete) {
   const cell_set& own = data.sets[set];
-  set_plan plan{.has_cells = own.cells() > 0, .estimated = own.estimated};
+  set_plan plan{
+      .has_cells = own.cells() > 0, .has_floor = own.has_floor(), .overlapping = own.paired};
   const auto points = kept_of<point>(
       {data.points_of(own), static_cast<std::size_t>(own.points)}, measure,
       [&](const point& cell) { return cell.at.x < covered.lower; },

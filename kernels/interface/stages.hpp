@@ -22,6 +22,7 @@ using stage =
 enum class scratch {
   values,
   weights,
+  partners,
   views,
   sets,
   facts,
@@ -104,6 +105,7 @@ class stage_runner {
 /// Distinct values in rising order, and how often each occurs.
 struct tabulation {
   large_vector<double> values, counts;
+  large_vector<double> partners = {};  ///< Of paired data.
 };
 /// Gives nothing if an observation is not finite. There is at least one.
 using tabulator = std::optional<tabulation> (*)(std::span<const double> observations, int threads);

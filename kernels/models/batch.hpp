@@ -14,6 +14,11 @@ struct data_view {
   const double* values = nullptr;
   const double* weights = nullptr;
   std::int64_t size = 0, weight_count = 0;
+  /// The upper limit or the exposure that is paired with each value, if any is.
+  const double* partners = nullptr;
+  std::int64_t partner_count = 0;
+
+  KULLBACK_HD double weight(std::int64_t i) const { return weight_count > 0 ? weights[i] : 1; }
 };
 
 /// Data sets of one kind: those `listed`, or evenly spaced ones from the `first`.
@@ -23,19 +28,29 @@ struct batch_view {
   std::int64_t most_values = 0;  ///< Of any one data set.
   const data_view* listed = nullptr;
   data_view first = {};
-  std::int64_t value_stride = 0, weight_stride = 0;
+  std::int64_t value_stride = 0, weight_stride = 0, partner_stride = 0;
 
   KULLBACK_HD data_view operator[](std::int64_t set) const {
     if (listed != nullptr) return listed[set];
-    return {first.values + set * value_stride, first.weights + set * weight_stride, first.size,
-            first.weight_count};
+    return {first.values + set * value_stride,
+            first.weights + set * weight_stride,
+            first.size,
+            first.weight_count,
+            first.partners + set * partner_stride,
+            first.partner_count};
   }
 };
 
-/// Whether the data is outcomes that were seen, rather than cells.
-constexpr bool is_sample(data_kind kind) {
-  return kind != data_kind::bins && kind != data_kind::density;
+/// Whether the data is cells already.
+constexpr bool is_binned(data_kind kind) {
+  return kind == data_kind::bins || kind == data_kind::density;
 }
+/// Whether each value has a partner. Such data has a likelihood, but no histogram.
+constexpr bool is_paired(data_kind kind) {
+  return kind == data_kind::censored || kind == data_kind::exposed;
+}
+/// Whether the data is just outcomes that were seen.
+constexpr bool is_sample(data_kind kind) { return !is_binned(kind) && !is_paired(kind); }
 
 /// Why a data set has no result, or a fit no single optimum. The comments say which of a
 /// `diagnosis`' index, first and second each one sets.
@@ -52,6 +67,9 @@ enum class finding {
   not_rising,  // index, value, the one before
   single_position,
   input_changed,
+  partners_differ,  // how many values, how many partners
+  bad_limits,       // index, limits
+  bad_exposure,     // index, exposure
   // Against a family.
   density_of_discrete,
   open_continuous,
@@ -64,7 +82,13 @@ enum class finding {
   bin_without_count,   // index, edges
   edge_too_large,      // index, edge
   cell_outside_model,  // edges
+  needs_likelihood,
+  has_histogram,
+  takes_no_exposure,
+  limits_without_count,  // index, limits
+  limits_outside_model,  // index, limits
   // In a fit.
+  limits_overlap,  // the range that all share
   constant_data,
   beyond_trials,  // outcome, trials
   collapsed,
@@ -105,6 +129,9 @@ struct tally {
   double unit = 1;
   double entropy = math::not_a_number;  ///< The estimate for continuous observations, once made.
   diagnosis fault = {};
+  /// Paired data has distinct pairs instead. They rise by value and then by partner, except that
+  /// censored data's exact values may come apart from its intervals.
+  double* partners = nullptr;
 
   KULLBACK_HD bool untied() const { return whole_counts && total == double(size); }
 };

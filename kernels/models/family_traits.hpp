@@ -33,6 +33,7 @@ struct family_traits {
   parameter parameters[max_parameters] = {};
   int alternative_position = -1;
   parameter alternative{};
+  int exposed_position = -1;  ///< Of the parameter that an exposure multiplies, if one does.
 
   sums likelihood_sums = sums::by_candidate;
   bool sums_are_positive = false;
@@ -65,6 +66,8 @@ struct family_traits {
       traits.alternative_position = Family::alternative::position;
       traits.alternative = {Family::alternative::parameter.domain, family::role::none};
     }
+    if constexpr (family::has_exposure<Family>)
+      traits.exposed_position = Family::exposure::position;
     if (family::anchored<Family> || family::has_shared_term<Family>)
       traits.likelihood_sums = family::has_one_anchor<Family> ? sums::one : sums::by_first;
     if (family::from_moments<Family>) traits.likelihood_sums = sums::none;

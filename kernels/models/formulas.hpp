@@ -70,6 +70,15 @@ KULLBACK_SHARED values to_usual(int code, values theta) {
   return theta;
 }
 
+/// The value of the alternative parameter, of a family that has one.
+KULLBACK_SHARED double alternative_of(int code, const values& theta) {
+  double value = 0;
+  family::list::visit(code, [&]<class Family>(Family) {
+    if constexpr (family::has_alternative<Family>) value = Family::alternative::of(theta);
+  });
+  return value;
+}
+
 /// Returns ask(the family's `search` part).
 template <class Ask>
 KULLBACK_HD auto of_search(int code, Ask ask) {

@@ -54,14 +54,20 @@ struct cell_rules {
   /// Whether to move the data to about 0. A location near a large offset has too few digits left
   /// to be searched.
   bool centred = false;
+  /// Whether the cross-entropy was asked for by name, which only paired data reports.
+  bool needs_pairs = false;
 
   KULLBACK_HD bool likelihood() const { return rule == measure::cell_rule::likelihood; }
   KULLBACK_HD bool makes_points_of(data_kind kind) const {
-    return is_sample(kind) && (family.discrete() || likelihood());
+    return kind == data_kind::exposed || (is_sample(kind) && (family.discrete() || likelihood()));
   }
   /// Whether each value of such data is a point of a density.
   KULLBACK_HD bool takes_density_at(data_kind kind) const {
     return is_sample(kind) && !family.discrete() && likelihood();
+  }
+  /// Whether a fit may search a large data set of this kind on a thinned copy.
+  KULLBACK_HD bool can_thin(data_kind kind) const {
+    return takes_density_at(kind) || (kind == data_kind::censored && !family.discrete());
   }
 };
 
@@ -73,6 +79,7 @@ struct set_facts {
   std::int64_t occupied = 0;  ///< Distinct outcomes or bins that hold data.
   double total = 1;           ///< Of the cells' counts.
   double centre = 0;          ///< How far the data was moved.
+  double exposure = 1;        ///< The mean one, at which the moments are taken.
 };
 
 /// Cells are weighed in runs of this many, each with sums of its own.
@@ -150,11 +157,11 @@ struct fit_job : cell_job {
   std::int64_t representative_room = 0;
   matrix_view<double> table = {};  ///< A row for each field, and a column for each data set.
 
-  /// Whether data with so many points is searched on a thinned copy.
-  KULLBACK_HD bool thins(std::int64_t points) const {
-    const bool summarised =
-        !rules.truncated && fit.has_one_minimum(true) && fit.family.needs_only_moments();
-    return rules.takes_density_at(data.kind) && points > points_worth_thinning && !summarised;
+  /// Whether data with so many cells is searched on a thinned copy.
+  KULLBACK_HD bool thins(std::int64_t size) const {
+    const bool summarised = is_sample(data.kind) && !rules.truncated && fit.has_one_minimum(true) &&
+                            fit.family.needs_only_moments();
+    return rules.can_thin(data.kind) && size > points_worth_thinning && !summarised;
   }
 };
 

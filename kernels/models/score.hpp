@@ -183,7 +183,30 @@ KULLBACK_HD_OUTLINED V sum_in_far_tail(int measure, const cell_set& set, cell_ru
   return select(tail.serves(), sum, usual);
 }
 
-/// What a data set may have. The code for the rest is left out, which saves a GPU registers.
+/// The cross-entropy of counts that each have an exposure.
+template <class Family, class V>
+KULLBACK_HD_OUTLINED V sum_exposed(const cell_set& set, cell_run run, family::arguments<V> theta) {
+  using namespace math;
+  using part = typename Family::exposure;
+  const auto model = Family::prepare(theta, {});
+  V sum = 0, shared = 0;
+  double count = -1;
+  for (const point* cell = run.points; cell != run.points_end; ++cell) {
+    const double exposure = *run.inverses++;
+    if (cell->at.x != count) shared = part::shared_term(count = cell->at.x, model);
+    V log_mass = shared + part::own_term(count, exposure, model);
+    if (set.truncated) {
+      log_mass -=
+          family::log_mass_of<Family, V>(set.truncation_lower, set.truncation_upper, {},
+                                         Family::prepare(part::scaled(theta, exposure), {}));
+    }
+    sum = mul_add(V(-cell->weight), log_mass, sum);
+  }
+  return sum;
+}
+
+/// What a data set may have. The code for the rest is left out, which saves a GPU registers. The
+/// last includes exposure.
 enum class cell_kinds { points, intervals_too, truncation_too };
 
 template <class Family, cell_kinds kinds = cell_kinds::truncation_too, class V>
@@ -191,6 +214,9 @@ KULLBACK_HD V sum_cells(int measure, const cell_set& set, const cell_run& run,
                         family::arguments<V> theta) {
   using namespace math;
   V sum = 0;
+  if constexpr (kinds == cell_kinds::truncation_too && family::has_exposure<Family>) {
+    if (set.exposed) return sum_exposed<Family>(set, run, theta);
+  }
   if (set.only_likelihood) {
     if constexpr (family::from_moments<Family>) return sum;
     if constexpr (family::has_one_anchor<Family>) {
@@ -255,7 +281,7 @@ KULLBACK_HD V finish_cells(int measure, const cell_set& set, const family::argum
     if constexpr (measure::fits_models<Measure>) sum = Measure::cell_finish(sum);
   });
   // A NaN is inf - inf, from a candidate so far off that its terms overflow.
-  return select(sum < infinity, set.estimated ? sum : max(sum, V(0)), V(infinity));
+  return select(sum < infinity, set.has_floor() ? max(sum, V(0)) : sum, V(infinity));
 }
 
 }  // namespace kullback

@@ -31,13 +31,15 @@ class group_search {
 
   void run() {
     const std::int64_t points = job_.cells.most_points;
-    const bool thinned = job_.thins(points);
+    const std::int64_t cells = points + job_.cells.most_intervals;
+    const bool thinned = job_.thins(cells);
     // The limit is searched on the copy that its family left.
     if (thinned && !job_.at_limit) {
-      const auto parts = static_cast<int>(std::min<std::int64_t>(1 + points / 8192, 128));
-      session_.stages.run(thin_sample{job_, parts}, job_.data.size, parts, points / parts / 8);
+      const auto parts = static_cast<int>(std::min<std::int64_t>(1 + cells / 8192, 128));
+      session_.stages.run(thin_sample{job_, parts}, job_.data.size, parts, cells / parts / 8);
     }
-    descend(start_search{job_}, measure_, thinned ? points_worth_thinning : points, job_.slots);
+    descend(start_search{job_}, measure_, thinned ? points_worth_thinning : points, job_.slots,
+            thinned);
     if (thinned) descend(polish_minima{job_}, measure_, points, fit_rules::polished);
     if (!job_.rules.likelihood()) {
       descend(seek_likeliest{job_}, find_measure("kl"), points, 1);
@@ -57,12 +59,15 @@ class group_search {
   std::int64_t cost() const { return 64 + job_.cells.most_points + job_.cells.most_intervals; }
 
   /// Runs the stage that fills the slots, and then the descents in `each` data set's.
-  void descend(const stage& filling, int measure, std::int64_t points, int each) {
+  void descend(const stage& filling, int measure, std::int64_t points, int each,
+               bool thinned = false) {
     const fit_rules& fit = job_.fit;
     const bool summarised = job_.slots == 1 && fit.family.needs_only_moments();
     session_.stages.run(filling, job_.data.size, 1, job_.slots * cost());
+    cell_table cells = job_.cells;
+    if (thinned) cells.most_intervals = std::min(cells.most_intervals, points_worth_thinning);
     session_.kernels.descend({{fit.family.code, measure, fit.family.count, fit.search_alternative},
-                              job_.cells,
+                              cells,
                               job_.descents,
                               job_.data.size * job_.slots,
                               job_.data.size * std::min(each, job_.slots),
@@ -77,22 +82,23 @@ class group_search {
 
 void fit_group(stage_session& session, data_group& group, const fit_setup& setup,
                matrix_view<double> table) {
-  fit_job job{group.make_cells(setup.rules, true), setup.fit};
+  fit_job job{group.make_cells(setup.rules, true), setup.for_kind(group.kind())};
+  const bool plain = group.only_likelihood() || setup.has_plain_likelihood(group.kind());
   job.listed = setup.listed;
   job.table = table;
   job.doubtful = session.stages.reserve<bool>(scratch::doubtful, group.size());
-  group_search(session, setup, job, group.only_likelihood()).run();
+  group_search(session, setup, job, plain).run();
   if (!setup.fit.tries_limit() || session.stages.take_census().doubtful == 0) return;
   job.fit = setup.limit();
   job.at_limit = true;
-  group_search(session, setup, job, group.only_likelihood()).run();
+  group_search(session, setup, job, plain).run();
 }
 
 /// The most descents that any of the families gives a data set of this kind.
 double slots_of(std::span<const fit_target> targets, data_kind kind) {
   int slots = 1;
   for (const auto& [setup, table] : targets)
-    slots = std::max(slots, setup->fit.slots(setup->only_likelihood(kind)));
+    slots = std::max(slots, setup->fit.slots(setup->has_plain_likelihood(kind)));
   return slots;
 }
 double search_bytes(std::span<const fit_target> targets, data_kind kind) {
@@ -126,15 +132,14 @@ workload work_of(const batch_reader& batch, std::span<const fit_target> targets,
     const fit_setup* setup = target.setup;
     const double cells = batch.usual_cells(setup->rules);
     workload work = preparation(batch, cells, setup->fields, device);
-    const bool one_start = setup->fit.has_one_minimum(setup->only_likelihood(kind));
+    const bool one_start = setup->fit.has_one_minimum(setup->has_plain_likelihood(kind));
     const bool summarised = one_start && setup->family.traits.needs_only_moments();
     const auto round = [&](double visited) {
       return seconds_per_round + descent::width(setup->fit.estimated) *
                                      seconds_per_candidate(setup->rules, kind, visited);
     };
-    const double searched = setup->rules.takes_density_at(kind)
-                                ? std::min<double>(cells, points_worth_thinning)
-                                : cells;
+    const double searched =
+        setup->rules.can_thin(kind) ? std::min<double>(cells, points_worth_thinning) : cells;
     const double each = rounds_from_one_start * round(summarised ? 0 : cells) +
                         (one_start ? 0 : rounds_from_many * round(searched));
     work.cpu_seconds += total.cpu_seconds + static_cast<double>(batch.size()) * each;

@@ -40,7 +40,8 @@ std::string message_of(const fit_record& record, const fit_setup& setup,
   if (record.status == fit_status::not_converged)
     return "the search did not converge: these are the best parameters that it saw";
   std::string own = record.detail.why ? fault_of(record.detail, setup, "").message()
-                                      : drift_text(record, searched, setup.fit.report_alternative);
+                                      : drift_text(record, searched,
+                                                   setup.reports_alternative(record.detail.kind));
   if (setup.rules.truncated && !searched.truncated_limit.empty() &&
       record.drifting[0] != drift::none && record.drifting[1] == drift::to_upper)
     own += fmt::format("; the truncated {} tends to {}", searched.name, searched.truncated_limit);
@@ -75,7 +76,10 @@ fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) co
   record.fields(family.traits, listed, from_column{table, set});
   const bool at_limit = record.limit != limit_reason::none && family.limit != nullptr;
   fit_result result{.family = family.key, .status = record.status};
-  for (int i = 0; i < (at_limit ? listed : family.count()); ++i) {
+  result.measure = measure_on(record.detail.kind);
+  const bool alternative = reports_alternative(record.detail.kind);
+  for (int i = 0; i < listed; ++i) {
+    if (alternative && listed > family.count() && i == family.traits.alternative_position) continue;
     const estimate& own = record.parameters[i];
     result.parameters.push_back({listed_name(i), own.value});
     result.standard_errors.push_back({listed_name(i), own.error});
@@ -90,7 +94,7 @@ fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) co
   }
 
   const family_definition& searched = at_limit ? *family.limit : family;
-  record.detail.model.alternative = fit.report_alternative;
+  record.detail.model.alternative = alternative && !at_limit;
   result.message = message_of(record, *this, searched);
   result.note = note_of(record, *this);
   result.warning = warning_on(record);

@@ -58,7 +58,7 @@ fit_setup::fit_setup(std::string_view family_name, const fit_options& chosen)
   rules.within_support = true;
   // Several starts come from stretches of the points.
   rules.moments_suffice &= fit.has_one_minimum(true);
-  listed = fit.tries_limit() ? family.traits.limiting_count : family.count();
+  listed = family.count() + (alternative >= 0 && !match.alternative ? 1 : 0);
   fit_record().fields(family.traits, listed, [&](auto&&...) { ++fields; });
 }
 

@@ -10,6 +10,15 @@ struct fit_setup : model_setup {
   fit_setup(std::string_view family_name, const fit_options& chosen);
 
   fit_rules fit;
+  /// With exposure, the parameter that is reported is the one that it multiplies.
+  fit_rules for_kind(data_kind kind) const {
+    fit_rules own = fit;
+    own.report_alternative = reports_alternative(kind);
+    return own;
+  }
+  bool reports_alternative(data_kind kind) const {
+    return kind == data_kind::exposed ? fit.search_alternative : fit.report_alternative;
+  }
   /// For the family's limit, where that is tried.
   fit_rules limit() const;
 

@@ -17,6 +17,8 @@ bool holds_other_than_counts(data_kind kind, const data_view& data) {
     const auto [lower, upper, whole] = cpu::passes().extent_of(std::span(data.values, data.size));
     return !std::isnan(lower) && !(whole && is_count(lower) && is_count(upper));
   }
+  // Lifetimes are measured even where they are whole numbers.
+  if (is_paired(kind)) return true;
   if (open_tally({}, kind, data).fault) return false;
   for (std::int64_t i = 0; is_sample(kind) && i < data.size; ++i) {
     if (data.weights[i] > 0 && !is_count(data.values[i])) return true;
@@ -44,6 +46,13 @@ struct field {
 
 field choose_families(const batch_reader& batch, std::span<const std::string> names) {
   field chosen;
+  if (batch.size() > 0 && batch.kind(0) == data_kind::exposed &&
+      (names.empty() || (names.size() == 1 && names[0] == "discrete"))) {
+    for (const family_info& info : families()) {
+      if (find_family(info.name)->traits.exposed_position >= 0) chosen.add(info.name);
+    }
+    return chosen;
+  }
   if (names.empty() ||
       (names.size() == 1 && (names[0] == "discrete" || names[0] == "continuous"))) {
     const bool discrete = names.empty() ? all_counts(batch) : names[0] == "discrete";

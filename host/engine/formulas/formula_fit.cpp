@@ -27,28 +27,27 @@ std::int64_t groups_for(std::int64_t points, const formula::program& program) {
 class thinned_cells {
  public:
   thinned_cells(const cell_table& all, const formula::program& program) : table(all) {
-    is_thinned = all.most_points > least_points &&
-                 std::any_of(all.sets, all.sets + all.size,
-                             [](const cell_set& set) { return set.estimated; });
+    const auto is_large = [&](const cell_set& set) {
+      return set.cells() > least_points && !set.has_floor() && !program.stated.support.discrete;
+    };
+    is_thinned = std::any_of(all.sets, all.sets + all.size, is_large);
     if (!is_thinned) return;
     sets_.assign(all.sets, all.sets + all.size);
-    table.most_points = 0;
+    table.most_points = table.most_intervals = 0;
     for (cell_set& set : sets_) {
-      const point* points = all.points_of(set);
-      const std::int64_t count = set.points,
-                         groups = count > least_points ? groups_for(count, program) : count + 1;
+      const std::int64_t groups =
+          is_large(set) ? groups_for(set.cells(), program) : set.cells() + 1;
+      const cell_set whole = set;
       set.first_point = std::ssize(points_);
-      for (std::int64_t first = 0, size = 0; first < count; first += size) {
-        size = thinning_group(first, count, groups);
-        points_.resize(points_.size() + std::min<std::int64_t>(size, 2));
-        stand_for(points + first, size, {},
-                  points_.data() + points_.size() - std::min<std::int64_t>(size, 2));
-      }
-      set.points = std::ssize(points_) - set.first_point;
+      set.points = append(all.points_of(whole), whole.points, groups, points_);
+      set.first_interval = std::ssize(intervals_);
+      set.intervals = append(all.intervals_of(whole), whole.intervals, groups, intervals_);
       table.most_points = std::max(table.most_points, set.points);
+      table.most_intervals = std::max(table.most_intervals, set.intervals);
     }
     table.sets = sets_.data();
     table.points = points_.data();
+    table.intervals = intervals_.data();
   }
 
   static constexpr std::int64_t least_points = 300;
@@ -56,8 +55,22 @@ class thinned_cells {
   bool is_thinned;
 
  private:
+  /// Returns how many cells stand for these.
+  template <class Cell>
+  static std::int64_t append(const Cell* cells, std::int64_t count, std::int64_t groups,
+                             std::vector<Cell>& out) {
+    const std::int64_t before = std::ssize(out);
+    for (std::int64_t first = 0, size = 0; first < count; first += size) {
+      size = thinning_group(first, count, groups);
+      out.resize(out.size() + std::min<std::int64_t>(size, 2));
+      stand_for(cells + first, size, {}, out.data() + out.size() - std::min<std::int64_t>(size, 2));
+    }
+    return std::ssize(out) - before;
+  }
+
   std::vector<cell_set> sets_;
   std::vector<point> points_;
+  std::vector<interval> intervals_;
 };
 
 /// The rules with each parameter that normalising removes fixed anywhere.
@@ -271,8 +284,7 @@ workload work_of_formula(const batch_reader& batch, const fit_setup& setup) {
   const auto sets = static_cast<double>(batch.size());
   const double cells = batch.usual_cells(setup.rules),
                width = formula_descent::width(setup.fit.estimated);
-  const bool thins =
-      setup.rules.takes_density_at(batch.kind(0)) && cells > thinned_cells::least_points;
+  const bool thins = setup.rules.can_thin(batch.kind(0)) && cells > thinned_cells::least_points;
   const double searched =
       thins
           ? 2. * static_cast<double>(groups_for(std::llround(cells), setup.family.defined->program))

@@ -14,6 +14,8 @@ formula_session::formula_session(backend& chosen, const context_options& options
       arrays != nullptr && arrays->values.device != host_memory) {
     arrays->values = downloaded(arrays->values, values_);
     arrays->weights = downloaded(arrays->weights, weights_);
+    arrays->upper = downloaded(arrays->upper, upper_);
+    arrays->exposure = downloaded(arrays->exposure, exposure_);
     scoring.stages.take_census();
   }
   batch_.emplace(data_);

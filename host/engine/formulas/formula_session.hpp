@@ -44,7 +44,7 @@ class formula_session {
   bool is_reference_;
   std::optional<context> cpu_;
   std::optional<stage_session> host_;
-  std::vector<double> values_, weights_;
+  std::vector<double> values_, weights_, upper_, exposure_;
   data_batch data_;
   std::optional<batch_reader> batch_;
 };

@@ -76,7 +76,7 @@ bool global_search::has_collapsed(const formula_descent& found) const {
   constexpr std::int64_t few = 4;
   constexpr double contrast = 30;
   const cell_set& set = data_.sets[found.set];
-  if (!set.estimated) return false;
+  if (fit_.family.discrete() || set.points == 0) return false;
   const std::span<const point> points(data_.points_of(set), set.points);
   const family::values theta = found.space(found.position);
   const formula::bulk seen{points.front().at.x, points.back().at.x};

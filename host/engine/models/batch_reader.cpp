@@ -9,8 +9,10 @@
 namespace kullback {
 namespace {
 
-data_view view_of(std::span<const double> values, std::span<const double> weights = {}) {
-  return {values.data(), weights.data(), std::ssize(values), std::ssize(weights)};
+data_view view_of(std::span<const double> values, std::span<const double> weights = {},
+                  std::span<const double> partners = {}) {
+  return {values.data(),       weights.data(),  std::ssize(values),
+          std::ssize(weights), partners.data(), std::ssize(partners)};
 }
 
 void check_rows(std::string_view name, matrix_view<const double> rows) {
@@ -19,21 +21,51 @@ void check_rows(std::string_view name, matrix_view<const double> rows) {
     fail("the elements of a row of {} must be adjacent, not {} apart", name, rows.column_stride);
 }
 
+const matrix_view<const double>& partners_of(const data_arrays& arrays) {
+  return arrays.kind == data_kind::censored ? arrays.upper : arrays.exposure;
+}
+
+bool has_weights(const data_arrays& arrays) {
+  return is_paired(arrays.kind) ? arrays.weights.data != nullptr
+                                : arrays.kind != data_kind::observations;
+}
+
+/// Returns how many rows the arrays have.
+std::int64_t check_paired_rows(const data_arrays& arrays) {
+  const auto &values = arrays.values, &partners = partners_of(arrays);
+  const char* name = arrays.kind == data_kind::censored ? "upper limits" : "exposures";
+  check_rows(name, partners);
+  if (partners.device != values.device) fail("the values and the {} must be on one device", name);
+  std::int64_t rows = values.rows != 1 ? values.rows : partners.rows;
+  if (rows == 1 && has_weights(arrays)) rows = arrays.weights.rows;
+  if (partners.rows != rows && partners.rows != 1)
+    fail("there are {} rows of {} for {} data sets", partners.rows, name, rows);
+  if (has_weights(arrays) && arrays.weights.rows != rows && arrays.weights.rows != 1)
+    fail("there are {} rows of weights for {} data sets", arrays.weights.rows, rows);
+  return rows;
+}
+
 /// Returns how many data sets there are.
 std::int64_t check_shapes(const data_arrays& arrays) {
-  const auto& [kind, values, weights, starts] = arrays;
-  const bool weighted = kind != data_kind::observations;
+  const auto& [kind, values, weights, starts, upper, exposure] = arrays;
+  const bool weighted = has_weights(arrays);
   check_rows("values", values);
   check_rows("weights", weights);
-  if (!weighted && weights.rows > 0) fail("observations take no weights: give them as counts");
+  if (kind == data_kind::observations && weights.rows > 0)
+    fail("observations take no weights: give them as counts");
+  if (upper.rows > 0 && kind != data_kind::censored) fail("only censored data takes upper limits");
+  if (exposure.rows > 0 && kind != data_kind::exposed) fail("only exposed data takes exposures");
   if (weighted && weights.device != values.device)
     fail("the values and the weights must be on one device");
-  const std::int64_t rows = weighted ? weights.rows : values.rows;
+  const std::int64_t rows = is_paired(kind) ? check_paired_rows(arrays)
+                            : weighted      ? weights.rows
+                                            : values.rows;
   if (values.rows != rows && values.rows != 1)
     fail("there are {} rows of values for {} of weights", values.rows, rows);
   if (starts.empty()) return rows;
 
-  if (!is_sample(kind) || rows != 1 || (weighted && weights.columns != values.columns))
+  if (is_binned(kind) || rows != 1 || (weighted && weights.columns != values.columns) ||
+      (is_paired(kind) && partners_of(arrays).columns != values.columns))
     fail("starts cut one row of observations, or of outcomes and as many counts, into data sets");
   for (std::size_t i = 0; i < starts.size(); ++i) {
     if (starts[i] < (i == 0 ? 0 : starts[i - 1]) || starts[i] > values.columns)
@@ -56,6 +88,8 @@ data_kind batch_reader::kind(std::int64_t set) const {
     return table->open_last ? data_kind::open_counts : data_kind::counts;
   return std::holds_alternative<observations>(sets_[set]) ? data_kind::observations
          : std::holds_alternative<bins>(sets_[set])       ? data_kind::bins
+         : std::holds_alternative<censored>(sets_[set])   ? data_kind::censored
+         : std::holds_alternative<exposed>(sets_[set])    ? data_kind::exposed
                                                           : data_kind::density;
 }
 
@@ -67,17 +101,29 @@ data_view batch_reader::operator[](std::int64_t set) const {
       return view_of(table->values, table->counts);
     if (const auto* binned = std::get_if<bins>(&data))
       return view_of(binned->edges, binned->counts);
+    if (const auto* limits = std::get_if<censored>(&data))
+      return view_of(limits->lower, limits->counts, limits->upper);
+    if (const auto* events = std::get_if<exposed>(&data))
+      return view_of(events->values, events->counts, events->exposure);
     return view_of(std::get<density>(data).x, std::get<density>(data).density);
   }
-  const auto& [kind, values, weights, starts] = *arrays_;
-  const bool weighted = kind != data_kind::observations;
-  if (starts.empty()) {
-    return {values.row(values.rows > 1 ? set : 0).data, weighted ? weights.row(set).data : nullptr,
-            values.columns, weighted ? weights.columns : 0};
-  }
-  const std::int64_t first = starts[set], size = starts[set + 1] - first;
-  return {values.data + first, weighted ? weights.data + first : nullptr, size,
-          weighted ? size : 0};
+  const std::span<const std::int64_t> starts = arrays_->starts;
+  const auto part_of = [&](matrix_view<const double> rows, bool given) {
+    if (!given) return std::span<const double>();
+    if (starts.empty()) return std::span(rows.row(rows.rows > 1 ? set : 0).data, rows.columns);
+    return std::span(rows.data + starts[set], starts[set + 1] - starts[set]);
+  };
+  return view_of(part_of(arrays_->values, true), part_of(arrays_->weights, has_weights(*arrays_)),
+                 part_of(partners_of(*arrays_), is_paired(arrays_->kind)));
+}
+
+void batch_reader::set_strides(batch_view& view) const {
+  const auto stride_of = [](matrix_view<const double> rows, bool given) {
+    return given && rows.rows > 1 ? rows.row_stride : 0;
+  };
+  view.value_stride = stride_of(arrays_->values, true);
+  view.weight_stride = stride_of(arrays_->weights, has_weights(*arrays_));
+  view.partner_stride = stride_of(partners_of(*arrays_), is_paired(view.kind));
 }
 
 double batch_reader::usual_size() const {
@@ -112,11 +158,13 @@ void batch_reader::check_apart_from(const footprint& output) const {
   if (arrays_ != nullptr) {
     check_apart(output, {"the data", arrays_->values});
     check_apart(output, {"the data", arrays_->weights});
+    check_apart(output, {"the data", partners_of(*arrays_)});
   }
   for (std::int64_t set = 0; set < std::ssize(sets_); ++set) {
     const data_view data = (*this)[set];
     check_apart(output, {"the data", std::span(data.values, data.size)});
     check_apart(output, {"the data", std::span(data.weights, data.weight_count)});
+    check_apart(output, {"the data", std::span(data.partners, data.partner_count)});
   }
 }
 

@@ -30,8 +30,7 @@ class batch_reader {
     if (evenly_spaced()) {
       view.size = static_cast<std::int64_t>(
           std::clamp<double>(bytes / bytes_each(view.most_values), 1, end - first));
-      view.value_stride = arrays_->values.rows > 1 ? arrays_->values.row_stride : 0;
-      view.weight_stride = view.kind != data_kind::observations ? arrays_->weights.row_stride : 0;
+      set_strides(view);
       return view;
     }
     listed.clear();
@@ -59,6 +58,7 @@ class batch_reader {
 
  private:
   bool evenly_spaced() const { return arrays_ != nullptr && arrays_->starts.empty(); }
+  void set_strides(batch_view& view) const;
 
   std::span<const data_set> sets_;
   const data_arrays* arrays_;

@@ -39,31 +39,39 @@ data_group::data_group(stage_session& session, const batch_reader& batch, std::i
     : session_(session),
       data_(batch.group(
           first, end, session.group_bytes,
-          [&](std::int64_t values) { return bytes_for(values) + more_bytes_each; }, listed_)) {
+          [&](std::int64_t values) {
+            return bytes_for(values, is_paired(batch.kind(first))) + more_bytes_each;
+          },
+          listed_)) {
   stage_runner& stages = session.stages;
-  std::vector<double> values, weights;
+  std::vector<double> values, weights, partners;
   if (batch.device() != stages.location()) {
-    upload(values, weights);
+    upload(values, weights, partners);
   } else {
     if (data_.first.size > 0) stages.check_own("the data", data_.first.values);
     if (data_.first.weight_count > 0) stages.check_own("the data", data_.first.weights);
+    if (data_.first.partner_count > 0) stages.check_own("the data", data_.first.partners);
   }
   if (data_.listed != nullptr) data_.listed = stages.bring<data_view>(scratch::views, listed_);
   tallies_ = stages.tabulate(data_);
   most_distinct_ = stages.take_census().values;
 }
 
-void data_group::upload(std::vector<double>& values, std::vector<double>& weights) {
+void data_group::upload(std::vector<double>& values, std::vector<double>& weights,
+                        std::vector<double>& partners) {
   stage_runner& stages = session_.stages;
   data_view& first = data_.first;
   if (data_.listed == nullptr && dense(data_.value_stride, first.size) &&
-      dense(data_.weight_stride, first.weight_count)) {
+      dense(data_.weight_stride, first.weight_count) &&
+      dense(data_.partner_stride, first.partner_count)) {
     const auto all = [&](const double* start, std::int64_t stride, std::int64_t size) {
       return std::span(start, (data_.size - 1) * stride + size);
     };
     first.values = stages.bring(scratch::values, all(first.values, data_.value_stride, first.size));
     first.weights =
         stages.bring(scratch::weights, all(first.weights, data_.weight_stride, first.weight_count));
+    first.partners = stages.bring(scratch::partners,
+                                  all(first.partners, data_.partner_stride, first.partner_count));
     return;
   }
   for (std::int64_t set = 0; data_.listed == nullptr && set < data_.size; ++set)
@@ -72,6 +80,8 @@ void data_group::upload(std::vector<double>& values, std::vector<double>& weight
   bring_arrays(stages, scratch::values, listed_, &data_view::values, &data_view::size, values);
   bring_arrays(stages, scratch::weights, listed_, &data_view::weights, &data_view::weight_count,
                weights);
+  bring_arrays(stages, scratch::partners, listed_, &data_view::partners, &data_view::partner_count,
+               partners);
 }
 
 cell_job data_group::make_cells(cell_rules rules, bool for_fit) {
@@ -84,13 +94,18 @@ cell_job data_group::make_cells(cell_rules rules, bool for_fit) {
       of_density && session_.kernels.shares_sums() && stages.location() == host_memory;
 
   // A partition adds two tails, and open counts end in an interval.
-  const std::int64_t values = is_sample(data_.kind) ? most_distinct_ : data_.most_values,
+  const std::int64_t values = is_binned(data_.kind) ? data_.most_values : most_distinct_,
                      cells = values + 2;
   cell_job job{rules, data_, tallies_};
   job.host = stages.services();
+  const bool may_thin = for_fit && rules.can_thin(data_.kind);
+  const std::int64_t with_copy =
+      values + (may_thin && values > points_worth_thinning ? room_for_thinning : 0);
   if (of_density) {
-    const bool thins = for_fit && values > points_worth_thinning;
-    job.point_room = rules.moments_suffice ? 2 : values + (thins ? room_for_thinning : 0);
+    job.point_room = rules.moments_suffice ? 2 : with_copy;
+  } else if (is_paired(data_.kind)) {
+    job.point_room = with_copy;
+    job.interval_room = data_.kind == data_kind::censored ? with_copy : 0;
   } else {
     job.point_room = discrete ? cells : 0;
     job.interval_room = discrete && is_sample(data_.kind) && !partition ? 1 : cells;
@@ -100,11 +115,13 @@ cell_job data_group::make_cells(cell_rules rules, bool for_fit) {
   job.runs = stages.reserve<run_sums>(scratch::runs, sets * job.run_room);
   job.facts = stages.reserve<set_facts>(scratch::facts, sets);
   job.cells = {
-      stages.reserve<cell_set>(scratch::sets, sets * (for_fit && of_density ? 2 : 1)),
+      stages.reserve<cell_set>(scratch::sets, sets * (may_thin ? 2 : 1)),
       stages.reserve<point>(scratch::points, sets * job.point_room),
       discrete ? stages.reserve<double>(scratch::inverses, sets * job.point_room) : nullptr,
       stages.reserve<interval>(scratch::intervals, sets * job.interval_room), sets};
   job.cells.truncated = rules.truncated;
+  job.cells.paired = is_paired(data_.kind);
+  job.cells.exposed = data_.kind == data_kind::exposed;
 
   if (of_density) {
     stages.run(find_unit{{job}}, sets, 1, values / 64);

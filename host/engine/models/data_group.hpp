@@ -42,7 +42,9 @@ class stage_session {
 class data_group {
  public:
   /// An upper bound on what a data set of so many values takes, beside a fit's descents.
-  static double bytes_for(std::int64_t values) { return 1024 + 224 * static_cast<double>(values); }
+  static double bytes_for(std::int64_t values, bool paired = false) {
+    return 1024 + (paired ? 320 : 224) * static_cast<double>(values);
+  }
 
   /// Takes as many of the batch's data sets as fit, from `first` and before `end`.
   data_group(stage_session& session, const batch_reader& batch, std::int64_t first,
@@ -58,7 +60,8 @@ class data_group {
   bool only_likelihood() const { return only_likelihood_; }
 
  private:
-  void upload(std::vector<double>& values, std::vector<double>& weights);
+  void upload(std::vector<double>& values, std::vector<double>& weights,
+              std::vector<double>& partners);
 
   stage_session& session_;
   std::vector<data_view> listed_;

@@ -9,6 +9,9 @@
 namespace kullback {
 namespace {
 
+/// What `kl` comes to on paired data.
+constexpr std::string_view cross_entropy = measure::cross_entropy::name;
+
 measure::cell_rule rule_of(int index, std::string_view name) {
   std::optional<measure::cell_rule> rule;
   measure::list::visit(index, [&]<class Measure>(Measure) {
@@ -46,10 +49,11 @@ range model_range(const family_definition& family, std::optional<range> truncate
 model_setup::model_setup(std::string_view family_name, const model_options& chosen)
     : family(*find_family(family_name)),
       options(chosen),
-      measure(find_measure(chosen.measure)),
+      measure(find_measure(chosen.measure == cross_entropy ? "kl" : chosen.measure)),
       units_per_nat(kullback::units_per_nat(chosen.base)),
       rules{.family = family.traits, .covered = model_range(family, chosen.truncate)} {
   rules.rule = rule_of(measure, chosen.measure);
+  rules.needs_pairs = chosen.measure == cross_entropy;
   if (chosen.bins && (*chosen.bins < 1 || *chosen.bins > most_bins))
     fail("bins must be from 1 to {}, not {}", most_bins, *chosen.bins);
   rules.bins = chosen.bins.value_or(0);
@@ -57,6 +61,10 @@ model_setup::model_setup(std::string_view family_name, const model_options& chos
   rules.truncation = chosen.truncate.value_or(rules.truncation);
   rules.within_support = rules.likelihood();
   rules.moments_suffice = family.traits.needs_only_moments() && !rules.truncated;
+}
+
+std::string_view model_setup::measure_on(data_kind kind) const {
+  return is_paired(kind) ? cross_entropy : describe_measure(measure_choice{measure}).name;
 }
 
 }  // namespace kullback

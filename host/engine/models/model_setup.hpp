@@ -23,6 +23,12 @@ struct model_setup {
     return rules.likelihood() && !rules.truncated &&
            (kind == data_kind::observations || kind == data_kind::counts);
   }
+  /// The same, or whether the family's `optimum` holds nonetheless.
+  bool has_plain_likelihood(data_kind kind) const {
+    return only_likelihood(kind) || (kind == data_kind::exposed && !rules.truncated);
+  }
+  /// The name of what is reported for such data.
+  std::string_view measure_on(data_kind kind) const;
 };
 
 /// The cell that a model covers: its family's support, within the truncation.

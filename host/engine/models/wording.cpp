@@ -10,10 +10,10 @@ namespace {
 using fmt::format;
 
 const char* value_noun(data_kind kind) {
-  return kind == data_kind::observations ? "observation"
-         : kind == data_kind::bins       ? "edge"
-         : kind == data_kind::density    ? "x"
-                                         : "outcome";
+  return kind == data_kind::observations || is_paired(kind) ? "observation"
+         : kind == data_kind::bins                          ? "edge"
+         : kind == data_kind::density                       ? "x"
+                                                            : "outcome";
 }
 
 std::string size_problem(data_kind kind, double values, double weights) {
@@ -21,7 +21,36 @@ std::string size_problem(data_kind kind, double values, double weights) {
     return format("{} bins need {} edges, not {}", weights, weights + 1, values);
   if (kind == data_kind::density)
     return format("the density has {} values but {} of x", weights, values);
-  return format("there are {} outcomes but {} counts", values, weights);
+  return format("there are {} {}s but {} counts", values, value_noun(kind), weights);
+}
+
+/// Fifteen digits hide the step by which a limit such as ">5" excludes its number.
+std::string range_text(double lower, double upper) {
+  if (lower == upper) return format("{:.15g}", lower);
+  if (lower == -math::infinity && upper < math::infinity) return format("up to {:.15g}", upper);
+  if (upper == math::infinity && lower > -math::infinity) return format("from {:.15g} up", lower);
+  return format("from {:.15g} to {:.15g}", lower, upper);
+}
+
+std::string limits_problem(double lower, double upper) {
+  if (std::isnan(lower) || std::isnan(upper)) {
+    return format("has NaN for its {}: an open end is {}",
+                  std::isnan(lower) ? "lower limit" : "upper limit",
+                  std::isnan(lower) ? "-inf" : "inf");
+  }
+  if (lower == upper) return format("is {}, not a finite number", lower);
+  return format("has a lower limit of {}, which is above its upper limit of {}", lower, upper);
+}
+
+std::string overlap_problem(double lower, double upper, const std::string& family) {
+  if (upper == math::infinity || lower == -math::infinity) {
+    return format("every observation is censored on the {}, which gives {} no finite optimum",
+                  upper == math::infinity ? "right" : "left", family);
+  }
+  return format(
+      "every observation could be {}{}, censored or not: such constant data gives {} no finite "
+      "optimum",
+      lower == upper ? "" : "one value ", range_text(lower, upper), family);
 }
 
 std::string outcome_problem(finding found, double x, const model_setup& setup) {
@@ -102,6 +131,39 @@ fault fault_of(const explanation& detail, const model_setup& setup, std::string_
       return overall("a density needs at least two values of x");
     case finding::input_changed:
       return overall("the data changed while it was being read");
+    case finding::partners_differ:
+      return overall(detail.kind == data_kind::censored
+                         ? format("there are {} lower limits but {} upper ones", first, second)
+                         : format("there are {} observations but {} exposures", first, second));
+    case finding::bad_limits:
+      return entry(value, limits_problem(first, second));
+    case finding::bad_exposure:
+      return entry("exposure", format("is {}, but must be positive and finite{}", first,
+                                      first == 0 ? ": leave out what was not exposed" : ""));
+    case finding::needs_likelihood:
+      return overall(format(
+          "{} no histogram to compare under {}: leave the measure at kl, which minimises the "
+          "cross_entropy",
+          detail.kind == data_kind::censored ? "censored data has" : "counts with exposure have",
+          setup.options.measure));
+    case finding::has_histogram:
+      return overall(
+          "sweeps and fits take the measure cross_entropy only for censored data or with "
+          "exposure: use kl, which has the same optimum");
+    case finding::takes_no_exposure:
+      return overall(
+          family +
+          " takes no exposure: poisson, zero_inflated_poisson and negative_binomial do, and so "
+          "does a defined discrete family with a parameter named mean or lambda");
+    case finding::limits_without_count:
+      return entry(value, format("is {}, which holds no whole number, but {} is discrete",
+                                 range_text(first, second), family));
+    case finding::limits_outside_model:
+      return entry(value, format("is {}, which is impossible: it lies outside the {} of {}",
+                                 range_text(first, second),
+                                 setup.rules.truncated ? "truncation" : "support", family));
+    case finding::limits_overlap:
+      return overall(overlap_problem(first, second, family));
     case finding::density_of_discrete:
       return overall(
           family +
@@ -170,6 +232,7 @@ fault fault_of(const explanation& detail, const model_setup& setup, std::string_
 }
 
 std::string_view note_on(data_kind kind, const cell_rules& rules) {
+  if (is_paired(kind)) return {};
   if (rules.takes_density_at(kind))
     return "the divergence rests on an estimate of the data's entropy, and can be slightly "
            "negative";

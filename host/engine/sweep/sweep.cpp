@@ -80,6 +80,7 @@ class sweep_plan {
                                             grid_.view.candidates,
                                             record.divergence,
                                             record.on_edge});
+      result.measure = setup_.measure_on(record.detail.kind);
       if (record.detail.why) {
         result.why = fault_of(record.detail, setup_, "every candidate scores +inf");
         result.error = result.why.message();
@@ -128,8 +129,9 @@ class sweep_plan {
                                     seconds_per_candidate(setup_.rules, batch.kind(0), cells) +
                                 3e-9 * static_cast<double>(grid_.view.candidates));
     work.bytes_moved += grid_.host_bytes() + static_cast<double>(options_.divergences.size_bytes());
-    work.float64 = !can_screen(setup_.only_likelihood(batch.kind(0)),
-                               setup_.rules.makes_points_of(batch.kind(0)));
+    work.float64 =
+        is_paired(batch.kind(0)) || !can_screen(setup_.only_likelihood(batch.kind(0)),
+                                                setup_.rules.makes_points_of(batch.kind(0)));
     return work;
   }
 
@@ -203,8 +205,9 @@ class sweep_plan {
           .divergences = keep ? &options_.divergences[first * candidates] : nullptr,
           .divergences_on_host = on_host,
           .best = stages.reserve<best_candidate>(scratch::best, group.size()),
-          .may_screen = can_screen(group.only_likelihood(),
-                                   made.cells.most_points > made.cells.most_intervals)};
+          .may_screen =
+              !made.cells.paired && can_screen(group.only_likelihood(),
+                                               made.cells.most_points > made.cells.most_intervals)};
       sum_sharing(setup_.family.traits, group.only_likelihood(), grid, grid_.extents[0],
                   made.cells.most_points)
           .sweep(kernels, job);

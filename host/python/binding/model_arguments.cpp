@@ -14,36 +14,47 @@ matrix_view<const double> rows_of(const resident_doubles& array) {
           device_of(array)};
 }
 
-data_set to_data_set(data_kind kind, std::span<const double> x, std::span<const double> weights) {
-  if (kind == data_kind::observations) return observations{x};
-  if (kind == data_kind::bins) return bins{x, weights};
-  if (kind == data_kind::density) return density{x, weights};
-  return counts{x, weights, kind == data_kind::open_counts};
+data_set to_data_set(const data_arrays& arrays, std::int64_t set) {
+  const auto row_of = [set](matrix_view<const double> rows) {
+    return std::span(rows.row(rows.rows > 1 ? set : 0).data, rows.columns);
+  };
+  const std::span<const double> x = row_of(arrays.values), weights = row_of(arrays.weights);
+  if (arrays.kind == data_kind::observations) return observations{x};
+  if (arrays.kind == data_kind::bins) return bins{x, weights};
+  if (arrays.kind == data_kind::density) return density{x, weights};
+  if (arrays.kind == data_kind::censored) return censored{x, row_of(arrays.upper), weights};
+  if (arrays.kind == data_kind::exposed) return exposed{x, row_of(arrays.exposure), weights};
+  return counts{x, weights, arrays.kind == data_kind::open_counts};
 }
 
 }  // namespace
 
 data_arrays to_arrays(const data_argument& part) {
-  const auto& [name, x, weights] = part;
-  if (!weights) return {data_kind::observations, rows_of(x)};
-  const data_kind kind = name == "bins"          ? data_kind::bins
-                         : name == "density"     ? data_kind::density
-                         : name == "open_counts" ? data_kind::open_counts
-                                                 : data_kind::counts;
-  return {kind, rows_of(x), rows_of(*weights)};
+  const auto& [name, x, weights, partners] = part;
+  data_arrays arrays{data_kind::observations, rows_of(x)};
+  if (weights) arrays.weights = rows_of(*weights);
+  if (partners) {
+    arrays.kind = name == "censored" ? data_kind::censored : data_kind::exposed;
+    (name == "censored" ? arrays.upper : arrays.exposure) = rows_of(*partners);
+  } else if (weights) {
+    arrays.kind = name == "bins"          ? data_kind::bins
+                  : name == "density"     ? data_kind::density
+                  : name == "open_counts" ? data_kind::open_counts
+                                          : data_kind::counts;
+  }
+  return arrays;
 }
 
 std::vector<data_set> to_data_sets(const std::vector<data_argument>& parts) {
   std::vector<data_set> sets;
   for (const data_argument& part : parts) {
-    const auto [kind, x, weights, starts] = to_arrays(part);
-    if (x.device != host_memory || weights.device != host_memory)
-      throw invalid_input("this call takes data in host memory");
-    const bool weighted = kind != data_kind::observations;
-    for (std::int64_t row = 0; row < (weighted ? weights.rows : x.rows); ++row) {
-      sets.push_back(to_data_set(kind, std::span(x.row(weighted ? 0 : row).data, x.columns),
-                                 std::span(weights.row(row).data, weights.columns)));
+    const data_arrays arrays = to_arrays(part);
+    std::int64_t rows = 1;
+    for (const auto& each : {arrays.values, arrays.weights, arrays.upper, arrays.exposure}) {
+      if (each.device != host_memory) throw invalid_input("this call takes data in host memory");
+      if (each.rows > 1 || (each.rows == 0 && each.columns > 0)) rows = each.rows;
     }
+    for (std::int64_t row = 0; row < rows; ++row) sets.push_back(to_data_set(arrays, row));
   }
   return sets;
 }

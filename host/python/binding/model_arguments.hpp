@@ -8,10 +8,10 @@ namespace kullback::python {
 /// In host or CUDA memory.
 using resident_doubles = nb::ndarray<const double, nb::c_contig>;
 
-/// The kind of data, its observations, values, edges or x, and its weights. The observations or the
-/// weights may have a row for each data set.
-using data_argument =
-    std::tuple<std::string_view, resident_doubles, std::optional<resident_doubles>>;
+/// The kind of data; its observations, values, edges, x or lower limits; its weights; and its upper
+/// limits or exposures. Any but edges and x may have a row for each data set.
+using data_argument = std::tuple<std::string_view, resident_doubles,
+                                 std::optional<resident_doubles>, std::optional<resident_doubles>>;
 using range_argument = std::optional<std::tuple<double, double>>;
 using parameters_argument = std::vector<std::tuple<std::string_view, double>>;
 /// A family, its parameters and its truncation.

@@ -10,7 +10,7 @@ from kullback._binning import histogram
 from kullback._catalogue import Device, Family, Measure, devices, families, measures
 from kullback._chart import Chart
 from kullback._contributions import contributions
-from kullback._data import Bins, Counts, Density
+from kullback._data import Bins, Censored, Counts, Density
 from kullback._drift import Drift, drift
 from kullback._fit import fit, rank
 from kullback._fit_results import Fit, FitBatch, Ranking
@@ -29,6 +29,7 @@ __version__: str = _core.version
 
 __all__ = [
     "Bins",
+    "Censored",
     "Chart",
     "Counts",
     "DefinedFamily",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,11 @@ from kullback._tallies import check_tally
 
 if TYPE_CHECKING:
     from kullback._core import DataPart
+
+
+def _shown(array: Any) -> str:
+    with np.printoptions(threshold=24, edgeitems=3):
+        return np.array2string(array, separator=", ") if type(array) is np.ndarray else repr(array)
 
 
 class _Weighted:
@@ -49,11 +54,7 @@ class _Weighted:
             )
 
     def __repr__(self) -> str:
-        with np.printoptions(threshold=24, edgeitems=3):
-            shown = [
-                np.array2string(each, separator=", ") if type(each) is np.ndarray else repr(each)
-                for each in (self._x, self._weights)
-            ]
+        shown = map(_shown, (self._x, self._weights))
         fields = [f"{name}={text}" for name, text in zip(self._names, shown, strict=True)]
         fields += ["open_last=True"] if self._kind == "open_counts" else []
         return f"{type(self).__name__}({', '.join(fields)})"
@@ -83,6 +84,14 @@ def _parse_outcomes(values: Any) -> tuple[Any, bool]:
     return numbers, bool(open_ended)
 
 
+def in_order_of(first: Any, second: Any, names: tuple[str, str]) -> Any:
+    """`second`, in the order of the labels of `first` if both are pandas columns."""
+    both = is_instance(first, "pandas", "Series") and is_instance(second, "pandas", "Series")
+    if not both or first.index.equals(second.index):
+        return second
+    return second.iloc[positions_of(first.index, second.index, names)]
+
+
 def _in_label_order(x: Any, weights: Any, names: tuple[str, str]) -> Any:
     """Two pandas columns pair up by label, and so do values and a tally of them."""
     if not is_pandas(weights):
@@ -93,9 +102,7 @@ def _in_label_order(x: Any, weights: Any, names: tuple[str, str]) -> Any:
         and weights.ndim == 1
         and labels.name in (None, x.index.name)
     ):
-        if x.index.equals(labels):
-            return weights
-        return weights.iloc[positions_of(x.index, labels, names)]
+        return in_order_of(x, weights, names)
     is_default = (
         is_instance(labels, "pandas", "RangeIndex") and labels.name is None and labels.step == 1
     )
@@ -209,7 +216,72 @@ class Density(_Weighted):
         return self._weights
 
 
-MaybeBatch = Counts | Bins | Density | Mapping[Any, Any]
+class Censored:
+    """Observations that each lie from `lower` to `upper`, both included.
+
+    Equal limits are an exact value, and a limit at or beyond the end of the support, such as
+    infinity, is open. `counts` says how often each was seen. Where any of the three is 2-D, each
+    row is a data set.
+
+    >>> import numpy as np
+    >>> import kullback as kb
+    >>> hours = kb.Censored([20, 70, 110], [20, 70, np.inf])
+    >>> round(kb.fit(hours, "exponential").parameters["rate"], 6)
+    0.01
+    """
+
+    def __init__(self, lower: ArrayLike, upper: ArrayLike, counts: ArrayLike | None = None) -> None:
+        given = {"lower": lower, "upper": upper} | ({} if counts is None else {"counts": counts})
+        arrays = {
+            name: resident_doubles(in_order_of(lower, each, ("lower", name)), name)
+            for name, each in given.items()
+        }
+        shape = max((tuple(each.shape) for each in arrays.values()), key=len)
+        if len(shape) not in (1, 2) or any(
+            tuple(each.shape) not in ((), shape, shape[-1:]) for each in arrays.values()
+        ):
+            shapes = ", ".join(f"{name} has {tuple(each.shape)}" for name, each in arrays.items())
+            raise ValueError(
+                f"Censored: the shapes must have one axis or two, of the same length, but {shapes}"
+            )
+        # A column is one data set, as it is for observations.
+        is_column = len(shape) == 2 and shape[1] == 1
+        full = {
+            name: np.full(shape[0 if is_column else -1], each)
+            if each.ndim == 0
+            else each[:, 0]
+            if is_column and each.ndim == 2
+            else each
+            for name, each in arrays.items()
+        }
+        self.lower: Any = full["lower"]
+        self.upper: Any = full["upper"]
+        self.counts: Any = full.get("counts")
+        tables = [each for each in given.values() if is_instance(each, "pandas", "DataFrame")]
+        self.labels: Any = tables[0].index if tables else None
+        """The row labels, if an argument came as a DataFrame."""
+
+    def __repr__(self) -> str:
+        names = ("lower", "upper") if self.counts is None else ("lower", "upper", "counts")
+        return f"Censored({', '.join(f'{name}={_shown(getattr(self, name))}' for name in names)})"
+
+
+def _from_scipy(data: Any) -> Censored:
+    """A `CensoredData` has no public way to its values."""
+    exact, left, right, between = data._uncensored, data._left, data._right, data._interval
+    return Censored(
+        np.concatenate([exact, np.full(len(left), -np.inf), right, between[:, 0]]),
+        np.concatenate([exact, left, np.full(len(right), np.inf), between[:, 1]]),
+    )
+
+
+def each_array(part: DataPart, change: Callable[[Any], Any]) -> DataPart:
+    kind, *arrays = part
+    x, weights, partners = (None if each is None else change(each) for each in arrays)
+    return kind, x, weights, partners
+
+
+MaybeBatch = Counts | Bins | Density | Censored | Mapping[Any, Any]
 Data = ArrayLike | MaybeBatch
 
 
@@ -227,16 +299,28 @@ class DataSets:
         return self.size is not None
 
     @property
+    def is_paired(self) -> bool:
+        """Whether it is censored or has exposure."""
+        return bool(self.parts) and self.parts[0][3] is not None
+
+    @property
+    def is_on_host(self) -> bool:
+        _, x, weights, partners = self.parts[0]
+        return (
+            type(x) is np.ndarray
+            and (weights is None or type(weights) is np.ndarray)
+            and (partners is None or type(partners) is np.ndarray)
+        )
+
+    @property
     def is_single_on_host(self) -> bool:
-        if self.size is not None:
-            return False
-        _, x, weights = self.parts[0]
-        return type(x) is np.ndarray and (weights is None or type(weights) is np.ndarray)
+        return self.size is None and self.is_on_host
 
     def describe(self) -> str:
         """How the data was read, with its first few values."""
-        kind, x, weights = self.parts[0] if self.parts else ("observations", np.empty(0), None)
+        kind, x, weights = self.parts[0][:3] if self.parts else ("observations", np.empty(0), None)
         what = {"observations": "observations", "bins": "edges", "density": "points of a density"}
+        what |= {"censored": "pairs of limits", "exposed": "observations with exposure"}
         first = doubles(x[(0,) * (x.ndim - 1) + (slice(4),)], "data")
         listed = ", ".join(f"{value:g}" for value in first) + ", …" * (x.shape[-1] > 4)
         words = f"{x.shape[-1]} {what.get(kind, 'outcomes')} ({listed})"
@@ -246,24 +330,19 @@ class DataSets:
     def on_host(self) -> DataSets:
         if len(self.parts) != 1:
             return self
-        kind, x, weights = self.parts[0]
-        part = kind, doubles(x, "data"), None if weights is None else doubles(weights, "data")
+        part = each_array(self.parts[0], lambda array: doubles(array, "data"))
         return DataSets([part], self.size, self.labels)
 
     def slice(self, first: int, end: int) -> DataSets:
         """A smaller batch, without labels."""
         if len(self.parts) == 1:
-            kind, x, weights = self.parts[0]
-            if weights is not None and weights.ndim == 2:
-                return DataSets([(kind, x, weights[first:end])], end - first)
-            if x.ndim == 2:
-                return DataSets([(kind, x[first:end], None)], end - first)
+            part = each_array(self.parts[0], lambda a: a[first:end] if a.ndim == 2 else a)
+            return DataSets([part], end - first)
         return DataSets(self.parts[first:end], end - first)
 
     def single(self, row: int) -> DataSets:
-        kind, *arrays = self.slice(row, row + 1).parts[0]
-        x, weights = (each if each is None or each.ndim == 1 else each[0] for each in arrays)
-        return DataSets([(kind, x, weights)])
+        part = self.slice(row, row + 1).parts[0]
+        return DataSets([each_array(part, lambda a: a if a.ndim == 1 else a[0])])
 
 
 def _refuse_tally(series: Any, name: str) -> None:
@@ -330,8 +409,13 @@ def _read_part(data: Any, name: str) -> DataPart:
             _refuse_tally(data, name)
     elif (frame := frame_of(data)) is not None and not frame.is_empty():
         data = _from_table(frame, name)
+    elif is_instance(data, "scipy.stats", "CensoredData"):
+        data = _from_scipy(data)
+    if isinstance(data, Censored):
+        part = "censored", data.lower, data.counts, data.upper
+        return each_array(part, lambda array: resident_doubles(array, name))
     if isinstance(data, _Weighted):
-        return data._kind, data._x, data._weights
+        return data._kind, data._x, data._weights, None
     values = resident_doubles(data, name)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0] if type(values) is not np.ndarray else values.ravel()
@@ -341,14 +425,12 @@ def _read_part(data: Any, name: str) -> DataPart:
             f"{name} has shape {tuple(values.shape)}, but observations have one axis. For a batch, "
             "pass an array, Counts, Bins or Density with one row per data set, or a dict of them"
         )
-    return "observations", values, None
+    return "observations", values, None, None
 
 
 def _rows_of(part: DataPart) -> int | None:
     """How many data sets it has, if it is a batch."""
-    _, x, weights = part
-    rows = x if weights is None else weights
-    return None if rows.ndim == 1 else int(rows.shape[0])
+    return next((int(a.shape[0]) for a in part[1:] if a is not None and a.ndim == 2), None)
 
 
 def _is_tally(data: Any) -> bool:
@@ -356,22 +438,38 @@ def _is_tally(data: Any) -> bool:
     return isinstance(data, Mapping) and np.isscalar(next(iter(data.values()), None))
 
 
-def _read_groups(groups: Any) -> DataSets:
+def split_as(groups: Any, column: Any, name: str) -> list[Any]:
     """One sort, since pandas takes longer to hand over a small group than a fit does."""
-    sizes = groups.size()
-    if sizes.ndim == 2:
-        sizes = sizes.set_index(list(sizes.columns[:-1])).iloc[:, 0]
     # The rows of no group have NaN for a number, and so come last.
     order = np.argsort(groups.ngroup().to_numpy(), kind="stable")
-    values = doubles(groups.obj, "data")[order]
-    ends = [0, *accumulate(sizes.tolist())]
-    parts: list[DataPart] = [("observations", values[a:b], None) for a, b in pairwise(ends)]
-    return DataSets(parts, len(parts), sizes.index.tolist())
+    values = doubles(column, name)[order]
+    ends = [0, *accumulate(_sizes_of(groups).tolist())]
+    return [values[a:b] for a, b in pairwise(ends)]
+
+
+def _sizes_of(groups: Any) -> Any:
+    sizes = groups.size()
+    return sizes if sizes.ndim == 1 else sizes.set_index(list(sizes.columns[:-1])).iloc[:, 0]
+
+
+def _read_groups(groups: Any) -> DataSets:
+    parts: list[DataPart] = [
+        ("observations", values, None, None) for values in split_as(groups, groups.obj, "data")
+    ]
+    return DataSets(parts, len(parts), _sizes_of(groups).index.tolist())
+
+
+def _as_censored(part: DataPart, label: Any) -> DataPart:
+    """The data sets of a batch share a measure, so exact values beside censored ones are limits."""
+    kind, x, weights, upper = part
+    if kind not in ("observations", "counts", "censored"):
+        raise ValueError(f"data[{label!r}] cannot be in a batch with censored data: pass Censored")
+    return "censored", x, weights, x if upper is None else upper
 
 
 def read_data(data: Any) -> DataSets:
     if type(data) is np.ndarray and data.ndim == 1:
-        return DataSets([("observations", doubles(data, "data"), None)])
+        return DataSets([("observations", doubles(data, "data"), None, None)])
     if is_instance(data, "pandas.core.groupby", "SeriesGroupBy"):
         return _read_groups(data)
     if is_instance(data, "pandas.core.groupby", "DataFrameGroupBy"):
@@ -385,4 +483,6 @@ def read_data(data: Any) -> DataSets:
         parts += DataSets([_read_part(value, f"data[{label!r}]")]).on_host().parts
         if _rows_of(parts[-1]) is not None:
             raise ValueError(f"data[{label!r}] must be one data set, not a batch")
+    if any(part[0] == "censored" for part in parts):
+        parts = list(map(_as_censored, parts, data))
     return DataSets(parts, len(parts), list(data))

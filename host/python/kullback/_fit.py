@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, overload
 from numpy.typing import ArrayLike
 
 from kullback import _cluster, _core, _options
-from kullback._data import Data, DataSets, MaybeBatch, read_data
+from kullback._data import Data, DataSets, MaybeBatch
+from kullback._exposure import with_exposure
 from kullback._fit_results import Fit, FitBatch, Ranking
 from kullback._formulas import engine_name
 from kullback._model_jobs import FitJob
@@ -37,6 +38,7 @@ def fit(
     measure: str = "kl",
     *,
     fixed: Mapping[str, float] | None = None,
+    exposure: Any = None,
     base: float | None = None,
     truncate: Truncation | None = None,
     bins: int | None = None,
@@ -57,7 +59,7 @@ def fit(
     >>> round(fitted.parameters["lambda"], 4), round(fitted.standard_errors["lambda"], 4)
     (0.61, 0.0552)
     """
-    sets = read_data(data)
+    sets = with_exposure(data, exposure)
     usual_model = fixed is None and base is None and truncate is None and bins is None
     one_here = sets.is_single_on_host and threads is None and client is None
     typed = type(family) is type(measure) is type(device) is str and type(confidence) is float
@@ -104,6 +106,7 @@ def rank(
     measure: str = "kl",
     *,
     fixed: Mapping[str, float] | None = None,
+    exposure: Any = None,
     base: float | None = None,
     truncate: Truncation | None = None,
     bins: int | None = None,
@@ -124,7 +127,7 @@ def rank(
     >>> [each.family for each in kb.rank(kicks, ["geometric", "poisson"])]
     ['poisson', 'geometric']
     """
-    sets = read_data(data).on_host()
+    sets = with_exposure(data, exposure).on_host()
     job = FitJob(_options.model_options(measure, base, truncate, bins), fixed, confidence)
     asked = [families] if isinstance(families, str) else () if families is None else families
     names = {engine_name(each, "a family"): each for each in asked}

@@ -126,7 +126,7 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
         return np.where(self.status == "boundary", self.message, np.array(None))
 
     def _single(self, entries: dict[str, Any]) -> Fit:
-        # Some boundaries report one more parameter, which the other data sets do not have.
+        # A table on a GPU still has the parameter that exposure leaves out.
         if entries["status"] != "failed":
             absent = {name for name, value in entries["parameters"].items() if value is None}
             for field in BY_PARAMETER:

@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 from kullback._options import Truncation
 
 class _ModelKeywords(TypedDict, total=False):
+    exposure: Any
     base: float | None
     truncate: Truncation | None
     bins: int | None

@@ -40,6 +40,9 @@ def _restore(self: object, pickled: tuple[int, dict[str, Any]] | dict[str, Any])
         )
     if version > 1 and "_data" in state:
         state["_data"] = DataSets(**state["_data"])
+    if version == 1 and "_data" in state:
+        data = state["_data"]
+        data.parts = [(*part, None)[:4] for part in data.parts]
     if version == 1 and "status" in state:
         status = state["status"]
         state["warning"] = None if isinstance(status, str) else np.full(len(status), None)

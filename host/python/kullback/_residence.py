@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kullback import _host_arrays
-from kullback._data import DataSets
+from kullback._data import DataSets, each_array
 from kullback._grid import Axes
 from kullback._libraries import NUMPY, gpu_library
 
@@ -35,12 +35,11 @@ class Residence:
     def parts(self, data: DataSets) -> list[DataPart]:
         if self.library is NUMPY or len(data.parts) != 1:
             return data.parts
-        kind, x, weights = data.parts[0]
-        # The engine takes the two from one memory.
-        if weights is not None and (type(x) is np.ndarray) != (type(weights) is np.ndarray):
-            upload = self.library.upload
-            x, weights = (upload(a) if type(a) is np.ndarray else a for a in (x, weights))
-        return [(kind, self._input(x), self._input(weights))]
+        part = data.parts[0]
+        # The engine takes them all from one memory.
+        if not data.is_on_host:
+            part = each_array(part, lambda a: self.library.upload(a) if type(a) is np.ndarray else a)
+        return [each_array(part, self._input)]
 
     def empty(self, shape: tuple[int, ...]) -> Any:
         if self.library is NUMPY:

@@ -39,6 +39,11 @@ class Result:
         return self._data.describe()
 
     @property
+    def cross_entropy(self) -> Any:
+        """The mean negative log-likelihood of censored data, or with exposure; otherwise None."""
+        return vars(self)["divergence"] if self.measure == "cross_entropy" else None
+
+    @property
     def unit(self) -> str:
         """Of the divergence, such as "nats"."""
         return _core.unit_of(self.measure, self.base)
@@ -48,6 +53,8 @@ def with_request(found: Fields, data: DataSets, family: str, options: ModelOptio
     """Add what was asked to what the engine found, in place."""
     found["measure"], found["base"], found["truncate"], _ = options
     found["family"], found["_data"] = family, data
+    if data.is_paired:
+        found["measure"] = "cross_entropy"
     return found
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, overload
 from numpy.typing import ArrayLike
 
 from kullback import _cluster, _options
-from kullback._data import Data, MaybeBatch, read_data
+from kullback._data import Data, MaybeBatch
+from kullback._exposure import with_exposure
 from kullback._grid import on_host, read_axes
 from kullback._model_jobs import SweepJob
 from kullback._options import Target, Truncation
@@ -44,6 +45,7 @@ def sweep(
     measure: str = "kl",
     *,
     paired: bool = False,
+    exposure: Any = None,
     base: float | None = None,
     truncate: Truncation | None = None,
     bins: int | None = None,
@@ -55,14 +57,15 @@ def sweep(
     """Score every candidate against the data, and return a `Sweep`, or a `SweepBatch` for a batch.
 
     Args:
-        data: A vector of observations, a `Counter`, `Counts`, `Bins` or `Density`. A batch is a
-            2-D array with a data set in each row, one of the last three with 2-D weights, a dict
-            of data sets, or a groupby of one column.
+        data: A vector of observations, a `Counter`, `Counts`, `Bins`, `Density` or `Censored`.
+            A batch is a 2-D array with a data set in each row, one of the last four with 2-D
+            weights, a dict of data sets, or a groupby of one column.
         family: A name from `families()`, or a family from `define`.
         grid: Each parameter's values; the candidates are their product. A scalar fixes a
             parameter. A range such as "4:16:0.1", "1:100/500" or "1:100/500log" is never stored.
         measure: A name from `measures()` that has `fits_models`, such as "js".
         paired: Whether the arrays are one list of candidates.
+        exposure: What multiplies the mean of each count. The data sets of a batch may share one.
         base: Of the logarithm. None gives nats, and 2 gives bits.
         truncate: (lower, upper): renormalise the model over that range. None is an open end.
         bins: Equal bins for continuous observations under any measure but "kl".
@@ -76,7 +79,7 @@ def sweep(
     >>> kb.sweep(kicks, "poisson", {"lambda": "0.1:2:0.1"})
     <Sweep: poisson(lambda=0.6) is the best of 20, kl 0.00225343 nats>
     """
-    sets, axes = read_data(data), read_axes(grid)
+    sets, axes = with_exposure(data, exposure), read_axes(grid)
     options = _options.model_options(measure, base, truncate, bins)
     keep = not sets.is_batch if keep_divergences is None else bool(keep_divergences)
     job = SweepJob(_options.text(family, "family"), options, bool(paired), keep)

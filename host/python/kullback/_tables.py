@@ -124,16 +124,18 @@ class FitTable(Table):
     def _completed(
         self, found: Fields, read: Fields, places: NDArray[np.intp], unusual: NDArray[np.bool_]
     ) -> Fields:
-        # An alternative parameter is listed only if some fit is at the limit that has it.
-        for name, column in list(found["parameters"].items()):
-            if f"_model_{name}" not in self._rows and np.isnan(column).all():
-                for field in BY_PARAMETER:
-                    del found[field][name]
+        # With exposure, a parameter gives way to its alternative.
+        absent = [name for name, column in found["parameters"].items() if np.isnan(column).all()]
+        for name in absent if len(absent) == 1 < len(found["parameters"]) else ():
+            for field in BY_PARAMETER:
+                del found[field][name]
         # A fit that converged is its own model.
         found["_model_parameters"] = {
-            name: np.where(unusual, column[places], found["parameters"][name])
-            if f"_model_{name}" in self._rows
-            else np.where(unusual, column[places], np.nan)
+            name: np.where(
+                unusual | np.isnan(column[places]),
+                column[places],
+                found["parameters"].get(name, np.nan),
+            )
             for name, column in read["_model_parameters"].items()
         }
         return found

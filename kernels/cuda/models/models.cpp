@@ -121,9 +121,9 @@ class cuda_models final : public model_kernels {
     std::int64_t parts = tile.parts;
     double* sums = sums_of(tile);
     if (parts > 0)
-      (data.truncated            ? sum_truncated
-       : data.most_intervals > 0 ? sum_intervals_too
-                                 : sum_points)(*gpu_, tile, sums);
+      (data.truncated || data.exposed ? sum_truncated
+       : data.most_intervals > 0      ? sum_intervals_too
+                                      : sum_points)(*gpu_, tile, sums);
     if (parts > gpu_->tuned().model_most_serial_parts) {
       reduce_.sum_rows(sums, tile.items(), parts, scores);
       sums = scores;

@@ -31,6 +31,10 @@ class device_stages final : public stage_runner {
   void* reserve_bytes(scratch array, std::int64_t bytes) override;
   void tabulate_long(const batch_view& data, tally* tallies, double* values, double* counts);
   void sort_tallies(const batch_view& data, tally* tallies, double* values, double* counts);
+  void tabulate_pairs(const batch_view& data, tally* tallies);
+  /// Sorts each data set's keys with their payloads, and leaves the sorted ones first in each pair.
+  void sort_segments(const batch_view& data, const tally* tallies, double* (&keys)[2],
+                     double* (&payloads)[2]);
   census* reports() { return census_.reserve<census>(1); }
 
   device& gpu_;

@@ -11,7 +11,8 @@
 #include "kernels/models/cells/checks.hpp"
 #include "kullback/error.hpp"
 
-// Each data set's distinct values and counts get `most_values` places in two arrays.
+// Each data set's distinct values and counts get `most_values` places in two arrays, and
+// its partners in a third.
 
 namespace kullback::cuda {
 namespace {
@@ -43,6 +44,52 @@ __global__ void merge_kernel(team crew, batch_view data, tally* tallies, const d
   tally own = tallies[set];
   merge_ties(crew, {values + first, counts + first, own.size, own.size}, own);
   tallies[set].size = own.size;
+  report(total, {.values = own.size});
+}
+
+/// Mapping: a team per data set. It lists the partner and the place of each pair that was seen.
+__global__ void list_pairs_kernel(team crew, batch_view data, tally* tallies, double* keys,
+                                  double* order) {
+  const std::int64_t set = thread_index() / crew.size, first = set * data.most_values;
+  if (set >= data.size) return;
+  const data_view given = data[set];
+  tally own = open_tally(crew, data.kind, given);
+  own.size = crew.compact(
+      own.fault ? 0 : given.size, [&](std::int64_t i) { return given.weight(i) > 0; },
+      [](std::int64_t i) { return i; },
+      [&](std::int64_t place, std::int64_t i) {
+        keys[first + place] = given.partners[i];
+        order[first + place] = double(i);
+      });
+  tallies[set] = own;
+}
+
+/// Mapping: a thread per place.
+__global__ void key_by_value_kernel(batch_view data, const tally* tallies, double* keys,
+                                    const double* order) {
+  const std::int64_t place = thread_index(), set = place / data.most_values;
+  if (set < data.size && place % data.most_values < tallies[set].size)
+    keys[place] = data[set].values[std::int64_t(order[place])];
+}
+
+/// Mapping: a team per data set.
+__global__ void merge_pairs_kernel(team crew, batch_view data, tally* tallies, const double* order,
+                                   double* distinct, census* total) {
+  const std::int64_t set = thread_index() / crew.size, first = set * data.most_values;
+  if (set >= data.size) return;
+  const data_view given = data[set];
+  tally own = tallies[set];
+  const std::int64_t listed = own.size;
+  own.size = 0;
+  own.values = distinct + 3 * first;
+  own.counts = own.values + data.most_values;
+  own.partners = own.counts + data.most_values;
+  const auto pair_at = [&](std::int64_t place) {
+    const auto i = std::int64_t(order[first + place]);
+    return counted_pair{given.values[i], given.partners[i], given.weight(i)};
+  };
+  merge_pairs(crew, listed, pair_at, own);
+  tallies[set] = own;
   report(total, {.values = own.size});
 }
 
@@ -85,6 +132,10 @@ tally* device_stages::tabulate(const batch_view& data) {
   const device_scope scope(gpu_);
   const std::int64_t places = is_sample(data.kind) ? data.size * data.most_values : 0;
   auto* tallies = tallies_.reserve<tally>(data.size);
+  if (is_paired(data.kind)) {
+    tabulate_pairs(data, tallies);
+    return tallies;
+  }
   double *values = distinct_.reserve<double>(2 * places), *counts = values + places;
   if (data.kind == data_kind::observations && data.most_values > most_for_one_team) {
     tabulate_long(data, tallies, values, counts);
@@ -102,13 +153,11 @@ tally* device_stages::tabulate(const batch_view& data) {
   return tallies;
 }
 
-void device_stages::sort_tallies(const batch_view& data, tally* tallies, double* values,
-                                 double* counts) {
+void device_stages::sort_segments(const batch_view& data, const tally* tallies, double* (&keys)[2],
+                                  double* (&payloads)[2]) {
   const std::int64_t places = data.size * data.most_values;
-  if (places > INT_MAX)
-    throw device_error("a table of more than 2^31 counts must be in rising order on a GPU");
-  auto* spare = sorted_.reserve<double>(2 * places);
-  cub::DoubleBuffer<double> keys(values, spare), weights(counts, spare + places);
+  if (places > INT_MAX) throw device_error("a GPU cannot sort a table of more than 2^31 entries");
+  cub::DoubleBuffer<double> own_keys(keys[0], keys[1]), own_payloads(payloads[0], payloads[1]);
   const auto edges = [&](bool end) {
     return thrust::make_transform_iterator(
         thrust::counting_iterator<int>(0),
@@ -116,13 +165,44 @@ void device_stages::sort_tallies(const batch_view& data, tally* tallies, double*
   };
   run_cub(workspace_, "sorting the data", [&](void* workspace, std::size_t& bytes) {
     return cub::DeviceSegmentedSort::StableSortPairs(
-        workspace, bytes, keys, weights, static_cast<int>(places), static_cast<int>(data.size),
-        edges(false), edges(true), gpu_.stream());
+        workspace, bytes, own_keys, own_payloads, static_cast<int>(places),
+        static_cast<int>(data.size), edges(false), edges(true), gpu_.stream());
   });
+  if (own_keys.selector != 0) std::swap(keys[0], keys[1]);
+  if (own_payloads.selector != 0) std::swap(payloads[0], payloads[1]);
+}
+
+void device_stages::sort_tallies(const batch_view& data, tally* tallies, double* values,
+                                 double* counts) {
+  const std::int64_t places = data.size * data.most_values;
+  auto* spare = sorted_.reserve<double>(2 * places);
+  double *keys[] = {values, spare}, *weights[] = {counts, spare + places};
+  sort_segments(data, tallies, keys, weights);
   const team crew = team_for(gpu_, data.size);
   const unsigned threads = stage_threads(gpu_);
   merge_kernel<<<blocks_for(data.size * crew.size, threads), threads, 0, gpu_.stream()>>>(
-      crew, data, tallies, keys.Current(), weights.Current(), reports());
+      crew, data, tallies, keys[0], weights[0], reports());
+  check_launch("counting ties");
+}
+
+/// Two stable sorts of the pairs' places, by partner and then by value, put them in order.
+void device_stages::tabulate_pairs(const batch_view& data, tally* tallies) {
+  const std::int64_t places = data.size * data.most_values;
+  auto *distinct = distinct_.reserve<double>(3 * places),
+       *spare = sorted_.reserve<double>(4 * places);
+  double *keys[] = {spare, spare + places}, *order[] = {spare + 2 * places, spare + 3 * places};
+  const team crew = team_for(gpu_, data.size);
+  const unsigned threads = stage_threads(gpu_), blocks = blocks_for(data.size * crew.size, threads);
+  list_pairs_kernel<<<blocks, threads, 0, gpu_.stream()>>>(crew, data, tallies, keys[0], order[0]);
+  check_launch("checking the data");
+  if (places == 0) return;
+  sort_segments(data, tallies, keys, order);
+  key_by_value_kernel<<<blocks_for(gpu_, places), block_threads(gpu_), 0, gpu_.stream()>>>(
+      data, tallies, keys[0], order[0]);
+  check_launch("sorting the data");
+  sort_segments(data, tallies, keys, order);
+  merge_pairs_kernel<<<blocks, threads, 0, gpu_.stream()>>>(crew, data, tallies, order[0], distinct,
+                                                            reports());
   check_launch("counting ties");
 }
 

@@ -57,7 +57,8 @@ struct set_plan {
   /// The cells within the model's range. The others have no mass, and add `outside` to the sum.
   std::int64_t first_point = 0, points = 0, first_interval = 0, intervals = 0;
   double outside = 0;
-  bool has_cells = false, estimated = false;
+  bool has_cells = false, has_floor = true;
+  bool overlapping = false;  ///< Whether the intervals may.
   bulk expected = {};
   formula::window window = {};
   trapezoid_rule trapezoids = {};
@@ -168,7 +169,7 @@ KULLBACK_HD double divergence_from(double sum, double log_total, const set_plan&
   if (log_total == -math::infinity) return math::infinity;
   if (!(log_total < math::infinity && sum > -math::infinity)) return -math::infinity;
   sum = Measure::cell_finish(sum + plan.outside);
-  return plan.estimated ? sum : math::max(sum, 0.);
+  return plan.has_floor ? math::max(sum, 0.) : sum;
 }
 
 /// About the most by which rounding can lower a divergence.

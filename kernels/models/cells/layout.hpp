@@ -4,6 +4,7 @@
 #include "kernels/models/cells/checks.hpp"
 #include "kernels/models/cells/entropy.hpp"
 #include "kernels/models/cells/moments.hpp"
+#include "kernels/models/cells/pairs.hpp"
 
 // Lays a data set out as cells, by the rule of the measure. Until `weigh_cells`, a cell has only
 // its edges, and its count in the place of its weight.
@@ -207,6 +208,8 @@ KULLBACK_SHARED census run_stage(const lay_cells& job, std::int64_t index, std::
   if (!facts.fault) {
     if (rules.takes_density_at(job.data.kind)) {
       lay_observations(job, index, set, facts);
+    } else if (is_paired(job.data.kind)) {
+      lay_pairs(job, index, set, facts);
     } else {
       lay_bins(job, index, set, facts);
     }
@@ -220,7 +223,7 @@ KULLBACK_SHARED census run_stage(const lay_cells& job, std::int64_t index, std::
     set.truncation_lower.x -= facts.centre;
     set.truncation_upper.x -= facts.centre;
   }
-  set.only_likelihood = rules.likelihood() && set.intervals == 0 && !set.truncated;
+  set.only_likelihood = rules.likelihood() && set.intervals == 0 && !set.truncated && !set.paired;
   job.cells.sets[index] = set;
   job.facts[index] = facts;
   return {.points = set.points,

@@ -2,6 +2,7 @@
 
 #include "kernels/models/cells/entropy.hpp"
 #include "kernels/models/cells/moments.hpp"
+#include "kernels/models/cells/pairs.hpp"
 
 // Gives the cells that `lay_cells` left their logarithms and shares, and each data set its moments.
 
@@ -95,6 +96,10 @@ KULLBACK_HD std::int64_t cells_to_weigh(const cell_job& job, std::int64_t index)
 KULLBACK_SHARED census run_stage(const weigh_cells& job, std::int64_t index, std::int64_t run) {
   const std::int64_t first = run * run_size;
   if (first >= cells_to_weigh(job, index)) return {};
+  if (job.cells.sets[index].paired) {
+    weigh_pairs(job, index, first);
+    return {};
+  }
   job.runs_of(index)[run] = job.cells.sets[index].estimated ? weigh_observations(job, index, first)
                                                             : weigh_bins(job, index, first);
   return {};
@@ -102,6 +107,7 @@ KULLBACK_SHARED census run_stage(const weigh_cells& job, std::int64_t index, std
 
 KULLBACK_SHARED census run_stage(const summarise_cells& job, std::int64_t index, std::int64_t) {
   cell_set& set = job.cells.sets[index];
+  if (set.paired) return {};
   const run_sums* runs = job.runs_of(index);
   point* stored = job.cells.points_of(set);
   if (set.estimated) {

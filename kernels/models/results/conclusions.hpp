@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/models/cells/entropy.hpp"
+#include "kernels/models/results/alternative.hpp"
 #include "kernels/models/results/estimates.hpp"
 #include "kernels/models/results/impossible.hpp"
 #include "kernels/models/results/refitted_test.hpp"
@@ -48,7 +49,7 @@ KULLBACK_HD void add_inference(const fit_job& job, const Descent& found, int est
                        (fit.divergence / job.fit.units_per_nat + job.cells.sets[found.set].entropy);
   fit.aic = 2 * estimated - 2 * fit.log_likelihood;
   fit.bic = estimated * math::log(fit.sample_size) - 2 * fit.log_likelihood;
-  if (fit.status == fit_status::not_converged) return;
+  if (fit.status == fit_status::not_converged || is_paired(job.data.kind)) return;
   const g_test test = test_fit(job, found, fit);
   fit.g_statistic = test.statistic;
   fit.degrees_of_freedom = math::max(test.cells - 1 - estimated, 0.);
@@ -59,7 +60,7 @@ KULLBACK_HD void add_inference(const fit_job& job, const Descent& found, int est
 template <class Descent>
 KULLBACK_HD double divergence_at(const fit_job& job, const Descent& found) {
   return job.fit.units_per_nat *
-         (job.cells.sets[found.set].estimated ? found.value : math::max(found.value, 0.));
+         (job.cells.sets[found.set].has_floor() ? math::max(found.value, 0.) : found.value);
 }
 
 /// Whether the family's limit, at that end of a descent, is as good as the fit in the table.
@@ -96,13 +97,14 @@ KULLBACK_HD void record_fit(const fit_job& job, std::int64_t index, const Descen
     if (seen.whole_counts) record.sample_size = seen.total;
     record.divergence = divergence_at(job, *found);
     read_estimates(job, *found, inferable ? seen.total : math::not_a_number, record);
-    if (!is_sample(job.data.kind)) record.outside = share_outside(job, index, record);
+    if (is_binned(job.data.kind)) record.outside = share_outside(job, index, record);
     if (job.cells.sets[index].estimated && seen.unit > 0)
       record.noise = job.fit.units_per_nat * entropy_noise(seen);
     // A limit is charged for the parameters of the family that was asked for.
     if (inferable)
       add_inference(job, *found, job.fit.estimated + asked.count - job.fit.family.count, record);
     if (job.at_limit) restate_as_limit(asked, record);
+    list_alternative(job, *found, inferable ? seen.total : math::not_a_number, record);
   }
 }
 
@@ -120,7 +122,7 @@ KULLBACK_SHARED census run_stage(const conclude_fit& job, std::int64_t index, st
   if (job.at_limit || !job.fit.tries_limit()) return {};
   job.doubtful[index] =
       searched && (record.status != fit_status::converged ||
-                   !job.fit.has_one_minimum(job.cells.sets[index].only_likelihood));
+                   !job.fit.has_one_minimum(job.cells.sets[index].has_plain_likelihood()));
   return {.doubtful = job.doubtful[index]};
 }
 

@@ -134,7 +134,7 @@ KULLBACK_HD void read_estimates(const fit_job& job, const Descent& found, double
     if (!fit.fixed.has(i) && theta[i] == domain.upper) ways.set(i, drift::to_upper);
   }
   // Any model that is narrow enough scores the same there, so no parameter has a limit to name.
-  if ((!converged || ways.bits != 0) && !family.discrete())
+  if ((!converged || ways.bits != 0) && !family.discrete() && !set.paired)
     record.detail.why = sole_bins(job, found, !converged);
   const bool held = bool(record.detail.why);
   record.drifting = ways = held ? drifts{} : ways;

@@ -69,7 +69,7 @@ struct fit_record {
   static constexpr double none = math::not_a_number;
 
   fit_status status = fit_status::failed;
-  /// A family with a limit and an alternative parameter lists that too, but has it only there.
+  /// A family with an alternative parameter lists that last, unless it is fixed.
   estimate parameters[max_parameters + 1] = {};
   double divergence = none, sample_size = none, log_likelihood = none, aic = none, bic = none;
   double g_statistic = none, degrees_of_freedom = none, p_value = none;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/models/cells/moments.hpp"
+#include "kernels/models/search/censored_starts.hpp"
 #include "kernels/models/search/slots.hpp"
 
 // A divergence's local minima lie where the model covers one stretch of the data, so each start is
@@ -26,6 +27,7 @@ KULLBACK_HD point_span representatives(const cell_table& table, const cell_set& 
                                        point* room) {
   const point* points = table.points_of(set);
   if (set.intervals == 0) return {points, set.points};
+  if (set.paired) return censored_representatives(table, set, discrete, room);
 
   const interval* cells = table.intervals_of(set);
   double width = 0, bounded = 0;
@@ -69,6 +71,7 @@ KULLBACK_HD_OUTLINED inline coordinates coordinates_at(const fit_job& job, std::
   const fit_rules& fit = job.fit;
   const cell_set& set = job.cells.sets[index];
   family::values start = formulas::start(fit.family.code, data);
+  if (set.exposed) start.at[fit.family.exposed_position] /= job.facts[index].exposure;
   if (!fit.search_alternative) start = formulas::to_usual(fit.family.code, start);
   coordinates space{.alternative = fit.search_alternative};
   for (int i = 0; i < fit.family.count; ++i) {
@@ -170,8 +173,11 @@ KULLBACK_HD void add_many_starts(const fit_job& job, std::int64_t index, std::in
 KULLBACK_HD diagnosis check_fittable(const fit_job& job, std::int64_t index) {
   const fit_rules& fit = job.fit;
   const cell_set& set = job.cells.sets[index];
-  if (job.facts[index].occupied == 1 && fit.estimated > (fit.family.discrete() ? 1 : 0))
+  if (job.data.kind == data_kind::censored) {
+    if (const diagnosis fault = check_overlap(job, index)) return fault;
+  } else if (job.facts[index].occupied == 1 && fit.estimated > (fit.family.discrete() ? 1 : 0)) {
     return {finding::constant_data};
+  }
   if (!fit.family.has_trials()) return {};
   double largest = set.points > 0 ? job.cells.points_of(set)[set.points - 1].at.x : 0;
   for (std::int64_t i = 0; i < set.intervals; ++i) {
@@ -188,13 +194,13 @@ KULLBACK_SHARED census run_stage(const start_search& job, std::int64_t index, st
   diagnosis& fault = job.facts[index].fault;
   if (!fault && !job.at_limit) fault = check_fittable(job, index);
   if (!fault && (!job.at_limit || job.doubtful[index])) {
-    const bool thinned = job.thins(job.cells.sets[index].points);
+    const bool thinned = job.thins(job.cells.sets[index].cells());
     const std::int64_t searched = thinned ? job.data.size + index : index;
     cell_set& set = job.cells.sets[searched];
     if (thinned && set.only_likelihood)
       set.moments = moments_of({job.cells.points_of(set), set.points}, set.moments.origin,
                                job.runs_of(index), job.host);
-    if (job.fit.has_one_minimum(set.only_likelihood)) {
+    if (job.fit.has_one_minimum(set.has_plain_likelihood())) {
       slots.add(searched,
                 coordinates_at(job, index,
                                {set.moments, {.origin = {}, .share = 0}, job.fit.fixed_at[0]}));

@@ -52,7 +52,7 @@ double divergence_from(Law& law, int measure, const cell_table& data, const cell
   if (std::ranges::any_of(cells, [](const cell& each) { return std::isnan(each.log_q); }))
     return math::not_a_number;
   const auto result = static_cast<double>(divergence_of(measures()[measure].name, cells));
-  return set.estimated ? result : std::max(result, 0.);
+  return set.has_floor() ? std::max(result, 0.) : result;
 }
 
 /// Calls score(set, candidate) for each.
@@ -105,9 +105,31 @@ class reference_formula_scorer final : public formula_scorer {
   const context_options& options_;
 };
 
+/// Each count has a model of its own, whose mean is the candidate's times its exposure.
+double score_exposed(const scoring& scoring, const cell_table& data, const cell_set& set,
+                     const family::values& theta) {
+  const std::string_view family = families()[scoring.family].name;
+  const bool has_size = family == "negative_binomial";
+  const long double mean = !has_size             ? theta[0]
+                           : scoring.alternative ? theta[1]
+                                                 : theta[0] * (1.0L - theta[1]) / theta[1];
+  long double sum = 0;
+  for (std::int64_t i = set.first_point; i < set.first_point + set.points; ++i) {
+    family::values own = theta;
+    own.at[has_size ? 1 : 0] = static_cast<double>(mean * data.inverses[i]);
+    const textbook_model model{family, std::span(own.at).first(scoring.parameters), has_size};
+    const truncated_model law(model, set.truncated ? set.truncation_lower.x : -HUGE_VAL,
+                              set.truncated ? set.truncation_upper.x : HUGE_VAL);
+    if (!law.has_mass()) return HUGE_VAL;
+    sum -= data.points[i].weight * law.log_pdf(data.points[i].at.x);
+  }
+  return static_cast<double>(sum);
+}
+
 double score(const scoring& scoring, const cell_table& data, const cell_set& set,
              const family::values& theta) {
   if (set.cells() == 0) return math::not_a_number;
+  if (set.exposed) return score_exposed(scoring, data, set, theta);
   const family_info& family = families()[scoring.family];
   const textbook_model model{family.name, std::span(theta.at).first(scoring.parameters),
                              scoring.alternative};

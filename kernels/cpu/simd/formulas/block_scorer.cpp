@@ -48,8 +48,8 @@ void block_scorer::load(std::span<const family::values> candidates, const formul
   totals_.start(plan, budget);
   std::fill_n(masses_, block_.size(), 0);
   totals_wait_ =
-      is_likelihood_ && !other_sets && plan.points == 0 && runs_of(plan) == 1 &&
-      !job_.program.edges &&
+      is_likelihood_ && !other_sets && plan.points == 0 && !plan.overlapping &&
+      runs_of(plan) == 1 && !job_.program.edges &&
       formula::normalising_for(job_.program, job_.covered) != formula::normalising::not_needed &&
       !job_.program.stated.support.discrete && list_gaps(plan);
   if (!totals_wait_) totals_.find(plan);

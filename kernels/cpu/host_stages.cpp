@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/sample_passes.hpp"
 #include "kernels/cpu/threads.hpp"
+#include "kernels/cpu/unsorted_sample.hpp"
 #include "kernels/interface/stages.hpp"
 #include "kernels/models/stages.hpp"
 
@@ -39,7 +40,7 @@ class host_stages final : public stage_runner {
 
   int location() const override { return host_memory; }
   host_services services() const override {
-    return {cpu::allow_cancelling, cpu::passes().make_points};
+    return {cpu::allow_cancelling, cpu::passes().make_points, cpu::log_sums_of};
   }
 
   double begin_call(const memory_needs&) override { return group_bytes; }
@@ -61,7 +62,13 @@ class host_stages final : public stage_runner {
     tabulations_.resize(data.size);
     const int threads = data.size == 1 ? cpu::thread_count(options_) : 1;
     for_each(data.size, data.most_values, [&](std::int64_t set) {
-      tallies_[set] = tally_of(data.kind, data[set], tabulations_[set], threads);
+      std::optional<tally> unsorted;
+      if (data.may_stay_unsorted) {
+        unsorted = cpu::tally_unsorted({data[set].values, static_cast<std::size_t>(data[set].size)},
+                                       tabulations_[set], threads);
+      }
+      tallies_[set] =
+          unsorted ? *unsorted : tally_of(data.kind, data[set], tabulations_[set], threads);
       return census{.values = tallies_[set].size};
     });
     return tallies_.data();

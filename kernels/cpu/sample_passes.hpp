@@ -5,11 +5,20 @@
 #include "kernels/models/cells.hpp"
 #include "kernels/models/cells/point_rule.hpp"
 
+namespace kullback {
+class fine_bins;
+}
+
 namespace kullback::cpu {
 
 struct extent {
   double lower, upper;  ///< Both NaN if a value is not finite.
   bool whole;           ///< Whether no value has a fraction.
+};
+
+/// The ends of some values, and the sums of their distances from a pivot and of the squares.
+struct distance_sums {
+  double least, greatest, sum, squares;
 };
 
 /// The passes over a data set's values that a CPU makes a vector at a time.
@@ -24,6 +33,11 @@ struct sample_passes {
   void (*rank)(std::span<const double> values, std::span<const double> points, std::int32_t* out);
   void (*make_points)(const double* values, const double* counts, std::int64_t size,
                       const point_rule& rule, point* out);
+  distance_sums (*sum_distances)(std::span<const double> values, double pivot);
+  /// The same where a distance is log(value / pivot), and with no ends.
+  distance_sums (*sum_log_ratios)(std::span<const double> values, double pivot);
+  /// Adds each value to its bin.
+  void (*count)(std::span<const double> values, const fine_bins& bins, std::uint32_t* counts);
 };
 
 /// Those of the widest instruction set at hand.

@@ -13,10 +13,10 @@
 namespace kullback {
 
 using stage =
-    std::variant<find_unit, estimate_entropy, lay_cells, weigh_cells, summarise_cells, thin_sample,
-                 start_search, polish_minima, seek_likeliest, leave_likeliest, pin_to_kinks,
-                 leave_kinks, conclude_fit, take_logarithms, expand_series, check_series,
-                 leave_best, conclude_sweep>;
+    std::variant<find_unit, count_fine_bins, pool_fine_bins, estimate_entropy, lay_cells,
+                 weigh_cells, summarise_cells, thin_sample, start_search, polish_minima,
+                 seek_likeliest, leave_likeliest, pin_to_kinks, leave_kinks, conclude_fit,
+                 take_logarithms, expand_series, check_series, leave_best, conclude_sweep>;
 
 /// The arrays of a sweep or a fit, which a back end keeps from one group of data sets to the next.
 enum class scratch {
@@ -26,6 +26,7 @@ enum class scratch {
   sets,
   facts,
   runs,
+  histograms,
   points,
   inverses,
   intervals,

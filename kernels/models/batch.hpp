@@ -24,6 +24,7 @@ struct batch_view {
   const data_view* listed = nullptr;
   data_view first = {};
   std::int64_t value_stride = 0, weight_stride = 0;
+  bool may_stay_unsorted = false;  ///< Whether continuous observations serve only for moments.
 
   KULLBACK_HD data_view operator[](std::int64_t set) const {
     if (listed != nullptr) return listed[set];
@@ -94,6 +95,20 @@ struct diagnosis {
   KULLBACK_HD explicit operator bool() const { return found != finding::none; }
 };
 
+/// Weighted sums of the distance from a centre near the mean, and of its square.
+struct spread_sums {
+  double centre = 0, drift = 0, square = 0;
+};
+
+/// A large continuous sample in narrow cells, each with its upper edge. The first cell holds only
+/// the least observation, and the last ends on the greatest.
+struct fine_histogram {
+  static constexpr std::int64_t room = (1 << 15) + 2;
+
+  double *edges = nullptr, *counts = nullptr;
+  std::int64_t size = 0;
+};
+
 /// What is known of a data set whatever the family, so that a ranking finds that only once.
 struct tally {
   /// The distinct outcomes of a sample, in rising order, and how often each was seen.
@@ -105,7 +120,11 @@ struct tally {
   double unit = 1;
   double entropy = math::not_a_number;  ///< The estimate for continuous observations, once made.
   diagnosis fault = {};
+  fine_histogram histogram = {};  ///< Empty unless the entropy came from it.
+  /// The moments of a sample that was not sorted, whose histogram stands in for its values.
+  spread_sums unsorted = {math::not_a_number};
 
+  KULLBACK_HD bool is_unsorted() const { return !std::isnan(unsorted.centre); }
   KULLBACK_HD bool untied() const { return whole_counts && total == double(size); }
 };
 

@@ -27,6 +27,8 @@ struct host_services {
   /// Applies the rule to many values at once.
   void (*make_points)(const double* values, const double* counts, std::int64_t size,
                       const point_rule& rule, point* out) = nullptr;
+  /// Of log(value / origin), for equal weights.
+  spread_sums (*log_sums)(const double* values, std::int64_t size, double origin) = nullptr;
 
   KULLBACK_HD void checkpoint() const {
 #ifndef __CUDA_ARCH__
@@ -63,6 +65,10 @@ struct cell_rules {
   KULLBACK_HD bool takes_density_at(data_kind kind) const {
     return is_sample(kind) && !family.discrete() && likelihood();
   }
+  /// Whether raw observations could do without being sorted.
+  bool blind_to_order() const {
+    return moments_suffice && bins == 0 && takes_density_at(data_kind::observations);
+  }
 };
 
 inline constexpr std::int64_t most_bins = 10'000'000;
@@ -79,10 +85,6 @@ struct set_facts {
 inline constexpr std::int64_t run_size = 256;
 constexpr std::int64_t runs_in(std::int64_t size) { return ceil_div(size, run_size); }
 
-/// Weighted sums of the distance from a centre near the mean, and of its square.
-struct spread_sums {
-  double centre = 0, drift = 0, square = 0;
-};
 struct run_sums {
   double weight = 0, entropy = 0;
   spread_sums outcomes = {}, logarithms = {};
@@ -158,6 +160,13 @@ struct fit_job : cell_job {
   }
 };
 
+/// `histograms` has, for each data set, the counts of its fine bins and room for their cells.
+struct histogram_job : cell_job {
+  static constexpr std::int64_t room = 3 * fine_histogram::room, parts = 1024;
+  double* histograms;
+};
+struct count_fine_bins : histogram_job {};  ///< In `parts`.
+struct pool_fine_bins : histogram_job {};
 struct estimate_entropy : cell_job {};  ///< By runs.
 /// A stage that a whole `team` may run.
 struct team_job : cell_job {};

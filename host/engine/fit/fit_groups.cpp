@@ -106,9 +106,12 @@ void fit_range(model_kernels& kernels, const batch_reader& batch, std::int64_t f
   stage_session session(kernels,
                         {.groups = sets * (data_group::bytes_for(static_cast<std::int64_t>(size)) +
                                            search_bytes(targets, batch.kind(first)))});
+  const bool unordered = std::ranges::all_of(
+      targets, [](const fit_target& target) { return target.setup->rules.blind_to_order(); });
   for (const std::int64_t start = first; first < end;) {
     if (first > start) cpu::allow_cancelling();
-    data_group group(session, batch, first, end, search_bytes(targets, batch.kind(first)));
+    data_group group(session, batch, first, end, search_bytes(targets, batch.kind(first)),
+                     unordered);
     for (const fit_target& target : targets) {
       session.fill(target.table, first, group.size(), [&](matrix_view<double> columns) {
         fit_group(session, group, *target.setup, columns);

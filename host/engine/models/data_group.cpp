@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "kernels/models/cells/fine_histogram.hpp"
+
 namespace kullback {
 namespace {
 
@@ -35,7 +37,7 @@ bool dense(std::int64_t stride, std::int64_t size) { return stride == 0 || strid
 }  // namespace
 
 data_group::data_group(stage_session& session, const batch_reader& batch, std::int64_t first,
-                       std::int64_t end, double more_bytes_each)
+                       std::int64_t end, double more_bytes_each, bool unordered)
     : session_(session),
       data_(batch.group(
           first, end, session.group_bytes,
@@ -49,6 +51,8 @@ data_group::data_group(stage_session& session, const batch_reader& batch, std::i
     if (data_.first.weight_count > 0) stages.check_own("the data", data_.first.weights);
   }
   if (data_.listed != nullptr) data_.listed = stages.bring<data_view>(scratch::views, listed_);
+  data_.may_stay_unsorted = unordered && data_.kind == data_kind::observations &&
+                            session.kernels.shares_sums() && stages.location() == host_memory;
   tallies_ = stages.tabulate(data_);
   most_distinct_ = stages.take_census().values;
 }
@@ -108,6 +112,15 @@ cell_job data_group::make_cells(cell_rules rules, bool for_fit) {
 
   if (of_density) {
     stages.run(find_unit{{job}}, sets, 1, values / 64);
+    const double most_observations =
+        double(data_.kind == data_kind::observations ? std::min(data_.most_values, 4 * values)
+                                                     : 4 * values);
+    if (fine_bins::suit(most_observations, double(values))) {
+      const histogram_job fine{
+          job, stages.reserve<double>(scratch::histograms, sets * histogram_job::room)};
+      stages.run(count_fine_bins{fine}, sets, histogram_job::parts, run_size);
+      stages.run(pool_fine_bins{fine}, sets, 1, fine_bins::size);
+    }
     stages.run(estimate_entropy{job}, sets, runs_in(values), std::min(values, run_size) / 4);
   }
   stages.run(lay_cells{{job}}, sets, 1, values);

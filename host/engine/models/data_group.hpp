@@ -44,9 +44,10 @@ class data_group {
   /// An upper bound on what a data set of so many values takes, beside a fit's descents.
   static double bytes_for(std::int64_t values) { return 1024 + 224 * static_cast<double>(values); }
 
-  /// Takes as many of the batch's data sets as fit, from `first` and before `end`.
+  /// Takes as many of the batch's data sets as fit, from `first` and before `end`. With
+  /// `unordered`, cells may only be made by rules that are `blind_to_order`.
   data_group(stage_session& session, const batch_reader& batch, std::int64_t first,
-             std::int64_t end, double more_bytes_each = 0);
+             std::int64_t end, double more_bytes_each = 0, bool unordered = false);
 
   std::int64_t size() const { return data_.size; }
   data_kind kind() const { return data_.kind; }

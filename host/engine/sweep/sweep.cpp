@@ -192,7 +192,8 @@ class sweep_plan {
 
     for (std::int64_t first = 0; first < batch.size();) {
       if (first > 0) cpu::allow_cancelling();
-      data_group group(session, batch, first, batch.size(), sizeof(descent));
+      data_group group(session, batch, first, batch.size(), sizeof(descent),
+                       setup_.rules.blind_to_order());
       const cell_job made = group.make_cells(setup_.rules, false);
       const sweep_job job{
           .scoring = {setup_.family.traits.code, setup_.measure, setup_.family.count(),

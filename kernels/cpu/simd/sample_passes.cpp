@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/cpu/simd/vector_sort.hpp"
+#include "kernels/models/cells/fine_histogram.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA {
 namespace {
@@ -100,8 +101,65 @@ void make_points(const double* values, const double* counts, std::int64_t size,
   }
 }
 
+/// Short runs are summed in double, and their totals with compensation.
+template <bool OfLogs>
+distance_sums sum_distances(std::span<const double> values, double pivot) {
+  constexpr int chains = 2;
+  constexpr std::size_t step = chains * lanes, run = 64 * step;
+  reals low = pivot, high = pivot;
+  math::compensated sum, squares;
+  for (std::size_t first = 0; first < values.size(); first += run) {
+    reals sums[chains] = {0, 0}, square_sums[chains] = {0, 0};
+    const auto take = [&](const double* at) __attribute__((always_inline)) {
+      const reals next[chains] = {reals::load(at), reals::load(at + lanes)};
+      if (!OfLogs) low = min(low, min(next[0], next[1])), high = max(high, max(next[0], next[1]));
+      KULLBACK_UNROLLED
+      for (int i = 0; i < chains; ++i) {
+        const reals distance = OfLogs ? math::log_ratio(next[i], reals(pivot)) : next[i] - pivot;
+        sums[i] += distance;
+        square_sums[i] = mul_add(distance, distance, square_sums[i]);
+      }
+    };
+    const std::size_t end = std::min(first + run, values.size());
+    std::size_t at = first;
+    for (; at + step <= end; at += step) take(&values[at]);
+    if (at < end) {
+      double padded[step];
+      std::fill(std::copy(&values[at], values.data() + end, padded), padded + step, pivot);
+      take(padded);
+    }
+    sum += sum_of_lanes(sums[0] + sums[1]);
+    squares += sum_of_lanes(square_sums[0] + square_sums[1]);
+  }
+  return {-max_of_lanes(-low), max_of_lanes(high), sum.value(), squares.value()};
+}
+
+void count(std::span<const double> values, const fine_bins& shared_bins, std::uint32_t* counts) {
+  const fine_bins bins = shared_bins;  // A copy, which the stores below cannot alias.
+  // The mask matters only if another thread changes the values.
+  constexpr std::int64_t last = fine_bins::size - 1;
+  // A block's bins are found while those of the block before are counted.
+  constexpr std::size_t block = 256;
+  std::int64_t found[2][block];
+  const std::size_t blocks = values.size() / block;
+  const auto find = [&](std::size_t index, std::size_t at) __attribute__((always_inline)) {
+    (bins.bin_of(reals::load(&values[index * block + at])) & last).store(found[index % 2] + at);
+  };
+  for (std::size_t at = 0; blocks > 0 && at < block; at += lanes) find(0, at);
+  for (std::size_t index = 0; index < blocks; ++index) {
+    for (std::size_t at = 0; at < block; at += lanes) {
+      if (index + 1 < blocks) find(index + 1, at);
+      KULLBACK_UNROLLED
+      for (std::size_t lane = 0; lane < lanes; ++lane) ++counts[found[index % 2][at + lane]];
+    }
+  }
+  for (const double value : values.subspan(blocks * block)) ++counts[bins.bin_of(value) & last];
+}
+
 }  // namespace
 
-extern const sample_passes passes{extent_of, vector_sort, split, rank, make_points};
+extern const sample_passes passes{
+    extent_of,           vector_sort, split, rank, make_points, sum_distances<false>,
+    sum_distances<true>, count};
 
 }  // namespace kullback::cpu::KULLBACK_ISA

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "kernels/math/compensated.hpp"
+#include "kernels/math/partition_point.hpp"
 #include "kernels/math/saddle_point.hpp"
-#include "kernels/models/jobs.hpp"
+#include "kernels/models/cells/binning.hpp"
+#include "kernels/models/cells/fine_histogram.hpp"
 
 // The differential entropy of continuous observations, in nats, from the spacings of their sorted
-// values. docs/sweeps.md gives the definition.
+// values or from a fine histogram. docs/sweeps.md gives the definition.
 
 namespace kullback {
 
@@ -230,6 +232,42 @@ KULLBACK_SHARED census run_stage(const find_unit& job, std::int64_t set, std::in
                                                                   : 0;
   }
   sample.unit = sample.total <= unit * math::max(1e8, 100. * double(sample.size)) ? unit : 0;
+  return {};
+}
+
+KULLBACK_HD bool awaits_histogram(const tally& sample) {
+  return !sample.fault && std::isnan(sample.entropy) && sample.unit > 0 &&
+         fine_bins::suit(observations_in(sample), double(sample.size)) &&
+         fine_bins::can_span(sample.values[0], sample.values[sample.size - 1]);
+}
+
+KULLBACK_SHARED census run_stage(const count_fine_bins& job, std::int64_t set, std::int64_t part) {
+  const tally& sample = job.tallies[set];
+  if (!awaits_histogram(sample)) return {};
+  const fine_bins bins(sample.values[0], sample.values[sample.size - 1]);
+  const auto end_of = [&](std::int64_t bin, std::int64_t first, std::int64_t end) {
+    return first + math::partition_point(end - first, [&](std::int64_t i) {
+             return bins.bin_of(sample.values[first + i]) <= bin;
+           });
+  };
+  constexpr std::int64_t each = fine_bins::size / histogram_job::parts;
+  std::int64_t next = end_of(part * each - 1, 0, sample.size);
+  const std::int64_t last = end_of(part * each + each - 1, next, sample.size);
+  for (std::int64_t bin = part * each; bin < (part + 1) * each; ++bin) {
+    const std::int64_t end = end_of(bin, next, last);
+    job.histograms[set * histogram_job::room + bin] =
+        next == end ? 0 : std::rint(count_of(sample, next, end) / sample.unit);
+    next = end;
+  }
+  return {};
+}
+
+KULLBACK_SHARED census run_stage(const pool_fine_bins& job, std::int64_t set, std::int64_t) {
+  tally& sample = job.tallies[set];
+  if (!awaits_histogram(sample)) return {};
+  double* counts = job.histograms + set * histogram_job::room;
+  adopt_histogram(counts, sample.values[0], sample.values[sample.size - 1], observations_in(sample),
+                  {counts + fine_histogram::room, counts + 2 * fine_histogram::room}, sample);
   return {};
 }
 

@@ -164,6 +164,8 @@ KULLBACK_HD void lay_observations(const cell_job& job, std::int64_t index, cell_
   facts.occupied = sample.size;
   facts.total = sample.total;
   std::int64_t middle = sample.size / 2;
+  if (sample.is_unsorted())
+    middle = middle_of(sample.size, sample.total, [&](std::int64_t i) { return sample.counts[i]; });
   if (job.rules.family.support.in_logarithms())
     set.moments.origin = origin_at(sample.values[middle]);
   if (!job.rules.centred) return;

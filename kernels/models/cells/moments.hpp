@@ -104,6 +104,42 @@ KULLBACK_SHARED spread spread_of(const run_sums* runs, std::int64_t count,
   return {mean, rough - mean + residual * unit, unit * math::sqrt(math::max(variance, 0.))};
 }
 
+/// Gives moments that have their ends and share all that does not depend on the points' order, from
+/// the sums of `count` runs. `weighted_at(i)` is the outcome and weight of each of `size` points.
+template <class WeightedAt>
+KULLBACK_HD void add_spread(family::moments& result, const run_sums* runs, std::int64_t count,
+                            bool has_logarithms, std::int64_t size, WeightedAt weighted_at,
+                            const host_services& host) {
+  const bool constant = result.least == result.greatest;
+  const spread outcomes = constant ? spread{result.least, 0, 0}
+                                   : spread_of(runs, count, &run_sums::outcomes, result.share,
+                                               unit_of_range(result.least, result.greatest));
+  result.mean = outcomes.mean;
+  result.mean_residual = outcomes.residual;
+  result.deviation = outcomes.deviation;
+  if (!has_logarithms) return;
+
+  const spread logs = spread_of(runs, count, &run_sums::logarithms, result.share, 1);
+  result.log_mean = logs.mean;
+  result.log_deviation = constant ? 0 : logs.deviation;
+  result.log_gap =
+      result.origin.place(result.mean).log_x - logs.mean + result.mean_residual / result.mean;
+  if (result.log_deviation >= 1e-3) return;
+
+  // For tight data that difference cancels, so sum terms that cannot.
+  math::compensated gap;
+  for (std::int64_t i = 0; i < size; ++i) {
+    host.checkpoint(i);
+    const auto [x, weight] = weighted_at(i);
+    gap += weight * math::deviance(1., x / result.mean, (result.mean - x) / result.mean);
+  }
+  result.log_gap = gap.value() / result.share;
+}
+
+struct weighted_outcome {
+  double x, weight;
+};
+
 /// From the runs' sums. Those of the logarithms are left at 0 unless all the points have one.
 /// `weight_at(i)` is the weight of `point_at(i)`, which may be slow to make.
 template <class PointAt, class WeightAt>
@@ -116,13 +152,6 @@ KULLBACK_HD family::moments moments_from(const run_sums* runs, std::int64_t size
   math::compensated weight;
   for (std::int64_t run = 0; run < count; ++run) weight += runs[run].weight;
   const double total = result.share = weight.value();
-  const bool constant = result.least == result.greatest;
-  const spread outcomes = constant ? spread{result.least, 0, 0}
-                                   : spread_of(runs, count, &run_sums::outcomes, total,
-                                               unit_of_range(result.least, result.greatest));
-  result.mean = outcomes.mean;
-  result.mean_residual = outcomes.residual;
-  result.deviation = outcomes.deviation;
   result.zeros = result.least == 0 ? least.weight / total : 0;
 
   double quartiles[3];
@@ -138,23 +167,14 @@ KULLBACK_HD family::moments moments_from(const run_sums* runs, std::int64_t size
   }
   result.median = quartiles[1];
   result.half_quartile_range = (quartiles[2] - quartiles[0]) / 2;
-  if (!(result.least > 0 && least.at.log_x > -math::infinity)) return result;
-
-  const spread logs = spread_of(runs, count, &run_sums::logarithms, total, 1);
-  result.log_mean = logs.mean;
-  result.log_deviation = constant ? 0 : logs.deviation;
-  result.log_greatest = greatest.at.log_x;
-  result.log_gap = from.place(result.mean).log_x - logs.mean + result.mean_residual / result.mean;
-  if (result.log_deviation >= 1e-3) return result;
-
-  // For tight data that difference cancels, so sum terms that cannot.
-  math::compensated gap;
-  for (std::int64_t i = 0; i < size; ++i) {
-    host.checkpoint(i);
-    const double x = point_at(i).at.x;
-    gap += weight_at(i) * math::deviance(1., x / result.mean, (result.mean - x) / result.mean);
-  }
-  result.log_gap = gap.value() / total;
+  const bool has_logarithms = result.least > 0 && least.at.log_x > -math::infinity;
+  if (has_logarithms) result.log_greatest = greatest.at.log_x;
+  add_spread(
+      result, runs, count, has_logarithms, size,
+      [&](std::int64_t i) {
+        return weighted_outcome{point_at(i).at.x, weight_at(i)};
+      },
+      host);
   return result;
 }
 

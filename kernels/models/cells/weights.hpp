@@ -100,6 +100,27 @@ KULLBACK_SHARED census run_stage(const weigh_cells& job, std::int64_t index, std
   return {};
 }
 
+#ifndef __CUDA_ARCH__
+/// The histogram of an unsorted sample has given its ends and quartiles. The rest must be exact.
+inline void add_unsorted_spread(const cell_job& job, std::int64_t index,
+                                const sample_points& points, family::moments& moments) {
+  const data_view data = job.data[index];
+  const spread_sums about = points.sample.unsorted;
+  const double unit = points.unit(), weight = 1 / double(data.size);
+  run_sums all{1, 0, {points.rule.x(about.centre), about.drift / unit, about.square / unit / unit}};
+  const bool has_logarithms = points.rule.origin > 0;
+  if (has_logarithms)
+    all.logarithms = job.host.log_sums(data.values, data.size, points.rule.origin);
+  moments.share = 1;
+  add_spread(
+      moments, &all, 1, has_logarithms, data.size,
+      [&](std::int64_t i) {
+        return weighted_outcome{points.rule.x(data.values[i]), weight};
+      },
+      job.host);
+}
+#endif
+
 KULLBACK_SHARED census run_stage(const summarise_cells& job, std::int64_t index, std::int64_t) {
   cell_set& set = job.cells.sets[index];
   const run_sums* runs = job.runs_of(index);
@@ -111,6 +132,9 @@ KULLBACK_SHARED census run_stage(const summarise_cells& job, std::int64_t index,
     set.moments = moments_from(
         runs, points.sample.size, points, [=](std::int64_t i) { return counts[i] * share; },
         set.moments.origin, job.host);
+#ifndef __CUDA_ARCH__
+    if (points.sample.is_unsorted()) add_unsorted_spread(job, index, points, set.moments);
+#endif
     if (job.rules.moments_suffice) {
       stored[0] = points(0);
       stored[1] = points(points.sample.size - 1);

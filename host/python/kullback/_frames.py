@@ -62,7 +62,8 @@ class Frame:
     def select(self, columns: list[int], name: str) -> tuple[NDArray[Any], Any]:
         """Their numbers, and their labels."""
         labels = [self.labels[at] for at in columns]
-        return real_array(self._table[:, columns].to_numpy(), name), labels
+        table = self._table if len(columns) == len(self.labels) else self._table[:, columns]
+        return real_array(table.to_numpy(), name), labels
 
     def head(self, columns: list[int]) -> list[list[float]]:
         rows = self._table[:_SAMPLED_ROWS, columns].to_numpy()

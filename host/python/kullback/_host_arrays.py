@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterator, KeysView, ValuesView
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -55,9 +56,14 @@ def _has_masked_entries(value: Any) -> bool:
 
 
 def _from_pandas(table: Any, name: str) -> Any:
+    kinds = set(table.dtypes.tolist()) if table.ndim == 2 else set()
+    # Left to itself, pandas makes a Python object of each entry of such a table.
+    boxed = any(hasattr(k, "numpy_dtype") or (k.kind == "b" and len(kinds) > 1) for k in kinds)
+    if boxed and all(kind.kind in "biuf" for kind in kinds):
+        return table.to_numpy(np.float64, na_value=np.nan)
     values = table.to_numpy()
-    if values.dtype != object:
-        return values
+    with suppress(ValueError):
+        return real_array(values, name) if values.dtype == object else values
     if table.ndim == 2:
         for label, column in table.items():
             real_array(column, f"column {label!r} of {name}")
@@ -114,9 +120,9 @@ def real_array(value: Any, name: str) -> NDArray[Any]:
         return array
     if array.dtype != object:
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    for entry in array.flat:
-        if not hasattr(entry, "__float__") or isinstance(entry, str | np.complexfloating):
-            raise ValueError(f"{name} must hold real numbers, but holds a {type(entry).__name__}")
+    for kind in dict.fromkeys(map(type, array.ravel("K"))):
+        if not hasattr(kind, "__float__") or issubclass(kind, str | np.complexfloating):
+            raise ValueError(f"{name} must hold real numbers, but holds a {kind.__name__}")
     try:
         return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:

@@ -39,37 +39,6 @@ double rough_median(std::span<const double> values) {
   return sample[sample.size() / 2];
 }
 
-/// Halves the values, back and forth between the two arrays, until the pieces can be shared among
-/// threads and each is sorted soon enough to cancel between them.
-void sort_into(std::span<const double> values, double* sorted, double* spare, int threads) {
-  const std::size_t largest =
-      threads == 1 ? 1 << 22
-                   : std::clamp<std::size_t>(values.size() / 4 / threads, 1 << 15, 1 << 22);
-  const auto finish = [&](const piece& part) {
-    double* place = sorted + part.first;
-    if (part.values.data() != place) std::copy(part.values.begin(), part.values.end(), place);
-    passes().sort({place, part.values.size()});
-  };
-  if (values.size() <= largest) return finish({values});
-
-  std::vector<piece> pieces{{values}}, halves;
-  for (int round = 0; !pieces.empty(); ++round) {
-    halves.assign(2 * pieces.size(), {});
-    parallel_for({.threads = threads}, std::ssize(pieces), [&](std::int64_t i, int) {
-      const auto [part, first] = pieces[i];
-      if (part.size() <= largest || round > 24) return finish(pieces[i]);
-      const std::span out((round % 2 == 0 ? sorted : spare) + first, part.size());
-      const std::size_t below = passes().split(part, rough_median(part), out.data());
-      if (below == 0) return finish({out, first});
-      halves[2 * i] = {out.first(below), first};
-      halves[2 * i + 1] = {out.subspan(below), first + below};
-    });
-    allow_cancelling();
-    std::erase_if(halves, [](const piece& half) { return half.values.empty(); });
-    pieces.swap(halves);
-  }
-}
-
 tabulation by_sorting(std::span<const double> observations, int threads) {
   const std::size_t size = observations.size();
   tabulation table{large_vector<double>(size), large_vector<double>(size)};
@@ -100,6 +69,37 @@ tabulation by_sorting(std::span<const double> observations, int threads) {
 }
 
 }  // namespace
+
+/// Halves the values, back and forth between the two arrays, until the pieces can be shared among
+/// threads and each is sorted soon enough to cancel between them.
+void sort_into(std::span<const double> values, double* sorted, double* spare, int threads) {
+  const std::size_t largest =
+      threads == 1 ? 1 << 22
+                   : std::clamp<std::size_t>(values.size() / 4 / threads, 1 << 15, 1 << 22);
+  const auto finish = [&](const piece& part) {
+    double* place = sorted + part.first;
+    if (part.values.data() != place) std::copy(part.values.begin(), part.values.end(), place);
+    passes().sort({place, part.values.size()});
+  };
+  if (values.size() <= largest) return finish({values});
+
+  std::vector<piece> pieces{{values}}, halves;
+  for (int round = 0; !pieces.empty(); ++round) {
+    halves.assign(2 * pieces.size(), {});
+    parallel_for({.threads = threads}, std::ssize(pieces), [&](std::int64_t i, int) {
+      const auto [part, first] = pieces[i];
+      if (part.size() <= largest || round > 24) return finish(pieces[i]);
+      const std::span out((round % 2 == 0 ? sorted : spare) + first, part.size());
+      const std::size_t below = passes().split(part, rough_median(part), out.data());
+      if (below == 0) return finish({out, first});
+      halves[2 * i] = {out.first(below), first};
+      halves[2 * i + 1] = {out.subspan(below), first + below};
+    });
+    allow_cancelling();
+    std::erase_if(halves, [](const piece& half) { return half.values.empty(); });
+    pieces.swap(halves);
+  }
+}
 
 std::optional<tabulation> tabulate(std::span<const double> observations, int threads) {
   const extent range = passes().extent_of(observations);

@@ -53,6 +53,10 @@ inline constexpr std::int64_t search_task_bytes = 1 << 19, search_task_terms = 1
 inline constexpr std::int64_t search_part_terms = 1 << 20;
 /// For a large k, one part in this many is searched first, for a limit.
 inline constexpr std::int64_t search_sample_parts = 16;
+/// A longer list of neighbours is sorted in batches.
+inline constexpr std::int64_t longest_heap = 48;
+/// Among so many rows of a database, one that makes up a hundredth of it shows three times.
+inline constexpr std::int64_t rows_tried_for_copies = 512;
 /// Fewer rows of a database are scored without a filter.
 inline constexpr std::int64_t least_filtered_rows = 16;
 /// The filter's block of rows stays in the first-level cache while the queries pass.

@@ -44,8 +44,7 @@ struct best_list {
   }
 
   /// One step of a heapsort, for an `unsorted` of k, k - `entries_per_step` and so on. The last
-  /// writes the list in rising order, which uses it up. Infinite pairs fill any places left. They
-  /// are the lowest rows that are neither in the list nor `left_out`.
+  /// writes the list in rising order, which uses it up.
   KULLBACK_HD void sort_step(std::int64_t unsorted, neighbours<T> out, std::int64_t query,
                              std::int64_t left_out) const {
     for (std::int64_t size = unsorted - 1; size > 0; --size) {
@@ -54,7 +53,13 @@ struct best_list {
       entries[size] = entries[0];
       sink(last, size);
     }
-    if (unsorted > entries_per_step) return;
+    if (unsorted <= entries_per_step) write_sorted(out, query, left_out);
+  }
+
+  /// Infinite pairs fill any places left. They are the lowest rows that are neither in the list nor
+  /// `left_out`.
+  KULLBACK_HD void write_sorted(neighbours<T> out, std::int64_t query,
+                                std::int64_t left_out) const {
     // Each sum, never negative before, now marks whether the row of that rank is taken.
     std::int64_t place = 0;
     for (; place < k && entries[place].value < T(math::infinity); ++place) {

@@ -114,12 +114,34 @@ TYPED_TEST(Nearest, FindsManyNeighboursWhateverTheOrderOfTheRows) {
     auto queries = far.draw<TypeParam>(6, 22);
     std::ranges::copy(near.draw<TypeParam>(3, 23).values, queries.values.begin());
     for (const char* measure : {"kl", "js", "total_variation"}) {
-      this->expect_start_of_full_sort(queries, database, 40, {measure});
+      for (const int k : {40, 60}) this->expect_start_of_full_sort(queries, database, k, {measure});
     }
   }
 }
 
 // Such rows are nearly disjoint, and the bound of js passes them all.
+TYPED_TEST(Nearest, RanksCopiesOfARowByTheirPlace) {
+  for (const int distinct : {1, 5, 12}) {
+    matrix<TypeParam> database =
+        population{.bins = 21}.draw<TypeParam>(slow_device() ? 80 : 400, 5);
+    // One row in four stays as it is.
+    for (int row = distinct; row < database.rows; ++row) {
+      for (int bin = 0; (distinct == 1 || row % 4 != 0) && bin < database.columns; ++bin)
+        database(row, bin) = database(row % distinct, bin);
+    }
+    const auto queries = population{.bins = 21}.draw<TypeParam>(5, 6);
+    for (const int k : {3, 70}) {
+      this->expect_start_of_full_sort(queries, database, k, {"js"});
+      this->expect_right(queries, database, k, {"kl"});
+      found<TypeParam> own = search<TypeParam>(this->engine, database, nullptr, k, {"kl"});
+      EXPECT_TRUE(Passes(verify_nearest(database.in(), {}, own.view(), {"kl"})));
+      // Row 1 has copies, and the first of them has row 1 as its nearest.
+      EXPECT_EQ(own.indices(1, 0), distinct == 1 ? 0 : 1 + distinct);
+      EXPECT_EQ(own.indices(1 + distinct, 0), distinct == 1 ? 0 : 1);
+    }
+  }
+}
+
 TYPED_TEST(Nearest, SearchesRowsThatAreAllAboutEquallyFarApart) {
   const population rows{.bins = 600, .zeros = 0.97};
   this->expect_start_of_full_sort(rows.draw<TypeParam>(9, 18),

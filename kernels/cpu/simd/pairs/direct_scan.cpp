@@ -6,11 +6,12 @@ template <class T>
 void scan_directly(selection<T>& best, std::int64_t first, std::int64_t end,
                    const std::int64_t* chosen) {
   constexpr int height = patch<T>::height, width = patch<T>::width;
-  const auto& [kernels, queries, database, finish, k] = best.whole();
+  const measure_kernels<T>& kernels = best.whole().kernels;
+  const normalised_rows<T>&queries = best.whole().queries, &database = best.whole().database;
   const auto row_at = [&](std::int64_t place) { return chosen != nullptr ? chosen[place] : place; };
   const std::int64_t bins = database.bins, row_size = bins * kernels.direct.vectors_per_step;
   if (best.count() < tuning::least_tiled_rows ||
-      end - first < std::max<std::int64_t>(tuning::least_filtered_rows, 2 * k) ||
+      end - first < std::max<std::int64_t>(tuning::least_filtered_rows, 2 * best.whole().k) ||
       bins > most_centred_bins) {
     for (std::int64_t place = first; place < end; ++place) {
       for (std::int64_t query = 0; query < best.count(); ++query)

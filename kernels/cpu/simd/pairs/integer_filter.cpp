@@ -223,9 +223,8 @@ bool has_many_false_positives(const filter<T>& tried, const measure_kernels<T>& 
                               const normalised_rows<T>& database, double tolerated_share) {
   constexpr std::int64_t k = 4, parts = 8;
   constexpr std::int64_t scored_by_any_filter = 80;
-  const typename selection<T>::search trial{kernels, database, database, {}, k};
-  std::vector<ranked_row<T>> lists(queries_at_once * k);
-  selection<T> best(trial, database.rows / 2, queries_at_once, lists.data());
+  const typename selection<T>::search trial{kernels, database, database, {}, k, true};
+  selection<T> best(trial, database.rows / 2, queries_at_once);
   return 1.0 * tried.scan(best, 0, parts) / queries_at_once >
          scored_by_any_filter + tolerated_share * database.rows / parts;
 }

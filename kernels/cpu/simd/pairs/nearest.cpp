@@ -5,14 +5,6 @@ namespace kullback::cpu::KULLBACK_ISA {
 namespace pairs {
 namespace {
 
-template <class T>
-void write(best_list<T> list, neighbours<T> out, std::int64_t query, std::int64_t left_out) {
-  for (std::int64_t unsorted = list.k; unsorted > 0; unsorted -= entries_per_step) {
-    list.sort_step(unsorted, out, query, left_out);
-    if (list.k > entries_per_step) allow_cancelling();
-  }
-}
-
 /// For one search of a few queries. It borrows the rows, and normalises them a block at a time, in
 /// the cache.
 template <class T>
@@ -30,9 +22,9 @@ class streamed_database final : public prepared_database<T> {
     const normalised_rows<T> queries(options_, "queries", given.value_or(rows_), rules_.p_format,
                                      kernels_.logs);
     const large_array<T> values = values_against(queries);
+    const large_array<ranked_row<T>> entries(ranking<T>::room_for(out.values.columns));
     for (std::int64_t query = 0; query < queries.rows; ++query) {
-      std::vector entries(out.values.columns, ranked_row<T>::none());
-      const best_list<T> list{entries.data(), out.values.columns};
+      ranking<T> list(entries.data(), out.values.columns);
       const std::int64_t left_out = left_out_by(query, !given);
       for (std::int64_t row = 0; row < rows_.rows; ++row) {
         allow_cancelling(row);
@@ -40,7 +32,7 @@ class streamed_database final : public prepared_database<T> {
         const T value = values[row * queries.rows + query];
         if (value < list.worst().value && row != left_out) list.offer({value, value, row});
       }
-      write(list, out, query, left_out);
+      list.write(out, query, left_out);
     }
   }
 
@@ -81,10 +73,15 @@ class filtered_database final : public prepared_database<T> {
       : options_(options),
         rules_(job),
         kernels_(measure_kernels<T>::of(job.measure)),
-        rows_(options, job.argument, job.rows, job.format_of(job.argument), kernels_.logs) {
-    if (kernels_.centred_features > 0 && rows_.rows >= tuning::least_filtered_rows &&
+        rows_(options, job.argument, job.rows, job.format_of(job.argument), kernels_.logs),
+        copies_(find_copies(
+            options,
+            {reinterpret_cast<const char*>(rows_.masses), rows_.rows * rows_.bins * sizeof(T)},
+            rows_.rows)),
+        searched_(copies_ ? originals_.emplace(rows_, copies_->originals) : rows_) {
+    if (kernels_.centred_features > 0 && searched_.rows >= tuning::least_filtered_rows &&
         rows_.can_be_centred()) {
-      filter_ = make_integer_filter(options, kernels_, rows_);
+      filter_ = make_integer_filter(options, kernels_, searched_);
     }
   }
 
@@ -95,8 +92,13 @@ class filtered_database final : public prepared_database<T> {
     const normalised_rows<T>& queries = given ? *own_queries : rows_;
     if (queries.rows == 0) return;
     const std::int64_t k = out.values.columns;
-    const typename selection<T>::search whole{kernels_, queries, rows_,
-                                              measure::finisher::of(rules_), k};
+    const typename selection<T>::search whole{kernels_,
+                                              queries,
+                                              searched_,
+                                              measure::finisher::of(rules_),
+                                              k,
+                                              !given,
+                                              copies_ ? &*copies_ : nullptr};
 
     const std::int64_t block_size = queries_per_task(queries.rows, k);
     const std::int64_t blocks = ceil_div(queries.rows, block_size);
@@ -106,22 +108,27 @@ class filtered_database final : public prepared_database<T> {
     parallel_for(options_, blocks * parts, [&](std::int64_t task, int) {
       const std::int64_t first = task / parts * block_size, part = task % parts;
       const std::int64_t count = std::min(block_size, queries.rows - first);
-      const large_array<ranked_row<T>> own_lists(parts > 1 ? 0 : count * k);
-      selection<T> best(
-          whole, first, count,
-          parts > 1 ? &split_lists[(part * queries.rows + first) * k] : own_lists.data());
+      selection<T> best(whole, first, count);
       select(best, part, parts);
-      for (std::int64_t query = first; parts == 1 && query < first + count; ++query) {
-        write({&own_lists[(query - first) * k], k}, out, query, whole.left_out(query));
+      for (std::int64_t query = first; query < first + count; ++query) {
+        ranking<T>& list = best.list_of(query - first);
+        if (parts == 1) {
+          list.write(out, query, whole.left_out(query));
+        } else {
+          list.settle();
+          std::copy_n(best.entries_of(query - first), k,
+                      &split_lists[(part * queries.rows + query) * k]);
+        }
       }
     });
+    const large_array<ranked_row<T>> merged(parts > 1 ? ranking<T>::room_for(k) : 0);
     for (std::int64_t query = 0; parts > 1 && query < queries.rows; ++query) {
-      const best_list<T> list{&split_lists[query * k], k};
-      for (std::int64_t at = k; at < parts * k; ++at) {
+      ranking<T> list(merged.data(), k);
+      for (std::int64_t at = 0; at < parts * k; ++at) {
         allow_cancelling(at);
         list.offer(split_lists[(at / k * queries.rows + query) * k + at % k]);
       }
-      write(list, out, query, whole.left_out(query));
+      list.write(out, query, whole.left_out(query));
     }
   }
 
@@ -130,7 +137,7 @@ class filtered_database final : public prepared_database<T> {
     if (filter_ && best.whole().queries.can_be_centred()) {
       filter_->scan(best, part, parts);
     } else {
-      scan_directly(best, rows_.rows * part / parts, rows_.rows * (part + 1) / parts);
+      scan_directly(best, searched_.rows * part / parts, searched_.rows * (part + 1) / parts);
     }
   }
 
@@ -139,11 +146,11 @@ class filtered_database final : public prepared_database<T> {
   void select(selection<T>& best, std::int64_t part, std::int64_t parts) const {
     constexpr std::int64_t share = tuning::search_sample_parts;
     auto smaller = best.whole();
-    if (smaller.k < 2 * share || rows_.rows < 4 * smaller.k * parts) return scan(best, part, parts);
+    if (smaller.k < 2 * share || 2 * searched_.rows < 3 * smaller.k * parts)
+      return scan(best, part, parts);
     const double expected = 1.0 * smaller.k / share;
     smaller.k = static_cast<std::int64_t>(expected + 4 * std::sqrt(expected) + 2);
-    const large_array<ranked_row<T>> lists(best.count() * smaller.k);
-    selection<T> sample(smaller, best.first(), best.count(), lists.data());
+    selection<T> sample(smaller, best.first(), best.count());
     scan(sample, part * share, parts * share);
     best.adopt_limits(sample);
     scan(best, part, parts);
@@ -153,7 +160,8 @@ class filtered_database final : public prepared_database<T> {
   /// In blocks that divide evenly among the threads.
   std::int64_t queries_per_task(std::int64_t queries, std::int64_t k) const {
     constexpr std::int64_t unit = patch<float>::width;
-    const std::int64_t query_bytes = rows_.bins * (sizeof(T) + 2) + k * sizeof(ranked_row<T>);
+    const std::int64_t query_bytes =
+        rows_.bins * (sizeof(T) + 2) + ranking<T>::room_for(k) * sizeof(ranked_row<T>);
     const std::int64_t most =
         std::max(unit, std::min(tuning::search_task_bytes / query_bytes,
                                 tuning::search_task_terms / (rows_.rows * rows_.bins)));
@@ -163,16 +171,19 @@ class filtered_database final : public prepared_database<T> {
 
   /// Splits the database only if there are too few queries to busy the threads.
   std::int64_t parts_for(std::int64_t queries, std::int64_t blocks, std::int64_t k) const {
-    const std::int64_t worth =
-        rows_.rows * rows_.bins * std::min<std::int64_t>(queries, 8) / tuning::search_part_terms;
+    const std::int64_t worth = searched_.rows * rows_.bins * std::min<std::int64_t>(queries, 8) /
+                               tuning::search_part_terms;
     return std::max<std::int64_t>(
-        1, std::min({thread_count(options_) / blocks, worth, rows_.rows / (16 * k)}));
+        1, std::min({thread_count(options_) / blocks, worth, searched_.rows / (16 * k)}));
   }
 
   const context_options& options_;
   comparison_rules rules_;
   measure_kernels<T> kernels_;
   normalised_rows<T> rows_;
+  std::optional<row_copies> copies_;
+  std::optional<normalised_rows<T>> originals_;
+  const normalised_rows<T>& searched_;
   std::unique_ptr<filter<T>> filter_;
 };
 

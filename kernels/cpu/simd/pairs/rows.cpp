@@ -102,6 +102,21 @@ normalised_rows<T>::normalised_rows(const context_options& options, std::string_
 }
 
 template <class T>
+normalised_rows<T>::normalised_rows(const normalised_rows& all,
+                                    std::span<const std::int64_t> chosen)
+    : stored_rows<T>(all), masses_(std::ssize(chosen) * all.bins), any_log_(all.any_log_) {
+  const std::int64_t words = all.empty_bins_.empty() ? 0 : all.words();
+  this->rows = std::ssize(chosen);
+  empty_bins_.resize(this->rows * words);
+  for (std::int64_t row = 0; row < this->rows; ++row) {
+    std::copy_n(all.row(chosen[row]), all.bins, &masses_[row * all.bins]);
+    std::copy_n(all.empty_bins + chosen[row] * words, words, empty_bins_.data() + row * words);
+  }
+  this->masses = masses_.data();
+  this->empty_bins = empty_bins_.data();
+}
+
+template <class T>
 void normalised_rows<T>::fill_panel(T* panel, const std::int64_t* chosen,
                                     std::int64_t first) const {
   const T* sources[lanes<T>];

@@ -47,6 +47,8 @@ class normalised_rows : public stored_rows<T> {
  public:
   normalised_rows(const context_options& options, std::string_view argument,
                   matrix_view<const T> values, row_format format, log_sides logs);
+  /// A copy of some of the rows.
+  normalised_rows(const normalised_rows& all, std::span<const std::int64_t> chosen);
 
   /// Whether any mass is stored as a log.
   bool any_log() const { return any_log_; }

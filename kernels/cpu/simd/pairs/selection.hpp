@@ -2,8 +2,9 @@
 
 #include <utility>
 
+#include "kernels/cpu/copies.hpp"
+#include "kernels/cpu/ranking.hpp"
 #include "kernels/cpu/simd/pairs/measure_kernels.hpp"
-#include "kernels/pairs/best_list.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
 
@@ -18,21 +19,23 @@ class selection {
     const normalised_rows<T>& database;
     measure::finisher finish;
     std::int64_t k;
+    bool searches_itself;
+    /// If not null, `database` holds only its originals.
+    const row_copies* copies = nullptr;
 
-    std::int64_t left_out(std::int64_t query) const {
-      return left_out_by(query, &queries == &database);
-    }
+    std::int64_t left_out(std::int64_t query) const { return left_out_by(query, searches_itself); }
   };
 
-  /// `lists` has room for k entries for each of `count` queries.
-  selection(const search& whole, std::int64_t first, std::int64_t count, ranked_row<T>* lists)
+  selection(const search& whole, std::int64_t first, std::int64_t count)
       : search_(whole),
         sum_(whole.kernels.sum_for(whole.queries, whole.database)),
         first_(first),
         count_(count),
-        lists_(lists),
+        entries_(count * ranking<T>::room_for(whole.k)),
         limits_(round_up(count, patch<float>::width), -math::infinity) {
-    for (std::int64_t query = 0; query < count; ++query) clear(query);
+    lists_.reserve(count);
+    for (std::int64_t query = 0; query < count; ++query)
+      lists_.emplace_back(entries_of(query), whole.k);
     std::fill_n(limits_.begin(), count, math::infinity);
   }
 
@@ -40,12 +43,17 @@ class selection {
   std::int64_t first() const { return first_; }
   std::int64_t count() const { return count_; }
   std::int64_t scored() const { return scored_; }
+  ranking<T>& list_of(std::int64_t query) { return lists_[query]; }
+  /// The first k are the query's best, once its list has settled.
+  ranked_row<T>* entries_of(std::int64_t query) const {
+    return &entries_[query * ranking<T>::room_for(search_.k)];
+  }
   /// For each query, the largest lower bound that is of interest; then padding that passes none.
   const float* limits() const { return limits_.data(); }
 
   /// Sets a first limit from any k of these rows, without entering them in the list.
   void guess_limit(std::int64_t query, std::span<const std::int64_t> rows) {
-    if (std::ssize(rows) <= search_.k) return;
+    if (std::ssize(rows) <= search_.k || limits_[query] < math::infinity) return;
     T worst = 0;
     for (const std::int64_t row : rows.first(search_.k + 1))
       worst = std::max(worst, sum_of(query, row));
@@ -53,19 +61,19 @@ class selection {
   }
 
   /// Takes as limits the last entries of a search of a sample. They may prove too low.
-  void adopt_limits(const selection& sample) {
+  void adopt_limits(selection& sample) {
     for (std::int64_t query = 0; query < count_; ++query)
-      lower_limit(query, sample.list_of(query).worst().sum);
+      lower_limit(query, sample.last_sum(query));
   }
 
   /// After a scan under those limits, starts afresh the queries for which they were too low, and
   /// closes the others. Returns whether there were any.
-  bool reopen_underestimated(const selection& sample) {
+  bool reopen_underestimated(selection& sample) {
     bool any = false;
     for (std::int64_t query = 0; query < count_; ++query) {
-      const bool met = list_of(query).worst().sum <= sample.list_of(query).worst().sum;
+      const bool met = last_sum(query) <= sample.last_sum(query);
       limits_[query] = met ? -math::infinity : math::infinity;
-      if (!met) clear(query);
+      if (!met) lists_[query].clear();
       any = any || !met;
     }
     return any;
@@ -73,7 +81,7 @@ class selection {
 
   /// Names a pair that could be among the best. It may wait for `score_nominees`.
   KULLBACK_HD void nominate(std::int64_t query, std::int64_t row) {
-    if (row == search_.left_out(first_ + query) || limits_[query] < 0) return;
+    if (limits_[query] < 0) return;
     nominees_[waiting_++] = {query, row};
     if (waiting_ == most_waiting) score_nominees();
   }
@@ -85,11 +93,16 @@ class selection {
     for (int at = 0; at < waiting_; ++at) sums[at] = sum_of(nominees_[at].query, nominees_[at].row);
     for (int at = 0; at < waiting_; ++at) {
       const auto [query, row] = nominees_[at];
-      const best_list<T> list = list_of(query);
+      ranking<T>& list = lists_[query];
       const T value =
           search_.kernels.result(search_.finish, sums[at], search_.queries.row(first_ + query),
                                  search_.database.row(row), search_.database.bins);
-      list.offer({value, sums[at], row});
+      const row_copies* copies = search_.copies;
+      // Copies come in rising order, so once one loses the rest would.
+      for (std::int64_t copy = copies != nullptr ? copies->originals[row] : row; copy >= 0;
+           copy = copies != nullptr ? copies->next[copy] : -1) {
+        if (copy != search_.left_out(first_ + query) && !list.offer({value, sums[at], copy})) break;
+      }
       lower_limit(query, list.worst().sum);
     }
     scored_ += waiting_;
@@ -102,16 +115,15 @@ class selection {
     std::int64_t query, row;
   };
 
-  best_list<T> list_of(std::int64_t query) const { return {lists_ + query * search_.k, search_.k}; }
-
-  void clear(std::int64_t query) {
-    std::fill_n(list_of(query).entries, search_.k, ranked_row<T>::none());
-    if (search_.k > entries_per_step) allow_cancelling();
+  T last_sum(std::int64_t query) {
+    lists_[query].settle();
+    return lists_[query].worst().sum;
   }
 
   T sum_of(std::int64_t query, std::int64_t row) const {
-    const auto& [kernels, queries, database, finish, k] = search_;
-    if (is_infinite(kernels.logs, queries, first_ + query, database, row)) return math::infinity;
+    const normalised_rows<T>&queries = search_.queries, &database = search_.database;
+    if (is_infinite(search_.kernels.logs, queries, first_ + query, database, row))
+      return math::infinity;
     return sum_(queries.row(first_ + query), database.row(row), database.bins);
   }
 
@@ -123,7 +135,8 @@ class selection {
   const typename measure_kernels<T>::pair_sum& sum_;
   std::int64_t first_;
   std::int64_t count_;
-  ranked_row<T>* lists_;
+  large_array<ranked_row<T>> entries_;
+  std::vector<ranking<T>> lists_;
   std::vector<float> limits_;
   nominee nominees_[most_waiting];
   int waiting_ = 0;

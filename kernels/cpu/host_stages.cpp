@@ -134,7 +134,7 @@ list_report inspect_on_host(std::span<const double> list,
   const cpu::extent found = cpu::passes().extent_of(list);
   list_report report{{found.lower, found.upper}, std::ssize(list)};
   if (accepts(parameter, found.lower) && accepts(parameter, found.upper) &&
-      (found.whole || parameter.role != family::role::trials))
+      (found.whole || !family::is_whole(parameter.role)))
     return report;
   const auto refused =
       std::ranges::find_if_not(list, [&](double x) { return accepts(parameter, x); });

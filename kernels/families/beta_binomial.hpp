@@ -64,7 +64,7 @@ struct beta_binomial {
 
   static constexpr auto optimum = optimum_kind::single;
   KULLBACK_HD static values start(const data_part& data) {
-    const double n = data.trials;
+    const double n = data.given;
     const double p = min(max(data.inside.mean / n, 1e-3 / n), 1 - 1e-3 / n);
     const double dispersion = data.inside.deviation * data.inside.deviation / (n * p * (1 - p));
     const double size = max(max(n - 1, 1.) / max(dispersion - 1, 0.01) - 1, 0.1);

@@ -76,7 +76,7 @@ struct binomial {
 
   static constexpr auto optimum = optimum_kind::at_start;
   KULLBACK_HD static values start(const data_part& data) {
-    return {{data.trials, data.inside.mean / data.trials}};
+    return {{data.given, data.inside.mean / data.given}};
   }
 };
 

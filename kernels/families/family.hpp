@@ -16,11 +16,19 @@ using namespace math;
 
 enum class role {
   none,
-  location,  ///< Moves with the data's offset.
-  typical,   ///< Is positive and lies among the data, so tight data leaves it little room.
-  trials,    ///< The first parameter and the largest outcome: whole, and never estimated.
-  width,     ///< Of a component, which could otherwise close on the edge between two bins.
+  location,     ///< Moves with the data's offset.
+  typical,      ///< Is positive and lies among the data, so tight data leaves it little room.
+  trials,       ///< The first parameter and the largest outcome: whole, and never estimated.
+  width,        ///< Of a component, which could otherwise close on the edge between two bins.
+  tail_index,   ///< Has no unit, and moves an end of the support.
+  threshold,    ///< The least outcome, which is never estimated.
+  first_count,  ///< The same for counts: whole, and `usual_first_count` unless it is given.
 };
+inline constexpr double usual_first_count = 1;
+
+constexpr bool is_whole(role of) { return of == role::trials || of == role::first_count; }
+/// Whether a fit takes it from the caller. A family has at most one such parameter.
+constexpr bool is_given(role of) { return is_whole(of) || of == role::threshold; }
 
 struct parameter {
   std::string_view name;
@@ -107,7 +115,7 @@ struct linear_terms {
 /// Where a fit's starting values come from: a stretch of the sorted data, and all the rest.
 struct data_part {
   moments inside, outside;
-  double trials;  ///< The parameter of that role, if the family has one.
+  double given;  ///< The parameter that `is_given`, if the family has one.
 };
 
 /// What is known of the maximum of the likelihood of raw, untruncated observations.
@@ -141,10 +149,12 @@ struct usual_search {
   /// What a truncated model becomes as its first parameter and its width run off together.
   static constexpr std::string_view truncated_limit = {};
 
-  /// The parameter, if any, along which the divergence has a kink at each edge of a bin. Then its
-  /// best value for a sample, and where a further minimum may lie beside a kink.
+  /// The parameter, if any, along which the divergence has a kink at each edge of a bin, or else at
+  /// each observation. Then its best value for a sample, and where a further minimum may lie beside
+  /// the kink at an edge.
   static constexpr int kinked = -1;
-  KULLBACK_HD static double kink_of(const moments&) { return not_a_number; }
+  static constexpr bool kinks_at_observations = false;
+  KULLBACK_HD static double kink_of(const moments&, observed) { return not_a_number; }
   KULLBACK_HD static double beside_kink(double edge) { return edge; }
 };
 

@@ -5,9 +5,11 @@
 namespace kullback::family {
 
 /// In a tail of less log-mass than this, rounding in two logs would spoil their difference. A
-/// narrow cell of a continuous family magnifies that.
+/// narrow cell of a continuous family magnifies that, unless its own walk subtracts no tails.
 template <class Family>
-inline constexpr double far_log_mass = Family::support.discrete ? -4e3 : -60;
+inline constexpr double far_log_mass = Family::support.discrete                        ? -4e3
+                                       : has_own_walk<Family>&& has_log_change<Family> ? -500
+                                                                                       : -60;
 
 /// A model that is truncated to part of one tail. It measures every mass against the density at the
 /// anchor, the end of the truncation that is nearer the mode. Only the lanes that it `serves` are

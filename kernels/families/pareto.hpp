@@ -22,6 +22,7 @@ struct pareto {
     return {theta[0], theta[1], log_quotient(theta[0], V(from.x)),
             quick_log(theta[1]) - from.log_x};
   }
+  KULLBACK_HD static range ends(const values& theta) { return {theta[0], infinity}; }
 
   template <class V>
   KULLBACK_HD static V log_pdf(outcome at, const candidate<V>& c) {
@@ -52,7 +53,7 @@ struct pareto {
   struct search : usual_search {
     static constexpr int kinked = 0;
     /// The likelihood rises with the minimum until that meets an observation.
-    KULLBACK_HD static double kink_of(const moments& sample) { return sample.least; }
+    KULLBACK_HD static double kink_of(const moments& data, observed) { return data.least; }
     /// q log q falls steeply from q = 0, so a further minimum lies just below each edge.
     KULLBACK_HD static double beside_kink(double edge) { return 0.999 * edge; }
   };

@@ -30,6 +30,12 @@ concept has_central_mass = requires(candidate_of<Family, double> c) {
   Family::central_mass(outcome{}, outcome{}, c);
 };
 
+/// The part of the `support` that one candidate covers, where that moves with its parameters.
+template <class Family>
+concept has_own_ends = requires(values theta) {
+  Family::ends(theta);
+};
+
 // `log_change`: by how much the log-density changes over a step away from the mode, far out in a
 // tail, where subtracting two values of `log_pdf` would cancel.
 
@@ -95,16 +101,21 @@ concept has_alternative = requires(values theta) {
   Family::alternative::to_usual(theta);
 };
 
-// `limit`: a simpler family with the same support, which this one tends to at a boundary.
+// `limit`: a simpler family with the same support, which this one tends to at a boundary. There may
+// be an `other_limit` too.
 
-template <class Family>
-concept has_limit = requires {
-  typename Family::limit::family;
-  Family::limit::meaning;
-  requires Family::limit::parameters.size() == Family::parameters.size() + has_alternative<Family>;
-  requires Family::limit::family::support.ends.lower == Family::support.ends.lower;
-  requires Family::limit::family::support.end() == Family::support.end();
+template <class Limit, class Family>
+concept limit_of = requires {
+  typename Limit::family;
+  Limit::meaning;
+  requires Limit::parameters.size() == Family::parameters.size() + has_alternative<Family>;
+  requires Limit::family::support.ends.lower == Family::support.ends.lower;
+  requires Limit::family::support.end() == Family::support.end();
 };
+template <class Family>
+concept has_limit = limit_of<typename Family::limit, Family>;
+template <class Family>
+concept has_other_limit = has_limit<Family> && limit_of<typename Family::other_limit, Family>;
 
 // `search`: what a fit must know beyond the start. See `usual_search`.
 
@@ -135,6 +146,8 @@ concept distribution = requires(values theta, candidate_of<Family, double> c, da
   == requires { typename Family::alternative; };
   requires has_limit<Family>
   == requires { typename Family::limit; };
+  requires has_other_limit<Family>
+  == requires { typename Family::other_limit; };
   requires from_moments<Family>
   +has_shared_term<Family> + anchored<Family> == requires {
     typename Family::likelihood;

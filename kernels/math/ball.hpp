@@ -40,6 +40,7 @@ struct ball {
                                    std::fma(std::abs(a.value), b.error, c.error));
     return rounded(std::fma(a.value, b.value, c.value), carried);
   }
+  friend KULLBACK_HD ball fma(ball a, ball b, ball c) { return mul_add(a, b, c); }
   friend KULLBACK_HD ball operator*(ball a, ball b) { return mul_add(a, b, {-0.F, underflow}); }
   friend KULLBACK_HD ball operator/(ball a, ball b) { return a * quick_inverse(b); }
   KULLBACK_HD ball& operator+=(ball other) { return *this = *this + other; }

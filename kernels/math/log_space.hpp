@@ -50,6 +50,18 @@ KULLBACK_HD log_tails<V> from_above(V above) {
   return {log_complement(above), above};
 }
 
+/// log(1 + a) for a in [-1, inf], to a relative error of 4e-15, with no division.
+template <class V>
+KULLBACK_HD V quick_log1p(V a) {
+  // Beside 0, 2 atanh(a / (2 + a)) keeps the digits that the sum would lose.
+  const auto small = abs(a) < 0.125;
+  const V far = quick_log(1 + a);
+  if (!any(small)) return far;
+  const V s = a * quick_inverse(2 + a);
+  return select(small, s * polynomial(s * s, 2., 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13),
+                far);
+}
+
 /// log(exp(a) + exp(b)), to an absolute error of 5e-16.
 template <class V>
 KULLBACK_HD V log_add(V a, V b) {

@@ -83,6 +83,8 @@ enum class finding {
   formula_not_normalised,  // total
   formula_has_other_cdf,   // outcome, error
   at_formula_wall,         // parameter
+  // In a fit.
+  below_threshold,  // parameter, outcome, threshold
 };
 
 /// A finding as data, which the host puts in words.

@@ -41,6 +41,7 @@ struct family_traits {
   family::optimum_kind optimum = {};
   bool has_components = false;
   int kinked = -1;
+  bool kinks_at_observations = false;
   /// What each parameter does at the limit, if the family has one.
   int limiting_count = 0;
   family::limiting limiting[family::few_parameters + 1] = {};
@@ -52,6 +53,10 @@ struct family_traits {
   /// Whether its `likelihood` visits no point.
   KULLBACK_HD bool needs_only_moments() const { return likelihood_sums == sums::none; }
   KULLBACK_HD bool has_trials() const { return parameters[0].role == family::role::trials; }
+  /// The position of the parameter that a fit never estimates, or else of the first.
+  KULLBACK_HD int given() const {
+    return count > 1 && family::is_given(parameters[1].role) ? 1 : 0;
+  }
   KULLBACK_HD const parameter& at(int position, bool use_alternative) const {
     return use_alternative && position == alternative_position ? alternative : parameters[position];
   }
@@ -73,6 +78,7 @@ struct family_traits {
     traits.optimum = Family::optimum;
     traits.has_components = family::search_of<Family>::has_components;
     traits.kinked = family::search_of<Family>::kinked;
+    traits.kinks_at_observations = family::search_of<Family>::kinks_at_observations;
     if constexpr (family::has_limit<Family>) {
       for (const family::limiting each : Family::limit::parameters)
         traits.limiting[traits.limiting_count++] = each;
@@ -84,7 +90,7 @@ struct family_traits {
 /// Whether a parameter may take that value.
 KULLBACK_HD bool accepts(const family_traits::parameter& parameter, double value) {
   return parameter.domain.contains(value) &&
-         (parameter.role != family::role::trials || value == math::floor(value));
+         (!family::is_whole(parameter.role) || value == math::floor(value));
 }
 
 }  // namespace kullback

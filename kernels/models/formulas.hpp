@@ -54,6 +54,16 @@ KULLBACK_HD double log_mass(const family_traits& traits, const values& theta, fa
   return result;
 }
 
+/// The least and the greatest outcome of one model, before any truncation.
+KULLBACK_SHARED range ends(const family_traits& traits, const values& theta) {
+  range result{traits.support.ends.lower,
+               traits.has_trials() ? theta[0] : traits.support.ends.upper};
+  family::list::visit(traits.code, [&]<class Family>(Family) {
+    if constexpr (family::has_own_ends<Family>) result = Family::ends(theta);
+  });
+  return result;
+}
+
 KULLBACK_HD_OUTLINED inline values start(int code, const family::data_part& data) {
   values result{};
   family::list::visit(code, [&]<class Family>(Family) { result = Family::start(data); });

@@ -116,6 +116,7 @@ struct fit_rules {
   double quantile = 0;  ///< Half a confidence interval, in standard errors.
   double units_per_nat = 1;
 
+  KULLBACK_HD double given() const { return fixed_at[family.given()]; }
   KULLBACK_HD bool tries_limit() const { return family.limiting_count > 0 && constrained.empty(); }
   /// Whether the divergence has one minimum, so that one start finds it.
   KULLBACK_HD bool has_one_minimum(bool only_likelihood) const {
@@ -140,7 +141,7 @@ inline constexpr std::int64_t points_worth_thinning = 800, room_for_thinning = 5
 struct fit_job : cell_job {
   fit_rules fit;
   /// Whether `fit` is that of the limit of the cells' family, which is tried on doubtful fits.
-  bool at_limit = false;
+  bool at_limit = false, at_other_limit = false;
   int slots = 0;
   int listed = 0;               ///< How many parameters the table has.
   descent* descents = nullptr;  ///< `slots` for each data set.

@@ -26,6 +26,11 @@ const std::map<std::string_view, std::string> textbook = {
     {"student_t", "(1 + ((x - location) / scale)^2 / df)^(-(df + 1) / 2)"},
     {"loglogistic", "x^(shape - 1) / (1 + (x / scale)^shape)^2"},
     {"pareto", "(x >= minimum) / x^(shape + 1)"},
+    {"gumbel", "exp(-(x - location) / scale - exp(-(x - location) / scale))"},
+    {"beta", "x^(alpha - 1) * (1 - x)^(beta - 1)"},
+    {"lomax", "(1 + x / scale)^-(shape + 1)"},
+    {"burr", "x^(c - 1) / (1 + (x / scale)^c)^(d + 1)"},
+    {"zeta", "(x >= minimum) / x^alpha"},
     {"normal_mixture",
      "weight / sigma1 * exp(-((x - mu1) / sigma1)^2 / 2) + (1 - weight) / sigma2 * exp(-((x - mu2) "
      "/ sigma2)^2 / 2)"}};
@@ -54,11 +59,11 @@ class AsFormula : public EveryFamily {
   grid candidates() const {
     grid axes;
     for (const auto& [name, value] : family.parameters) {
-      const bool varies = name != "n" && axes.size() < 2;
-      axes.emplace_back(
-          std::string(name),
-          varies ? numbers{0.2 * value, value, name == "minimum" ? 0.7 * value : 1.04 * value}
-                 : numbers{value});
+      const bool varies = !family.is_given(name) && axes.size() < 2;
+      axes.emplace_back(std::string(name),
+                        varies ? numbers{family.scaled(name, value, 0.2), value,
+                                         name == "minimum" ? 0.7 * value : 1.04 * value}
+                               : numbers{value});
     }
     return axes;
   }

@@ -34,7 +34,7 @@ TEST(Evaluate, ADensityAtZeroIsItsLimit) {
 
 TEST(Evaluate, EachDensityIsTheSlopeOfItsCdf) {
   for (const example& each : examples()) {
-    const double x = each.quantile(0.7), step = each.discrete() ? 1 : 1e-6;
+    const double x = each.quantile(0.7), step = each.discrete() ? 1 : 1e-7;
     const numbers ends = cdf(each.as_model(), numbers{x - step, x});
     EXPECT_NEAR(pdf(each.as_model(), {&x, 1})[0], (ends[1] - ends[0]) / step, 1e-6) << each.family;
   }

@@ -18,10 +18,13 @@ grid scattered(const example& near, double decades, int count) {
       const double factor = std::pow(10., shift(random));
       const bool share = name == "p" || name == "pi" || name == "weight";
       const bool line = name.starts_with("mu") || name == "location";
+      const bool is_index =
+          name == "shape" && (near.family == "gev" || near.family == "generalized_pareto");
       each = name == "n" ? std::ceil(value * std::max(factor, 0.5) / std::max(factor / 8, 1.))
              : share     ? value * factor / (1 - value + value * factor)
              : line      ? value + 3 * std::log10(factor)
-                         : value * factor;
+             : is_index  ? value + std::log10(factor)
+                         : near.scaled(name, value, factor);
     }
     axes.emplace_back(std::string(name), values);
   }
@@ -55,8 +58,10 @@ TEST_P(Families, MatchTheReferenceOnObservations) { compare(observations{draws(3
 
 TEST_P(Families, MatchTheReferenceOnBinsFromNarrowToOpen) {
   const double median = GetParam().quantile(0.5), far = GetParam().quantile(0.999);
-  const numbers edges{-inf,    median + 1, median + (GetParam().discrete() ? 2 : 1 + 1e-9),
-                      far + 2, far + 40,   inf};
+  const double unit = GetParam().family == "beta" ? 0.004 : 1;
+  const numbers edges{
+      -inf,           median + unit,   median + (GetParam().discrete() ? 2 : unit + 1e-9),
+      far + 2 * unit, far + 40 * unit, inf};
   const numbers weights{50, 3, 30, 0.5, GetParam().parameters[0].first == "n" ? 0. : 1.};
   compare(bins{edges, weights});
 }

@@ -64,10 +64,11 @@ TEST_P(FitProperties, IsNotBeatenByADenseSweep) {
     const double value = parameter.second;
     const bool share = name == "p" || name == "pi" || name == "weight";
     const bool line = name.starts_with("mu") || name == "location";
-    axes.push_back(name == "n" ? axis(name, {value})
-                   : share     ? axis::linear(name, 0.01, 0.99, side)
-                   : line      ? axis::linear(name, value - 2, value + 2, side)
-                               : axis::logarithmic(name, value / 3, value * 3, side));
+    axes.push_back(truth.is_given(name) ? axis(name, {value})
+                   : share              ? axis::linear(name, 0.01, 0.99, side)
+                   : line               ? axis::linear(name, value - 2, value + 2, side)
+                                        : axis::logarithmic(name, truth.scaled(name, value, 1. / 3),
+                                                            truth.scaled(name, value, 3), side));
   }
   for (unsigned seed = 0; seed < (slow_device() ? 1U : 3U); ++seed) {
     const sample data = draws(70, 20 + seed);

@@ -136,7 +136,9 @@ TEST_P(Screening, FindsTheBestThatFloat64Does) {
   for (const auto& [name, value] : model.parameters) {
     numbers values(600, name == "n" ? 60 : value);
     for (double& each : values)
-      each *= name == "n" ? 1 : std::uniform_real_distribution(0.5, 1.1)(random);
+      each = name == "n"
+                 ? each
+                 : model.scaled(name, each, std::uniform_real_distribution(0.5, 1.1)(random));
     values[599] = values[300];  // A tie.
     candidates.emplace_back(std::string(name), values);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <limits>
@@ -88,9 +89,21 @@ struct example {
     }
     return false;
   }
+  bool is_given(std::string_view name) const {
+    return std::ranges::any_of(family_named(family).parameters, [&](const parameter_info& each) {
+      return each.name == name && each.given;
+    });
+  }
+  /// A parameter with its distance from the lower end of its domain, or from 0, multiplied.
+  double scaled(std::string_view name, double value, double factor) const {
+    if (family != "zeta") return value * factor;
+    return name == "alpha" ? 1 + (value - 1) * factor : value;
+  }
   fit_options options(const std::string& measure = "kl") const {
     fit_options result{.model = {measure}};
-    if (parameters[0].first == "n") result.fixed["n"] = parameters[0].second;
+    for (const auto& [name, value] : parameters) {
+      if (is_given(name)) result.fixed[std::string(name)] = value;
+    }
     return result;
   }
   /// The least x whose CDF reaches `share`.

@@ -44,7 +44,9 @@ family::values near_example(double reach, std::mt19937_64& random) {
     const auto [name, domain, role] = Family::parameters[i];
     const double moved =
         domain.unbounded(theta[i]) + std::uniform_real_distribution(-reach, reach)(random);
-    theta.at[i] = role == family::role::trials ? 250 : domain.bounded(moved);
+    theta.at[i] = role == family::role::trials ? 250
+                  : family::is_given(role)     ? theta[i]
+                                               : domain.bounded(moved);
   }
   return theta;
 }

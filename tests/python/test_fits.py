@@ -20,6 +20,10 @@ def typical(name, domain, place):
     """A value well inside a domain, which differs from one parameter to the next."""
     if name == "n":
         return 12
+    if "whole" in domain:
+        return 1
+    if "-inf" in domain and name == "shape":
+        return 0.2
     if "-inf" in domain:
         return 1 + 5 * place
     return 1.5 + place / 4 if "inf" in domain else 0.4
@@ -31,8 +35,9 @@ def test_a_fit_to_scipys_samples_agrees_with_scipy(family):
     domains = enumerate(kb.families()[family].parameters.items())
     truth = {name: typical(name, domain, place) for place, (name, domain) in domains}
     sample = kb.Model(family, truth).to_scipy().rvs(200, random_state=1)
+    given = {name: value for name, value in truth.items() if name in ("n", "threshold")}
 
-    fitted = kb.fit(sample, family, fixed={"n": 12} if "n" in truth else None)
+    fitted = kb.fit(sample, family, fixed=given)
 
     frozen, x = fitted.to_scipy(), np.arange(-1.0, 11).reshape(3, 4)
     assert fitted.converged

@@ -1,6 +1,7 @@
 #include "host/engine/fit/fit_groups.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/engine/formulas/formula_fit.hpp"
 #include "host/engine/measure_lookup.hpp"
@@ -52,7 +53,8 @@ class group_search {
  private:
   bool has_kinks() const {
     const int kinked = job_.fit.family.kinked;
-    return kinked >= 0 && !job_.fit.fixed.has(kinked) && job_.cells.most_intervals > 0;
+    return kinked >= 0 && !job_.fit.fixed.has(kinked) && job_.cells.most_intervals > 0 &&
+           !job_.fit.family.kinks_at_observations;
   }
   std::int64_t cost() const { return 64 + job_.cells.most_points + job_.cells.most_intervals; }
 
@@ -83,9 +85,12 @@ void fit_group(stage_session& session, data_group& group, const fit_setup& setup
   job.doubtful = session.stages.reserve<bool>(scratch::doubtful, group.size());
   group_search(session, setup, job, group.only_likelihood()).run();
   if (!setup.fit.tries_limit() || session.stages.take_census().doubtful == 0) return;
-  job.fit = setup.limit();
-  job.at_limit = true;
-  group_search(session, setup, job, group.only_likelihood()).run();
+  for (const family_limit& limit : setup.family.limits) {
+    job.fit = setup.limit(*limit.family);
+    job.at_other_limit = std::exchange(job.at_limit, true);
+    std::ranges::copy(limit.parameters, job.rules.family.limiting);
+    group_search(session, setup, job, group.only_likelihood()).run();
+  }
 }
 
 /// The most descents that any of the families gives a data set of this kind.

@@ -34,6 +34,11 @@ std::string drift_text(const fit_record& record, const family_definition& search
   return text.empty() ? text : text + ": no single optimum lies inside the family's domain";
 }
 
+const family_limit& limit_of(const fit_record& record, const family_definition& family) {
+  return record.limit == limit_reason::other_no_better ? family.limits.back()
+                                                       : family.limits.front();
+}
+
 std::string message_of(const fit_record& record, const fit_setup& setup,
                        const family_definition& searched) {
   if (record.status == fit_status::converged) return {};
@@ -47,7 +52,7 @@ std::string message_of(const fit_record& record, const fit_setup& setup,
   if (record.limit == limit_reason::none) return own;
   return (record.limit == limit_reason::collapsed
               ? fmt::format("{}, so the best fit is a {}", setup.family.collapse, searched.name)
-              : setup.family.limit_meaning) +
+              : limit_of(record, setup.family).meaning) +
          (own.empty() ? "" : "; there, " + own);
 }
 
@@ -73,7 +78,7 @@ std::string warning_on(const fit_record& record) {
 fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) const {
   fit_record record;
   record.fields(family.traits, listed, from_column{table, set});
-  const bool at_limit = record.limit != limit_reason::none && family.limit != nullptr;
+  const bool at_limit = record.limit != limit_reason::none && !family.limits.empty();
   fit_result result{.family = family.key, .status = record.status};
   for (int i = 0; i < (at_limit ? listed : family.count()); ++i) {
     const estimate& own = record.parameters[i];
@@ -89,7 +94,7 @@ fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) co
     return result;
   }
 
-  const family_definition& searched = at_limit ? *family.limit : family;
+  const family_definition& searched = at_limit ? *limit_of(record, family).family : family;
   record.detail.model.alternative = fit.report_alternative;
   result.message = message_of(record, *this, searched);
   result.note = note_of(record, *this);

@@ -41,12 +41,17 @@ fit_setup::fit_setup(std::string_view family_name, const fit_options& chosen)
 
   for (int i = 0; i < family.count(); ++i) {
     const family_traits::parameter& parameter = family.traits.at(i, match.alternative);
-    const bool given = parameter.role == family::role::trials;
+    const bool given = family::is_given(parameter.role);
     rules.centred |= parameter.role == family::role::location;
+    if (!match.named.has(i) && parameter.role == family::role::first_count) {
+      fit.fixed.add(i);
+      fit.fixed_at.at[i] = family::usual_first_count;
+      continue;
+    }
     if (!match.named.has(i)) {
       if (given)
-        fail("{} needs {} to be fixed: the number of trials is never guessed", family.name,
-             family.parameter_names[i]);
+        fail("{} needs {} to be fixed: {} is never guessed", family.name, family.parameter_names[i],
+             family.traits.has_trials() ? "the number of trials" : "it");
       ++fit.estimated;
       continue;
     }
@@ -62,11 +67,11 @@ fit_setup::fit_setup(std::string_view family_name, const fit_options& chosen)
   fit_record().fields(family.traits, listed, [&](auto&&...) { ++fields; });
 }
 
-fit_rules fit_setup::limit() const {
+fit_rules fit_setup::limit(const family_definition& reached) const {
   // Only a number of trials is fixed, which the limit has in the same place.
   fit_rules simpler = fit;
-  simpler.family = family.limit->traits;
-  simpler.estimated -= family.count() - family.limit->count();
+  simpler.family = reached.traits;
+  simpler.estimated -= family.count() - reached.count();
   simpler.search_alternative = simpler.family.alternative_position >= 0;
   return simpler;
 }

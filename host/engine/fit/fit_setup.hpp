@@ -11,7 +11,7 @@ struct fit_setup : model_setup {
 
   fit_rules fit;
   /// For the family's limit, where that is tried.
-  fit_rules limit() const;
+  fit_rules limit(const family_definition& reached) const;
 
   int listed;  ///< How many parameters the table has.
   std::size_t fields = 0;

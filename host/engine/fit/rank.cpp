@@ -109,7 +109,7 @@ std::vector<ranking> rank_by_likelihood(contest counted, const field& chosen) {
   // Those that extend a simpler family take nine tenths of the time, and wait for a reason.
   family_list simple, extended;
   for (const family_definition* family : chosen.continuous)
-    (family->limit == nullptr ? simple : extended).push_back(family);
+    (family->limits.empty() && family->count() < 3 ? simple : extended).push_back(family);
   mixed.enter(simple, true, open);
   mixed.enter(extended, true, [&](std::size_t set) {
     return measured(set) || (open(set) && rejected(best(counted, set)));

@@ -10,6 +10,13 @@ namespace kullback {
 namespace {
 
 /// A family's limit comes before it in the list.
+template <class Limit, class Family>
+family_limit limit_among(std::span<const family_handle> earlier) {
+  constexpr int position = family::list::position_of<typename Limit::family>;
+  static_assert(position < family::list::position_of<Family>);
+  return {earlier[position], std::string(Limit::meaning), Limit::parameters};
+}
+
 template <family::distribution Family>
 family_handle define(std::span<const family_handle> earlier) {
   family_definition family{
@@ -24,12 +31,10 @@ family_handle define(std::span<const family_handle> earlier) {
     family.parameter_names.emplace_back(each.name);
   if constexpr (family::has_alternative<Family>)
     family.alternative_name = Family::alternative::parameter.name;
-  if constexpr (family::has_limit<Family>) {
-    using simpler = typename Family::limit::family;
-    static_assert(family::list::position_of<simpler> < family::list::position_of<Family>);
-    family.limit = earlier[family::list::position_of<simpler>];
-    family.limit_meaning = Family::limit::meaning;
-  }
+  if constexpr (family::has_limit<Family>)
+    family.limits.push_back(limit_among<typename Family::limit, Family>(earlier));
+  if constexpr (family::has_other_limit<Family>)
+    family.limits.push_back(limit_among<typename Family::other_limit, Family>(earlier));
   return std::make_shared<const family_definition>(std::move(family));
 }
 
@@ -46,7 +51,7 @@ std::span<const family_handle> built_in() {
 std::string domain_text(const family_traits::parameter& parameter) {
   const family::domain& domain = parameter.domain;
   return fmt::format("{}{}{}, {}{}",
-                     parameter.role == family::role::trials ? "the whole numbers of " : "",
+                     family::is_whole(parameter.role) ? "the whole numbers of " : "",
                      domain.includes_lower ? '[' : '(', domain.lower, domain.upper,
                      domain.includes_upper ? ']' : ')');
 }
@@ -77,7 +82,7 @@ family_info family_named(std::string_view name) {
     info.parameters.push_back(
         {family.parameter_names[i], domain_text(usual),
          i == family.traits.alternative_position ? family.parameter(i, true) : "",
-         usual.role == family::role::trials});
+         family::is_given(usual.role)});
   }
   return info;
 }
@@ -142,7 +147,7 @@ parameter_match match_parameters(const family_definition& family,
     match.alternative |= family.parameter(position, false) != name;
   }
   for (int i = 0; complete && i < family.count(); ++i) {
-    if (!match.named.has(i))
+    if (!match.named.has(i) && family.traits.parameters[i].role != family::role::first_count)
       fail("parameter {} is missing: {} takes {}", family.parameter_names[i], family.name,
            parameters_text(family));
   }

@@ -13,6 +13,14 @@ struct family_definition;
 /// A family, which owns its names. They last as long as the program.
 using family_handle = std::shared_ptr<const family_definition>;
 
+/// A simpler family that another tends to, what it means to reach it, and what becomes of the
+/// other's parameters there.
+struct family_limit {
+  family_handle family;
+  std::string meaning;
+  std::span<const family::limiting> parameters;
+};
+
 struct family_definition {
   std::string name, summary;
   std::vector<std::string> parameter_names;
@@ -20,9 +28,7 @@ struct family_definition {
   family_traits traits;
   /// What to say if every minimum closes on a point.
   std::string collapse, truncated_limit;
-  /// The simpler family that this one tends to, if there is one, and what it means to reach it.
-  family_handle limit = {};
-  std::string limit_meaning = {};
+  std::vector<family_limit> limits = {};  ///< At most two.
   /// What `find_family` knows it by, and results call it. Two defined families may share a `name`.
   std::string key = name;
   const defined_family* defined = nullptr;
@@ -48,6 +54,7 @@ struct parameter_match {
 };
 
 /// Throws `invalid_input` for a name that is unknown or repeated or, if `complete`, left out.
+/// A `role::first_count` may always be left out.
 parameter_match match_parameters(const family_definition& family,
                                  std::span<const std::string_view> names, bool complete);
 

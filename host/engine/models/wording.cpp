@@ -139,6 +139,11 @@ fault fault_of(const explanation& detail, const model_setup& setup, std::string_
     case finding::beyond_trials:
       return overall(format("outcome {} is impossible: the support of {} ends at n = {}", first,
                             family, second));
+    case finding::below_threshold:
+      return overall(
+          format("outcome {} is impossible: the support of {} starts at {} = {}. Keep only the "
+                 "data from there up",
+                 first, family, setup.family.parameter_names[why.index], second));
     case finding::collapsed:
       return overall(setup.family.collapse);
     case finding::within_bins:

@@ -12,7 +12,7 @@ namespace {
 
 list_report inspect_range(const axis_view& axis, const family_traits::parameter& parameter) {
   const range extent{std::min(axis[0], axis.last), std::max(axis[0], axis.last)};
-  const bool whole = parameter.role == family::role::trials;
+  const bool whole = family::is_whole(parameter.role);
   if (!whole && accepts(parameter, extent.lower) && accepts(parameter, extent.upper))
     return {extent, axis.size};
   const auto accepted = [&](std::int64_t index) { return accepts(parameter, axis[index]); };
@@ -49,6 +49,11 @@ bound_grid::bound_grid(const family_definition& family, const grid& axes, bool p
   alternative = match.alternative;
   view.candidates = count_candidates(axes, paired);
   for (int i = 0; i < family.count(); ++i) {
+    if (!match.named.has(i)) {
+      view.axes[i] = {.first = family::usual_first_count, .last = family::usual_first_count};
+      devices_[i] = host_memory;
+      continue;
+    }
     view.axes[i] = view_of(axes[match.source[i]]);
     devices_[i] = axes[match.source[i]].device();
     for (int later = match.source[i] + 1; !paired && later < family.count(); ++later)

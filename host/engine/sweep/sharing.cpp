@@ -54,7 +54,9 @@ sum_sharing::sum_sharing(const family_traits& family, bool only_likelihood, cons
               : family.likelihood_sums == sums::one ? 1
                                                     : grid.axes[0].size;
   tabled_ = distinct_ <= most_sums && 2 * distinct_ <= grid.candidates;
-  if (distinct_ <= 1 || family.has_trials() || first.lower < 1e-100 || first.upper > 1e100) return;
+  if (distinct_ <= 1 || family.has_trials() || family.kinked == 0 || first.lower < 1e-100 ||
+      first.upper > 1e100)
+    return;
 
   // Positive sums need a relative accuracy, which their logarithm gives.
   series_.given =

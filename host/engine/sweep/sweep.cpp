@@ -161,7 +161,7 @@ class sweep_plan {
     const family_traits& family = setup_.family.traits;
     family::parameter_set free;
     for (int i = 0; i < family.count; ++i) {
-      const bool smooth = i != family.kinked && family.parameters[i].role != family::role::trials;
+      const bool smooth = i != family.kinked && !family::is_given(family.parameters[i].role);
       if (smooth && grid_.extents[i].lower < grid_.extents[i].upper) free.add(i);
     }
     return follows_ridges && std::popcount(free.bits) > 1 ? free : family::parameter_set{};

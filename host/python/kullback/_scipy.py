@@ -34,6 +34,14 @@ _EQUIVALENTS: dict[str, Callable[[Mapping[str, float]], Any]] = {
     "student_t": lambda v: stats.t(v["df"], v["location"], v["scale"]),
     "loglogistic": lambda v: stats.fisk(v["shape"], scale=v["scale"]),
     "pareto": lambda v: stats.pareto(v["shape"], scale=v["minimum"]),
+    "gumbel": lambda v: stats.gumbel_r(v["location"], v["scale"]),
+    "gev": lambda v: stats.genextreme(-v["shape"], v["location"], v["scale"]),
+    "generalized_pareto": lambda v: stats.genpareto(v["shape"], v["threshold"], v["scale"]),
+    "beta": lambda v: stats.beta(v["alpha"], v["beta"]),
+    "lomax": lambda v: stats.lomax(v["shape"], scale=v["scale"]),
+    "burr": lambda v: stats.burr12(v["c"], v["d"], scale=v["scale"]),
+    "laplace": lambda v: stats.laplace(v["location"], v["scale"]),
+    "zeta": lambda v: stats.zipf(v["alpha"]) if v.get("minimum", 1) == 1 else None,
 }
 
 

@@ -50,6 +50,20 @@ inline constexpr built_in_formulas built_ins[] = {
     {"normal_mixture", "x - b", "a * normal_pdf(x, b, c) + (1 - a) * normal_pdf(x, d, e)",
      "where(up, a * normal_cdf(b, x, c) + (1 - a) * normal_cdf(d, x, e),"
      " a * normal_cdf(x, b, c) + (1 - a) * normal_cdf(x, d, e))", true},
+    {"gumbel", "(x - a) / b", "exp(-z - exp(-z)) / b", "where(up, -expm1(-exp(-z)), exp(-exp(-z)))"},
+    {"gev", "where(c == 0, (x - a) / b, log1p(max(c * ((x - a) / b), -1)) / c)",
+     "(c * ((x - a) / b) > -1) * exp(-(1 + c) * z - exp(-z)) / b", "where(up, -expm1(-exp(-z)), exp(-exp(-z)))"},
+    {"generalized_pareto", "where(c == 0, max(x - a, 0) / b, log1p(max(c * (max(x - a, 0) / b), -1)) / c)",
+     "(x >= a) * (c * ((x - a) / b) > -1) * exp(-(1 + c) * z) / b", "where(up, exp(-z), -expm1(-z))"},
+    {"beta", "x - a / (a + b)", "(x <= 1) * x^(a - 1) * (1 - x)^(b - 1) / beta(a, b)",
+     "exp(beta_tail(a, b, x / max(1 - x, 0), up))"},
+    {"lomax", "a * log1p(x / b) - 0.7", "a / b * exp(-(a + 1) * log1p(x / b))",
+     "where(up, exp(-a * log1p(x / b)), -expm1(-a * log1p(x / b)))"},
+    {"burr", "b * log1p((x / c)^a) - 0.7", "a * b / c * (x / c)^(a - 1) * exp(-(b + 1) * log1p((x / c)^a))",
+     "where(up, exp(-b * log1p((x / c)^a)), -expm1(-b * log1p((x / c)^a)))"},
+    {"laplace", "(x - a) / b", "exp(-abs(z)) / (2 * b)", "where(w < 0, 1 - exp(w) / 2, exp(-w) / 2)"},
+    {"zeta", "(a - 1) * log((x + 1) / b) - 0.7", "(x >= b) * x^-a * exp(-log_zeta(a, b, 1 / 0))",
+     "exp(log_zeta(a, where(up, max(x + 1, b), b), where(up, 1 / 0, x + 1 - b)) - log_zeta(a, b, 1 / 0))"},
 };
 // clang-format on
 

@@ -172,7 +172,8 @@ class antiderivative {
     if (discrete_) {
       steady.terms.push_back({power, make_(op::log, straight->slope)});
       const value rest =
-          make_(op::log_zeta, make_(op::negate, power), make_(op::divide, base, straight->slope));
+          make_(op::log_zeta, make_(op::negate, power), make_(op::divide, base, straight->slope),
+                make_.constant(math::infinity));
       add_antiderivative(steady, make_.constant(-1), make_(op::exp, rest));
     } else {
       const value raised = make_(op::add, power, one);

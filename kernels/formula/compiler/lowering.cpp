@@ -184,7 +184,9 @@ form lowering::translate(scope& names, const part& top) {
     case symbol::cdf:
       return tail_of(call_at(names, top), make.constant(0));
     case symbol::gamma_tail:
-      return forms.plain(make(op::gamma_tail, plain(0), plain(1), plain(2)));
+    case symbol::log_zeta:
+      return forms.plain(make(top.what == symbol::gamma_tail ? op::gamma_tail : op::log_zeta,
+                              plain(0), plain(1), plain(2)));
     case symbol::beta_tail:
     case symbol::beta_binomial_tail:
       return forms.plain(

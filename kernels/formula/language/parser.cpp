@@ -39,6 +39,7 @@ const std::vector<function>& functions() {
         {"where", where, {"condition", "then", "otherwise"}},
         {"gamma_tail", gamma_tail, {"shape", "z", "upper"}},
         {"beta_tail", beta_tail, {"a", "b", "odds", "upper"}},
+        {"log_zeta", log_zeta, {"s", "q", "count"}},
         {"beta_binomial_tail", beta_binomial_tail, {"k", "n", "alpha", "beta"}}};
     // clang-format on
     for (int index = 0; const callable_family& family : callable_families()) {

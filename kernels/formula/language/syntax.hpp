@@ -22,7 +22,7 @@ enum class symbol {
   gamma, lgamma, beta, choose, erf, erfc, min, max, where,
   pdf, cdf,
   // Only in the formulas of the built-in families.
-  gamma_tail, beta_tail, beta_binomial_tail,
+  gamma_tail, beta_tail, beta_binomial_tail, log_zeta,
 };
 // clang-format on
 

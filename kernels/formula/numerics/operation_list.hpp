@@ -13,7 +13,7 @@
   EACH(erf, 1, 40) EACH(scaled_erfc, 1, 25) \
   EACH(log_gamma, 1, 35) EACH(gamma_sign, 1, 2) EACH(log_gamma_ratio, 2, 70) \
   EACH(power_sign, 2, 2) EACH(times_log, 2, 2) EACH(blend, 3, 10) EACH(blend_opposites, 1, 14) \
-  EACH(log_zeta, 2, 250) EACH(gamma_tail, 3, 600) EACH(beta_tail, 4, 600) EACH(beta_binomial_tail, 4, 2000)
+  EACH(log_zeta, 3, 250) EACH(gamma_tail, 3, 600) EACH(beta_tail, 4, 600) EACH(beta_binomial_tail, 4, 2000)
 // clang-format on
 
 // An operation's own operands, among four.

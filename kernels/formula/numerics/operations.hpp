@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/math/beta_tails.hpp"
+#include "kernels/math/power_sum.hpp"
 
 // The steps that a formula is compiled into. The CPU interprets them on vectors, and the GPU's code
 // calls them by name. Each takes any argument, and keeps a NaN.
@@ -80,14 +81,8 @@ KULLBACK_HD V quick_log(V a) {
 }
 template <class V>
 KULLBACK_HD V log1p(V a) {
-  // Beside 0, 2 atanh(a / (2 + a)) keeps the digits that the sum would lose.
-  const auto small = absolute(a) < 0.125;
-  const V far = operations::quick_log(1 + a);
-  if (!any(small)) return far;
-  const V s = a * math::quick_inverse(2 + a);
-  return select(small,
-                s * math::polynomial(s * s, 2., 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13),
-                far);
+  if constexpr (math::traits<V>::lanes == 1) return math::quick_log1p(a);
+  return select(a < -1, V(not_a_number), math::quick_log1p(a));
 }
 template <class V>
 KULLBACK_HD V expm1(V a) {
@@ -223,23 +218,11 @@ KULLBACK_HD V blend_opposites(V gap) {
   return select(gap > 0, -fall, fall);
 }
 
-/// The log of the sum of (q + k)^-s over k from 0 up, by Euler and Maclaurin. NaN unless s > 1.
+/// The log of the sum of (q + k)^-s over the first `count` k from 0 up. NaN unless s > 1.
 template <class V>
-KULLBACK_HD_OUTLINED V log_zeta(V s, V q) {
-  constexpr int direct = 10;
-  constexpr double bernoulli[] = {1. / 12,         -1. / 720,     1. / 30240,
-                                  -1. / 1209600,   1. / 47900160, -691. / 1307674368000,
-                                  1. / 74724249600};
+KULLBACK_HD V log_zeta(V s, V q, V count) {
   if (all(q == infinity && s > 1)) return -infinity;
-  const V step = 1 / q, inverse = 1 / (q + direct);
-  const auto term = [&](int k) { return bounded_exp(-s * operations::log1p(k * step)); };
-  V sum = 1, rest = (q + direct) / (s - 1) + 0.5, factor = s * inverse;
-  for (int k = 1; k < direct; ++k) sum += term(k);
-  for (int j = 0; j < 7; ++j) {
-    rest += bernoulli[j] * factor;
-    factor *= (s + (2 * j + 1)) * inverse * (s + (2 * j + 2)) * inverse;
-  }
-  const V result = math::quick_log(sum + term(direct) * rest) - s * math::quick_log(q);
+  const V result = math::log_power_sum(s, q, count) - s * math::quick_log(q);
   return select(s > 1 && q > 0, select(q == infinity, V(-infinity), result), V(not_a_number));
 }
 

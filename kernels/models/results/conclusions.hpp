@@ -72,7 +72,8 @@ KULLBACK_HD limit_reason reason_for_limit(const fit_job& job, std::int64_t index
     return job.rules.family.has_components ? limit_reason::collapsed : limit_reason::none;
   return own.divergence < divergence_at(job, *found) - 1e-11 * job.fit.units_per_nat
              ? limit_reason::none
-             : limit_reason::no_better;
+         : job.at_other_limit ? limit_reason::other_no_better
+                              : limit_reason::no_better;
 }
 
 /// Completes a record that holds the data set's fault, from the best descent if any counts.

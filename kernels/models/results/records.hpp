@@ -63,7 +63,7 @@ struct estimate {
 };
 
 /// Why a fit is its family's limit.
-enum class limit_reason { none, no_better, collapsed };
+enum class limit_reason { none, no_better, collapsed, other_no_better };
 
 struct fit_record {
   static constexpr double none = math::not_a_number;

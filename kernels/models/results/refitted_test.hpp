@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/models/results/test_cells.hpp"
-#include "kernels/models/search/descent.hpp"
+#include "kernels/models/search/starts.hpp"
 
 // The G-test for continuous observations. Its statistic is chi-squared only for the model that fits
 // its own cells best (Chernoff and Lehmann, 1954), and rounding moves that from the fit to the raw
@@ -108,7 +108,8 @@ class refitted_test {
     family::values theta = found_.space(position);
     if (size_ > 0 && axes_[size_ - 1] == kink) {
       const int i = job_.fit.family.kinked;
-      theta.at[i] = link::within(job_.fit.family.parameters[i].domain, theta[i])(at[size_ - 1]);
+      const family::moments& data = job_.cells.sets[found_.set].moments;
+      theta.at[i] = link_at(theta[i], job_.fit.family.parameters[i], data)(at[size_ - 1]);
     }
     const auto [lower, upper] = job_.rules.covered;
     return {job_.fit.family, theta, {lower - centre(), upper - centre()}, job_.rules.truncated};
@@ -119,9 +120,12 @@ class refitted_test {
     constexpr int at_once = 16;
     const tally& sample = job_.tallies[found_.set];
     range room = job_.rules.covered;
-    if (job_.fit.family.kinked >= 0) room.lower = sample.values[0];
+    const family_traits& family = job_.fit.family;
+    if (family.kinked >= 0 && !family.kinks_at_observations) room.lower = sample.values[0];
+    if (family.parameters[0].role == family::role::threshold)
+      room.lower = math::max(room.lower, job_.fit.given());
     // A formula's support may end on either of the outermost observations.
-    if (job_.fit.family.has_moving_ends) room = {sample.values[0], sample.values[sample.size - 1]};
+    if (family.has_moving_ends) room = {sample.values[0], sample.values[sample.size - 1]};
     test_cells cells(sample, job_.rules.bins, room);
     const double total = cells.total();
     g_test test{0, 0};

@@ -29,7 +29,7 @@ class descent_slots {
   /// Whether its end counts as a minimum of the whole data set.
   KULLBACK_HD_OUTLINED bool admits(const descent& found) const {
     const cell_set& data = job_.cells.sets[set_];
-    const family::observed sample{job_.cells.points_of(data), data.estimated ? data.points : 0};
+    const family::observed sample{job_.cells.points_of(data), data.points};
     return formulas::of_search(job_.fit.family.code, [&]<class Search>(Search) {
       return Search::collapse.empty() ||
              Search::admits(found.space(found.position), job_.fit.constrained, sample);

@@ -55,8 +55,12 @@ KULLBACK_HD link link_at(double start, const family_traits::parameter& parameter
                          const family::moments& data) {
   const family::domain& domain = parameter.domain;
   double spread = 1;
-  if (!domain.has_lower() && !domain.has_upper()) {
-    spread = parameter.role == family::role::location ? data.deviation : data.log_deviation;
+  if (parameter.role == family::role::location) {
+    // A heavy tail's deviation says nothing about the width of its peak.
+    const double widest = 20 * data.half_quartile_range;
+    spread = widest > 0 ? math::min(data.deviation, widest) : data.deviation;
+  } else if (!domain.has_lower() && !domain.has_upper()) {
+    spread = parameter.role == family::role::tail_index ? 0.25 : data.log_deviation;
   } else if (parameter.role == family::role::typical && data.log_deviation < 1e-2) {
     spread = data.log_deviation;
   }
@@ -78,8 +82,10 @@ KULLBACK_HD_OUTLINED inline coordinates coordinates_at(const fit_job& job, std::
           link::fixed_at(fit.fixed_at[i] -
                          (parameter.role == family::role::location ? job.facts[index].centre : 0));
     } else if (i == fit.family.kinked && set.estimated) {
-      space.links[i] = link::fixed_at(formulas::of_search(
-          fit.family.code, [&]<class Search>(Search) { return Search::kink_of(set.moments); }));
+      space.links[i] =
+          link::fixed_at(formulas::of_search(fit.family.code, [&]<class Search>(Search) {
+            return Search::kink_of(set.moments, {job.cells.points_of(set), set.points});
+          }));
     } else {
       space.links[i] = link_at(start[i], parameter, data.inside);
       ++space.free;
@@ -143,7 +149,7 @@ KULLBACK_HD void add_many_starts(const fit_job& job, std::int64_t index, std::in
     coordinates space =
         coordinates_at(job, index,
                        {moments({sample.points + own.first, own.size}),
-                        moments({sample.points, outside, own.first, own.size}), fit.fixed_at[0]});
+                        moments({sample.points, outside, own.first, own.size}), fit.given()});
     for (int i = 0; i < fit.family.count; ++i) {
       if (fit.family.parameters[i].role == family::role::width && !fit.fixed.has(i))
         space.links[i].lower += narrowest;
@@ -172,7 +178,14 @@ KULLBACK_HD diagnosis check_fittable(const fit_job& job, std::int64_t index) {
   const cell_set& set = job.cells.sets[index];
   if (job.facts[index].occupied == 1 && fit.estimated > (fit.family.discrete() ? 1 : 0))
     return {finding::constant_data};
-  if (!fit.family.has_trials()) return {};
+  if (!family::is_given(fit.family.parameters[fit.family.given()].role)) return {};
+  if (!fit.family.has_trials()) {
+    // Only a likelihood needs every cell to be possible.
+    const double least = set.points > 0 ? job.cells.points_of(set)[0].at.x : fit.given();
+    return {
+        least < fit.given() && job.rules.likelihood() ? finding::below_threshold : finding::none,
+        fit.family.given(), least, fit.given()};
+  }
   double largest = set.points > 0 ? job.cells.points_of(set)[set.points - 1].at.x : 0;
   for (std::int64_t i = 0; i < set.intervals; ++i) {
     const double lower = job.cells.intervals_of(set)[i].lower.x;
@@ -195,9 +208,9 @@ KULLBACK_SHARED census run_stage(const start_search& job, std::int64_t index, st
       set.moments = moments_of({job.cells.points_of(set), set.points}, set.moments.origin,
                                job.runs_of(index), job.host);
     if (job.fit.has_one_minimum(set.only_likelihood)) {
-      slots.add(searched,
-                coordinates_at(job, index,
-                               {set.moments, {.origin = {}, .share = 0}, job.fit.fixed_at[0]}));
+      slots.add(
+          searched,
+          coordinates_at(job, index, {set.moments, {.origin = {}, .share = 0}, job.fit.given()}));
     } else {
       add_many_starts(job, index, searched, slots);
     }

@@ -164,6 +164,61 @@ std::span<const family<T>> all_families() {
                         x_log_y<T>(1, 1 - q.a) + log_normal(q.x, q.d, q.e));
        },
        .mixture_of = "normal"},
+
+      {.name = "gumbel", .support = real,
+       .log_pdf = [](Q q) { return -(q.x - q.a) / q.b - exp(-(q.x - q.a) / q.b) - log(q.b); },
+       .tails_at = [](Q q) { return gumbel_tails((q.x - q.a) / q.b); }},
+
+      {.name = "gev", .support = real,
+       .log_pdf = [](Q q) {
+         const T t = reduced(q.x, q.a, q.b, q.c);
+         return -abs(t) == never<T>() ? never<T>() : -(1 + q.c) * t - exp(-t) - log(q.b);
+       },
+       .tails_at = [](Q q) { return gumbel_tails(reduced(q.x, q.a, q.b, q.c)); }},
+
+      {.name = "generalized_pareto", .support = real,
+       .log_pdf = [](Q q) {
+         const T t = reduced(q.x, q.a, q.b, q.c);
+         return q.x < q.a || -t == never<T>() ? never<T>() : -(1 + q.c) * t - log(q.b);
+       },
+       .log_survival = [](Q q) { return q.x < q.a ? T(0) : -reduced(q.x, q.a, q.b, q.c); }},
+
+      {.name = "beta", .support = positive,
+       .log_pdf = [](Q q) {
+         if (q.x > 1) return never<T>();
+         return x_log_y(q.a - 1, q.x) + (q.x < 1 ? (q.b - 1) * log1p(-q.x) : x_log_y(q.b - 1, T(0))) -
+                log_beta(q.a, q.b);
+       },
+       .tails_at = [](Q q) { return q.x >= 1 ? tails<T>{1, 0} : beta_tails(q.a, q.b, q.x, 1 - q.x); },
+       .size_of_terms = [](Q q) -> T { return q.a + q.b; }},
+
+      {.name = "lomax", .support = positive,
+       .log_pdf = [](Q q) { return log(q.a / q.b) - (q.a + 1) * log1p(q.x / q.b); },
+       .log_survival = [](Q q) { return -q.a * log1p(q.x / q.b); }},
+
+      {.name = "burr", .support = positive,
+       .log_pdf = [](Q q) {
+         const T t = q.a * log(q.x / q.c);
+         return log(q.a * q.b / q.x) + t - (q.b + 1) * log_one_plus_exp(t);
+       },
+       .log_survival = [](Q q) { return -q.b * log_one_plus_exp(q.a * log(q.x / q.c)); },
+       .size_of_terms = first_parameter},
+
+      {.name = "laplace", .support = real,
+       .log_pdf = [](Q q) { return -abs(q.x - q.a) / q.b - log(2 * q.b); },
+       .tails_at = [](Q q) {
+         const T far = exp(-abs(q.x - q.a) / q.b) / 2;
+         return q.x < q.a ? tails<T>{far, 1 - far} : tails<T>{1 - far, far};
+       }},
+
+      {.name = "zeta", .support = counts_from_one,
+       .log_pdf = [](Q q) {
+         return q.x < q.b ? never<T>() : -q.a * log(q.x / q.b) - log_scaled_zeta(q.a, q.b);
+       },
+       .log_survival = [](Q q) {
+         if (q.x <= q.b) return T(0);
+         return log_scaled_zeta(q.a, q.x) - q.a * log(q.x / q.b) - log_scaled_zeta(q.a, q.b);
+       }},
   };
   // clang-format on
   return table;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/math/constants/constants.hpp>
+#include <boost/math/special_functions/bernoulli.hpp>
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/expm1.hpp>
@@ -17,6 +18,7 @@ using boost::math::log1p;
 using std::abs;
 using std::atan2;
 using std::exp;
+using std::fma;
 using std::log;
 
 /// P(X < x) and P(X >= x).
@@ -64,6 +66,36 @@ T log_logistic(const T& z) {
   return -abs(z) - 2 * log(1 + exp(-abs(z)));
 }
 
+/// log(1 + shape z) / shape at z = (x - location) / scale; infinite beyond the end of the support.
+template <class T>
+T reduced(const T& x, const T& location, const T& scale, const T& shape) {
+  const T z = (x - location) / scale;
+  if (shape == 0) return z;
+  if (shape * z > -0.5) return log1p(shape * z) / shape;
+  const T left = fma(shape, T(x - location), scale) / scale;
+  return (left > 0 ? log(left) : never<T>()) / shape;
+}
+template <class T>
+T log_one_plus_exp(const T& t) {
+  return log_sum(T(0), t);
+}
+/// The log of Hurwitz's zeta(s, q) times q^s.
+template <class T>
+T log_scaled_zeta(const T& s, const T& q) {
+  constexpr int terms = 20;
+  T sum = 0;
+  for (int k = 1; k < terms; ++k) sum += exp(-s * log1p(k / q));
+  const T end = q + terms, last = exp(-s * log1p(terms / q));
+  if (last < 1e-60) return log1p(sum);
+  sum += last * (end / (s - 1) + T(0.5));
+  T factor = last * s / (2 * end);
+  for (int j = 1; j <= 12; ++j) {
+    sum += boost::math::unchecked_bernoulli_b2n<T>(j) * factor;
+    factor *= (s + 2 * j - 1) * (s + 2 * j) / ((2 * j + 1) * (2 * j + 2) * end * end);
+  }
+  return log1p(sum);
+}
+
 template <class T>
 tails<T> flipped(const tails<T>& t) {
   return {t.above, t.below};
@@ -71,6 +103,10 @@ tails<T> flipped(const tails<T>& t) {
 template <class T>
 tails<T> survival_tails(const T& log_above) {
   return {log_above < -200 ? T(1) : -boost::math::expm1(log_above), exp(log_above)};
+}
+template <class T>
+tails<T> gumbel_tails(const T& t) {
+  return t < -1e3 ? tails<T>{0, 1} : flipped(survival_tails<T>(-exp(-t)));
 }
 template <class T>
 tails<T> logistic_tails(const T& z) {

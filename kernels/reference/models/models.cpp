@@ -114,7 +114,8 @@ double score(const scoring& scoring, const cell_table& data, const cell_set& set
   const truncated_model law(model, set.truncated ? set.truncation_lower.x : -HUGE_VAL,
                             set.truncated ? set.truncation_upper.x : HUGE_VAL);
   if (!law.has_mass()) return HUGE_VAL;
-  const bool tail_is_beyond_trials = family.parameters[0].given && theta[0] < set.tail_start;
+  const bool tail_is_beyond_trials =
+      family.discrete && family.parameters[0].given && theta[0] < set.tail_start;
   return divergence_from(law, scoring.measure, data, set,
                          tail_is_beyond_trials ? set.log_without_tail : 0);
 }

@@ -11,6 +11,19 @@ inline constexpr double far_log_mass = Family::support.discrete                 
                                        : has_own_walk<Family>&& has_log_change<Family> ? -500
                                                                                        : -60;
 
+// These are rare, and so are compiled once for all families.
+
+template <class V>
+KULLBACK_HD_OUTLINED V log_growth(V from, V to) {
+  return log_quotient(to, from);
+}
+template <class V>
+KULLBACK_HD_OUTLINED step<V> step_in_logs(V from, V by) {
+  const V to = from * exp(by);
+  return {from, to,
+          select(abs(by) < 1, from * expm1_of_moderate(min(max(by, V(-1)), V(1))), to - from), by};
+}
+
 /// A model that is truncated to part of one tail. It measures every mass against the density at the
 /// anchor, the end of the truncation that is nearer the mode. Only the lanes that it `serves` are
 /// right.
@@ -62,7 +75,7 @@ class far_tail {
   }
   /// On positive numbers, distances are in log x, where a power law is an exponential.
   KULLBACK_HD V span(double lower, double upper) const {
-    return in_logs ? V(log_quotient(upper, lower)) : min(V(upper), end_) - lower;
+    return in_logs ? V(log_growth(lower, upper)) : min(V(upper), end_) - lower;
   }
 
   KULLBACK_HD_OUTLINED V change(step<V> move) const {
@@ -70,16 +83,13 @@ class far_tail {
   }
   KULLBACK_HD V change_to(V x) const {
     constexpr bool positive = in_logs || Family::support.ends.lower > 0;
-    return change({anchor_, x, x - anchor_, positive ? log_quotient(x, anchor_) : V(0)});
+    return change({anchor_, x, x - anchor_, positive ? log_growth(anchor_, x) : V(0)});
   }
   /// Of the log of the mass for each unit of distance.
   KULLBACK_HD V fall(V start, V distance) const {
     const V by = way_ * distance;
     if constexpr (in_logs) {
-      const V to = start * exp(by);
-      const V gap =
-          select(abs(by) < 1, start * expm1_of_moderate(min(max(by, V(-1)), V(1))), to - start);
-      return change({start, to, gap, by}) + by;
+      return change(step_in_logs(start, by)) + by;
     } else {
       return change(
           {start, start + by, by, Family::support.ends.lower > 0 ? log1p(by / start) : V(0)});

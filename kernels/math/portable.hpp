@@ -7,6 +7,8 @@
 #define KULLBACK_HD_OUTLINED __host__ __device__ __noinline__
 // For a body of a few logarithms: a GPU calls cheaply, while a CPU would spill every vector.
 #define KULLBACK_HD_MEDIUM KULLBACK_HD_OUTLINED
+// For a loop that many callers share: a CPU calls it for many items, and a GPU would for each.
+#define KULLBACK_HD_LOOP KULLBACK_HD
 // For a body that the compiler may inline or not.
 #define KULLBACK_SHARED __host__ __device__ inline
 // For a template whose argument may be callable on only the host or only the device.
@@ -15,6 +17,7 @@
 #define KULLBACK_HD inline __attribute__((always_inline))
 #define KULLBACK_HD_OUTLINED __attribute__((noinline))
 #define KULLBACK_HD_MEDIUM KULLBACK_HD
+#define KULLBACK_HD_LOOP KULLBACK_HD_OUTLINED
 #define KULLBACK_SHARED inline
 #define KULLBACK_EITHER_SIDE
 #endif

@@ -12,9 +12,9 @@ namespace kullback::formulas {
 using family::values;
 
 /// Writes the log-density at `first`, `first` + 1, and so on.
-KULLBACK_HD_OUTLINED inline void log_pdfs(const family_traits& traits, const values& theta,
-                                          family::origin from, double first, double* out,
-                                          int count) {
+template <class = void>
+KULLBACK_HD_OUTLINED void log_pdfs(const family_traits& traits, const values& theta,
+                                   family::origin from, double first, double* out, int count) {
 #ifndef __CUDA_ARCH__
   if (const defined_formulas* own = traits.defined)
     return own->log_pdfs(*own->program, theta, first, out, count);
@@ -27,9 +27,10 @@ KULLBACK_HD_OUTLINED inline void log_pdfs(const family_traits& traits, const val
 }
 
 /// Writes the log of the mass between each of `count` + 1 rising edges and the next.
-KULLBACK_HD_OUTLINED inline void log_masses(const family_traits& traits, const values& theta,
-                                            family::origin from, const double* edges, double* out,
-                                            int count) {
+template <class = void>
+KULLBACK_HD_OUTLINED void log_masses(const family_traits& traits, const values& theta,
+                                     family::origin from, const double* edges, double* out,
+                                     int count) {
 #ifndef __CUDA_ARCH__
   if (const defined_formulas* own = traits.defined)
     return own->log_masses(*own->program, theta, edges, out, count);
@@ -45,6 +46,14 @@ KULLBACK_HD_OUTLINED inline void log_masses(const family_traits& traits, const v
     }
   });
 }
+
+// Those two hold every family's code, which the host compiles once, in kernels/cpu/formulas.cpp.
+#ifndef __CUDACC__
+extern template void log_pdfs<>(const family_traits&, const values&, family::origin, double,
+                                double*, int);
+extern template void log_masses<>(const family_traits&, const values&, family::origin,
+                                  const double*, double*, int);
+#endif
 
 KULLBACK_HD double log_mass(const family_traits& traits, const values& theta, family::origin from,
                             double lower, double upper) {

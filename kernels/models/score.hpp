@@ -92,6 +92,23 @@ KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family,
   return sum;
 }
 
+/// Of a few cells, given their masses or the logarithms of those.
+template <bool in_logarithms, class V>
+KULLBACK_HD_LOOP V sum_terms(int measure, const interval* cells, int count, const V* masses) {
+  V sum = 0;
+  measure::list::visit(measure, [&]<class Measure>(Measure) {
+    if constexpr (measure::fits_models<Measure>) {
+      for (int i = 0; i < count; ++i) {
+        using math::log_of_normal;
+        sum += in_logarithms
+                   ? guarded_term_of<Measure>(cells[i], math::from_log(masses[i]))
+                   : term_of<Measure, interval, V>(cells[i], {masses[i], log_of_normal(masses[i])});
+      }
+    }
+  });
+  return sum;
+}
+
 /// `fill` is called on each few cells in turn, and writes their masses or the logarithms of those.
 template <bool in_logarithms, class V, class Fill>
 KULLBACK_HD V sum_masses(int measure, const cell_run& run, Fill fill) {
@@ -100,18 +117,7 @@ KULLBACK_HD V sum_masses(int measure, const cell_run& run, Fill fill) {
     const int count = chunk_size<cells_at_once<V>>(run.intervals_end - cells);
     V masses[cells_at_once<V>];
     fill(cells, count, masses);
-    measure::list::visit(measure, [&]<class Measure>(Measure) {
-      if constexpr (measure::fits_models<Measure>) {
-        V part = 0;
-        for (int i = 0; i < count; ++i) {
-          using math::log_of_normal;
-          part += in_logarithms ? guarded_term_of<Measure>(cells[i], math::from_log(masses[i]))
-                                : term_of<Measure, interval, V>(
-                                      cells[i], {masses[i], log_of_normal(masses[i])});
-        }
-        sum += part;
-      }
-    });
+    sum += sum_terms<in_logarithms>(measure, cells, count, masses);
     cells += count;
   }
   return sum;
@@ -155,6 +161,13 @@ KULLBACK_HD V sum_intervals(int measure, const cell_set& set, const cell_run& ru
   });
 }
 
+/// One cell's term, in code that every family shares.
+template <class V>
+KULLBACK_HD_OUTLINED V rare_term(int measure, double weight, double log_weight, V log_mass) {
+  const interval cell{{}, {}, weight, log_weight};
+  return sum_terms<true>(measure, &cell, 1, &log_mass);
+}
+
 /// Replaces the `usual` sum for those of the `wanted` candidates whose truncation is far out in a
 /// tail.
 template <class Family, class V, class Mask>
@@ -168,18 +181,13 @@ KULLBACK_HD_OUTLINED V sum_in_far_tail(int measure, const cell_set& set, cell_ru
       has_trials ? theta[0] + 1 : V(math::infinity), wanted);
   if (!any(tail.serves())) return usual;
   V sum = 0;
-  measure::list::visit(measure, [&]<class Measure>(Measure) {
-    if constexpr (measure::fits_models<Measure>) {
-      constexpr double negligible =
-          Measure::cells == measure::cell_rule::likelihood ? -math::infinity : -60;
-      for (const point* cell = run.points; cell != run.points_end; ++cell)
-        sum += guarded_term_of<Measure>(*cell, math::from_log(tail.log_pdf(cell->at.x)));
-      for (const interval* cell = run.intervals; cell != run.intervals_end; ++cell) {
-        sum += guarded_term_of<Measure>(
-            *cell, math::from_log(tail.log_mass(cell->lower.x, cell->upper.x, negligible)));
-      }
-    }
-  });
+  const double negligible = weighs_by_model(measure) ? -60 : -math::infinity;
+  for (const point* cell = run.points; cell != run.points_end; ++cell)
+    sum += rare_term(measure, cell->weight, cell->log_weight, tail.log_pdf(cell->at.x));
+  for (const interval* cell = run.intervals; cell != run.intervals_end; ++cell) {
+    sum += rare_term(measure, cell->weight, cell->log_weight,
+                     tail.log_mass(cell->lower.x, cell->upper.x, negligible));
+  }
   return select(tail.serves(), sum, usual);
 }
 

@@ -67,6 +67,9 @@ struct basic_coordinates {
   link links[most] = {};
   int free = 0;
   bool alternative = false;
+  /// For a location, scale and tail index: the outcome x, if any, at which the second link gives
+  /// scale + index (x - location). The support holds x wherever that is positive, so no step fails.
+  double held = math::not_a_number;
 
   /// A family with fewer than `count` parameters says so, and saves code.
   template <int count = most>
@@ -78,6 +81,10 @@ struct basic_coordinates {
       theta.at[i] = links[i](u[0]);
       // An index known only at run time would put u in a GPU's local memory.
       for (int k = 1; k < count - i; ++k) u[k - 1] = u[k];
+    }
+    if constexpr (count >= 3) {
+      if (!std::isnan(held) && !links[1].is_fixed())
+        theta.at[1] = math::max(theta[1] - theta[2] * (held - theta[0]), 1e-300);
     }
     return theta;
   }

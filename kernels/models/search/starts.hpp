@@ -67,6 +67,21 @@ KULLBACK_HD link link_at(double start, const family_traits::parameter& parameter
   return link::within(domain, start, spread > 0 ? spread : 1);
 }
 
+/// Where an end of the support moves with a tail index, it may lie so near the data that Newton's
+/// steps would keep crossing it. This makes the gap between them a coordinate.
+KULLBACK_HD void hold_outermost(coordinates& space, point_span sample) {
+  const double location = space.links[0].centre, index = space.links[2].centre;
+  const bool ends_above = index<-0.15, starts_near = index> 0.5 && !space.links[0].is_fixed();
+  // Below -1 the likelihood is unbounded, and one step could pass over the maximum.
+  if (ends_above && !space.links[2].is_fixed())
+    space.links[2] = link::within({-1, math::infinity}, index);
+  if (space.links[1].is_fixed() || !(ends_above || starts_near)) return;
+  space.held = sample(ends_above ? sample.size - 1 : 0).at.x;
+  double& scale = space.links[1].centre;
+  const double there = scale + index * (space.held - location);
+  scale = there > 0 ? there : 0.1 * scale;
+}
+
 /// Coordinates about the family's guess for part of the data set at `index`.
 KULLBACK_HD_OUTLINED inline coordinates coordinates_at(const fit_job& job, std::int64_t index,
                                                        const family::data_part& data) {
@@ -91,6 +106,8 @@ KULLBACK_HD_OUTLINED inline coordinates coordinates_at(const fit_job& job, std::
       ++space.free;
     }
   }
+  if (fit.family.parameters[2].role == family::role::tail_index && set.points > 0)
+    hold_outermost(space, {job.cells.points_of(set), set.points});
   return space;
 }
 

@@ -119,7 +119,6 @@ TYPED_TEST(Nearest, FindsManyNeighboursWhateverTheOrderOfTheRows) {
   }
 }
 
-// Such rows are nearly disjoint, and the bound of js passes them all.
 TYPED_TEST(Nearest, RanksCopiesOfARowByTheirPlace) {
   for (const int distinct : {1, 5, 12}) {
     matrix<TypeParam> database =
@@ -142,6 +141,7 @@ TYPED_TEST(Nearest, RanksCopiesOfARowByTheirPlace) {
   }
 }
 
+// Such rows are nearly disjoint, and the bound of js passes them all.
 TYPED_TEST(Nearest, SearchesRowsThatAreAllAboutEquallyFarApart) {
   const population rows{.bins = 600, .zeros = 0.97};
   this->expect_start_of_full_sort(rows.draw<TypeParam>(9, 18),

@@ -104,7 +104,7 @@ KULLBACK_SHARED double entropy_of(const fine_histogram& cells, double total) {
   }
   // Twice the noise of the sum. What a few cells hide, no neighbour shows.
   const double noise = math::sqrt(math::sqrt(total));
-  if (!(hidden<2 * noise&& double(cells.size)> 8 * noise)) return math::not_a_number;
+  if (!(hidden < 2 * noise) || double(cells.size) <= 8 * noise) return math::not_a_number;
   return sum.value() / (total - 1) + math::digamma(total + 1);
 }
 

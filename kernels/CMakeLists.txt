@@ -1,5 +1,5 @@
 file(GLOB portable_sources CONFIGURE_DEPENDS cpu/*.cpp reference/*.cpp reference/*/*.cpp
-  formula/*.cpp formula/*/*.cpp)
+  formula/*.cpp formula/*/*.cpp interface/*.cpp)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
 
 add_library(kullback_portable OBJECT ${portable_sources})
@@ -28,7 +28,8 @@ if(KULLBACK_HAS_CUDA)
       -P ${embed})
   set_property(SOURCE cuda/formulas/kernel_cache.cpp
     PROPERTY COMPILE_DEFINITIONS KULLBACK_VERSION="${PROJECT_VERSION}")
-  add_library(kullback_cuda MODULE ${cuda_sources} ${embedded} formula/plan.cpp)
+  add_library(kullback_cuda MODULE ${cuda_sources} ${embedded} formula/plan.cpp
+    interface/summary.cpp)
   target_link_libraries(kullback_cuda PRIVATE kullback_settings CUDA::cudart CUDA::cublas
     ${CMAKE_DL_LIBS})
   target_link_options(kullback_cuda PRIVATE LINKER:--no-undefined)

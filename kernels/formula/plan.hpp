@@ -34,7 +34,7 @@ inline normalising normalising_for(const program& compiled, range covered) {
 inline const routine& hot_routine(const program& compiled, int measure, bool mostly_points) {
   bool is_likelihood = false;
   with_measure(measure,
-               [&]<class Measure>(Measure) { is_likelihood = needs_small_masses<Measure>; });
+               [&]<class Measure>(Measure) { is_likelihood = measure::is_likelihood<Measure>; });
   if (mostly_points) return is_likelihood ? compiled.log_terms.functions : compiled.log_density;
   return compiled.edges ? *compiled.edges : compiled.plain_density;
 }

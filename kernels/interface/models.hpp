@@ -7,12 +7,14 @@
 
 namespace kullback {
 
+class running_summary;
+
 /// Every candidate against every data set. All memory is the back end's, unless it says otherwise.
 struct sweep_job {
   kullback::scoring scoring;
   cell_table data;
   grid_view grid;
-  double units_per_nat = 1;
+  measure::cell_units units = {};
 
   /// Stop at the sums over cells, and write those in place of the divergences.
   bool sums_only = false;
@@ -21,7 +23,8 @@ struct sweep_job {
   /// Optional: a row of candidates for each data set, which is NaN for one that has no cells.
   double* divergences = nullptr;
   bool divergences_on_host = false;
-  best_candidate* best = nullptr;  ///< For each data set, unless `sums_only`.
+  best_candidate* best = nullptr;        ///< For each data set, unless `sums_only`.
+  running_summary* summaries = nullptr;  ///< Optional, in host memory: one for each data set.
   /// Whether only the best are wanted, and `screen.hpp` can bound most of the cells' terms.
   bool may_screen = false;
 };

@@ -82,6 +82,11 @@ struct ball {
     const float share = std::fma(std::abs(a.value) + 1, 4 * rounding, 2 * a.error);
     return {value, std::fma(value, share, underflow)};
   }
+  friend KULLBACK_HD ball sqrt(ball a) {
+    const float root = std::sqrt(a.value);
+    return rounded(root,
+                   std::fmin(divided(a.error, root), std::sqrt(a.error)) * (1 + 4 * rounding));
+  }
   friend KULLBACK_HD ball atan(ball a) {
     const float least = std::fmax(abs(a).lower(), 0.F);
     return {std::atan(a.value), divided(a.error, std::fma(least, least, 1.F)) + 8 * rounding};

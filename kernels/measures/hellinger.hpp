@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/measures/cell_rule.hpp"
 #include "kernels/measures/defaults.hpp"
 
 namespace kullback::measure {
@@ -25,6 +26,18 @@ struct hellinger : defaults {
     return sqrt(sum);
   }
   KULLBACK_HD double chunk_weight(double p, double q) const { return math::sqrt(p * q); }
+
+  // Model mass outside the cells needs no term in this form.
+  static constexpr cell_rule cells = cell_rule::occupied;
+  template <class V>
+  KULLBACK_HD static V cell_term(math::probability<V> p, math::probability<V> q) {
+    using math::sqrt;
+    return -sqrt(p.value * q.value);
+  }
+  template <class V>
+  KULLBACK_HD static V cell_finish(V sum) {
+    return V(1) + sum;
+  }
 
   static constexpr int centred_features = 1;
   static constexpr bool centred_exactly = true;

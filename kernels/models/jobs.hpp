@@ -124,6 +124,7 @@ struct fit_rules {
   bool search_alternative = false, report_alternative = false;
   double quantile = 0;  ///< Half a confidence interval, in standard errors.
   double units_per_nat = 1;
+  bool rooted = false;  ///< As in `measure::cell_units`.
 
   KULLBACK_HD double given() const { return fixed_at[family.given()]; }
   KULLBACK_HD bool tries_limit() const { return family.limiting_count > 0 && constrained.empty(); }

@@ -133,11 +133,19 @@ KULLBACK_HD bool weighs_by_model(int measure) {
   return weighs;
 }
 
+KULLBACK_HD bool needs_small_masses(int measure) {
+  bool needs = true;
+  measure::list::visit(measure, [&]<class Measure>(Measure) {
+    if constexpr (measure::fits_models<Measure>) needs = measure::needs_small_masses<Measure>;
+  });
+  return needs;
+}
+
 /// Whether an absolute error of 1e-16 in each cell's mass is harmless. It is not under a measure
-/// that weighs log q by the data, nor where a truncation scales the masses up.
+/// that needs small masses, nor where a truncation scales the masses up.
 KULLBACK_HD bool differences_suffice(int measure, const cell_set& set) {
   constexpr std::int64_t most_cells = 1 << 15;
-  return weighs_by_model(measure) && !set.truncated && set.intervals <= most_cells;
+  return !needs_small_masses(measure) && !set.truncated && set.intervals <= most_cells;
 }
 
 template <class Family, class V>
@@ -181,7 +189,7 @@ KULLBACK_HD_OUTLINED V sum_in_far_tail(int measure, const cell_set& set, cell_ru
       has_trials ? theta[0] + 1 : V(math::infinity), wanted);
   if (!any(tail.serves())) return usual;
   V sum = 0;
-  const double negligible = weighs_by_model(measure) ? -60 : -math::infinity;
+  const double negligible = needs_small_masses(measure) ? -math::infinity : -60;
   for (const point* cell = run.points; cell != run.points_end; ++cell)
     sum += rare_term(measure, cell->weight, cell->log_weight, tail.log_pdf(cell->at.x));
   for (const interval* cell = run.intervals; cell != run.intervals_end; ++cell) {

@@ -26,7 +26,8 @@ fit_setup::fit_setup(std::string_view family_name, const fit_options& chosen)
     : model_setup(family_name, chosen.model),
       fit{.family = family.traits,
           .quantile = confidence_quantile(chosen.confidence),
-          .units_per_nat = units_per_nat} {
+          .units_per_nat = units_per_nat,
+          .rooted = rooted} {
   std::vector<std::string_view> names;
   std::vector<double> values;
   for (const auto& [name, value] : chosen.fixed) {

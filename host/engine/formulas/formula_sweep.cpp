@@ -7,6 +7,7 @@
 #include "host/engine/verifying.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/formula/plan.hpp"
+#include "kernels/interface/summary.hpp"
 #include "kernels/models/results/conclusions.hpp"
 
 namespace kullback {
@@ -113,7 +114,7 @@ class group_sweep {
 
 void sweep_formula(formula_session& session, const model_setup& setup, const bound_grid& grid,
                    const sweep_options& options, family::parameter_set ridge_axes,
-                   matrix_view<double> table) {
+                   matrix_view<double> table, running_summary* summaries) {
   const bool keep = !options.divergences.empty(),
              on_host = options.divergences_device == host_memory;
   if (keep && !on_host) session.scoring.stages.check_own("the output", options.divergences.data());
@@ -127,9 +128,10 @@ void sweep_formula(formula_session& session, const model_setup& setup, const bou
     work.sweep({.scoring = {},
                 .data = {},
                 .grid = candidates,
-                .units_per_nat = setup.units_per_nat,
+                .units = setup.units(),
                 .divergences = keep ? &options.divergences[first * candidates.candidates] : nullptr,
-                .divergences_on_host = on_host});
+                .divergences_on_host = on_host,
+                .summaries = summaries != nullptr ? summaries + first : nullptr});
     session.fill(table, first, group.size(),
                  [&](matrix_view<double> columns) { work.conclude(ridge_axes, columns); });
     first += group.size();

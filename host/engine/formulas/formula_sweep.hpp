@@ -9,6 +9,6 @@ namespace kullback {
 /// `ridge_axes` are the parameters in which to descend from each best candidate, if any.
 void sweep_formula(formula_session& session, const model_setup& setup, const bound_grid& grid,
                    const sweep_options& options, family::parameter_set ridge_axes,
-                   matrix_view<double> table);
+                   matrix_view<double> table, running_summary* summaries);
 
 }  // namespace kullback

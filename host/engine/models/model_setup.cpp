@@ -51,8 +51,10 @@ model_setup::model_setup(std::string_view family_name, const model_options& chos
       options(chosen),
       measure(find_measure(chosen.measure == cross_entropy ? "kl" : chosen.measure)),
       units_per_nat(kullback::units_per_nat(chosen.base)),
+      rooted(describe_measure(measure_choice{measure}).rooted),
       rules{.family = family.traits, .covered = model_range(family, chosen.truncate)} {
   rules.rule = rule_of(measure, chosen.measure);
+  if (rooted) units_per_nat = 1;
   rules.needs_pairs = chosen.measure == cross_entropy;
   if (chosen.bins && (*chosen.bins < 1 || *chosen.bins > most_bins))
     fail("bins must be from 1 to {}, not {}", most_bins, *chosen.bins);

@@ -16,8 +16,10 @@ struct model_setup {
   const model_options& options;
   int measure;
   double units_per_nat;
+  bool rooted;
   cell_rules rules;
 
+  measure::cell_units units() const { return {units_per_nat, rooted}; }
   /// Whether a family's `likelihood` is sure to apply to data of this kind.
   bool only_likelihood(data_kind kind) const {
     return rules.likelihood() && !rules.truncated &&

@@ -21,6 +21,7 @@ void record_divergence(verification& report, std::int64_t index, double found, d
                        const model_setup& setup) {
   // A defined family's total and each of its masses may be off by 1e-9.
   const bool defined = setup.family.defined != nullptr;
+  if (setup.rooted) found *= found, exact *= exact;
   record(
       report, index, found, exact,
       (defined ? 2e-9 : 1e-10) * std::abs(exact) + (defined ? 2e-9 : 1e-11) * setup.units_per_nat);

@@ -40,6 +40,18 @@ std::int64_t count_candidates(const grid& grid, bool paired) {
   return count;
 }
 
+std::vector<double> candidate_at(const grid& grid, std::int64_t index, bool paired) {
+  if (const std::int64_t count = count_candidates(grid, paired); index < 0 || index >= count)
+    fail("the grid has {} candidates, so none has the index {}", count, index);
+  std::vector<double> values(grid.size());
+  for (std::size_t i = grid.size(); i-- > 0;) {
+    if (grid[i].device() != host_memory) fail("the grid must be in host memory to be read");
+    values[i] = grid[i][index % grid[i].size()];
+    if (!paired) index /= grid[i].size();
+  }
+  return values;
+}
+
 bound_grid::bound_grid(const family_definition& family, const grid& axes, bool paired)
     : family_(family) {
   std::vector<std::string_view> names;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/interface/summary.hpp"
+
 namespace kullback {
 namespace {
 
@@ -17,6 +19,7 @@ double* sums_at(model_kernels& kernels, sweep_job job, axis_view first) {
   job.grid.axes[0] = first;
   job.grid.candidates = first.size;
   job.sums_only = true;
+  job.summaries = nullptr;
   job.divergences = kernels.stages().reserve<double>(scratch::sums, job.data.size * first.size);
   job.divergences_on_host = false;
   kernels.sweep(job);
@@ -102,6 +105,7 @@ void sum_sharing::sweep(model_kernels& kernels, const sweep_job& job) const {
     pass.data.sets += first;
     pass.data.size = std::min(most_sums / per_set, job.data.size - first);
     pass.best += first;
+    if (job.summaries != nullptr) pass.summaries += first;
     if (job.divergences != nullptr) pass.divergences += first * job.grid.candidates;
 
     pass.shared = interpolate(kernels, pass);

@@ -9,6 +9,7 @@
 #include "host/engine/sweep/bound_grid.hpp"
 #include "host/engine/sweep/divergences.hpp"
 #include "host/engine/sweep/sharing.hpp"
+#include "host/engine/sweep/summaries.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/models/search/descent.hpp"
 
@@ -33,7 +34,8 @@ class sweep_plan {
     return names;
   }
 
-  void fill(context& engine, const data_batch& data, matrix_view<double> table) {
+  std::vector<sweep_summary> fill(context& engine, const data_batch& data,
+                                  matrix_view<double> table) {
     const cpu::cancellation_scope cancellable(engine.options());
     const batch_reader batch(data);
     const bool keep = !options_.divergences.empty();
@@ -46,13 +48,17 @@ class sweep_plan {
       grid_.check_values(&session.stages);
     }
     check_outputs(batch, table);
-    if (batch.size() == 0) return;
+    sweep_summaries summaries(setup_.family, grid_, options_, batch.size());
+    if (batch.size() == 0) return {};
     const double cells = batch.usual_cells(setup_.rules);
-    if (setup_.family.defined != nullptr)
-      return fill_by_formula(engine, data, cells, device, table);
-    engine.internals().run(work_of(batch, cells, device), [&](backend& chosen) {
-      sweep_groups(*chosen.models, batch, cells, table);
-    });
+    if (setup_.family.defined != nullptr) {
+      fill_by_formula(engine, data, cells, device, table, summaries);
+    } else {
+      engine.internals().run(work_of(batch, cells, device), [&](backend& chosen) {
+        sweep_groups(*chosen.models, batch, cells, table, summaries.start());
+      });
+    }
+    return summaries.finish();
   }
 
   /// The same, through a table in host memory.
@@ -60,8 +66,13 @@ class sweep_plan {
     std::vector<double> values(fields_ * batch.size());
     const matrix_view<double> table{values.data(), static_cast<std::int64_t>(fields_),
                                     std::ssize(batch)};
-    fill(engine, batch, table);
-    return read(table);
+    std::vector<sweep_summary> summaries = fill(engine, batch, table);
+    std::vector<sweep_result> results = read(table);
+    for (std::size_t set = 0; set < summaries.size(); ++set) {
+      results[set].top = std::move(summaries[set].top);
+      results[set].profiles = std::move(summaries[set].profiles);
+    }
+    return results;
   }
 
   std::vector<sweep_result> read(matrix_view<const double> table) const {
@@ -81,6 +92,7 @@ class sweep_plan {
                                             record.divergence,
                                             record.on_edge});
       result.measure = setup_.measure_on(record.detail.kind);
+      result.sample_size = record.sample_size;
       if (record.detail.why) {
         result.why = fault_of(record.detail, setup_, "every candidate scores +inf");
         result.error = result.why.message();
@@ -116,7 +128,9 @@ class sweep_plan {
     const family_traits& family = setup_.family.traits;
     const bool summarised =
         only_likelihood && family.likelihood_sums != family_traits::sums::by_candidate;
-    return options_.divergences.empty() && !setup_.rules.truncated && !summarised &&
+    const bool only_best =
+        options_.divergences.empty() && options_.top == 0 && options_.profiles.empty();
+    return only_best && !setup_.rules.truncated && !summarised &&
            (mostly_points || (!family.discrete() && family.has_simple_tail));
   }
 
@@ -136,7 +150,7 @@ class sweep_plan {
   }
 
   void fill_by_formula(context& engine, const data_batch& data, double cells, int device,
-                       matrix_view<double> table) const {
+                       matrix_view<double> table, sweep_summaries& summaries) const {
     const batch_reader batch(data);
     const double sums =
         static_cast<double>(batch.size()) * static_cast<double>(grid_.view.candidates);
@@ -146,7 +160,7 @@ class sweep_plan {
     work.bytes_moved += grid_.host_bytes() + static_cast<double>(options_.divergences.size_bytes());
     run_formula(engine, setup_, work, [&](backend& chosen) {
       formula_session session(chosen, engine.options(), data, needs_of(batch, cells));
-      sweep_formula(session, setup_, grid_, options_, ridge_axes(), table);
+      sweep_formula(session, setup_, grid_, options_, ridge_axes(), table, summaries.start());
     });
   }
 
@@ -183,7 +197,7 @@ class sweep_plan {
   }
 
   void sweep_groups(model_kernels& kernels, const batch_reader& batch, double cells,
-                    matrix_view<double> table) const {
+                    matrix_view<double> table, running_summary* summaries) const {
     const std::int64_t candidates = grid_.view.candidates;
     stage_session session(kernels, needs_of(batch, cells));
     stage_runner& stages = session.stages;
@@ -202,10 +216,11 @@ class sweep_plan {
                       grid_.alternative},
           .data = made.cells,
           .grid = grid,
-          .units_per_nat = setup_.units_per_nat,
+          .units = setup_.units(),
           .divergences = keep ? &options_.divergences[first * candidates] : nullptr,
           .divergences_on_host = on_host,
           .best = stages.reserve<best_candidate>(scratch::best, group.size()),
+          .summaries = summaries != nullptr ? summaries + first : nullptr,
           .may_screen =
               !made.cells.paired && can_screen(group.only_likelihood(),
                                                made.cells.most_points > made.cells.most_intervals)};
@@ -249,9 +264,10 @@ std::vector<std::string> sweep_fields(std::string_view family, const grid& grid)
   return sweep_plan(family, names, {}).field_names();
 }
 
-void sweep_into(context& context, const data_batch& batch, std::string_view family,
-                const grid& grid, matrix_view<double> table, const sweep_options& options) {
-  sweep_plan(family, grid, options).fill(context, batch, table);
+std::vector<sweep_summary> sweep_into(context& context, const data_batch& batch,
+                                      std::string_view family, const grid& grid,
+                                      matrix_view<double> table, const sweep_options& options) {
+  return sweep_plan(family, grid, options).fill(context, batch, table);
 }
 
 std::vector<sweep_result> read_sweeps(matrix_view<const double> table, std::string_view family,

@@ -350,7 +350,7 @@ __device__ __forceinline__ double finished(const formula_launch& launch,
                                            double log_total, double rounding) {
   if (!plan.has_cells) return math::not_a_number;
   const double divergence = formula::divergence_from<Measure>(sum, log_total, plan);
-  return Model::is_sweep                          ? launch.units_per_nat * divergence
+  return Model::is_sweep                          ? launch.units(divergence)
          : math::abs(divergence) < math::infinity ? divergence + rounding
                                                   : divergence;
 }

@@ -29,7 +29,7 @@ struct formula_launch {
   grid_view grid = {};
   std::int64_t first_candidate = 0, width = 0, row = 1;
   int first_set = 0, blocks_per_row = 1, blocks_per_set = 1;
-  double units_per_nat = 1;
+  measure::cell_units units = {};
 
   /// Or a search's trials.
   const family::values* candidates = nullptr;

@@ -44,7 +44,7 @@ class cuda_formula_scorer final : public formula_scorer {
     kernel_choice choice = choice_;
     choice.is_sweep = true;
     launch.grid = job.grid;
-    launch.units_per_nat = job.units_per_nat;
+    launch.units = job.units;
     launch.row = find_slow_parameters(job.grid, choice.slow);
     const kernel_cache::kernels& kernels = tools_.kernels.of(source_of(job_.program, choice));
 
@@ -75,6 +75,7 @@ class cuda_formula_scorer final : public formula_scorer {
           gpu.copy(job.divergences + done, launch.scores, items);
         tools_.reduce.merge_minima(launch.scores, groups, launch.width, first, first == 0,
                                    best + first_set);
+        tools_.summarise.add(job, {launch.scores, first_set, groups, first, launch.width});
       }
     }
     gpu.copy(job.best, best, sets);

@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/formulas/kernel_cache.hpp"
 #include "kernels/cuda/models/stages.hpp"
+#include "kernels/cuda/models/summariser.hpp"
 
 namespace kullback::cuda {
 
@@ -10,6 +11,7 @@ struct formula_tools {
   device& gpu;
   device_stages& stages;
   reductions& reduce;
+  summariser& summarise;
   kernel_cache& kernels;
   buffer &sums, &scores;
 };

@@ -30,8 +30,8 @@ __global__ void __launch_bounds__(largest_model_block, 1)
     result = job.shared.series_at(set, theta[0]);
   }
   if (!job.sums_only) {
-    result = job.units_per_nat *
-             finish_cells<Family>(job.scoring.measure, job.data.sets[set], theta, result);
+    result =
+        job.units(finish_cells<Family>(job.scoring.measure, job.data.sets[set], theta, result));
   }
   out[item] = result;
 }

@@ -91,7 +91,8 @@ class cuda_models final : public model_kernels {
   }
 
   std::unique_ptr<formula_scorer> prepare(const formula_job& job) override {
-    return make_formula_scorer(job, {*gpu_, stages_, reduce_, formula_kernels_, sums_, scores_});
+    return make_formula_scorer(
+        job, {*gpu_, stages_, reduce_, summarise_, formula_kernels_, sums_, scores_});
   }
 
  private:
@@ -145,6 +146,7 @@ class cuda_models final : public model_kernels {
       gpu_->copy(job.divergences + done, scores, tile.items());
     if (!job.sums_only)
       merge_best(tile, scores, tile.first_candidate == 0, job.best + tile.first_set);
+    summarise_.add(job, {scores, tile.first_set, tile.groups, tile.first_candidate, tile.width});
   }
 
   /// Bounds every candidate in float32. Then it scores, as `sweep_tile` would, each data set's
@@ -178,6 +180,7 @@ class cuda_models final : public model_kernels {
   std::shared_ptr<device> gpu_;
   reductions reduce_;
   device_stages stages_;
+  summariser summarise_{*gpu_};
   kernel_cache formula_kernels_{*gpu_};
   buffer sums_, scores_, bounds_, chosen_, flags_, leaders_, rounded_;
 };

@@ -50,7 +50,7 @@ __global__ void survivor_kernel(const __grid_constant__ score_tile tile, const d
   } else {
     // Both the best so far and this candidate's own score may be off by the sweep's bound.
     const double best = tile.job.best[set].divergence;
-    survives = bounds[item] <= best + 3e-10 * fabs(best) + 3e-11 * tile.job.units_per_nat ||
+    survives = bounds[item] <= best + 3e-10 * fabs(best) + 3e-11 * tile.job.units.per_nat ||
                bounds[item] == math::infinity;
   }
   if (survives) chosen[atomicAdd(count, 1)] = static_cast<int>(item);

@@ -8,7 +8,8 @@ namespace kullback::cuda {
 /// The stages of sweeps and fits on a card, and the memory that they share with its scoring.
 class device_stages final : public stage_runner {
  public:
-  /// A tile's sum, score, lower bound and place in a list.
+  /// A tile's sum, score, lower bound and place in a list. A summary takes the room of the last
+  /// two.
   static constexpr double bytes_per_thread = 28;
 
   device_stages(device& gpu, reductions& reduce) : gpu_(gpu), reduce_(reduce) {}

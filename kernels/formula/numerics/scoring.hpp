@@ -96,8 +96,7 @@ struct cell_share {
   decltype(V() < V()) sure;
 };
 
-template <class Measure>
-inline constexpr bool needs_small_masses = Measure::cells == measure::cell_rule::likelihood;
+using measure::is_likelihood, measure::needs_small_masses;
 
 /// `inverse_total` is NaN where the closed form gives no total.
 template <class Measure, class V>
@@ -106,8 +105,11 @@ KULLBACK_HD cell_share<V> share_by_edges(closed_edge<V> lower, closed_edge<V> up
   using namespace math;
   const closed_mass<V> found(lower, upper);
   const V share = found.mass * inverse_total, floored = max(share, V(1e-290));
-  if constexpr (needs_small_masses<Measure>) {
+  if constexpr (is_likelihood<Measure>) {
     return {{floored, log_of_normal(floored)}, found.is_accurate() && share > 1e-290};
+  } else if constexpr (needs_small_masses<Measure>) {
+    return {{floored, log_of_normal(floored)},
+            (found.is_accurate() || found.doubt * inverse_total < 1e-10) && share < 2};
   } else {
     return {{floored, log_of_normal(floored)}, found.doubt * inverse_total < 1e3 && share < 2};
   }
@@ -146,7 +148,8 @@ KULLBACK_HD cell_share<V> share_by_rule(At at, V lower, V upper, const landmarks
   const V half = 0.5 * upper - 0.5 * lower, error = abs(even) + abs(odd);
   const V share = sum * half * inverse_total, floored = max(share, V(1e-290));
   auto sure = error < tolerance * sum && sum > 1e-250 && share > 1e-290;
-  if constexpr (!needs_small_masses<Measure>) sure = sure || error * half * inverse_total < 1e-14;
+  if constexpr (!is_likelihood<Measure>)
+    sure = sure || error * half * inverse_total < (needs_small_masses<Measure> ? 1e-26 : 1e-14);
   sure = sure && least >= 0 && share < 1e250;
   for (int i = 0; i < marks.count; ++i)
     sure = sure && abs(lower + half - marks.at[i]) > (1 + margin + 1e-9) * half;
@@ -157,10 +160,10 @@ KULLBACK_HD cell_share<V> share_by_rule(At at, V lower, V upper, const landmarks
 template <class Measure, class V>
 KULLBACK_HD V term_of(math::probability<V> seen, V log_share) {
   using namespace math;
-  const V kept = needs_small_masses<Measure> ? log_share : max(log_share, V(negligible_log));
+  const V kept = is_likelihood<Measure> ? log_share : max(log_share, V(negligible_log));
   const V term =
-      Measure::cell_term(seen, from_log(needs_small_masses<Measure> ? kept : min(kept, V(1))));
-  return needs_small_masses<Measure> ? term : select(log_share < infinity, term, V(not_a_number));
+      Measure::cell_term(seen, from_log(is_likelihood<Measure> ? kept : min(kept, V(1))));
+  return is_likelihood<Measure> ? term : select(log_share < infinity, term, V(not_a_number));
 }
 
 /// The divergence in nats, or -inf for a candidate that is at fault.

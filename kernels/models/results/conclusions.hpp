@@ -57,10 +57,14 @@ KULLBACK_HD void add_inference(const fit_job& job, const Descent& found, int est
     fit.p_value = chi_squared_tail(fit.g_statistic, fit.degrees_of_freedom);
 }
 
+KULLBACK_HD measure::cell_units units_of(const fit_job& job) {
+  return {job.fit.units_per_nat, job.fit.rooted};
+}
+
 template <class Descent>
 KULLBACK_HD double divergence_at(const fit_job& job, const Descent& found) {
-  return job.fit.units_per_nat *
-         (job.cells.sets[found.set].has_floor() ? math::max(found.value, 0.) : found.value);
+  return units_of(job)(job.cells.sets[found.set].has_floor() ? math::max(found.value, 0.)
+                                                             : found.value);
 }
 
 /// Whether the family's limit, at that end of a descent, is as good as the fit in the table.
@@ -71,7 +75,8 @@ KULLBACK_HD limit_reason reason_for_limit(const fit_job& job, std::int64_t index
   own.fields(job.rules.family, job.listed, from_column{job.table, index});
   if (own.status == fit_status::failed)
     return job.rules.family.has_components ? limit_reason::collapsed : limit_reason::none;
-  return own.divergence < divergence_at(job, *found) - 1e-11 * job.fit.units_per_nat
+  const measure::cell_units units = units_of(job);
+  return units.undone(own.divergence) < units.undone(divergence_at(job, *found)) - 1e-11
              ? limit_reason::none
          : job.at_other_limit ? limit_reason::other_no_better
                               : limit_reason::no_better;
@@ -143,6 +148,7 @@ KULLBACK_HD void record_sweep(const swept_job& job, std::int64_t index, const fa
   if (found) {
     record.best_index = best.index;
     record.divergence = best.divergence;
+    if (job.tallies[index].whole_counts) record.sample_size = job.tallies[index].total;
   } else if (!record.detail.why) {
     record.detail.why = why_infinite(job, index, family, theta);
   }

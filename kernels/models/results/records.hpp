@@ -32,6 +32,7 @@ struct sweep_record {
   std::int64_t best_index = -1;
   double divergence = math::not_a_number;
   bool on_edge = false;
+  double sample_size = math::not_a_number;
   double best[max_parameters] = {};
   explanation detail = {};
 
@@ -41,6 +42,7 @@ struct sweep_record {
     visit("best_index", -1, best_index);
     visit("divergence", -1, divergence);
     visit("on_edge", -1, on_edge);
+    visit("sample_size", -1, sample_size);
     detail.fields(family.count, visit);
   }
 };

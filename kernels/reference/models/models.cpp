@@ -3,6 +3,7 @@
 #include <map>
 
 #include "kernels/formula/program.hpp"
+#include "kernels/interface/summary.hpp"
 #include "kernels/models/search/descent.hpp"
 #include "kernels/progress.hpp"
 #include "kernels/reference/formulas/formula_model.hpp"
@@ -30,10 +31,13 @@ long double divergence_of(std::string_view measure, const std::vector<cell>& cel
       sum += q > 0 ? q * (log_q - log_p) : 0;
     } else if (measure == "js") {
       sum += (p * (log_p - log_m) + (q > 0 ? q * (log_q - log_m) : 0)) / 2;
+    } else if (measure == "hellinger") {
+      sum += std::pow(std::sqrt(p) - std::sqrt(q), 2) / 2;
     } else {
       throw std::logic_error("the reference cannot hold a model to " + std::string(measure));
     }
   }
+  if (measure == "hellinger") return sum + unseen_mass / 2;  // The square.
   return measure == "js" ? sum + unseen_mass * std::log(2.0L) / 2 : sum;
 }
 
@@ -64,9 +68,18 @@ void sweep_with(const sweep_job& job, std::int64_t sets, int parameters,
   for (std::int64_t item = 0; item < items; ++item) {
     const std::int64_t set = item / candidates, candidate = item % candidates;
     const double divergence =
-        job.units_per_nat * score(set, job.grid(candidate, parameters, job.scoring.alternative));
+        job.units(score(set, job.grid(candidate, parameters, job.scoring.alternative)));
     if (job.divergences != nullptr) job.divergences[item] = divergence;
-    job.best[set].merge({divergence, candidate});
+    const best_candidate scored{divergence, candidate};
+    job.best[set].merge(scored);
+    if (job.summaries != nullptr) {
+      running_summary& summary = job.summaries[set];
+      if (summary.top() > 0) summary.offer({&scored, 1});
+      for (int i = 0; i < parameters; ++i) {
+        if (summary.has_profile(i))
+          summary.lower(i, job.grid.axes[i].index_of(candidate), {&divergence, 1});
+      }
+    }
     report_progress(options, item + 1, items);
   }
 }

@@ -14,7 +14,7 @@ constexpr std::int64_t cells_per_run = 8192;
 
 block_scorer::block_scorer(const formula_job& job) : job_(job), block_(job.program) {
   formula::with_measure(job.measure, [&]<class Measure>(Measure) {
-    is_likelihood_ = formula::needs_small_masses<Measure>;
+    is_likelihood_ = measure::is_likelihood<Measure>;
   });
 }
 

@@ -4,6 +4,7 @@
 #include "kernels/cpu/simd/formulas/block_scorer.hpp"
 #include "kernels/cpu/simd/kernels.hpp"
 #include "kernels/cpu/threads.hpp"
+#include "kernels/interface/summary.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA {
 namespace {
@@ -114,9 +115,14 @@ class cpu_formula_scorer final : public formula_scorer {
                               false, scores);
                   best_candidate best;
                   for (int at = 0; at < count; ++at) {
-                    best.merge({scores[at] *= job.units_per_nat, indices[at]});
+                    best.merge({scores[at] = job.units(scores[at]), indices[at]});
                     if (job.divergences != nullptr)
                       job.divergences[set * candidates + indices[at]] = scores[at];
+                  }
+                  if (job.summaries != nullptr) {
+                    summary_collector collector(job.grid, job.summaries[set]);
+                    collector.add(std::span(indices, count), scores, best.divergence);
+                    collector.flush();
                   }
                   const std::lock_guard guard(best_lock);
                   job.best[set].merge(best);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/interface/summary.hpp"
 #include "kernels/math/simd.hpp"
-#include "kernels/models/candidates.hpp"
 #include "support/rounding.hpp"
 
 // A sweep's candidates and results, a block at a time.
@@ -45,15 +45,16 @@ KULLBACK_HD double least_of(scores vector) { return -max_of_lanes(-vector); }
 /// Takes one data set's divergences in blocks, and searches only the block that holds the least.
 class block_results {
  public:
-  /// `kept` is the data set's row of the output, or null.
-  explicit block_results(double* kept) : kept_(kept) {}
+  /// `kept` is the data set's row of the output. Either may be null.
+  block_results(double* kept, summary_collector* collector) : kept_(kept), collector_(collector) {}
 
   /// Where to write the block that starts at candidate `first`.
   double* place(std::int64_t first) {
     return kept_ != nullptr ? kept_ + first : scratch_[spare_].at;
   }
-  /// Notes the least value of the block just written.
-  void record(std::int64_t first, double least) {
+  /// Notes the block just written, and its least value.
+  void record(std::int64_t first, std::int64_t count, double least) {
+    if (collector_ != nullptr) collector_->add(first, std::span(place(first), count), least);
     best_.merge({least, first});
     if (best_.index != first) return;
     best_block_ = place(first);
@@ -69,6 +70,7 @@ class block_results {
  private:
   block_values scratch_[2];
   double* kept_;
+  summary_collector* collector_;
   const double* best_block_ = nullptr;
   best_candidate best_;
   int spare_ = 0;

@@ -50,7 +50,7 @@ class linear_grid::tile_sweep {
       const double size = one_row ? 0 : tabulate(along_, count, sums_vary_along_rows_, columns_);
       for (std::int64_t row = 0; row < rows; ++row) {
         const std::int64_t first = (first_row + row) * width_ + column;
-        results.record(first, sweep_row(row, count, size, results.place(first)));
+        results.record(first, count, sweep_row(row, count, size, results.place(first)));
       }
     }
   }
@@ -88,7 +88,7 @@ class linear_grid::tile_sweep {
   /// Returns the least divergence.
   double sweep_row(std::int64_t row, std::int64_t count, double column_size, double* out) const {
     const family::moments data = data_.moments;
-    const double term = rows_.term.at[row], units = job_.units_per_nat;
+    const double term = rows_.term.at[row], units = job_.units.per_nat;
     // Where the sum is the same along the row it stays out of the guard. The row's best candidates
     // then take the stable form, which tells close ones apart.
     const double sum = sums_vary_along_rows_ ? 0 : std::max(rows_.sums[row], 0.);
@@ -143,7 +143,7 @@ class linear_grid::tile_sweep {
     const family::arguments<scores> theta{
         {along_ == 0 ? column : other, along_ == 0 ? other : column}, alternative};
     const scores sum = sums_vary_along_rows_ ? scores::load(columns_.sums + at) : rows_.sums[row];
-    return job_.units_per_nat * finish_cells<Family>(job_.scoring.measure, data_, theta, sum);
+    return job_.units.per_nat * finish_cells<Family>(job_.scoring.measure, data_, theta, sum);
   }
 
   axis_table rows_, columns_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <mutex>
+#include <optional>
 
 #include "kernels/cpu/simd/kernels.hpp"
 #include "kernels/cpu/simd/models/linear_grid.hpp"
@@ -35,7 +36,7 @@ void sweep_block(const sweep_job& job, const scorer& score, std::int64_t set, st
   if (job.sums_only) {
     std::copy_n(sums, count, results.place(first));
   } else {
-    results.record(first, score.finish(data, theta, sums, job.units_per_nat, results.place(first)));
+    results.record(first, count, score.finish(data, theta, sums, job.units, results.place(first)));
   }
 }
 
@@ -58,8 +59,11 @@ void sweep_parts(const sweep_job& job, const context_options& options, std::int6
           std::fill_n(row, job.grid.candidates, math::not_a_number);
         continue;
       }
-      block_results results(row);
+      std::optional<summary_collector> collector;
+      if (job.summaries != nullptr) collector.emplace(job.grid, job.summaries[set]);
+      block_results results(row, collector ? &*collector : nullptr);
       sweep_part(score, set, item % parts, results);
+      if (collector) collector->flush();
       if (job.sums_only) continue;
       const best_candidate best = results.best();
       std::unique_lock guard(best_lock, std::defer_lock);
@@ -84,7 +88,7 @@ void run_to_end(descent& search, const scoring& scoring, const scorer& score,
     for (int i = 0; i < scoring.parameters; ++i)
       scores(storage[i][width - 1]).store(storage[i] + width);
     score.sum(data, theta, sums);
-    score.finish(data, theta, sums, 1, results);
+    score.finish(data, theta, sums, {}, results);
     search.tell(results);
   }
 }

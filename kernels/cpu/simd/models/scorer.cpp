@@ -24,13 +24,13 @@ KULLBACK_HD scorer::candidates load(const candidate_block& block, std::int64_t a
 
 template <class Family>
 double finish_block(const scoring& scoring, const cell_set& set, const candidate_block& block,
-                    const double* sums, double units_per_nat, double* __restrict results) {
+                    const double* sums, measure::cell_units units, double* __restrict results) {
   scores least = math::infinity;
   for (std::int64_t at = 0; at < block.count; at += scores::lanes) {
     const scorer::candidates theta =
         load(block, at, Family::parameters.size(), scoring.alternative);
     const scores result =
-        units_per_nat * finish_cells<Family>(scoring.measure, set, theta, scores::load(sums + at));
+        units(finish_cells<Family>(scoring.measure, set, theta, scores::load(sums + at)));
     store_within(result, results + at, block.count - at);
     least = min(least, result);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/cpu/simd/models/blocks.hpp"
+#include "kernels/measures/cell_rule.hpp"
 #include "kernels/models/cells.hpp"
 #include "kullback/context.hpp"
 
@@ -24,8 +25,8 @@ class scorer {
   void sum(const cell_set& set, const candidate_block& block, double* sums) const;
   /// Writes each candidate's divergence, and returns the least.
   double finish(const cell_set& set, const candidate_block& block, const double* sums,
-                double units_per_nat, double* results) const {
-    return finish_(scoring_, set, block, sums, units_per_nat, results);
+                measure::cell_units units, double* results) const {
+    return finish_(scoring_, set, block, sums, units, results);
   }
   /// The options under which the caller runs its jobs.
   const context_options& outer() const { return outer_; }
@@ -38,8 +39,8 @@ class scorer {
   context_options outer_, inner_;
   bool sums_each_outcome_ = false;  // Then even one cell may take long.
   scores (*sum_)(int, const cell_set&, const cell_run&, const candidates&) = nullptr;
-  double (*finish_)(const scoring&, const cell_set&, const candidate_block&, const double*, double,
-                    double*) = nullptr;
+  double (*finish_)(const scoring&, const cell_set&, const candidate_block&, const double*,
+                    measure::cell_units, double*) = nullptr;
 };
 
 }  // namespace kullback::cpu::KULLBACK_ISA

@@ -40,6 +40,7 @@ struct ball {
                                    std::fma(std::abs(a.value), b.error, c.error));
     return rounded(std::fma(a.value, b.value, c.value), carried);
   }
+  friend KULLBACK_HD ball fma(ball a, ball b, ball c) { return mul_add(a, b, c); }
   friend KULLBACK_HD ball operator*(ball a, ball b) { return mul_add(a, b, {-0.F, underflow}); }
   friend KULLBACK_HD ball operator/(ball a, ball b) { return a * quick_inverse(b); }
   KULLBACK_HD ball& operator+=(ball other) { return *this = *this + other; }
@@ -80,6 +81,11 @@ struct ball {
 #endif
     const float share = std::fma(std::abs(a.value) + 1, 4 * rounding, 2 * a.error);
     return {value, std::fma(value, share, underflow)};
+  }
+  friend KULLBACK_HD ball sqrt(ball a) {
+    const float root = std::sqrt(a.value);
+    return rounded(root,
+                   std::fmin(divided(a.error, root), std::sqrt(a.error)) * (1 + 4 * rounding));
   }
   friend KULLBACK_HD ball atan(ball a) {
     const float least = std::fmax(abs(a).lower(), 0.F);

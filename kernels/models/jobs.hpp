@@ -27,6 +27,8 @@ struct host_services {
   /// Applies the rule to many values at once.
   void (*make_points)(const double* values, const double* counts, std::int64_t size,
                       const point_rule& rule, point* out) = nullptr;
+  /// Of log(value / origin), for equal weights.
+  spread_sums (*log_sums)(const double* values, std::int64_t size, double origin) = nullptr;
 
   KULLBACK_HD void checkpoint() const {
 #ifndef __CUDA_ARCH__
@@ -69,6 +71,10 @@ struct cell_rules {
   KULLBACK_HD bool can_thin(data_kind kind) const {
     return takes_density_at(kind) || (kind == data_kind::censored && !family.discrete());
   }
+  /// Whether raw observations could do without being sorted.
+  bool blind_to_order() const {
+    return moments_suffice && bins == 0 && takes_density_at(data_kind::observations);
+  }
 };
 
 inline constexpr std::int64_t most_bins = 10'000'000;
@@ -86,10 +92,6 @@ struct set_facts {
 inline constexpr std::int64_t run_size = 256;
 constexpr std::int64_t runs_in(std::int64_t size) { return ceil_div(size, run_size); }
 
-/// Weighted sums of the distance from a centre near the mean, and of its square.
-struct spread_sums {
-  double centre = 0, drift = 0, square = 0;
-};
 struct run_sums {
   double weight = 0, entropy = 0;
   spread_sums outcomes = {}, logarithms = {};
@@ -122,7 +124,9 @@ struct fit_rules {
   bool search_alternative = false, report_alternative = false;
   double quantile = 0;  ///< Half a confidence interval, in standard errors.
   double units_per_nat = 1;
+  bool rooted = false;  ///< As in `measure::cell_units`.
 
+  KULLBACK_HD double given() const { return fixed_at[family.given()]; }
   KULLBACK_HD bool tries_limit() const { return family.limiting_count > 0 && constrained.empty(); }
   /// Whether the divergence has one minimum, so that one start finds it.
   KULLBACK_HD bool has_one_minimum(bool only_likelihood) const {
@@ -147,7 +151,7 @@ inline constexpr std::int64_t points_worth_thinning = 800, room_for_thinning = 5
 struct fit_job : cell_job {
   fit_rules fit;
   /// Whether `fit` is that of the limit of the cells' family, which is tried on doubtful fits.
-  bool at_limit = false;
+  bool at_limit = false, at_other_limit = false;
   int slots = 0;
   int listed = 0;               ///< How many parameters the table has.
   descent* descents = nullptr;  ///< `slots` for each data set.
@@ -165,6 +169,13 @@ struct fit_job : cell_job {
   }
 };
 
+/// `histograms` has, for each data set, the counts of its fine bins and room for their cells.
+struct histogram_job : cell_job {
+  static constexpr std::int64_t room = 3 * fine_histogram::room, parts = 1024;
+  double* histograms;
+};
+struct count_fine_bins : histogram_job {};  ///< In `parts`.
+struct pool_fine_bins : histogram_job {};
 struct estimate_entropy : cell_job {};  ///< By runs.
 /// A stage that a whole `team` may run.
 struct team_job : cell_job {};

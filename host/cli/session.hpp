@@ -39,6 +39,8 @@ class session {
   progress& meter() { return progress_; }
   const io::read_options& reading() const { return reading_; }
   const plot::quantity& quantity() const { return quantity_; }
+  /// For data on which the measure that was asked for comes to another.
+  void report_measure(std::string name) { quantity_.measure = std::move(name); }
 
   const std::vector<destination>& destinations() const { return destinations_; }
   /// The companion of a .npy file of nearest values, or null.

@@ -35,12 +35,15 @@ struct layout_options {
   std::vector<std::string> ignored = {};
   bool rows = false;       ///< Each row is a histogram.
   bool transpose = false;  ///< Each column is.
-  bool uncensored = false;
+  /// A column of marks, perhaps as COLUMN=MARK; the lower and the upper limits; or "none".
+  std::vector<std::string> censored = {};
+  bool left_censored = false;  ///< The side of what that column marks.
+  std::string exposure = {};   ///< With `rows`, the name of a row.
   std::optional<bool> cumulative = {};
 
   bool names_columns() const {
     return !(column.empty() && counts.empty() && weights.empty() && density.empty() && by.empty() &&
-             edges.empty());
+             edges.empty() && (censored.empty() || censored[0] == "none"));
   }
 };
 
@@ -69,6 +72,8 @@ enum class option {
   ignore,
   cumulative,
   censored,
+  left_censored,
+  exposure,
   encoding,
 };
 

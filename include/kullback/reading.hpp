@@ -49,6 +49,8 @@ struct table_reading {
   bool uncensored = false;
   std::vector<std::size_t> bins = {};
   std::vector<unused_column> unused = {};
+  bool limits = false;  ///< Each observation lies from its `value` to its `upper`.
+  std::optional<std::size_t> exposure = {};
 };
 
 /// Every reading that the table admits and that agrees with what is `given`.
@@ -56,6 +58,13 @@ KULLBACK_API std::vector<table_reading> readings_of(const table_sample& table,
                                                     const table_reading& given = {});
 /// A reading in a few words, such as "outcomes in 'kids' with counts in 'n'".
 KULLBACK_API std::string describe(const table_sample& table, const table_reading& reading);
+
+/// `right` says that the true value is at least the one recorded, and `left` at most.
+enum class censoring { none, right, left };
+
+/// What each of a column's distinct marks, such as "failed" or "0", says of its row; or nothing if
+/// that is not clear. The `argument` of `marks` is the column's name.
+KULLBACK_API std::vector<censoring> censoring_of(const labels& marks);
 
 enum class verdict { no, perhaps, yes };
 

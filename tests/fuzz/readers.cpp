@@ -112,7 +112,9 @@ std::string drift_between(const memory_file& first, const memory_file& second,
 std::string outcome(const memory_file& first, const memory_file& second,
                     const io::read_options& options, std::uint8_t job) try {
   if (job >> 5 == 2) return drift_between(first, second, options);
-  if (job & 8) return listed(io::read_data_sets(first.path(), options, (job & 16) != 0));
+  if (job & 8)
+    return listed(io::read_data_sets(
+        first.path(), options, (job & 16) != 0 ? io::outcome_kind::counts : io::outcome_kind::any));
   io::histogram_options wanted{.logits = job > 200, .by_position = (job & 16) != 0};
   if (job >> 5 == 4) wanted.bins = 3;
   auto both = io::read_histograms({first.path(), second.path()}, options, wanted);

@@ -23,7 +23,8 @@ class ReadingTest : public ScratchTest {
     return io::read_histograms({save("p.csv", p), save("q.csv", q)}, options, wanted);
   }
   io::data_sets sets_of(std::string_view text, bool discrete = false) {
-    return io::read_data_sets(save("p.csv", text), options, discrete);
+    return io::read_data_sets(save("p.csv", text), options,
+                              discrete ? io::outcome_kind::counts : io::outcome_kind::any);
   }
   numbers observations_of(std::string_view text) {
     const io::data_sets data = sets_of(text);

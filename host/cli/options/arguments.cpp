@@ -212,9 +212,15 @@ void add_listings(command_line& line, arguments& into) {
 
 void check_layout(const io::layout_options& layout) {
   if (layout.edges.size() > 2) io::refuse("--edges takes one column or two");
+  if (layout.censored.size() > (layout.left_censored ? 1U : 2U))
+    io::refuse("give one column of marks to --censored or --left-censored, or two of limits");
+  const bool censored = !layout.censored.empty() && layout.censored[0] != "none";
+  if (censored + !layout.exposure.empty() + !(layout.edges.empty() && layout.density.empty()) > 1)
+    io::refuse("only one of --censored, --exposure and --edges or --density can be given");
   if ((layout.rows || layout.transpose || !layout.names.empty()) && layout.names_columns()) {
     io::refuse(
-        "--rows, --transpose and --names cannot be given with --column, --counts, --edges or --by");
+        "--rows, --transpose and --names cannot be given with --column, --counts, --edges, "
+        "--censored or --by");
   }
 }
 

@@ -35,10 +35,17 @@ void add_column_options(command& to, arguments& into, bool for_models) {
               layout.cumulative = read_choice("--cumulative", value, {"yes", "no"}) == 0;
             });
   if (for_models) {
-    to.option("--censored", "none", "Every observation is exact, whatever another column suggests",
-              [&](text_value value) {
-                layout.uncensored = read_choice("--censored", value, {"none"}) == 0;
+    to.option("--censored", "COLUMN[=MARK]",
+              "Marks the right-censored rows; or LOWER,UPPER for two columns of limits; or 'none'",
+              [&](text_value name) { layout.censored.push_back(name); })
+        .list();
+    to.option("--left-censored", "COLUMN[=MARK]", "Marks the rows that lie below their value",
+              [&](text_value name) {
+                layout.censored.push_back(name);
+                layout.left_censored = true;
               });
+    to.option("--exposure", "COLUMN", "What multiplies each count's mean; with --rows, a row",
+              layout.exposure);
   }
   to.option("--names", "COLUMN", "The names of such rows; 'none' if every column is a bin",
             [&layout, for_models](text_value name) {

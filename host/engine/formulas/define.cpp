@@ -83,6 +83,17 @@ formula::statement read(const family_formula& given, const family_definition& fa
   return stated;
 }
 
+/// An exposure multiplies a positive parameter that is named as a mean.
+int exposed_position(const family_definition& family) {
+  for (const std::string_view name : {"mean", "lambda", "mu", "rate"}) {
+    for (int i = 0; family.traits.discrete() && i < family.count(); ++i) {
+      const family::domain& domain = family.traits.parameters[i].domain;
+      if (family.parameter_names[i] == name && domain.lower == 0 && !domain.has_upper()) return i;
+    }
+  }
+  return -1;
+}
+
 family_definition describe(const family_formula& given) {
   check_name(given.name);
   if (std::ssize(given.parameters) > max_parameters)
@@ -113,6 +124,7 @@ family_definition describe(const family_formula& given) {
     family.traits.parameters[family.traits.count++] = {{domain.lower, domain.upper},
                                                        family::role::none};
   }
+  family.traits.exposed_position = exposed_position(family);
   check_fields(family);
   return family;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/engine/formulas/candidate_checks.hpp"
+#include "host/engine/formulas/exposed_scorer.hpp"
 #include "host/engine/formulas/global_search.hpp"
 #include "host/engine/formulas/rough_minima.hpp"
 #include "host/engine/measure_lookup.hpp"
@@ -28,6 +29,7 @@ class thinned_cells {
  public:
   thinned_cells(const cell_table& all, const formula::program& program) : table(all) {
     const auto is_large = [&](const cell_set& set) {
+      if (set.exposed) return set.points > least_exposed;
       return set.cells() > least_points && !set.has_floor() && !program.stated.support.discrete;
     };
     is_thinned = std::any_of(all.sets, all.sets + all.size, is_large);
@@ -39,7 +41,8 @@ class thinned_cells {
           is_large(set) ? groups_for(set.cells(), program) : set.cells() + 1;
       const cell_set whole = set;
       set.first_point = std::ssize(points_);
-      set.points = append(all.points_of(whole), whole.points, groups, points_);
+      set.points = set.exposed ? append_exposed(all, whole, is_large(whole))
+                               : append(all.points_of(whole), whole.points, groups, points_);
       set.first_interval = std::ssize(intervals_);
       set.intervals = append(all.intervals_of(whole), whole.intervals, groups, intervals_);
       table.most_points = std::max(table.most_points, set.points);
@@ -48,9 +51,10 @@ class thinned_cells {
     table.sets = sets_.data();
     table.points = points_.data();
     table.intervals = intervals_.data();
+    if (table.exposed) table.inverses = exposures_.data();
   }
 
-  static constexpr std::int64_t least_points = 300;
+  static constexpr std::int64_t least_points = 300, least_exposed = 100;
   cell_table table;
   bool is_thinned;
 
@@ -68,7 +72,24 @@ class thinned_cells {
     return std::ssize(out) - before;
   }
 
+  /// Means would hide how counts scatter about their exposures, so one of each group stands for it.
+  std::int64_t append_exposed(const cell_table& all, const cell_set& set, bool thins) {
+    const std::int64_t before = std::ssize(points_);
+    for (std::int64_t first = 0, size = 0; first < set.points; first += size) {
+      size = thins ? thinning_group(first, set.points, 48) : 1;
+      // The exposures of one count rise, so the place within a group must vary.
+      const std::int64_t chosen = set.first_point + first + first * 7919 % size;
+      point& kept = points_.emplace_back(all.points[chosen]);
+      kept.weight = 0;
+      for (const point& cell : std::span(all.points_of(set) + first, size))
+        kept.weight += cell.weight;
+      exposures_.push_back(all.inverses[chosen]);
+    }
+    return std::ssize(points_) - before;
+  }
+
   std::vector<cell_set> sets_;
+  std::vector<double> exposures_;
   std::vector<point> points_;
   std::vector<interval> intervals_;
 };
@@ -126,7 +147,8 @@ class group_fit {
  private:
   std::unique_ptr<formula_scorer> scorer_for(model_kernels& kernels, int measure,
                                              const cell_table& data) const {
-    return kernels.prepare({family_.program, measure, data, setup_.rules.covered});
+    return prepare_scorer(kernels, {family_.program, measure, data, setup_.rules.covered},
+                          job_.fit.family.exposed_position);
   }
 
   formula::bulk bulk_of(std::int64_t set) const {

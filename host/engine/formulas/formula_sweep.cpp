@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "host/engine/formulas/candidate_checks.hpp"
+#include "host/engine/formulas/exposed_scorer.hpp"
 #include "host/engine/formulas/trial_runner.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -24,8 +25,7 @@ class group_sweep {
         grid_(grid),
         best_(cells.data.size),
         swept_{cells, grid.view, false, {}, best_.data()},
-        scorer_(session.scoring.kernels.prepare(
-            {setup.family.defined->program, setup.measure, cells.cells, setup.rules.covered})) {
+        scorer_(scorer_on(session.scoring.kernels)) {
     std::copy_n(grid.extents, max_parameters, swept_.extents);
   }
 
@@ -71,11 +71,7 @@ class group_sweep {
             &descents.emplace_back(set, coordinates_about<max_parameters>(swept_, thetas_[set])));
     }
     // The reference would take minutes, and a GPU would compile again for candidates in no order.
-    const auto on_host =
-        running.empty()
-            ? nullptr
-            : session_.host().kernels.prepare({setup_.family.defined->program, setup_.measure,
-                                               swept_.cells, setup_.rules.covered});
+    const auto on_host = running.empty() ? nullptr : scorer_on(session_.host().kernels);
     if (on_host) trial_runner(*on_host, formula::most_panels / 8).descend(running);
     std::vector<bool> leaves(best_.size());
     for (const formula_descent& found : descents)
@@ -85,6 +81,13 @@ class group_sweep {
   }
 
  private:
+  std::unique_ptr<formula_scorer> scorer_on(model_kernels& kernels) const {
+    return prepare_scorer(
+        kernels,
+        {setup_.family.defined->program, setup_.measure, swept_.cells, setup_.rules.covered},
+        setup_.family.traits.exposed_position);
+  }
+
   bool has_claims() const {
     return setup_.family.defined->given.normalised || setup_.family.defined->given.cdf;
   }

@@ -17,6 +17,8 @@ guesser::guesser(const defined_family& family, const fit_rules& fit, const cell_
     outcomes_.push_back(sample(i).at.x);
     shares_below_.push_back(below += sample(i).weight);
   }
+  for (std::int64_t i = 0; own.exposed && i < own.points; ++i)
+    exposure_ += sample(i).weight * data.inverses[own.first_point + i];
   centre_ = quantile(0.5);
   spread_ = (quantile(0.84) - quantile(0.16)) / 2;
   if (!(spread_ > 0))
@@ -86,6 +88,7 @@ double guesser::guess(int position) {
                 : domain.has_upper() ? domain.upper - std::abs(value)
                                      : value;
     }
+    if (position == fit_.family.exposed_position && exposure_ > 0) value /= exposure_;
     if (domain.contains(value)) return value;
   }
   const double value = domain.bounded(2 * bell());

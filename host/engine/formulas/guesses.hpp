@@ -36,6 +36,7 @@ class guesser {
   std::vector<double> outcomes_, shares_below_;
   std::vector<int> free_;
   double centre_, spread_;
+  double exposure_ = 0;  ///< The mean one, if the data has any.
   /// Seeded alike for every data set, so that a fit is the same in any batch.
   std::minstd_rand random_{20240229};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
 };

@@ -154,7 +154,8 @@ fault fault_of(const explanation& detail, const model_setup& setup, std::string_
       return overall(
           family +
           " takes no exposure: poisson, zero_inflated_poisson and negative_binomial do, and so "
-          "does a defined discrete family with a parameter named mean or lambda");
+          "does a defined discrete family with a parameter from 0 to inf named mean, lambda, mu or "
+          "rate");
     case finding::limits_without_count:
       return entry(value, format("is {}, which holds no whole number, but {} is discrete",
                                  range_text(first, second), family));

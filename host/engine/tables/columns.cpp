@@ -160,28 +160,4 @@ bool may_tally(const table_column& value, const table_column& amount) {
          (signs > (values.size() == 4 ? 1 : 0) || are_consecutive(levels(values)));
 }
 
-bool marks_censoring(const table_column& flags, const table_column& times) {
-  const std::vector<std::string> words = levels(flags.texts);
-  if (words.size() <= 4 && std::any_of(words.begin(), words.end(), text::says_censored))
-    return true;
-  if (words == std::vector<std::string>{"F", "S"}) return true;  // Failed and suspended.
-  if (words.size() + levels(flags.numbers).size() != 2) return false;
-  const bool coded = words.empty() ? all_within(flags.numbers, 0, 2)
-                                   : text::is_one_of(words[0], {"false", "no", "n", "f"});
-  if (has_word(flags.name, {"censored", "censor", "cens", "censoring"}) ||
-      (coded && has_word(flags.name, {"status", "event", "failed", "dead", "died", "death"})))
-    return true;
-
-  // In any language: the rows of one level are just those that share the greatest time.
-  const std::vector<double>& values = times.numbers;
-  if (std::max(flags.texts.size(), flags.numbers.size()) != values.size()) return false;
-  const std::size_t last = std::max_element(values.begin(), values.end()) - values.begin();
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    const bool alike = words.empty() ? flags.numbers[row] == flags.numbers[last]
-                                     : flags.texts[row] == flags.texts[last];
-    if (alike != (values[row] == values[last])) return false;
-  }
-  return std::count(values.begin(), values.end(), values[last]) > 2 && levels(values).size() > 3;
-}
-
 }  // namespace kullback::columns

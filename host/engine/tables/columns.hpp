@@ -28,7 +28,4 @@ verdict is_key(const table_sample& table, std::size_t column, const list& number
 /// Whether `amount` may say how often each `value` was seen.
 bool may_tally(const table_column& value, const table_column& amount);
 
-/// Whether `flags` says which of the `times` are censored.
-bool marks_censoring(const table_column& flags, const table_column& times);
-
 }  // namespace kullback::columns

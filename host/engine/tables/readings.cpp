@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "host/engine/fail.hpp"
+#include "host/engine/tables/censoring.hpp"
 #include "host/engine/tables/columns.hpp"
 #include "host/engine/tables/patterns.hpp"
 #include "kullback/reading.hpp"
@@ -49,10 +50,14 @@ class interpreter {
 
   std::vector<table_reading> run() {
     const draft start = free_columns();
-    if (given_.layout >= table_layout::rows || given_.names || given_.unnamed || is_wide(start)) {
+    if (given_.exposure) {
+      add_exposed(without_identifiers(start));
+    } else if (given_.layout >= table_layout::rows || given_.names || given_.unnamed ||
+               is_wide(start)) {
       choose_names(start);
-    } else {
-      choose_amount(without_identifiers(start));
+    } else if (draft next = without_identifiers(start);
+               !table_.for_models || !(settles_limits(next) || settles_exposure(next))) {
+      choose_amount(next);
     }
     return std::move(found_);
   }
@@ -88,8 +93,8 @@ class interpreter {
     }
     for (const unused_column& each : given_.unused) start.take(each.column);
     const list all_numbers = start.numbers;
-    for (const auto& part :
-         {given_.value, given_.upper, given_.amount, given_.group, given_.names, given_.censored}) {
+    for (const auto& part : {given_.value, given_.upper, given_.amount, given_.group, given_.names,
+                             given_.censored, given_.exposure}) {
       if (part) start.take(*part);
     }
     if (given_.layout >= table_layout::rows) return start;
@@ -217,6 +222,70 @@ class interpreter {
     found_.push_back(next);
   }
 
+  // Limits, or counts of events with their exposure.
+
+  /// With the column that is named as counts, if there is one and none was chosen.
+  draft perhaps_counted(const draft& start) const {
+    const auto counts = only(start.numbers, column_meaning::count);
+    if (counts && !start.amount && !given_.layout) return start.counting(*counts);
+    draft next = start;
+    if (!next.amount) next.layout = table_layout::observations;
+    return next;
+  }
+
+  /// Adds any reading as limits, and returns whether it rules out the others.
+  bool settles_limits(const draft& start) {
+    draft next = perhaps_counted(start);
+    verdict found = verdict::yes;
+    if (start.binned && start.value && start.upper && !start.amount && start.numbers.empty()) {
+      next.binned = false;
+    } else if (!start.limits) {
+      const auto lower = only(next.numbers, column_meaning::lower_edge);
+      const auto upper = only(next.numbers, column_meaning::upper_edge);
+      if (!lower || !upper || start.value || start.upper || start.censored || start.uncensored)
+        return false;
+      next = next.with(&draft::value, *lower).with(&draft::upper, *upper);
+      // The bins of several groups overlap too, and any other numbers may be their counts.
+      const bool counted = next.amount || !next.numbers.empty();
+      if (next.amount && (next.group || !next.words.empty() || !next.numbers.empty())) return false;
+      found = columns::are_limits(at(*lower), at(*upper), counted);
+      if (!next.amount && !next.numbers.empty()) found = std::min(found, verdict::perhaps);
+    }
+    next.limits = true;
+    if (found != verdict::no) found_.push_back(next);
+    return found == verdict::yes;
+  }
+
+  /// The same for a column that is named as an exposure.
+  bool settles_exposure(draft& start) {
+    const auto named = std::ranges::find_if(
+        start.numbers, [&](std::size_t column) { return columns::is_exposure(at(column)); });
+    if (named == start.numbers.end() || start.amount || start.binned || start.censored)
+      return false;
+    const std::size_t exposure = *named;
+    if (start.value) {
+      start.leave_out(exposure, "an exposure that was not asked for");
+      return false;
+    }
+    draft next = start.with(&draft::exposure, exposure);
+    std::erase_if(next.numbers, [&](std::size_t column) {
+      return !patterns::are_whole(patterns::levels(at(column).numbers));
+    });
+    add_exposed(next);
+    return !next.numbers.empty() && !with_named_amount(next);
+  }
+
+  void add_exposed(draft next) {
+    next.words.clear();
+    if (next.layout == table_layout::columns) return add_histograms(next, table_layout::columns);
+    // The events are counts too, and may have been given as such.
+    if (!next.value && next.numbers.empty()) std::swap(next.value, next.amount);
+    if (next.value) return found_.push_back(perhaps_counted(next));
+    if (next.numbers.size() > 1 && !names_a_column()) add_histograms(next, table_layout::columns);
+    for (const std::size_t column : next.numbers)
+      found_.push_back(perhaps_counted(next.with(&draft::value, column)));
+  }
+
   // A value in each row, perhaps with its amount.
 
   /// An identifier is a category only if nothing else labels the counts.
@@ -246,7 +315,7 @@ class interpreter {
     }
     if (start.value) {
       // "weight" and "density" are as often things that were measured.
-      if (named && named->layout == table_layout::counts) found_.push_back(*named);
+      if (named && named->layout == table_layout::counts) add_observations(*named);
       return add_observations(start.observing(*start.value));
     }
     if (!named) return choose_unnamed(start);
@@ -290,16 +359,18 @@ class interpreter {
       found_.push_back(start.with(&draft::value, numbers[0]).counting(numbers[1]));
   }
 
+  /// Exact ones, unless another column may mark some as censored.
   void add_observations(draft next) {
     list others = next.words;
     others.insert(others.end(), next.numbers.begin(), next.numbers.end());
-    const bool open =
-        table_.for_models && !next.censored && !next.uncensored && !at(*next.value).numbers.empty();
-    const auto flags = std::find_if(others.begin(), others.end(), [&](std::size_t column) {
-      return open && columns::marks_censoring(at(column), at(*next.value));
-    });
-    if (flags != others.end()) {
-      found_.push_back(next.with(&draft::censored, *flags));
+    const bool open = table_.for_models && !next.binned && next.layout != table_layout::density &&
+                      !at(*next.value).numbers.empty();
+    for (const std::size_t flags : others) {
+      if (!open || next.censored || next.uncensored) break;
+      const verdict marks = columns::marks_censoring(at(flags), at(*next.value));
+      if (marks == verdict::no) continue;
+      found_.push_back(next.with(&draft::censored, flags));
+      if (marks == verdict::yes) return;
       next.uncensored = true;
     }
     found_.push_back(next);
@@ -336,12 +407,13 @@ class interpreter {
 
   /// Outcomes in even steps other than 1 may be the edges of bins.
   void add_outcomes(draft next) {
+    if (next.censored && !next.binned) return found_.push_back(next);
     if (!next.binned && !at(*next.value).numbers.empty() &&
         at(*next.value).numbers.back() == HUGE_VAL) {
       std::swap(next.value, next.upper);
       next.binned = next.equal_widths = true;
     }
-    found_.push_back(next);
+    add_observations(next);
     if (next.binned || given_.value || next.layout == table_layout::density) return;
     const table_column& values = at(*next.value);
     const double step = patterns::even_step(values.numbers);
@@ -422,7 +494,8 @@ std::string describe(const table_sample& table, const table_reading& reading) {
   };
   if (reading.layout >= table_layout::rows) {
     const bool in_rows = reading.layout == table_layout::rows;
-    words = in_rows ? "a histogram in each row" : "a histogram in each column";
+    words = fmt::format("a {} in each {}", reading.exposure ? "data set" : "histogram",
+                        in_rows ? "row" : "column");
     add(in_rows ? "named by" : "over the bins in", reading.names);
     for (std::size_t bin = 0; bin < std::min<std::size_t>(4, reading.bins.size()); ++bin) {
       words += bin > 0 ? ", " : in_rows ? ", with the bins " : ": ";
@@ -431,15 +504,17 @@ std::string describe(const table_sample& table, const table_reading& reading) {
   }
   const bool both_edges = reading.binned && !reading.upper && !reading.equal_widths;
   add(both_edges       ? "edges in"
+      : reading.limits ? "lower limits in"
       : reading.binned ? "lower edges in"
       : reading.amount ? "outcomes in"
                        : "observations in",
       reading.value);
-  add("upper edges in", reading.upper);
+  add(reading.limits ? "upper limits in" : "upper edges in", reading.upper);
   add(reading.layout == table_layout::density   ? "a density in"
       : reading.layout == table_layout::weights ? "weights in"
                                                 : "counts in",
       reading.amount);
+  add("exposure in", reading.exposure);
   add("grouped by", reading.group);
   add("censored by", reading.censored);
   if (reading.uncensored) words += ", none censored";

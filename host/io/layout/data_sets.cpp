@@ -4,6 +4,7 @@
 
 #include "host/io/layout/array_set.hpp"
 #include "host/io/layout/histograms.hpp"
+#include "host/io/layout/paired_sets.hpp"
 #include "host/io/layout/table_sets.hpp"
 #include "host/io/npy/npy.hpp"
 #include "host/io/refuse.hpp"
@@ -51,19 +52,25 @@ std::optional<std::int64_t> data_sets::line_of(std::size_t set, std::int64_t ind
   if (const auto* raw = std::get_if<observations>(&sets[set])) held = raw->values;
   if (const auto* table = std::get_if<counts>(&sets[set])) held = table->values;
   if (const auto* curve = std::get_if<kullback::density>(&sets[set])) held = curve->x;
+  if (const auto* limits = std::get_if<censored>(&sets[set])) held = limits->lower;
+  if (const auto* events = std::get_if<exposed>(&sets[set])) held = events->values;
   if (lines.empty() || index >= std::ssize(held)) return {};
   const std::int64_t position = held.data() + index - values.data();
-  return lines[rows.empty() ? position : rows[position]];
+  // Data sets that are columns share their lines.
+  return lines[rows.empty() ? position % std::ssize(held) : rows[position]];
 }
 
-data_sets read_data_sets(const std::string& path, const read_options& options, bool discrete) {
-  if (options.layout.rows || options.layout.transpose)
+data_sets read_data_sets(const std::string& path, const read_options& options, outcome_kind kind) {
+  const layout_options& layout = options.layout;
+  if (layout.exposure.empty() && (layout.rows || layout.transpose))
     return from_rows(read_histograms({path}, options, {}).front());
-  const value_rule outcomes = discrete ? value_rule::natural : value_rule::finite;
+  if (layout.rows) return exposed_rows(read_histograms({path}, options, {}).front(), options);
   input_file file(path);
-  if (is_npy(file)) return read_array_set(file, options, outcomes);
+  if (is_npy(file)) return read_array_set(file, options, rule_for(kind));
   table table(file, options, true);
-  return read_table_sets(table, choose_reading(table), outcomes);
+  const table_reading roles = choose_reading(table);
+  return roles.layout == table_layout::columns ? exposed_columns(table, roles)
+                                               : read_table_sets(table, roles, kind);
 }
 
 }  // namespace kullback::io

@@ -17,7 +17,7 @@ struct data_sets {
   label_list names;                      ///< One for each set, or none if there are no groups.
   std::string value_name = "value", group_name = "group";
 
-  number_buffer values, amounts;
+  number_buffer values, amounts, partners;
   std::vector<double> converted;
   number_matrix array;
 
@@ -28,8 +28,14 @@ struct data_sets {
   std::optional<std::int64_t> line_of(std::size_t set, std::int64_t index) const;
 };
 
-/// If `discrete`, outcomes must be whole numbers from 0.
+/// What the families to be fitted take. Counts must be whole numbers from 0.
+enum class outcome_kind { any, counts, measurements };
+
+inline value_rule rule_for(outcome_kind kind) {
+  return kind == outcome_kind::counts ? value_rule::natural : value_rule::finite;
+}
+
 data_sets read_data_sets(const std::string& path, const read_options& options,
-                         bool discrete = false);
+                         outcome_kind kind = outcome_kind::any);
 
 }  // namespace kullback::io

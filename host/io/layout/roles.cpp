@@ -12,7 +12,8 @@ namespace {
 
 table_reading given_by_options(const table& table) {
   const layout_options& layout = table.options().layout;
-  table_reading given{.unnamed = layout.names == "none", .uncensored = layout.uncensored};
+  table_reading given{.unnamed = layout.names == "none",
+                      .uncensored = !layout.censored.empty() && layout.censored[0] == "none"};
   std::vector<column_id> chosen;
   const auto choose = [&](std::optional<column_id>& role, std::string_view wanted, option which) {
     const auto column = wanted == "none" ? std::nullopt : table.find(wanted, which);
@@ -33,6 +34,7 @@ table_reading given_by_options(const table& table) {
     std::optional<column_id> column;
     if (choose(column, name, option::ignore)) given.unused.push_back({*column, "as asked"});
   }
+  if (!layout.rows) choose(given.exposure, layout.exposure, option::exposure);
   if (layout.rows || layout.transpose || !layout.names.empty()) {
     choose(given.names, layout.names, option::names);
     if (layout.rows || given.unnamed) given.layout = table_layout::rows;
@@ -45,6 +47,14 @@ table_reading given_by_options(const table& table) {
   if (choose(given.amount, layout.counts, option::counts)) given.layout = table_layout::counts;
   if (choose(given.amount, layout.weights, option::weights)) given.layout = table_layout::weights;
   if (choose(given.amount, layout.density, option::density)) given.layout = table_layout::density;
+  if (layout.censored.size() == 2) {
+    given.limits = choose(given.value, layout.censored[0], option::censored) &&
+                   choose(given.upper, layout.censored[1], option::censored);
+    if (!given.limits) refuse("{} takes both columns of limits", table.spell(option::censored));
+  } else if (!layout.censored.empty()) {
+    choose(given.censored, censoring_choice(table).column,
+           layout.left_censored ? option::left_censored : option::censored);
+  }
   if (!layout.edges.empty()) given.binned = choose(given.value, layout.edges[0], option::edges);
   if (layout.edges.size() > 1) {
     given.binned |= choose(given.upper, layout.edges[1], option::edges);
@@ -63,7 +73,13 @@ std::string options_for(const table& table, const table_reading& reading) {
     return column ? table.argument(*column) : "none";
   };
   add(option::by, reading.group);
-  if (reading.layout >= table_layout::rows) {
+  add(option::exposure, reading.exposure);
+  if (reading.limits) {
+    parts.push_back(
+        table.spell(option::censored, or_none(reading.value) + "," + or_none(reading.upper)));
+  } else if (reading.exposure && reading.layout == table_layout::columns) {
+    parts.push_back(table.spell(option::transpose));
+  } else if (reading.layout >= table_layout::rows) {
     parts.push_back(
         table.spell(reading.layout == table_layout::rows ? option::rows : option::transpose));
     parts.push_back(table.spell(option::names, or_none(reading.names)));
@@ -83,10 +99,23 @@ std::string options_for(const table& table, const table_reading& reading) {
       reading.amount);
   if (reading.layout == table_layout::observations && !table.options().layout.column.empty())
     parts.push_back(table.spell(option::counts, "none"));
+  add(option::censored, reading.censored);
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
 }  // namespace
+
+censoring_choice::censoring_choice(const table& table) {
+  const std::vector<std::string>& given = table.options().layout.censored;
+  if (given.size() != 1) return;
+  column = given[0];
+  const std::size_t equals = column.find('=');
+  if (equals == column.npos ||
+      std::ranges::count(table.shape().columns, column, &column_info::name) > 0)
+    return;
+  mark = column.substr(equals + 1);
+  column = column.substr(0, equals);
+}
 
 table_reading choose_reading(const table& table, bool logits) {
   const table_sample& sample = table.shape().sample;
@@ -101,11 +130,13 @@ table_reading choose_reading(const table& table, bool logits) {
         table.name(), table.spell(option::column), table.spell(option::counts),
         table.spell(option::by), table.spell(option::rows));
   }
-  if (const auto flags = readings[0].censored; flags) {
+  if (const auto flags = readings[0].censored;
+      flags && readings.size() > 1 && readings[1].uncensored) {
     refuse(
-        "{}: {} seems to mark censored times, which a fit would take for failures: give such data "
-        "as bins whose last edge is inf, or pass {} if every time is exact",
-        table.name(), table.describe(*flags), table.spell(option::censored, "none"));
+        "{}: {} seems to mark censored observations: pass {} if they lie above their values, {} if "
+        "below, or {} if every one is exact",
+        table.name(), table.describe(*flags), table.spell(option::censored, *flags),
+        table.spell(option::left_censored, *flags), table.spell(option::censored, "none"));
   }
   if (readings.size() == 1) {
     for (const auto& [column, reason] : readings[0].unused) {
@@ -117,7 +148,7 @@ table_reading choose_reading(const table& table, bool logits) {
   }
   std::vector<std::string> listed;
   for (const table_reading& reading : readings) {
-    if (reading.censored) continue;
+    if (reading.uncensored && table.options().layout.censored.empty()) continue;
     if (listed.size() == 6) {
       listed.push_back("and so on; " + table.spell(option::counts) + " names any counts");
       break;

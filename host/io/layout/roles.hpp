@@ -8,6 +8,14 @@
 
 namespace kullback::io {
 
+/// The option that names a column of marks, as COLUMN or COLUMN=MARK.
+struct censoring_choice {
+  explicit censoring_choice(const table& table);
+
+  std::string_view column;
+  std::optional<std::string_view> mark;
+};
+
 /// The one reading that the table and the options admit. Otherwise it names each, with its options.
 table_reading choose_reading(const table& table, bool logits = false);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/io/layout/paired_sets.hpp"
 #include "host/io/refuse.hpp"
 
 namespace kullback::io {
@@ -10,32 +11,39 @@ namespace {
 
 class set_builder {
  public:
-  set_builder(table& table, const table_reading& roles, value_rule outcomes)
+  set_builder(table& table, const table_reading& roles, outcome_kind kind)
       : table_(table),
         roles_(roles),
+        kind_(kind),
         listed_(roles.value ? *roles.value : roles.upper.value_or(0)),
-        banded_(roles.amount && !roles.binned && !table[listed_].numeric &&
+        banded_(roles.amount && !roles.binned && !has_pairs(roles) && !table[listed_].numeric &&
                 table[listed_].has_bands) {
-    const bool outcome = !roles.binned && roles.layout != table_layout::density;
-    const value_rule others = roles.binned ? value_rule::edge : value_rule::finite;
+    const bool outcome = !roles.binned && !roles.limits && roles.layout != table_layout::density;
+    const value_rule others = roles.binned || roles.limits ? value_rule::edge : value_rule::finite;
     table_request request;
-    if (!banded_) request.numbers.push_back({listed_, outcome ? outcomes : others, outcome});
+    if (!banded_)
+      request.numbers.push_back(
+          {listed_, outcome ? rule_for(kind) : others, outcome && !roles.exposure, roles.limits});
     if (roles.amount) {
       const bool whole = roles.layout == table_layout::counts && table.shape().sample.for_models;
       // With one column of edges, the last edge has no count.
       request.numbers.push_back({*roles.amount, whole ? value_rule::count : value_rule::weight,
                                  false, roles.binned && !has_both_edges()});
     }
-    if (has_both_edges()) request.numbers.push_back({*roles.upper, value_rule::edge});
+    if (has_both_edges())
+      request.numbers.push_back({*roles.upper, value_rule::edge, false, roles.limits});
+    if (roles.exposure) request.numbers.push_back({*roles.exposure, value_rule::finite});
     if (roles.group) request.categories.push_back(*roles.group);
     if (banded_) request.categories.push_back(listed_);
+    if ((request.marks = roles.censored)) request.categories.push_back(*roles.censored);
     width_ = request.numbers.size();
     data_ = table.read(request);
 
     made_.source = table.name();
     made_.reading = account_of(table, roles);
     made_.lines = data_.lines;
-    if (!roles.binned && !table[listed_].name.empty()) made_.value_name = table[listed_].name;
+    if (!roles.binned && !roles.limits && !table[listed_].name.empty())
+      made_.value_name = table[listed_].name;
     if (roles.group) {
       made_.names = data_.categories[0].index.labels();
       if (!table[*roles.group].name.empty()) made_.group_name = table[*roles.group].name;
@@ -43,6 +51,10 @@ class set_builder {
   }
 
   data_sets build() {
+    if (has_pairs(roles_) || has_censored_cells()) {
+      make_pairs(table_, roles_, data_, order_by_group(), made_);
+      return std::move(made_);
+    }
     if (!roles_.amount && !roles_.group && data_.open_rows.empty()) {
       made_.values = std::move(data_.numbers);
       made_.sets.emplace_back(observations{made_.values.span()});
@@ -92,6 +104,32 @@ class set_builder {
 
   bool has_both_edges() const { return roles_.value && roles_.upper; }
 
+  /// Counts that end in one open outcome, such as "10+", still have a histogram.
+  bool has_censored_cells() const {
+    const std::vector<open_row>& open = data_.open_rows;
+    if (open.empty()) return false;
+    if (kind_ == outcome_kind::measurements ||
+        std::ranges::count(open, text::bound::at_least, &open_row::bound) < std::ssize(open))
+      return true;
+    std::vector<double> lowest(std::max<std::int64_t>(1, made_.names.size()), HUGE_VAL);
+    for (const open_row& each : open)
+      lowest[group_of(each.row)] = std::min(lowest[group_of(each.row)], cell(each.row, 0));
+    for (std::int64_t row = 0; row < data_.rows; ++row) {
+      const double value = cell(row, 0), least = lowest[group_of(row)];
+      // In a tally, an overlap is more likely a subtotal.
+      const bool overlaps = value > least || (value == least && !is_open(row));
+      if (value != std::floor(value) || value < 0 || (overlaps && !roles_.amount)) return true;
+    }
+    return false;
+  }
+
+  bool is_open(std::int64_t row) const {
+    return std::ranges::binary_search(data_.open_rows, row, {}, &open_row::row);
+  }
+  std::size_t group_of(std::int64_t row) const {
+    return roles_.group ? data_.categories[0].of_row[row] : 0;
+  }
+
   double cell(std::int64_t row, std::size_t slot) const {
     return data_.numbers[row * width_ + slot];
   }
@@ -103,9 +141,6 @@ class set_builder {
 
   /// Fills `rows` by a counting sort, and returns where each group starts.
   std::vector<std::int64_t> order_by_group() {
-    const auto group_of = [&](std::int64_t row) -> std::size_t {
-      return roles_.group ? data_.categories[0].of_row[row] : 0;
-    };
     std::vector<std::int64_t> starts(std::max<std::int64_t>(1, made_.names.size()) + 1);
     for (std::int64_t row = 0; row < data_.rows; ++row) ++starts[group_of(row) + 1];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -119,10 +154,7 @@ class set_builder {
     const std::size_t size = rows.size();
     if (roles_.amount && roles_.layout == table_layout::density)
       return kullback::density{{values, size}, {amounts, size}};
-    const auto is_open = [&](std::int64_t row) {
-      return std::binary_search(data_.open_rows.begin(), data_.open_rows.end(), row);
-    };
-    const auto open = std::find_if(rows.begin(), rows.end(), is_open);
+    const auto open = std::ranges::find_if(rows, [&](std::int64_t row) { return is_open(row); });
     if (open == rows.end() && !roles_.amount) return observations{{values, size}};
     for (std::size_t index = 0; open != rows.end() && index < size; ++index) {
       const double least = cell(*open, 0);
@@ -206,13 +238,13 @@ class set_builder {
                    fmt::format("the bin from {} to {} has no width", edges[bin], upper));
       }
       if (upper != edges[bin + 1]) {
-        refuse_row(
-            rows[bin + 1], roles_.value,
-            fmt::format(
-                "this bin starts at {}, but the one below ends at {}: list empty "
-                "bins too{}",
-                edges[bin + 1], upper,
-                roles_.group ? "" : ", and name any groups with " + table_.spell(option::by)));
+        refuse_row(rows[bin + 1], roles_.value,
+                   fmt::format(
+                       "this bin starts at {}, but the one below ends at {}: list empty "
+                       "bins too{}; for the limits of censored observations, pass {}",
+                       edges[bin + 1], upper,
+                       roles_.group ? "" : ", and name any groups with " + table_.spell(option::by),
+                       table_.spell(option::censored, "LOWER,UPPER")));
       }
       if (roles_.layout == table_layout::density) amounts[bin] *= upper - edges[bin];
     }
@@ -221,6 +253,7 @@ class set_builder {
 
   table& table_;
   const table_reading& roles_;
+  outcome_kind kind_;
   column_id listed_;  ///< The values, or the first column of edges.
   bool banded_;
   std::size_t width_ = 0;
@@ -230,8 +263,8 @@ class set_builder {
 
 }  // namespace
 
-data_sets read_table_sets(table& table, const table_reading& roles, value_rule outcomes) {
-  return set_builder(table, roles, outcomes).build();
+data_sets read_table_sets(table& table, const table_reading& roles, outcome_kind kind) {
+  return set_builder(table, roles, kind).build();
 }
 
 }  // namespace kullback::io

@@ -8,6 +8,7 @@
 #include "host/io/text/delimiter.hpp"
 #include "host/io/text/numbers.hpp"
 #include "host/io/text/words.hpp"
+#include "host/text/limits.hpp"
 
 namespace kullback::io {
 namespace {
@@ -58,11 +59,11 @@ bool heads_its_column(rows_view rows, std::size_t column) {
 }
 
 /// Which columns hold numbers, judged on the rows that have any.
-std::vector<bool> numeric_columns(rows_view rows) {
+std::vector<bool> numeric_columns(rows_view rows, bool with_limits) {
   std::vector<const record*> body;
   std::map<std::size_t, int> widths;
   for (const record& row : rows) {
-    if (has_number(row)) body.push_back(&row);
+    if (has_number(row) || (with_limits && text::is_limit(row[0]))) body.push_back(&row);
   }
   if (body.empty()) {
     for (const record& row : rows) body.push_back(&row);
@@ -73,21 +74,27 @@ std::vector<bool> numeric_columns(rows_view rows) {
   }
   std::vector<bool> numeric(width);
   for (std::size_t column = 0; column < width; ++column) {
-    int numbers = 0, words = 0;
+    int numbers = 0, words = 0, limits = 0;
     for (const record* row : body) {
       const bool number = looks_numeric((*row)[column]);
       numbers += number;
       words += !number && !is_missing((*row)[column]);
+      limits += with_limits && !number && text::is_limit((*row)[column]);
     }
-    numeric[column] = numbers > 0 && numbers >= words;
+    numeric[column] = (numbers > 0 && numbers >= words) || (limits > 0 && limits == words);
   }
   return numeric;
 }
 
 class header_finder {
  public:
-  header_finder(const std::string& file, rows_view rows, const read_options& options)
-      : file_(file), rows_(rows), options_(options), numeric_(numeric_columns(rows)) {}
+  header_finder(const std::string& file, rows_view rows, const read_options& options,
+                bool with_limits)
+      : file_(file),
+        rows_(rows),
+        options_(options),
+        with_limits_(with_limits),
+        numeric_(numeric_columns(rows, with_limits)) {}
 
   struct finding {
     std::size_t top;  ///< The header, or else the first row of data.
@@ -115,7 +122,8 @@ class header_finder {
     bool any_number = false;
     for (std::size_t column = 0; column < width(); ++column) {
       if (!numeric_[column]) continue;
-      const bool number = looks_numeric(row[column]);
+      const bool number =
+          looks_numeric(row[column]) || (with_limits_ && text::is_limit(row[column]));
       if (!number && !is_missing(row[column])) return false;
       any_number |= number;
     }
@@ -251,6 +259,7 @@ class header_finder {
   const std::string& file_;
   rows_view rows_;
   const read_options& options_;
+  bool with_limits_;  ///< Whether a cell such as "<0.5" is data.
   std::vector<bool> numeric_;
 };
 
@@ -301,11 +310,11 @@ std::vector<std::string> column_names(const std::string& file, const record& hea
 }  // namespace
 
 table_top find_header(const std::string& file, rows_view rows, char delimiter,
-                      const read_options& options) {
+                      const read_options& options, bool for_models) {
   std::optional<record> header = take_comments(rows, delimiter);
   if (rows.empty()) return {};
 
-  const header_finder finder(file, rows, options);
+  const header_finder finder(file, rows, options, for_models);
   const auto [top, is_header, in_doubt] = finder.find();
   if (top > 0) {
     options.note(fmt::format("{}: the table starts at line {}; what is above is taken as a title",

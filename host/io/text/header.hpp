@@ -19,6 +19,6 @@ struct table_top {
 
 /// Tells the comments, title and header among a table's first rows from its data.
 table_top find_header(const std::string& file, rows_view rows, char delimiter,
-                      const read_options& options);
+                      const read_options& options, bool for_models);
 
 }  // namespace kullback::io

@@ -146,13 +146,13 @@ void row_reader::read_record() {
   }
   check_width();
   if (totals_.leaves_out(row_, label_columns_)) return;
-  bool open = false;
-  if (!read_numbers(data_.numbers.append(request_.numbers.size()), open) || !has_labels()) {
+  text::bound bound = text::bound::exact;
+  if (!read_numbers(data_.numbers.append(request_.numbers.size()), bound) || !has_labels()) {
     data_.numbers.remove_last(request_.numbers.size());
     ++rows_with_gaps_;
     return;
   }
-  if (open) data_.open_rows.push_back(data_.rows);
+  if (bound != text::bound::exact) data_.open_rows.push_back({data_.rows, bound});
   keep_labels(row_.line);
   data_.lines.add(data_.rows++, row_.line);
 }
@@ -164,21 +164,27 @@ void row_reader::check_width() const {
   }
 }
 
-bool row_reader::read_numbers(double* values, bool& open) {
+bool row_reader::read_numbers(double* values, text::bound& bound) {
   for (const number_request& wanted : request_.numbers) {
     const std::string_view cell = row_[wanted.column];
-    std::optional<double> value = format_.read(cell);
+    std::string_view number = cell;
+    if (wanted.may_be_open) bound = text::take_bound(number);
+    std::optional<double> value = format_.read(number);
     if (const auto least = !value && wanted.may_be_open ? open_outcome(cell) : std::nullopt) {
       value = least;
-      open = true;
+      bound = text::bound::at_least;
     }
     if (value) {
       if (!objection(wanted.rule, *value).empty())
         refuse_cell(wanted.column,
                     quote(cell) + " " + explain(wanted.rule, *value, table_.options()));
     } else if (!is_missing(cell)) {
-      std::string cause = format_.explain(cell, table_.options());
-      if (!looks_numeric(cell)) cause += "; if the line is not data, pass " + skipping_this_line();
+      std::string cause = format_.explain(looks_numeric(number) ? number : cell, table_.options());
+      if (wanted.may_be_open && is_one_of(number, {"nd", "n.d.", "bdl", "blq", "lod", "loq"})) {
+        cause += ": write the limit of detection in its place, as in <0.5";
+      } else if (!looks_numeric(number)) {
+        cause += "; if the line is not data, pass " + skipping_this_line();
+      }
       refuse_cell(wanted.column, cause);
     } else if (!wanted.may_be_missing) {
       const bool is_amount = wanted.rule == value_rule::weight || wanted.rule == value_rule::count;
@@ -195,8 +201,9 @@ bool row_reader::read_numbers(double* values, bool& open) {
 }
 
 bool row_reader::has_labels() const {
-  const auto gap = std::find_if(request_.categories.begin(), request_.categories.end(),
-                                [&](column_id column) { return row_[column].empty(); });
+  const auto gap = std::find_if(
+      request_.categories.begin(), request_.categories.end(),
+      [&](column_id column) { return row_[column].empty() && column != request_.marks; });
   if (gap != request_.categories.end()) missing_cell(*gap, false);
   return gap == request_.categories.end();
 }

@@ -23,7 +23,7 @@ class row_reader {
   const char* read_plain_cell(column_id column, const char* at, const char* end, double* values);
   void read_record();
   void check_width() const;
-  bool read_numbers(double* values, bool& open);
+  bool read_numbers(double* values, text::bound& bound);
   bool has_labels() const;
   void keep_labels(std::int64_t line);
   void check_label(std::string_view label, column_id column) const;

@@ -22,8 +22,26 @@ bool is_one_scale(rows_view data, std::size_t column) try {
   return false;
 }
 
-void describe_column(column_info& info, std::size_t column, rows_view data) {
-  std::size_t numbers = 0, words = 0, dates = 0, empty = 0;
+/// Whether a column of numbers and limits holds observations, and not the bands of a tally.
+bool holds_observations(const table_shape& shape, std::size_t column, rows_view data,
+                        const layout_options& layout) {
+  if (shape.columns.size() == 1 || layout.counts == "none") return true;
+  const auto is_amount = [](const column_info& info) {
+    return info.meaning >= column_meaning::count && info.meaning <= column_meaning::density;
+  };
+  const bool counted = std::ranges::any_of(shape.columns, is_amount) ||
+                       !(layout.counts + layout.weights + layout.density).empty();
+  const auto is_plain = [&](const record& row) { return looks_numeric(row[column]); };
+  // The bands of several groups repeat, and those of running totals overlap.
+  if (counted && !layout.by.empty()) return false;
+  return (std::ranges::any_of(data, is_plain) || (shape.columns[column].repeats && !counted)) &&
+         !is_one_scale(data, column);
+}
+
+void describe_column(table_shape& shape, std::size_t column, rows_view data,
+                     const layout_options& layout, bool for_models) {
+  column_info& info = shape.columns[column];
+  std::size_t numbers = 0, words = 0, limits = 0, dates = 0, empty = 0;
   std::set<std::string_view> seen;
   for (const record& row : data) {
     const std::string_view cell = row[column];
@@ -33,6 +51,7 @@ void describe_column(column_info& info, std::size_t column, rows_view data) {
       empty += cell.empty();
     } else if (says_total(cell) == total_word::no) {
       ++words;
+      limits += for_models && text::is_limit(cell);
       info.repeats |= !seen.insert(cell).second;
       const bool band = text::parse_band(cell).has_value();
       info.has_bands |= band;
@@ -40,6 +59,8 @@ void describe_column(column_info& info, std::size_t column, rows_view data) {
     }
   }
   info.numeric = numbers >= words && !(info.has_bands && is_one_scale(data, column));
+  if (!info.numeric && limits > 0 && numbers + limits >= 4 * (words - limits))
+    info.numeric = holds_observations(shape, column, data, layout);
   info.blank = (info.name.empty() || info.name.starts_with("Unnamed: ")) && empty == data.size();
   info.of_figures = info.numeric || 2 * dates > words;
 }
@@ -68,7 +89,9 @@ table_sample sample_of(const table_shape& shape, rows_view data) {
     for (const record* row : rows) {
       const std::string_view cell = (*row)[column];
       made.percent |= cell.ends_with('%');
-      const auto number = info.numeric ? parse_number(cell, shape.numbers.decimal) : std::nullopt;
+      const auto number = info.numeric
+                              ? parse_number(text::without_bound(cell), shape.numbers.decimal)
+                              : std::nullopt;
       if (info.numeric) made.numbers.push_back(number ? *number : open_outcome(cell).value_or(NAN));
       if (!info.numeric) made.texts.emplace_back(cell);
     }
@@ -91,8 +114,8 @@ number_format find_number_format(const std::string& file, const table_shape& sha
   bool comma_in_doubt = false, point_in_doubt = false, hundreds = false;
   for (const record& row : data) {
     for (std::size_t column = 0; column < shape.columns.size(); ++column) {
-      const std::string_view cell = row[column];
       if (!shape.columns[column].numeric) continue;
+      const std::string_view cell = text::without_bound(row[column]);
       hundreds |= cell.size() == 3 && text::leading_digits(cell) == 3 &&
                   shape.columns[column].meaning == column_meaning::unknown;
       if (cell.find_first_of(".,") == cell.npos) continue;
@@ -118,7 +141,8 @@ number_format find_number_format(const std::string& file, const table_shape& sha
 
 }  // namespace
 
-table_shape sniff(const std::string& file, std::string_view lines, const read_options& options) {
+table_shape sniff(const std::string& file, std::string_view lines, const read_options& options,
+                  bool for_models) {
   table_shape shape;
   std::string_view text = lines;
   std::optional<char> delimiter = options.text.delimiter;
@@ -137,7 +161,8 @@ table_shape sniff(const std::string& file, std::string_view lines, const read_op
       refuse("{}, line {}: more than {} columns; use .npy", file, row.line, max_columns);
     }
   }
-  auto [has_header, in_doubt, names, data] = find_header(file, sample, shape.delimiter, options);
+  auto [has_header, in_doubt, names, data] =
+      find_header(file, sample, shape.delimiter, options, for_models);
   if (data.empty()) return shape;
 
   shape.has_header = has_header;
@@ -148,10 +173,12 @@ table_shape sniff(const std::string& file, std::string_view lines, const read_op
     column_info& info = shape.columns[column];
     info.name = std::move(names[column]);
     if (has_header || !info.name.empty()) info.meaning = meaning_of(info.name);
-    describe_column(info, column, data);
   }
+  for (std::size_t column = 0; column < names.size(); ++column)
+    describe_column(shape, column, data, options.layout, for_models);
   shape.numbers = find_number_format(file, shape, data, options);
   shape.sample = sample_of(shape, data);
+  shape.sample.for_models = for_models;
   shape.data_offset = data.front().start - lines.data();
   shape.data_line = data.front().line;
   return shape;

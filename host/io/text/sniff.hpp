@@ -8,6 +8,7 @@
 #include "host/io/options.hpp"
 #include "host/io/text/numbers.hpp"
 #include "host/io/text/words.hpp"
+#include "host/text/limits.hpp"
 #include "kullback/reading.hpp"
 
 namespace kullback::io {
@@ -25,7 +26,7 @@ struct column_info {
   /// Whether a cell is a word among figures, as the label of a footer is.
   bool is_stranger(std::string_view cell) const {
     return of_figures && !cell.empty() && static_cast<unsigned char>(cell.front()) > '9' &&
-           !is_missing(cell) && !looks_numeric(cell);
+           !is_missing(cell) && !looks_numeric(cell) && !text::is_limit(cell);
   }
 };
 
@@ -39,7 +40,9 @@ struct table_shape {
   std::int64_t data_line = 1;
 };
 
-/// Works out a table's delimiter, header and decimal mark from its first lines.
-table_shape sniff(const std::string& file, std::string_view lines, const read_options& options);
+/// Works out a table's delimiter, header and decimal mark from its first lines. In one
+/// `for_models`, a cell such as "<0.5" may be an observation.
+table_shape sniff(const std::string& file, std::string_view lines, const read_options& options,
+                  bool for_models);
 
 }  // namespace kullback::io

@@ -61,8 +61,7 @@ table::table(input_file& file, const read_options& options, bool for_models)
   refuse_binary(name(), file.buffered().substr(0, block_bytes), options);
 
   const std::string_view lines = buffer_sample();
-  shape_ = sniff(name(), lines, options);
-  shape_.sample.for_models = for_models;
+  shape_ = sniff(name(), lines, options, for_models);
   if (!shape_.columns.empty()) return;
   if (lines.find('"') != lines.npos) refuse_unended(name(), 1, file.ended());
   refuse("{} is empty", name());

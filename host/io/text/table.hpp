@@ -11,6 +11,7 @@
 #include "host/io/text/records.hpp"
 #include "host/io/text/sniff.hpp"
 #include "host/io/value_rule.hpp"
+#include "host/text/limits.hpp"
 
 namespace kullback::io {
 
@@ -20,7 +21,7 @@ using column_id = std::size_t;
 struct number_request {
   column_id column;
   value_rule rule;
-  bool may_be_open = false;     ///< As in "10+".
+  bool may_be_open = false;     ///< As in "10+" or "<0.5".
   bool may_be_missing = false;  ///< It then reads as NaN.
 };
 
@@ -29,6 +30,7 @@ struct table_request {
   std::vector<number_request> numbers = {};
   std::vector<column_id> categories = {};  ///< Labels that repeat.
   std::optional<column_id> names = {};     ///< A label for each row.
+  std::optional<column_id> marks = {};     ///< The one of the categories that may be blank.
 };
 
 /// The line that each row came from.
@@ -52,12 +54,18 @@ struct category_column {
   std::vector<std::uint32_t> of_row;
 };
 
+/// A row whose number is only a limit.
+struct open_row {
+  std::int64_t row;
+  text::bound bound;
+};
+
 struct table_data {
   std::int64_t rows = 0;
   number_buffer numbers;  ///< Row-major, in the order of the request.
   std::vector<category_column> categories;
   label_list names;
-  std::vector<std::int64_t> open_rows;
+  std::vector<open_row> open_rows;
   line_map lines;
 };
 

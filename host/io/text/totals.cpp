@@ -47,8 +47,8 @@ void erase_row(table_data& data, std::int64_t gone) {
           categories[at].index.add(old.index.labels()[old.of_row[row]])));
     }
   }
-  std::erase(data.open_rows, gone);
-  for (std::int64_t& row : data.open_rows) row -= row > gone;
+  std::erase_if(data.open_rows, [&](open_row open) { return open.row == gone; });
+  for (open_row& open : data.open_rows) open.row -= open.row > gone;
   data.names = std::move(names);
   data.lines = std::move(lines);
   data.categories = std::move(categories);
@@ -142,6 +142,8 @@ void total_rows::check_ends(bool labelled) {
   summary_row summary = find_summary({data_.numbers.data(), data_.rows, width}, first_label_, "");
   // A mean of histograms is one more histogram.
   if ((summary.is_mean && width > 1) || (summary.row == 0 && !labelled)) summary = {};
+  // Limits are neither added up nor averaged.
+  if (std::ranges::count(data_.open_rows, summary.row, &open_row::row) > 0) summary = {};
   std::string_view relation = summary.is_mean ? "the mean" : "the sum";
   if (summary.found == verdict::no) {
     if (says_total(first_label_) != total_word::yes) return;

@@ -8,13 +8,34 @@
 namespace kullback::cli {
 namespace {
 
-bool all_take_counts(const std::vector<std::string>& names) {
-  const auto takes_counts = [](const std::string& name) {
-    if (name == "discrete" || name == "continuous") return name == "discrete";
+io::outcome_kind outcomes_of(const std::vector<std::string>& names) {
+  using enum io::outcome_kind;
+  const auto kind_of = [](const std::string& name) {
+    if (name == "discrete" || name == "continuous")
+      return name == "discrete" ? counts : measurements;
     const family_info family = family_named(name);
-    return family.discrete && family.support.lower >= 0;
+    return !family.discrete ? measurements : family.support.lower >= 0 ? counts : any;
   };
-  return !names.empty() && std::all_of(names.begin(), names.end(), takes_counts);
+  const bool agree =
+      !names.empty() && std::ranges::count(names, kind_of(names[0]), kind_of) == std::ssize(names);
+  return agree ? kind_of(names[0]) : any;
+}
+
+/// Such as "20 observations, 10 right-censored".
+std::string describe(const censored& data) {
+  double all = 0, right = 0, left = 0, between = 0;
+  for (std::size_t i = 0; i < data.lower.size(); ++i) {
+    const double count = data.counts.empty() ? 1 : data.counts[i];
+    all += count;
+    if (data.lower[i] == data.upper[i]) continue;
+    (std::isinf(data.upper[i]) ? right : std::isinf(data.lower[i]) ? left : between) += count;
+  }
+  std::string words = fmt::format("{:.10g} observations", all);
+  for (const auto& [count, side] :
+       {std::pair(right, "right"), std::pair(left, "left"), std::pair(between, "interval")}) {
+    if (count > 0) words += fmt::format(", {:.10g} {}-censored", count, side);
+  }
+  return words;
 }
 
 std::string total_of(std::span<const double> counts) {
@@ -26,8 +47,11 @@ std::string total_of(std::span<const double> counts) {
 model_job::model_job(session& session)
     : session_(session),
       data_(io::read_data_sets(session.args().inputs.front(), session.reading(),
-                               all_take_counts(session.args().families))) {
+                               outcomes_of(session.args().families))) {
   session.add_reading(data_.source, data_.reading);
+  const data_set& first = data_.sets.front();
+  if (std::holds_alternative<censored>(first) || std::holds_alternative<exposed>(first))
+    session.report_measure("cross_entropy");
 }
 
 model_options model_job::options() const {
@@ -46,8 +70,9 @@ void model_job::run(std::string activity, const std::function<void()>& work) {
 }
 
 std::string model_job::located(std::int64_t set, const fault& why) const {
-  const bool is_value = why.cause == cause::bad_outcome &&
-                        (why.argument == "observation" || why.argument == "outcome");
+  const bool is_value =
+      why.cause == cause::bad_outcome &&
+      (why.argument == "observation" || why.argument == "outcome" || why.argument == "exposure");
   const auto line = is_value ? data_.line_of(set, why.bin) : std::nullopt;
   if (!line) return why.message();
   return fmt::format("{}{}the {} at line {} {}", why.rule, why.rule.empty() ? "" : ": ",
@@ -90,6 +115,11 @@ std::string model_job::describe_data() const {
   if (const auto* binned = std::get_if<bins>(&data)) {
     return fmt::format("{} with a total of {}", io::counted(std::ssize(binned->counts), "bin"),
                        total_of(binned->counts));
+  }
+  if (const auto* limits = std::get_if<censored>(&data)) return describe(*limits);
+  if (const auto* events = std::get_if<exposed>(&data)) {
+    return io::counted(std::ssize(events->values), events->counts.empty() ? "count" : "outcome") +
+           " with exposure";
   }
   return "a density at " + io::counted(std::ssize(std::get<density>(data).x), "point");
 }

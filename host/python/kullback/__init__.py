@@ -8,9 +8,10 @@
 from kullback import _core, _pickles
 from kullback._binning import histogram
 from kullback._catalogue import Device, Family, Measure, devices, families, measures
+from kullback._censored import Censored
 from kullback._chart import Chart
 from kullback._contributions import contributions
-from kullback._data import Bins, Censored, Counts, Density
+from kullback._data import Bins, Counts, Density
 from kullback._drift import Drift, drift
 from kullback._fit import fit, rank
 from kullback._fit_results import Fit, FitBatch, Ranking

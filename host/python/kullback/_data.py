@@ -5,25 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kullback import _core
+from kullback._censored import Censored, from_cells, from_marks, from_scipy, with_open_gaps
 from kullback._frames import Frame, frame_of, only_reading
-from kullback._host_arrays import doubles, is_instance, is_pandas
-from kullback._labels import positions_of
+from kullback._host_arrays import doubles, is_instance, is_pandas, shown
+from kullback._labels import in_order_of, positions_of
 from kullback._libraries import resident_doubles
 from kullback._tallies import check_tally
 
 if TYPE_CHECKING:
     from kullback._core import DataPart
-
-
-def _shown(array: Any) -> str:
-    with np.printoptions(threshold=24, edgeitems=3):
-        return np.array2string(array, separator=", ") if type(array) is np.ndarray else repr(array)
 
 
 class _Weighted:
@@ -54,7 +50,7 @@ class _Weighted:
             )
 
     def __repr__(self) -> str:
-        shown = map(_shown, (self._x, self._weights))
+        shown = map(shown, (self._x, self._weights))
         fields = [f"{name}={text}" for name, text in zip(self._names, shown, strict=True)]
         fields += ["open_last=True"] if self._kind == "open_counts" else []
         return f"{type(self).__name__}({', '.join(fields)})"
@@ -82,14 +78,6 @@ def _parse_outcomes(values: Any) -> tuple[Any, bool]:
     if open_ended and open_ended != [max(numbers)]:
         raise ValueError(f"Counts: only the largest value may be open, not {open_ended[0]:g}+")
     return numbers, bool(open_ended)
-
-
-def in_order_of(first: Any, second: Any, names: tuple[str, str]) -> Any:
-    """`second`, in the order of the labels of `first` if both are pandas columns."""
-    both = is_instance(first, "pandas", "Series") and is_instance(second, "pandas", "Series")
-    if not both or first.index.equals(second.index):
-        return second
-    return second.iloc[positions_of(first.index, second.index, names)]
 
 
 def _in_label_order(x: Any, weights: Any, names: tuple[str, str]) -> Any:
@@ -216,65 +204,6 @@ class Density(_Weighted):
         return self._weights
 
 
-class Censored:
-    """Observations that each lie from `lower` to `upper`, both included.
-
-    Equal limits are an exact value, and a limit at or beyond the end of the support, such as
-    infinity, is open. `counts` says how often each was seen. Where any of the three is 2-D, each
-    row is a data set.
-
-    >>> import numpy as np
-    >>> import kullback as kb
-    >>> hours = kb.Censored([20, 70, 110], [20, 70, np.inf])
-    >>> round(kb.fit(hours, "exponential").parameters["rate"], 6)
-    0.01
-    """
-
-    def __init__(self, lower: ArrayLike, upper: ArrayLike, counts: ArrayLike | None = None) -> None:
-        given = {"lower": lower, "upper": upper} | ({} if counts is None else {"counts": counts})
-        arrays = {
-            name: resident_doubles(in_order_of(lower, each, ("lower", name)), name)
-            for name, each in given.items()
-        }
-        shape = max((tuple(each.shape) for each in arrays.values()), key=len)
-        if len(shape) not in (1, 2) or any(
-            tuple(each.shape) not in ((), shape, shape[-1:]) for each in arrays.values()
-        ):
-            shapes = ", ".join(f"{name} has {tuple(each.shape)}" for name, each in arrays.items())
-            raise ValueError(
-                f"Censored: the shapes must have one axis or two, of the same length, but {shapes}"
-            )
-        # A column is one data set, as it is for observations.
-        is_column = len(shape) == 2 and shape[1] == 1
-        full = {
-            name: np.full(shape[0 if is_column else -1], each)
-            if each.ndim == 0
-            else each[:, 0]
-            if is_column and each.ndim == 2
-            else each
-            for name, each in arrays.items()
-        }
-        self.lower: Any = full["lower"]
-        self.upper: Any = full["upper"]
-        self.counts: Any = full.get("counts")
-        tables = [each for each in given.values() if is_instance(each, "pandas", "DataFrame")]
-        self.labels: Any = tables[0].index if tables else None
-        """The row labels, if an argument came as a DataFrame."""
-
-    def __repr__(self) -> str:
-        names = ("lower", "upper") if self.counts is None else ("lower", "upper", "counts")
-        return f"Censored({', '.join(f'{name}={_shown(getattr(self, name))}' for name in names)})"
-
-
-def _from_scipy(data: Any) -> Censored:
-    """A `CensoredData` has no public way to its values."""
-    exact, left, right, between = data._uncensored, data._left, data._right, data._interval
-    return Censored(
-        np.concatenate([exact, np.full(len(left), -np.inf), right, between[:, 0]]),
-        np.concatenate([exact, left, np.full(len(right), np.inf), between[:, 1]]),
-    )
-
-
 def each_array(part: DataPart, change: Callable[[Any], Any]) -> DataPart:
     kind, *arrays = part
     x, weights, partners = (None if each is None else change(each) for each in arrays)
@@ -387,13 +316,29 @@ def _tallied(labels: list[Any], counts: Any, name: str, title: str = "") -> Coun
     return Bins(edges, counts[order])
 
 
+class _Exposed(NamedTuple):
+    values: Any
+    counts: Any
+    exposure: Any
+
+
 def _from_table(frame: Frame, name: str) -> Any:
     reading = only_reading(frame, name, for_models=True)
     assert reading.value is not None
-    if reading.amount is None:
-        return frame.column(reading.value).to_numpy()
+    values, upper, amounts, exposure = (
+        None if at is None else frame.column(at).to_numpy()
+        for at in (reading.value, reading.upper, reading.amount, reading.exposure)
+    )
+    if reading.limits:
+        return with_open_gaps(values, upper, amounts)
+    if reading.censored is not None:
+        marks = frame.column(reading.censored).to_list()
+        return from_marks(values, marks, frame.name_of(reading.censored), amounts)
+    if exposure is not None:
+        return _Exposed(values, amounts, exposure)
+    if amounts is None:
+        return values
     labels = frame.outcomes(reading) or []
-    amounts = frame.column(reading.amount).to_numpy()
     if reading.layout == "density":
         return Density(labels, amounts)
     return _tallied(labels, amounts, name, frame.name_of(reading.value))
@@ -410,13 +355,20 @@ def _read_part(data: Any, name: str) -> DataPart:
     elif (frame := frame_of(data)) is not None and not frame.is_empty():
         data = _from_table(frame, name)
     elif is_instance(data, "scipy.stats", "CensoredData"):
-        data = _from_scipy(data)
+        data = from_scipy(data)
+    if isinstance(data, _Exposed):
+        return each_array(("exposed", *data), lambda array: doubles(array, name))
     if isinstance(data, Censored):
         part = "censored", data.lower, data.counts, data.upper
         return each_array(part, lambda array: resident_doubles(array, name))
     if isinstance(data, _Weighted):
         return data._kind, data._x, data._weights, None
-    values = resident_doubles(data, name)
+    try:
+        values = resident_doubles(data, name)
+    except ValueError:
+        if (limits := from_cells(data, name)) is None:
+            raise
+        return _read_part(limits, name)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0] if type(values) is not np.ndarray else values.ravel()
     # The data sets of a table, or of nested lists, could as well be its columns.
@@ -468,7 +420,7 @@ def _as_censored(part: DataPart, label: Any) -> DataPart:
 
 
 def read_data(data: Any) -> DataSets:
-    if type(data) is np.ndarray and data.ndim == 1:
+    if type(data) is np.ndarray and data.ndim == 1 and data.dtype.kind in "iuf":
         return DataSets([("observations", doubles(data, "data"), None, None)])
     if is_instance(data, "pandas.core.groupby", "SeriesGroupBy"):
         return _read_groups(data)
@@ -483,6 +435,8 @@ def read_data(data: Any) -> DataSets:
         parts += DataSets([_read_part(value, f"data[{label!r}]")]).on_host().parts
         if _rows_of(parts[-1]) is not None:
             raise ValueError(f"data[{label!r}] must be one data set, not a batch")
+    if len({part[0] == "exposed" for part in parts}) > 1:
+        raise ValueError("either every data set of a batch has an exposure, or none")
     if any(part[0] == "censored" for part in parts):
         parts = list(map(_as_censored, parts, data))
     return DataSets(parts, len(parts), list(data))

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kullback._data import DataSets, in_order_of, read_data, split_as
+from kullback._data import DataSets, read_data, split_as
+from kullback._frames import frame_of
 from kullback._host_arrays import doubles, is_instance
-from kullback._labels import positions_of
+from kullback._labels import in_order_of, positions_of
 from kullback._libraries import resident_doubles
 
 if TYPE_CHECKING:
@@ -58,6 +59,22 @@ def _read_table(table: Any, exposure: Any) -> DataSets:
     return DataSets([_paired(part, doubles(exposure, "exposure"), "data")], len(table), table.index)
 
 
+def _read_columns(table: Any, title: str) -> DataSets:
+    """One column of a table holds the exposure, and each other numeric one is a data set."""
+    frame = frame_of(table)
+    if frame is None or title not in frame.labels:
+        raise ValueError(f"exposure names a column, but data is no table that has {title!r}")
+    own = list(frame.labels).index(title)
+    others = sorted(set(range(len(frame.labels))).difference([own], frame.text_columns()))
+    if not others:
+        raise ValueError(f"data has no numeric column beside {title!r}")
+    events, labels = frame.select(others, "data")
+    exposure = doubles(frame.column(own).to_numpy(), "exposure")
+    part = "exposed", doubles(events.T, "data"), None, exposure
+    sets = DataSets([part], len(others), labels)
+    return sets if len(others) > 1 else sets.single(0)
+
+
 def _for_each_set(data: Any, exposure: Any, labels: list[Any]) -> list[Any]:
     if isinstance(exposure, Mapping):
         if missing := [label for label in labels if label not in exposure]:
@@ -86,6 +103,8 @@ def with_exposure(data: Any, exposure: Any) -> DataSets:
     """Read the data, and give each observation its exposure if there is any."""
     if exposure is None:
         return read_data(data)
+    if isinstance(exposure, str):
+        return _read_columns(data, exposure)
     if is_instance(data, "pandas", "DataFrame") and data.shape[1] > 1:
         return _read_table(data, exposure)
     # Beside an exposure, a column of whole numbers is no tally, whatever its name.

@@ -31,7 +31,9 @@ class Reading(NamedTuple):
     group: int | None
     names: int | None
     censored: int | None
+    exposure: int | None
     binned: bool
+    limits: bool
     bins: list[int]
     leaves_out: bool
 
@@ -88,10 +90,10 @@ class Frame:
         middle = [at for at in range(_FIRST_COLUMNS, count - _LAST_COLUMNS) if at not in texts]
 
         def placed(found: Any) -> Reading:
-            layout, words, *parts, binned, bins, leaves_out = found
+            layout, words, *parts, binned, limits, bins, leaves_out = found
             parts = [None if at is None else shown[at] for at in parts]
             bins = sorted([*(shown[at] for at in bins), *middle])
-            return Reading._make((layout, words, *parts, binned, bins, leaves_out))
+            return Reading._make((layout, words, *parts, binned, limits, bins, leaves_out))
 
         return [placed(each) for each in _core.readings_of(sample, for_models)]
 
@@ -152,12 +154,18 @@ def _way_to(reading: Reading, frame: Frame, name: str, for_models: bool) -> str:
     def column(at: int | None) -> str:
         return f"{name}.index" if at == -1 else f"{name}[{frame.labels[at]!r}]"
 
+    if reading.exposure is not None:
+        events = name if reading.value is None else column(reading.value)
+        given = column(reading.exposure) if events != name else repr(frame.labels[reading.exposure])
+        return f"pass {events} with exposure={given}"
+    if reading.limits:
+        return f"pass Censored({column(reading.value)}, {column(reading.upper)})"
     if reading.layout in ("rows", "columns"):
         if reading.leaves_out or reading.names not in (None, -1):
             return "drop what is not a bin, or make it the index"
         return f"pass axis=1 or {name}.to_numpy()" if reading.layout == "rows" else "transpose it"
     if reading.censored is not None:
-        return "pass Bins whose last edge is inf"
+        return f"pass Censored.right({column(reading.value)}, censored), or Censored.left"
     if reading.binned:
         return "pass Bins(edges, counts)"
     if reading.amount is None:

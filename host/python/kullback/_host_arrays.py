@@ -137,6 +137,11 @@ def doubles(value: Any, name: str) -> Doubles:
     return array if array.flags.aligned else array.copy()
 
 
+def shown(array: Any) -> str:
+    with np.printoptions(threshold=24, edgeitems=3):
+        return np.array2string(array, separator=", ") if type(array) is np.ndarray else repr(array)
+
+
 def require_memory(shape: tuple[int, ...], *dtypes: str, advice: str) -> None:
     """Refuse an array of each type now, if filling them would get the process killed."""
     count = math.prod(shape)

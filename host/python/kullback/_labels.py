@@ -12,6 +12,7 @@ from traceback import walk_stack
 from typing import Any
 
 from kullback import _core
+from kullback._host_arrays import is_instance
 
 
 def is_missing(label: Any) -> bool:
@@ -74,3 +75,11 @@ def positions_of(wanted: Any, present: Any, names: tuple[str, str]) -> Any:
         return _core.match_rows((names[0], p, (), False), (names[1], q, (), False))
     except ValueError as error:
         raise reworded(error, labels) from None
+
+
+def in_order_of(first: Any, second: Any, names: tuple[str, str]) -> Any:
+    """`second`, in the order of the labels of `first` if both are pandas columns."""
+    both = is_instance(first, "pandas", "Series") and is_instance(second, "pandas", "Series")
+    if not both or first.index.equals(second.index):
+        return second
+    return second.iloc[positions_of(first.index, second.index, names)]

@@ -65,7 +65,8 @@ def sweep(
             parameter. A range such as "4:16:0.1", "1:100/500" or "1:100/500log" is never stored.
         measure: A name from `measures()` that has `fits_models`, such as "js".
         paired: Whether the arrays are one list of candidates.
-        exposure: What multiplies the mean of each count. The data sets of a batch may share one.
+        exposure: What multiplies the mean of each count, or the name of the column that holds it.
+            The data sets of a batch may share one.
         base: Of the logarithm. None gives nats, and 2 gives bits.
         truncate: (lower, upper): renormalise the model over that range. None is an open end.
         bins: Equal bins for continuous observations under any measure but "kl".

@@ -155,16 +155,21 @@ void block_scorer::sum_by_edges(std::span<const interval> cells, double* sums) {
   }
 }
 
+template <int nodes>
+void block_scorer::load_nodes(int count) {
+  for (int node = 0; node < nodes; ++node) {
+    for (int at = 0; at < count; at += lanes) {
+      formula::node_of<nodes>(node, scores::load(lowers_ + at), scores::load(uppers_ + at))
+          .store(for_cells_.outcomes() + std::ptrdiff_t{node} * padded(count) + at);
+    }
+  }
+}
+
 template <class Measure, int nodes>
 void block_scorer::sum_by_rule(std::span<const interval> cells, double* sums) {
   load_cells(cells);
   const int count = static_cast<int>(cells.size()), width = padded(count);
-  for (int node = 0; node < nodes; ++node) {
-    for (int at = 0; at < count; at += lanes) {
-      formula::node_of<nodes>(node, scores::load(lowers_ + at), scores::load(uppers_ + at))
-          .store(for_cells_.outcomes() + std::ptrdiff_t{node} * width + at);
-    }
-  }
+  load_nodes<nodes>(count);
   const column densities = for_cells_.output(0);
   for (int candidate = 0; candidate < block_.size(); ++candidate) {
     for_cells_.run(candidate, block_.changed(candidate), nodes * width);
@@ -176,6 +181,50 @@ void block_scorer::sum_by_rule(std::span<const interval> cells, double* sums) {
               scores::load(uppers_ + at), marks, totals_.inverses[candidate]);
         });
   }
+}
+
+/// Each of these cells holds the one before it, so only the strip that it adds is integrated.
+template <class Measure, bool open_above>
+void block_scorer::sum_nested(std::span<const interval> cells, double* sums) {
+  constexpr int nodes = 8;
+  load_cells(cells);
+  const int count = static_cast<int>(cells.size()), width = padded(count);
+  std::copy_n(open_above ? lowers_ : uppers_, count - 1, (open_above ? uppers_ : lowers_) + 1);
+  load_nodes<nodes>(count);
+  const column densities = for_cells_.output(0);
+  for (int candidate = 0; candidate < block_.size(); ++candidate) {
+    for_cells_.run(candidate, block_.changed(candidate), nodes * width);
+    if (!(std::abs(totals_.logs[candidate]) < math::infinity)) continue;
+    const auto log_share_of = [&](range cell) {
+      return totals_.log_mass(candidate, cell) - totals_.logs[candidate];
+    };
+    double strips[chunk / nodes], held = 0;
+    for (int at = 0; at < count; at += lanes) {
+      const auto found = formula::share_by_rule<Measure, nodes>(
+          [&](int node) { return densities[node * width + at]; }, scores::load(lowers_ + at),
+          scores::load(uppers_ + at), totals_.landmarks_of(candidate), totals_.inverses[candidate]);
+      select(found.sure, found.share.value, scores(-1)).store(strips + at);
+    }
+    for (int i = 0; i < count && !std::isnan(sums[candidate]); ++i) {
+      if (lowers_[i] < uppers_[i])
+        held += strips[i] >= 0 ? strips[i] : std::exp(log_share_of({lowers_[i], uppers_[i]}));
+      sums[candidate] += formula::term_of<Measure, double>(
+          {weights_[i], log_weights_[i]},
+          held > 1e-280 ? std::log(held) : log_share_of(formula::within(cells[i], job_.covered)));
+    }
+  }
+}
+
+void block_scorer::sort_by_open_end(std::span<const interval> cells) {
+  for (auto* list : {&open_above_, &open_below_, &closed_}) list->clear();
+  for (const interval& cell : cells) {
+    (cell.upper.x >= job_.covered.upper   ? open_above_
+     : cell.lower.x <= job_.covered.lower ? open_below_
+                                          : closed_)
+        .push_back(cell);
+  }
+  std::ranges::sort(open_above_, {}, [](const interval& cell) { return -cell.lower.x; });
+  std::ranges::sort(open_below_, {}, [](const interval& cell) { return cell.upper.x; });
 }
 
 template <class Measure>
@@ -221,6 +270,11 @@ void block_scorer::sum(const formula::set_plan& plan, std::int64_t run, double* 
       in_chunks(intervals, chunk / 2, &block_scorer::sum_by_edges<Measure>, sums);
     } else if (job_.program.stated.support.discrete) {
       in_chunks(intervals, chunk, &block_scorer::sum_one_by_one<Measure>, sums);
+    } else if (plan.overlapping) {
+      sort_by_open_end(intervals);
+      in_chunks(std::span(open_above_), chunk / 8, &block_scorer::sum_nested<Measure, true>, sums);
+      in_chunks(std::span(open_below_), chunk / 8, &block_scorer::sum_nested<Measure, false>, sums);
+      in_chunks(std::span(closed_), chunk / 16, &block_scorer::sum_by_rule<Measure, 16>, sums);
     } else if (plan.has_fine_cells()) {
       in_chunks(intervals, chunk / 8, &block_scorer::sum_by_rule<Measure, 8>, sums);
     } else {

@@ -36,6 +36,8 @@ class block_scorer {
   void sum_by_edges(std::span<const interval> cells, double* sums);
   template <class Measure, int nodes>
   void sum_by_rule(std::span<const interval> cells, double* sums);
+  template <class Measure, bool open_above>
+  void sum_nested(std::span<const interval> cells, double* sums);
   template <class Measure>
   void sum_one_by_one(std::span<const interval> cells, double* sums);
   /// `share_of(at)` gives a vector of cells' shares.
@@ -44,6 +46,9 @@ class block_scorer {
   template <class Measure>
   double term_by_integral(int candidate, int cell);
   void load_cells(std::span<const interval> cells);
+  template <int nodes>
+  void load_nodes(int count);
+  void sort_by_open_end(std::span<const interval> cells);
   bool list_gaps(const formula::set_plan& plan);
 
   const formula_job& job_;
@@ -61,6 +66,7 @@ class block_scorer {
   bool totals_wait_ = false;
   std::vector<range> gaps_;
   double masses_[capacity];
+  std::vector<interval> open_above_, open_below_, closed_;  ///< Of censored data.
   alignas(64) double weights_[chunk], log_weights_[chunk], lowers_[chunk], uppers_[chunk];
 };
 

@@ -54,7 +54,7 @@ void add_column_options(command& to, arguments& into, bool for_models) {
             });
   to.option(
       "--bins", "N",
-      for_models ? "Equal bins for continuous observations, except under kl"
+      for_models ? "How many bins for continuous observations, except under kl"
                  : "Put observations in at most N bins",
       [&](text_value text) { into.histograms.bins = read_whole("--bins", text, 1, 100'000'000); });
 }

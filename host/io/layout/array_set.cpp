@@ -9,9 +9,10 @@ data_sets read_array_set(input_file& file, const read_options& options, value_ru
   const layout_options& layout = options.layout;
   data_sets made;
   made.source = file.name();
-  if (!layout.by.empty() || !layout.edges.empty()) {
-    refuse("{}: {} and {} need a text table; {} takes each row as counts", made.source,
-           options.spell(option::by), options.spell(option::edges), options.spell(option::rows));
+  if (!layout.by.empty() || !layout.edges.empty() || layout.cumulative == true) {
+    refuse("{}: {}, {} and {} need a text table; {} takes each row as counts", made.source,
+           options.spell(option::by), options.spell(option::edges),
+           options.spell(option::cumulative), options.spell(option::rows));
   }
   const bool has_limits = layout.censored.size() == 2;
   if (layout.transpose || (layout.censored.size() == 1 && layout.censored[0] != "none")) {

@@ -130,11 +130,11 @@ file_content read_table(table& table, const histogram_options& wanted) {
     roles = {.layout = table_layout::weights, .amount = roles.value};
   if (!roles.amount) {
     if (!table[*roles.value].numeric) return {read_tallies(table, roles, rule, true)};
-    data_sets samples = read_table_sets(table, roles, value_rule::finite);
+    data_sets samples = read_table_sets(table, roles);
     if (layout.column.empty() && !wanted.bins) refuse_probabilities(samples, table.options());
     return {{}, std::move(samples)};
   }
-  if (roles.binned) return {from_bins(read_table_sets(table, roles, value_rule::edge))};
+  if (roles.binned) return {from_bins(read_table_sets(table, roles))};
   if (roles.layout == table_layout::density) {
     refuse("{}: {} is a curve, not a histogram; pass {} to take its heights as weights",
            table.name(), table.describe(*roles.amount), table.spell(option::counts, *roles.amount));

@@ -107,7 +107,7 @@ class set_builder {
   /// Counts that end in one open outcome, such as "10+", still have a histogram.
   bool has_censored_cells() const {
     const std::vector<open_row>& open = data_.open_rows;
-    if (open.empty()) return false;
+    if (open.empty() || !table_.shape().sample.for_models) return false;
     if (kind_ == outcome_kind::measurements ||
         std::ranges::count(open, text::bound::at_least, &open_row::bound) < std::ssize(open))
       return true;

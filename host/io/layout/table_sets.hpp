@@ -6,6 +6,7 @@
 namespace kullback::io {
 
 /// Reads the columns that have these parts as a data set for each group.
-data_sets read_table_sets(table& table, const table_reading& roles, outcome_kind kind);
+data_sets read_table_sets(table& table, const table_reading& roles,
+                          outcome_kind kind = outcome_kind::any);
 
 }  // namespace kullback::io

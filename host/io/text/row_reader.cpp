@@ -168,7 +168,7 @@ bool row_reader::read_numbers(double* values, text::bound& bound) {
   for (const number_request& wanted : request_.numbers) {
     const std::string_view cell = row_[wanted.column];
     std::string_view number = cell;
-    if (wanted.may_be_open) bound = text::take_bound(number);
+    if (wanted.may_be_open && table_.shape().sample.for_models) bound = text::take_bound(number);
     std::optional<double> value = format_.read(number);
     if (const auto least = !value && wanted.may_be_open ? open_outcome(cell) : std::nullopt) {
       value = least;

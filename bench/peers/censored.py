@@ -82,8 +82,8 @@ def _gamma_slopes(x: float) -> tuple[float, float]:
 
 @numba.njit(fastmath=True, parallel=True)
 def newton(counts: Any, factors: Any) -> Any:
-    """Each gene's r and mean, by Newton's method on their logarithms with exact derivatives."""
-    found = np.empty((len(counts), 2))
+    """Each gene's r and mean, their errors and its log-likelihood, by Newton's method."""
+    found = np.empty((len(counts), 5))
     for gene in numba.prange(len(counts)):  # type: ignore[attr-defined, no-untyped-call]
         y = counts[gene]
         mean = max(y.sum() / factors.sum(), 1e-9)
@@ -105,7 +105,12 @@ def newton(counts: Any, factors: Any) -> Any:
             r, mean = r * math.exp(step), mean * math.exp(by_mean / information)
             if r > 1e6 or abs(step) + abs(by_mean / information) < 1e-7:
                 break
-        found[gene] = r, mean
+        likelihood = -len(y) * math.lgamma(r)
+        for i in range(len(y)):
+            mu = mean * factors[i]
+            likelihood += math.lgamma(y[i] + r) - math.lgamma(y[i] + 1)
+            likelihood += y[i] * math.log(mu / r) - (y[i] + r) * math.log1p(mu / r)
+        found[gene] = r, mean, r / math.sqrt(abs(bend)), mean / math.sqrt(information), likelihood
     return found
 
 
@@ -129,7 +134,7 @@ def genes(count: int = 20_000, samples: int = 100, looped: int = 100) -> None:
         },
         seconds=3,
     )
-    r, mean = timed["numba"][1].T[:, :, None]
+    r, mean = timed["numba"][1].T[:2, :, None]
     likelihoods = stats.nbinom.logpmf(counts, r, r / (r + mean * factors)).sum(1)
     timed["numba"] = timed["numba"][0], likelihoods
     timed["statsmodels"] = timed["statsmodels"][0] * count / looped, timed["statsmodels"][1]

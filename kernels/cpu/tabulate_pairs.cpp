@@ -1,8 +1,10 @@
 #include "kernels/cpu/tabulate_pairs.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "kernels/cpu/sample_passes.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/models/cells/checks.hpp"
 
@@ -13,6 +15,28 @@ constexpr auto comes_before = [](const counted_pair& a, const counted_pair& b) {
   return a.value < b.value || (a.value == b.value && a.partner < b.partner);
 };
 
+/// A count and its place fit in one number, and numbers are sorted a vector at a time. Returns
+/// false if the values are not such counts.
+bool sort_by_count(large_vector<counted_pair>& pairs) {
+  const std::size_t room = std::bit_ceil(pairs.size());
+  const auto scale = static_cast<double>(room);
+  large_vector<double> keys(pairs.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    if (!is_count(pairs[i].value) || pairs[i].value * scale >= 0x1p53) return false;
+    keys[i] = pairs[i].value * scale + static_cast<double>(i);
+  }
+  passes().sort(keys);
+  large_vector<counted_pair> sorted(pairs.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+    sorted[i] = pairs[static_cast<std::int64_t>(keys[i]) & (room - 1)];
+  for (auto first = sorted.begin(), end = first; first != sorted.end(); first = end) {
+    while (end != sorted.end() && end->value == first->value) ++end;
+    if (end - first > 1) std::ranges::sort(first, end, {}, &counted_pair::partner);
+  }
+  pairs = std::move(sorted);
+  return true;
+}
+
 }  // namespace
 
 void tabulate_pairs(data_kind kind, const data_view& data, tabulator tabulate, int threads,
@@ -20,20 +44,21 @@ void tabulate_pairs(data_kind kind, const data_view& data, tabulator tabulate, i
   // Exact values, and those that are open above, are most of a large sample of lifetimes.
   const bool splits = kind == data_kind::censored && data.weight_count == 0 && data.size > 256;
   large_vector<double> exact, open;
-  large_vector<counted_pair> pairs;
-  pairs.reserve(data.size);
+  large_vector<counted_pair> pairs(data.size);
+  std::size_t listed = 0;
   exact.reserve(splits ? data.size : 0);
   open.reserve(splits ? data.size : 0);
   for (std::int64_t i = 0; i < data.size; ++i) {
-    const counted_pair own{data.values[i], data.partners[i], data.weight(i)};
-    if (splits && own.value == own.partner) {
-      exact.push_back(own.value);
-    } else if (splits && own.partner == math::infinity && own.value > -math::infinity) {
-      open.push_back(own.value);
-    } else if (own.count > 0) {
-      pairs.push_back(own);
+    const double value = data.values[i], partner = data.partners[i], count = data.weight(i);
+    if (splits && value == partner) {
+      exact.push_back(value);
+    } else if (splits && partner == math::infinity && value > -math::infinity) {
+      open.push_back(value);
+    } else if (count > 0) {
+      pairs[listed++] = {value, partner, count};
     }
   }
+  pairs.resize(listed);
   // Only a NaN that was not there when the data was checked could break the order.
   if (std::ranges::any_of(pairs, [](const counted_pair& own) {
         return std::isunordered(own.value, own.partner);
@@ -41,7 +66,7 @@ void tabulate_pairs(data_kind kind, const data_view& data, tabulator tabulate, i
     result.fault = {finding::input_changed};
     return;
   }
-  std::ranges::sort(pairs, comes_before);
+  if (!sort_by_count(pairs)) std::ranges::sort(pairs, comes_before);
   allow_cancelling();
 
   const auto counted = [&](const large_vector<double>& values) {

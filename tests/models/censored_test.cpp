@@ -194,7 +194,7 @@ TEST_F(Censored, FaultsAreNamed) {
                            const char* measure = "kl") {
     return [=, this] { fit(engine, censored{lower, upper}, family, {{measure}}); };
   };
-  EXPECT_THAT(fitting({1, 5}, {2, 4}, "normal"), IsRefusedWith("index 1", "above its upper"));
+  EXPECT_THAT(fitting({1, 5}, {2, 4}, "normal"), IsRefusedWith("observation 1", "above its upper"));
   EXPECT_THAT(fitting({1, NAN}, {2, 4}, "normal"), IsRefusedWith("NaN for its lower limit"));
   EXPECT_THAT(fitting({1, 2}, {2}, "normal"), IsRefusedWith("2 lower limits but 1 upper"));
   EXPECT_THAT(fitting({1, -3}, {1, -1}, "gamma"), IsRefusedWith("outside the support"));

@@ -131,8 +131,8 @@ TEST_F(Exposure, FaultsAreNamed) {
   const auto fitting = [&](numbers events, numbers years, const char* family = "poisson") {
     return [=, this] { fit(engine, exposed{events, years}, family); };
   };
-  EXPECT_THAT(fitting({1, 2}, {1, 0}), IsRefusedWith("exposure", "index 1", "positive"));
-  EXPECT_THAT(fitting({1, 2}, {NAN, 1}), IsRefusedWith("exposure", "index 0"));
+  EXPECT_THAT(fitting({1, 2}, {1, 0}), IsRefusedWith("exposure 1", "positive"));
+  EXPECT_THAT(fitting({1, 2}, {NAN, 1}), IsRefusedWith("exposure 0"));
   EXPECT_THAT(fitting({1, 2}, {1}), IsRefusedWith("2 observations but 1 exposures"));
   EXPECT_THAT(fitting({1, 2.5}, {1, 1}), IsRefusedWith("2.5"));
   EXPECT_THAT(fitting({1, 2}, {1, 1}, "geometric"), IsRefusedWith("geometric takes no exposure"));

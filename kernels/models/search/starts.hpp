@@ -154,8 +154,14 @@ KULLBACK_HD void add_many_starts(const fit_job& job, std::int64_t index, std::in
   const bool few_minima =
       job.rules.likelihood() && !components && (fit.constrained.empty() || discrete);
   const double narrowest = narrowest_width(job.cells.intervals_of(set), set.intervals);
+  // Censoring adds no maximum where the density is log-concave, nor in trials of the other smooth
+  // families that have only one.
+  const bool one_minimum = set.paired && !set.truncated && fit.has_one_minimum(true) &&
+                           fit.family.kinked < 0 &&
+                           fit.family.parameters[2].role != family::role::tail_index;
+  const int turns = one_minimum ? 1 : few_minima ? broad_stretches : fit_rules::stretches;
   stretch tried[fit_rules::stretches];
-  for (int turn = 0; turn < (few_minima ? broad_stretches : fit_rules::stretches); ++turn) {
+  for (int turn = 0; turn < turns; ++turn) {
     const stretch own = tried[turn] = {sample, total, stretch_at(turn)};
     bool needless = turn > 0 && own.size < (discrete ? 1 : 2);
     for (int i = 0; i < turn; ++i)

@@ -139,7 +139,9 @@ def genes(count: int = 20_000, samples: int = 100, looped: int = 100) -> None:
     timed["numba"] = timed["numba"][0], likelihoods
     timed["statsmodels"] = timed["statsmodels"][0] * count / looped, timed["statsmodels"][1]
     best = np.fmax(timed["kullback"][1], likelihoods)
-    title = f"{count} genes of {samples} samples with size factors; statsmodels scaled from {looped}"
+    title = (
+        f"{count} genes of {samples} samples with size factors; statsmodels scaled from {looped}"
+    )
     report(title, timed, lambda found: float(np.nanmax(best[: len(found)] - found)))
 
 

@@ -15,6 +15,19 @@ constexpr auto comes_before = [](const counted_pair& a, const counted_pair& b) {
   return a.value < b.value || (a.value == b.value && a.partner < b.partner);
 };
 
+void sort_by_partner(std::span<counted_pair> pairs, std::span<double> spare) {
+  const auto is_like_first = [&](const counted_pair& own) {
+    return own.count == pairs[0].count && std::isfinite(own.partner);
+  };
+  if (pairs.size() < 8 || !std::ranges::all_of(pairs, is_like_first)) {
+    std::ranges::sort(pairs, {}, &counted_pair::partner);
+    return;
+  }
+  std::ranges::transform(pairs, spare.begin(), &counted_pair::partner);
+  passes().sort(spare.first(pairs.size()));
+  for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i].partner = spare[i];
+}
+
 /// A count and its place fit in one number, and numbers are sorted a vector at a time. Returns
 /// false if the values are not such counts.
 bool sort_by_count(large_vector<counted_pair>& pairs) {
@@ -31,7 +44,7 @@ bool sort_by_count(large_vector<counted_pair>& pairs) {
     sorted[i] = pairs[static_cast<std::int64_t>(keys[i]) & (room - 1)];
   for (auto first = sorted.begin(), end = first; first != sorted.end(); first = end) {
     while (end != sorted.end() && end->value == first->value) ++end;
-    if (end - first > 1) std::ranges::sort(first, end, {}, &counted_pair::partner);
+    if (end - first > 1) sort_by_partner({first, end}, keys);
   }
   pairs = std::move(sorted);
   return true;

@@ -124,7 +124,9 @@ def from_marks(values: Any, marks: list[Any], title: str, counts: Any) -> Censor
         )
     sides = np.array(list(map(dict(zip(levels, meanings, strict=True)).get, texts)))
     values = doubles(values, "data")
-    return Censored(np.where(sides < 0, -np.inf, values), np.where(sides > 0, np.inf, values), counts)
+    return Censored(
+        np.where(sides < 0, -np.inf, values), np.where(sides > 0, np.inf, values), counts
+    )
 
 
 def with_open_gaps(lower: Any, upper: Any, counts: Any) -> Censored:

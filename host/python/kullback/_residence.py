@@ -38,7 +38,9 @@ class Residence:
         part = data.parts[0]
         # The engine takes them all from one memory.
         if not data.is_on_host:
-            part = each_array(part, lambda a: self.library.upload(a) if type(a) is np.ndarray else a)
+            part = each_array(
+                part, lambda a: self.library.upload(a) if type(a) is np.ndarray else a
+            )
         return [each_array(part, self._input)]
 
     def empty(self, shape: tuple[int, ...]) -> Any:

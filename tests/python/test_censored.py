@@ -61,6 +61,8 @@ TABLES = {
     "failed and suspended": (marked("state", "F", "S"), "--censored state", RIGHT),
     "the left side": (marked("censored", "0", "1"), "--left-censored censored", LEFT),
     "detections": (marked("detected", "yes", "no"), "--censored detected", LEFT),
+    "a limit by name": (marked("remark", "ok", "> LOQ"), "--censored remark", RIGHT),
+    "nothing but failures": (marked("status", "F", "F"), "--censored 2", kb.Censored(TIMES, TIMES)),
     "qualifiers": (marked("remark", "", "<"), "", LEFT),
     "cells": ("t / 5 / <7 / 9 / 12 / > 20 / 31", "", BOTH),
     "cells without a header": ("<7 / 5 / 9 / 12 / ≥20 / 31", "", BOTH),

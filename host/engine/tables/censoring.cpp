@@ -18,6 +18,7 @@ bool denies(std::string_view words) { return has_word(words, {"not", "non", "no"
 bool says_detected(std::string_view words) { return has_word(words, {"detected", "detect"}); }
 
 bool says_left(std::string_view words) {
+  if (has_word(words, {"above", "right"})) return false;
   return has_word(words, {"left", "below", "nd", "nondetect", "undetected", "bdl", "bql", "blq",
                           "lod", "loq"}) ||
          (says_detected(words) && denies(words));
@@ -41,8 +42,11 @@ std::optional<bool> truth_of(std::string_view mark) {
 /// What a mark says whatever its column is called. `side` is that of one that names no side.
 std::optional<censoring> plain_meaning(std::string_view mark, censoring side) {
   if (has_word(mark, {"interval"})) return {};
-  if (says_left(mark) || is_one_of(mark, {"<", "<=", "≤"})) return censoring::left;
-  if (has_word(mark, {"right"}) || is_one_of(mark, {">", ">=", "≥", "+"})) return censoring::right;
+  if (std::string_view rest = mark;
+      text::take_prefix(rest, {">", "≥", "+"}) || has_word(mark, {"right", "above", "uloq"}))
+    return censoring::right;
+  if (std::string_view rest = mark; text::take_prefix(rest, {"<", "≤"}) || says_left(mark))
+    return censoring::left;
   if (says_exact(mark) || is_one_of(mark, {"=", "f", "none"})) return censoring::none;
   if (text::says_censored(mark) || is_one_of(mark, {"s", "c", "living"})) return side;
   return {};
@@ -57,6 +61,11 @@ std::vector<std::optional<bool>> truths_of(std::span<const std::string_view> mar
   };
   const bool from_one = of_events && marks.size() == 2 && has(is(1)) && has(is(2));
   const bool has_no = has([](std::string_view mark) { return truth_of(mark) == false; });
+  // Without a T, an F is for failed.
+  const auto has_letter = [&](std::string_view letter) {
+    return has([=](std::string_view mark) { return is_one_of(mark, {letter}); });
+  };
+  if (has_letter("f") && !has_letter("t")) return {std::nullopt};
   std::vector<std::optional<bool>> truths;
   for (const std::string_view mark : marks)
     truths.push_back(from_one ? is(2)(mark) : mark.empty() && !has_no ? false : truth_of(mark));

@@ -115,6 +115,8 @@ void share_exposure(data_sets& made) {
 
 void make_pairs(const table& table, const table_reading& roles, const table_data& data,
                 std::span<const std::int64_t> starts, data_sets& made) {
+  if (table.options().layout.cumulative == true)
+    refuse("{}: censored or exposed data cannot be cumulative", table.name());
   const std::size_t width = data.numbers.size() / data.rows;
   const std::vector<bound> bounds = bounds_of(table, roles, data, made.reading);
   made.values = number_buffer(data.rows);

@@ -38,7 +38,8 @@ class Censored:
     """
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike, counts: ArrayLike | None = None) -> None:
-        given = {"lower": lower, "upper": upper} | ({} if counts is None else {"counts": counts})
+        given: dict[str, Any] = {"lower": lower, "upper": upper}
+        given |= {} if counts is None else {"counts": counts}
         arrays = {
             name: resident_doubles(in_order_of(lower, each, ("lower", name)), name)
             for name, each in given.items()

@@ -14,7 +14,7 @@ from kullback import _core
 from kullback._censored import Censored, from_cells, from_marks, from_scipy, with_open_gaps
 from kullback._frames import Frame, frame_of, only_reading
 from kullback._host_arrays import doubles, is_instance, is_pandas, shown
-from kullback._labels import in_order_of, positions_of
+from kullback._labels import in_order_of
 from kullback._libraries import resident_doubles
 from kullback._tallies import check_tally
 
@@ -50,8 +50,8 @@ class _Weighted:
             )
 
     def __repr__(self) -> str:
-        shown = map(shown, (self._x, self._weights))
-        fields = [f"{name}={text}" for name, text in zip(self._names, shown, strict=True)]
+        texts = map(shown, (self._x, self._weights))
+        fields = [f"{name}={text}" for name, text in zip(self._names, texts, strict=True)]
         fields += ["open_last=True"] if self._kind == "open_counts" else []
         return f"{type(self).__name__}({', '.join(fields)})"
 

@@ -30,7 +30,7 @@ def _paired(part: DataPart, exposure: Any, name: str) -> DataPart:
     shape, own = tuple((x if weights is None else weights).shape), tuple(exposure.shape)
     if own not in (shape, shape[-1:]):
         raise ValueError(
-            f"{name} has shape {shape}, so exposure needs length {shape[-1]}, but its shape is {own}"
+            f"{name} has shape {shape}, so exposure needs length {shape[-1]}, not shape {own}"
             + (". Each row is a data set: transpose the data" if own == shape[:-1] else "")
         )
     return "exposed", x, weights, exposure

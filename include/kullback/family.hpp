@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -68,7 +69,13 @@ struct model {
 
 /// The PMF of a discrete model, or the density of a continuous one, at each x.
 KULLBACK_API std::vector<double> pdf(const model& model, std::span<const double> x);
+/// Its logarithm, which does not underflow.
+KULLBACK_API std::vector<double> logpdf(const model& model, std::span<const double> x);
 /// P(X <= x) at each x.
 KULLBACK_API std::vector<double> cdf(const model& model, std::span<const double> x);
+/// The least x with P(X <= x) >= p, for each p from 0 to 1. At those two it is an end of the support.
+KULLBACK_API std::vector<double> quantile(const model& model, std::span<const double> p);
+/// Independent draws. A larger sample with the same seed starts with the smaller one.
+KULLBACK_API std::vector<double> sample(const model& model, std::int64_t size, std::uint64_t seed);
 
 }  // namespace kullback

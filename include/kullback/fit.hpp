@@ -52,6 +52,10 @@ struct fit_result {
   std::string warning = {};
   /// Whether a ranking held this continuous family against whole numbers, on cells of k +- 1/2.
   bool rounded = false;
+
+  /// Of the `parameters`, row by row in their order: 0 for one that is fixed, and NaN for another
+  /// that has no standard error. It is empty if none has one.
+  std::vector<double> covariance = {};
 };
 
 struct skipped_family {

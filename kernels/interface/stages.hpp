@@ -17,6 +17,8 @@ using stage =
                  start_search, polish_minima, seek_likeliest, leave_likeliest, pin_to_kinks,
                  leave_kinks, conclude_fit, take_logarithms, expand_series, check_series,
                  leave_best, conclude_sweep>;
+/// Those of a bootstrap, in kernels/models/resampling/jobs.hpp.
+struct resampling_stage;
 
 /// The arrays of a sweep or a fit, which a back end keeps from one group of data sets to the next.
 enum class scratch {
@@ -38,6 +40,16 @@ enum class scratch {
   nodes,
   coefficients,
   table,
+  // A bootstrap's.
+  pieces,
+  guide,
+  censoring_nodes,
+  censoring_cells,
+  design,
+  chances,
+  drawn,
+  drawn_upper,
+  steps,
   first_axis,
 };
 inline constexpr int scratch_arrays = static_cast<int>(scratch::first_axis) + max_parameters;
@@ -94,6 +106,8 @@ class stage_runner {
                               const family_traits::parameter& parameter) = 0;
   /// Runs each part of each data set. `cost` is about how many cells one of them visits.
   virtual void run(const stage& work, std::int64_t sets, std::int64_t parts, std::int64_t cost) = 0;
+  virtual void resample(const resampling_stage& work, std::int64_t sets, std::int64_t parts,
+                        std::int64_t cost) = 0;
   /// Waits, and returns what the stages have reported since the last.
   virtual census take_census() = 0;
 

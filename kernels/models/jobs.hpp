@@ -115,6 +115,7 @@ struct fit_rules {
   bool search_alternative = false, report_alternative = false;
   double quantile = 0;  ///< Half a confidence interval, in standard errors.
   double units_per_nat = 1;
+  bool takes_g_test = true;
 
   KULLBACK_HD bool tries_limit() const { return family.limiting_count > 0 && constrained.empty(); }
   /// Whether the divergence has one minimum, so that one start finds it.

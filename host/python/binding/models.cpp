@@ -202,15 +202,20 @@ std::string define_family(std::string formula,
   return define(family);
 }
 
-template <auto function>
-nb::object evaluate(const model_argument& argument, const doubles& x) {
+template <class Work>
+nb::object evaluated(const Work& work) {
   return to_numpy([&] {
     const without_gil released;
-    std::vector<double> values = function(to_model(argument), span_of(x));
+    std::vector<double> values = work();
     // The engine takes log 0 on purpose, and numpy.vectorize would warn of it.
     std::feclearexcept(FE_ALL_EXCEPT);
     return values;
   }());
+}
+
+template <std::vector<double> (*function)(const model&, std::span<const double>)>
+nb::object evaluate(const model_argument& argument, const doubles& x) {
+  return evaluated([&] { return function(to_model(argument), span_of(x)); });
 }
 
 }  // namespace
@@ -247,7 +252,12 @@ void bind_models(nb::module_& module) {
   });
   module.def("rank", run_rank);
   module.def("pdf", evaluate<pdf>);
+  module.def("logpdf", evaluate<logpdf>);
   module.def("cdf", evaluate<cdf>);
+  module.def("quantile", evaluate<quantile>);
+  module.def("sample", [](const model_argument& argument, std::int64_t size, std::uint64_t seed) {
+    return evaluated([&] { return sample(to_model(argument), size, seed); });
+  });
 }
 
 }  // namespace kullback::python

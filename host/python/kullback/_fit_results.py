@@ -82,6 +82,12 @@ class Fit(_Fitted[float, float | None, str | None]):
 
     pmf = pdf
 
+    def logpdf(self, x: ArrayLike) -> Any:
+        """Return the logarithm of `pdf`."""
+        return self.model.logpdf(x)
+
+    logpmf = logpdf
+
     def cdf(self, x: ArrayLike) -> Any:
         """Return the model's P(X <= x)."""
         return self.model.cdf(x)

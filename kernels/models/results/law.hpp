@@ -20,6 +20,14 @@ class law {
 
   KULLBACK_HD bool has_mass() const { return log_total_ > -math::infinity; }
   KULLBACK_HD range covered() const { return covered_; }
+  KULLBACK_HD bool discrete() const { return family_.discrete(); }
+
+  /// Whatever the model covers.
+  KULLBACK_HD double log_pdf(double x) const {
+    double value = 0;
+    formulas::log_pdfs(family_, theta_, origin_near(x), x, &value, 1);
+    return value - log_total_;
+  }
 
   /// The masses of the outcomes `first`, `first` + 1, and so on, whatever the model covers.
   KULLBACK_HD void masses(double first, double* out, int count) const {
@@ -36,13 +44,15 @@ class law {
   }
 
   /// The mass in [lower, upper).
-  KULLBACK_HD_OUTLINED double mass(double lower, double upper) const {
+  KULLBACK_HD double mass(double lower, double upper) const {
+    return math::exp(log_mass(lower, upper));
+  }
+  KULLBACK_HD_OUTLINED double log_mass(double lower, double upper) const {
     lower = math::max(lower, covered_.lower);
     upper = math::min(upper, covered_.upper);
-    if (lower >= upper) return 0;
+    if (lower >= upper) return -math::infinity;
     const family::origin from = origin_near(lower > 0 ? lower : upper);
-    return math::min(
-        math::exp(formulas::log_mass(family_, theta_, from, lower, upper) - log_total_), 1.);
+    return math::min(formulas::log_mass(family_, theta_, from, lower, upper) - log_total_, 0.);
   }
 
  private:

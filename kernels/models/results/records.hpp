@@ -5,8 +5,8 @@
 #include "kullback/view.hpp"
 
 // One data set's result, and its column of a table. `fields` lists each field once, for storing,
-// loading and naming: it calls visit(name, the parameter that it belongs to or -1, value). A field
-// whose name starts with an underscore is what the host needs to put the result in words.
+// loading and naming: it calls visit(name, the parameter or pair that it belongs to or -1, value).
+// A field whose name starts with an underscore is what the host needs to put the result in words.
 
 namespace kullback {
 
@@ -62,6 +62,14 @@ struct estimate {
   double value = math::not_a_number, error = value, lower = value, upper = value;
 };
 
+/// Two parameters by position, the lesser first.
+struct parameter_pair {
+  int first, second;
+
+  KULLBACK_HD static constexpr int among(int count) { return count * (count - 1) / 2; }
+  KULLBACK_HD int index() const { return among(second) + first; }
+};
+
 /// Why a fit is its family's limit.
 enum class limit_reason { none, no_better, collapsed };
 
@@ -81,6 +89,8 @@ struct fit_record {
   limit_reason limit = limit_reason::none;
   drifts drifting = {};
   explanation detail = {};
+  /// Of each pair of the parameters; their errors give the rest.
+  double covariances[parameter_pair::among(max_parameters)] = {};
 
   /// `listed` is how many parameters the table has.
   template <class Visit>
@@ -100,6 +110,14 @@ struct fit_record {
     visit("degrees_of_freedom", -1, degrees_of_freedom);
     visit("p_value", -1, p_value);
     visit("status", -1, status);
+    for (int j = 1; j < listed; ++j) {
+      for (int i = 0; i < j; ++i) {
+        const parameter_pair pair{i, j};
+        double& own = covariances[pair.index()];
+        if (status == fit_status::failed) own = none;
+        visit("cov", pair, own);
+      }
+    }
     visit("_outside", -1, outside);
     visit("_noise", -1, noise);
     visit("_limit", -1, limit);
@@ -113,8 +131,8 @@ struct to_column {
   matrix_view<double> table;
   std::int64_t column, row = 0;
 
-  template <class T>
-  KULLBACK_HD void operator()(const char*, int, T value) {
+  template <class Owner, class T>
+  KULLBACK_HD void operator()(const char*, Owner, T value) {
     table(row++, column) = static_cast<double>(value);
   }
 };
@@ -123,8 +141,10 @@ struct from_column {
   matrix_view<const double> table;
   std::int64_t column, row = 0;
 
-  KULLBACK_HD void operator()(const char*, int, double& value) { value = table(row++, column); }
+  template <class Owner>
+  KULLBACK_HD void operator()(const char*, Owner, double& value) { value = table(row++, column); }
   template <class T>
+    requires(!std::is_same_v<T, double>)
   KULLBACK_HD void operator()(const char*, int, T& value) {
     value = static_cast<T>(static_cast<std::int64_t>(table(row++, column)));
   }

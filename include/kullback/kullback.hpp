@@ -25,5 +25,6 @@
 #include "kullback/sparse.hpp"
 #include "kullback/sweep.hpp"
 #include "kullback/terms.hpp"
+#include "kullback/uncertainty.hpp"
 #include "kullback/verification.hpp"
 #include "kullback/view.hpp"

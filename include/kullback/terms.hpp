@@ -13,7 +13,7 @@ struct range {
 };
 
 /// `open_counts` are counts whose largest value stands for itself and all above, as in "10+".
-enum class data_kind { observations, counts, open_counts, bins, density };
+enum class data_kind { observations, counts, open_counts, bins, density, censored, exposed };
 
 enum class fit_status {
   converged,
@@ -21,5 +21,9 @@ enum class fit_status {
   not_converged,  ///< The parameters are the best that were seen, and are not an optimum.
   failed,         ///< In a batch: the data set has no fit.
 };
+
+/// How far a sample's distribution function lies from a model's: by Kolmogorov and Smirnov, by
+/// Cramér and von Mises, or by Anderson and Darling.
+enum class edf_statistic { ks, cvm, ad };
 
 }  // namespace kullback

@@ -27,6 +27,8 @@ struct host_services {
   /// Applies the rule to many values at once.
   void (*make_points)(const double* values, const double* counts, std::int64_t size,
                       const point_rule& rule, point* out) = nullptr;
+  /// Of log(value / origin), for equal weights.
+  spread_sums (*log_sums)(const double* values, std::int64_t size, double origin) = nullptr;
 
   KULLBACK_HD void checkpoint() const {
 #ifndef __CUDA_ARCH__
@@ -54,14 +56,24 @@ struct cell_rules {
   /// Whether to move the data to about 0. A location near a large offset has too few digits left
   /// to be searched.
   bool centred = false;
+  /// Whether the cross-entropy was asked for by name, which only paired data reports.
+  bool needs_pairs = false;
 
   KULLBACK_HD bool likelihood() const { return rule == measure::cell_rule::likelihood; }
   KULLBACK_HD bool makes_points_of(data_kind kind) const {
-    return is_sample(kind) && (family.discrete() || likelihood());
+    return kind == data_kind::exposed || (is_sample(kind) && (family.discrete() || likelihood()));
   }
   /// Whether each value of such data is a point of a density.
   KULLBACK_HD bool takes_density_at(data_kind kind) const {
     return is_sample(kind) && !family.discrete() && likelihood();
+  }
+  /// Whether a fit may search a large data set of this kind on a thinned copy.
+  KULLBACK_HD bool can_thin(data_kind kind) const {
+    return takes_density_at(kind) || (kind == data_kind::censored && !family.discrete());
+  }
+  /// Whether raw observations could do without being sorted.
+  bool blind_to_order() const {
+    return moments_suffice && bins == 0 && takes_density_at(data_kind::observations);
   }
 };
 
@@ -73,16 +85,13 @@ struct set_facts {
   std::int64_t occupied = 0;  ///< Distinct outcomes or bins that hold data.
   double total = 1;           ///< Of the cells' counts.
   double centre = 0;          ///< How far the data was moved.
+  double exposure = 1;        ///< The mean one, at which the moments are taken.
 };
 
 /// Cells are weighed in runs of this many, each with sums of its own.
 inline constexpr std::int64_t run_size = 256;
 constexpr std::int64_t runs_in(std::int64_t size) { return ceil_div(size, run_size); }
 
-/// Weighted sums of the distance from a centre near the mean, and of its square.
-struct spread_sums {
-  double centre = 0, drift = 0, square = 0;
-};
 struct run_sums {
   double weight = 0, entropy = 0;
   spread_sums outcomes = {}, logarithms = {};
@@ -117,6 +126,7 @@ struct fit_rules {
   double units_per_nat = 1;
   bool takes_g_test = true;
 
+  KULLBACK_HD double given() const { return fixed_at[family.given()]; }
   KULLBACK_HD bool tries_limit() const { return family.limiting_count > 0 && constrained.empty(); }
   /// Whether the divergence has one minimum, so that one start finds it.
   KULLBACK_HD bool has_one_minimum(bool only_likelihood) const {
@@ -141,7 +151,7 @@ inline constexpr std::int64_t points_worth_thinning = 800, room_for_thinning = 5
 struct fit_job : cell_job {
   fit_rules fit;
   /// Whether `fit` is that of the limit of the cells' family, which is tried on doubtful fits.
-  bool at_limit = false;
+  bool at_limit = false, at_other_limit = false;
   int slots = 0;
   int listed = 0;               ///< How many parameters the table has.
   descent* descents = nullptr;  ///< `slots` for each data set.
@@ -151,14 +161,21 @@ struct fit_job : cell_job {
   std::int64_t representative_room = 0;
   matrix_view<double> table = {};  ///< A row for each field, and a column for each data set.
 
-  /// Whether data with so many points is searched on a thinned copy.
-  KULLBACK_HD bool thins(std::int64_t points) const {
-    const bool summarised =
-        !rules.truncated && fit.has_one_minimum(true) && fit.family.needs_only_moments();
-    return rules.takes_density_at(data.kind) && points > points_worth_thinning && !summarised;
+  /// Whether data with so many cells is searched on a thinned copy.
+  KULLBACK_HD bool thins(std::int64_t size) const {
+    const bool summarised = is_sample(data.kind) && !rules.truncated && fit.has_one_minimum(true) &&
+                            fit.family.needs_only_moments();
+    return rules.can_thin(data.kind) && size > points_worth_thinning && !summarised;
   }
 };
 
+/// `histograms` has, for each data set, the counts of its fine bins and room for their cells.
+struct histogram_job : cell_job {
+  static constexpr std::int64_t room = 3 * fine_histogram::room, parts = 1024;
+  double* histograms;
+};
+struct count_fine_bins : histogram_job {};  ///< In `parts`.
+struct pool_fine_bins : histogram_job {};
 struct estimate_entropy : cell_job {};  ///< By runs.
 /// A stage that a whole `team` may run.
 struct team_job : cell_job {};

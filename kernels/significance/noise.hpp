@@ -1,7 +1,8 @@
 #pragma once
 
 #include "kernels/measures/stored_mass.hpp"
-#include "kernels/significance/urn.hpp"
+#include "kernels/math/urn.hpp"
+#include "kernels/significance/count_pair.hpp"
 
 // What sampling does to a measure's sum of terms. Infinite terms are left out throughout.
 
@@ -27,7 +28,7 @@ class sampling_noise {
     V sum = 0;
     for (std::int64_t first = 0; first < pair_.x.size; first += Team::size) {
       const V pooled = pair_.pooled(team_.load(pair_.x, first), team_.load(pair_.y, first));
-      const urn<V> counts(pooled, pair_.pooled_total(), pair_.n, pair_.model);
+      const math::urn<V> counts(pooled, pair_.pooled_total(), pair_.n, pair_.model);
       const auto wide = counts.variance >= least_wide;
       sum += select(within_row(first), mean_term(counts, pooled, wide), V(0));
     }
@@ -97,7 +98,7 @@ class sampling_noise {
   /// A narrow count is summed over its outcomes. A wide one is a skewed normal, integrated by a
   /// Gauss rule on each side of its mean, where a term may have a kink.
   template <class Mask>
-  KULLBACK_HD V mean_term(const urn<V>& counts, V pooled, Mask wide) const {
+  KULLBACK_HD V mean_term(const math::urn<V>& counts, V pooled, Mask wide) const {
     using namespace math;
     V mean = 0;
     if (!all(wide)) {

@@ -1,7 +1,9 @@
 #include "host/engine/fit/fit_groups.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "host/engine/fit/share_out.hpp"
 #include "host/engine/formulas/formula_fit.hpp"
 #include "host/engine/measure_lookup.hpp"
 #include "host/engine/models/costs.hpp"
@@ -31,13 +33,15 @@ class group_search {
 
   void run() {
     const std::int64_t points = job_.cells.most_points;
-    const bool thinned = job_.thins(points);
+    const std::int64_t cells = points + job_.cells.most_intervals;
+    const bool thinned = job_.thins(cells);
     // The limit is searched on the copy that its family left.
     if (thinned && !job_.at_limit) {
-      const auto parts = static_cast<int>(std::min<std::int64_t>(1 + points / 8192, 128));
-      session_.stages.run(thin_sample{job_, parts}, job_.data.size, parts, points / parts / 8);
+      const auto parts = static_cast<int>(std::min<std::int64_t>(1 + cells / 8192, 128));
+      session_.stages.run(thin_sample{job_, parts}, job_.data.size, parts, cells / parts / 8);
     }
-    descend(start_search{job_}, measure_, thinned ? points_worth_thinning : points, job_.slots);
+    descend(start_search{job_}, measure_, thinned ? points_worth_thinning : points, job_.slots,
+            thinned);
     if (thinned) descend(polish_minima{job_}, measure_, points, fit_rules::polished);
     if (!job_.rules.likelihood()) {
       descend(seek_likeliest{job_}, find_measure("kl"), points, 1);
@@ -52,17 +56,21 @@ class group_search {
  private:
   bool has_kinks() const {
     const int kinked = job_.fit.family.kinked;
-    return kinked >= 0 && !job_.fit.fixed.has(kinked) && job_.cells.most_intervals > 0;
+    return kinked >= 0 && !job_.fit.fixed.has(kinked) && job_.cells.most_intervals > 0 &&
+           !job_.fit.family.kinks_at_observations;
   }
   std::int64_t cost() const { return 64 + job_.cells.most_points + job_.cells.most_intervals; }
 
   /// Runs the stage that fills the slots, and then the descents in `each` data set's.
-  void descend(const stage& filling, int measure, std::int64_t points, int each) {
+  void descend(const stage& filling, int measure, std::int64_t points, int each,
+               bool thinned = false) {
     const fit_rules& fit = job_.fit;
     const bool summarised = job_.slots == 1 && fit.family.needs_only_moments();
     session_.stages.run(filling, job_.data.size, 1, job_.slots * cost());
+    cell_table cells = job_.cells;
+    if (thinned) cells.most_intervals = std::min(cells.most_intervals, points_worth_thinning);
     session_.kernels.descend({{fit.family.code, measure, fit.family.count, fit.search_alternative},
-                              job_.cells,
+                              cells,
                               job_.descents,
                               job_.data.size * job_.slots,
                               job_.data.size * std::min(each, job_.slots),
@@ -75,28 +83,12 @@ class group_search {
   fit_job job_;
 };
 
-void fit_group(stage_session& session, data_group& group, const fit_setup& setup,
-               matrix_view<double> table) {
-  fit_job job{group.make_cells(setup.rules, true), setup.fit};
-  job.listed = setup.listed;
-  job.table = table;
-  job.doubtful = session.stages.reserve<bool>(scratch::doubtful, group.size());
-  group_search(session, setup, job, group.only_likelihood()).run();
-  if (!setup.fit.tries_limit() || session.stages.take_census().doubtful == 0) return;
-  job.fit = setup.limit();
-  job.at_limit = true;
-  group_search(session, setup, job, group.only_likelihood()).run();
-}
-
 /// The most descents that any of the families gives a data set of this kind.
 double slots_of(std::span<const fit_target> targets, data_kind kind) {
   int slots = 1;
   for (const auto& [setup, table] : targets)
-    slots = std::max(slots, setup->fit.slots(setup->only_likelihood(kind)));
+    slots = std::max(slots, setup->fit.slots(setup->has_plain_likelihood(kind)));
   return slots;
-}
-double search_bytes(std::span<const fit_target> targets, data_kind kind) {
-  return (slots_of(targets, kind) + 1) * sizeof(descent);
 }
 
 void fit_range(model_kernels& kernels, const batch_reader& batch, std::int64_t first,
@@ -106,9 +98,12 @@ void fit_range(model_kernels& kernels, const batch_reader& batch, std::int64_t f
   stage_session session(kernels,
                         {.groups = sets * (data_group::bytes_for(static_cast<std::int64_t>(size)) +
                                            search_bytes(targets, batch.kind(first)))});
+  const bool unordered = std::ranges::all_of(
+      targets, [](const fit_target& target) { return target.setup->rules.blind_to_order(); });
   for (const std::int64_t start = first; first < end;) {
     if (first > start) cpu::allow_cancelling();
-    data_group group(session, batch, first, end, search_bytes(targets, batch.kind(first)));
+    data_group group(session, batch, first, end, search_bytes(targets, batch.kind(first)),
+                     unordered);
     for (const fit_target& target : targets) {
       session.fill(target.table, first, group.size(), [&](matrix_view<double> columns) {
         fit_group(session, group, *target.setup, columns);
@@ -118,59 +113,13 @@ void fit_range(model_kernels& kernels, const batch_reader& batch, std::int64_t f
   }
 }
 
-workload work_of(const batch_reader& batch, std::span<const fit_target> targets, int device) {
-  constexpr double rounds_from_one_start = 4, rounds_from_many = 300, seconds_per_round = 300e-9;
-  const data_kind kind = batch.kind(0);
-  workload total;
-  for (const fit_target& target : targets) {
-    const fit_setup* setup = target.setup;
-    const double cells = batch.usual_cells(setup->rules);
-    workload work = preparation(batch, cells, setup->fields, device);
-    const bool one_start = setup->fit.has_one_minimum(setup->only_likelihood(kind));
-    const bool summarised = one_start && setup->family.traits.needs_only_moments();
-    const auto round = [&](double visited) {
-      return seconds_per_round + descent::width(setup->fit.estimated) *
-                                     seconds_per_candidate(setup->rules, kind, visited);
-    };
-    const double searched = setup->rules.takes_density_at(kind)
-                                ? std::min<double>(cells, points_worth_thinning)
-                                : cells;
-    const double each = rounds_from_one_start * round(summarised ? 0 : cells) +
-                        (one_start ? 0 : rounds_from_many * round(searched));
-    work.cpu_seconds += total.cpu_seconds + static_cast<double>(batch.size()) * each;
-    work.launches += total.launches;
-    work.host_seconds += total.host_seconds;
-    total = work;
-  }
-  return total;
-}
-
-/// Calls fit(back end, its options, first, end) for ranges of the data sets. A CPU fits small
-/// groups, each on one thread and in its cache.
-template <class Fit>
-void share_out(context& engine, backend& chosen, const batch_reader& batch,
-               std::int64_t values_per_task, const Fit& fit) {
-  const std::int64_t sets = batch.size();
-  const int threads = sets == 1 ? 1 : cpu::thread_count(engine.options());
-  if (chosen.name != "cpu" || sets < 4 * threads) return fit(chosen, engine.options(), 0, sets);
-  const auto per_task = std::min(1 + values_per_task / (16 + std::llround(batch.usual_size())),
-                                 static_cast<long long>(sets / 4 / threads));
-  std::vector<std::optional<context>> workers(threads);
-  cpu::parallel_for(engine.options(), ceil_div(sets, per_task), [&](std::int64_t task, int worker) {
-    std::optional<context>& own = workers[worker];
-    if (!own) own.emplace("cpu", context_options{.threads = 1});
-    fit(own->internals().choose({}), own->options(), task * per_task,
-        std::min<std::int64_t>((task + 1) * per_task, sets));
-  });
-}
-
 void fit_defined(context& engine, const data_batch& data, const fit_target& target, int device) {
   const batch_reader batch(data);
   workload work = work_of_formula(batch, *target.setup);
   work.resides_on = device;
   run_formula(engine, *target.setup, work, [&](backend& chosen) {
     share_out(
-        engine, chosen, batch, 64,
+        engine, chosen, batch.size(), batch.usual_size(), 64,
         [&](backend& own, const context_options& options, std::int64_t first, std::int64_t end) {
           formula_session session(
               own, options, data,
@@ -182,6 +131,53 @@ void fit_defined(context& engine, const data_batch& data, const fit_target& targ
 }
 
 }  // namespace
+
+void fit_group(stage_session& session, data_group& group, const fit_setup& setup,
+               matrix_view<double> table) {
+  fit_job job{group.make_cells(setup.rules, true), setup.for_kind(group.kind())};
+  const bool plain = group.only_likelihood() || setup.has_plain_likelihood(group.kind());
+  job.listed = setup.listed;
+  job.table = table;
+  job.doubtful = session.stages.reserve<bool>(scratch::doubtful, group.size());
+  group_search(session, setup, job, plain).run();
+  if (!setup.fit.tries_limit() || session.stages.take_census().doubtful == 0) return;
+  for (const family_limit& limit : setup.family.limits) {
+    job.fit = setup.limit(*limit.family);
+    job.at_other_limit = std::exchange(job.at_limit, true);
+    std::ranges::copy(limit.parameters, job.rules.family.limiting);
+    group_search(session, setup, job, plain).run();
+  }
+}
+
+double search_bytes(std::span<const fit_target> targets, data_kind kind) {
+  return (slots_of(targets, kind) + 1) * sizeof(descent);
+}
+
+workload work_of(const batch_reader& batch, std::span<const fit_target> targets, int device) {
+  constexpr double rounds_from_one_start = 4, rounds_from_many = 300, seconds_per_round = 300e-9;
+  const data_kind kind = batch.kind(0);
+  workload total;
+  for (const fit_target& target : targets) {
+    const fit_setup* setup = target.setup;
+    const double cells = batch.usual_cells(setup->rules);
+    workload work = preparation(batch, cells, setup->fields, device);
+    const bool one_start = setup->fit.has_one_minimum(setup->has_plain_likelihood(kind));
+    const bool summarised = one_start && setup->family.traits.needs_only_moments();
+    const auto round = [&](double visited) {
+      return seconds_per_round + descent::width(setup->fit.estimated) *
+                                     seconds_per_candidate(setup->rules, kind, visited);
+    };
+    const double searched =
+        setup->rules.can_thin(kind) ? std::min<double>(cells, points_worth_thinning) : cells;
+    const double each = rounds_from_one_start * round(summarised ? 0 : cells) +
+                        (one_start ? 0 : rounds_from_many * round(searched));
+    work.cpu_seconds += total.cpu_seconds + static_cast<double>(batch.size()) * each;
+    work.launches += total.launches;
+    work.host_seconds += total.host_seconds;
+    total = work;
+  }
+  return total;
+}
 
 void fit_batch(context& engine, const data_batch& data, std::span<const fit_target> targets) {
   const cpu::cancellation_scope cancellable(engine.options());
@@ -205,7 +201,7 @@ void fit_batch(context& engine, const data_batch& data, std::span<const fit_targ
   }
   if (built_in.empty()) return;
   engine.internals().run(work_of(batch, built_in, device), [&](backend& chosen) {
-    share_out(engine, chosen, batch, 4096,
+    share_out(engine, chosen, batch.size(), batch.usual_size(), 4096,
               [&](backend& own, const context_options&, std::int64_t first, std::int64_t end) {
                 fit_range(*own.models, batch, first, end, built_in);
               });

@@ -14,7 +14,7 @@ using formula_coordinates = basic_coordinates<max_parameters>;
 /// Candidates that a search asks about, of any data sets, which are scored together.
 class trial_runner {
  public:
-  trial_runner(formula_scorer& scorer, int most_panels)
+  trial_runner(trial_scorer& scorer, int most_panels)
       : scorer_(scorer), list_{{}, {}, most_panels} {}
 
   void add(std::int64_t set, const family::values& theta) {
@@ -32,9 +32,12 @@ class trial_runner {
   /// `is_hopeless(descent, its fall over those rounds)`.
   void descend(std::span<formula_descent* const> descents,
                const std::function<bool(const formula_descent&, double)>& is_hopeless = {});
+  /// Moves a descent's position by Nelder and Mead's method, which needs no derivative. Returns
+  /// whether the simplex shrank to a point.
+  bool shrink_simplex(formula_descent& found, double size);
 
  private:
-  formula_scorer& scorer_;
+  trial_scorer& scorer_;
   trial_list list_;
   std::vector<family::values> scored_;
   std::vector<double> scores_;

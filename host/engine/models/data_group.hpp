@@ -42,23 +42,33 @@ class stage_session {
 class data_group {
  public:
   /// An upper bound on what a data set of so many values takes, beside a fit's descents.
-  static double bytes_for(std::int64_t values) { return 1024 + 224 * static_cast<double>(values); }
+  static double bytes_for(std::int64_t values, bool paired = false) {
+    return 1024 + (paired ? 320 : 224) * static_cast<double>(values);
+  }
 
-  /// Takes as many of the batch's data sets as fit, from `first` and before `end`.
+  /// Takes as many of the batch's data sets as fit, from `first` and before `end`. With
+  /// `unordered`, cells may only be made by rules that are `blind_to_order`.
   data_group(stage_session& session, const batch_reader& batch, std::int64_t first,
-             std::int64_t end, double more_bytes_each = 0);
+             std::int64_t end, double more_bytes_each = 0, bool unordered = false);
 
   std::int64_t size() const { return data_.size; }
   data_kind kind() const { return data_.kind; }
   const tally* tallies() const { return tallies_; }
 
+  /// A job for a stage that needs no cells.
+  cell_job tabulated(const cell_rules& rules) const {
+    cell_job job{rules, data_, tallies_};
+    job.host = session_.stages.services();
+    return job;
+  }
   /// Makes the cells, which replace any earlier ones. A fit's have room for thinned copies.
   cell_job make_cells(cell_rules rules, bool for_fit);
   /// Whether a family's `likelihood` applies to all the cells that were last made.
   bool only_likelihood() const { return only_likelihood_; }
 
  private:
-  void upload(std::vector<double>& values, std::vector<double>& weights);
+  void upload(std::vector<double>& values, std::vector<double>& weights,
+              std::vector<double>& partners);
 
   stage_session& session_;
   std::vector<data_view> listed_;

@@ -17,7 +17,7 @@ family::values checked_parameters(const model& model) {
   const parameter_match match = match_parameters(family, names, true);
   family::values theta{{}, match.alternative};
   for (int i = 0; i < family.count(); ++i) {
-    theta.at[i] = model.parameters.begin()[match.source[i]].value;
+    theta.at[i] = match.named.has(i) ? model.parameters.begin()[match.source[i]].value : family::usual_first_count;
     if (!accepts(family.traits.at(i, match.alternative), theta[i]))
       fail("{}, not {}", family.requirement(i, match.alternative), theta[i]);
   }
@@ -49,6 +49,13 @@ distribution::~distribution() = default;
 
 range distribution::covered() const { return law_->covered(); }
 
+range distribution::ends() const {
+  const range own = formulas::ends(family.traits, theta), all = covered();
+  return {std::max(own.lower, all.lower), std::min(own.upper, all.upper - (discrete() ? 1 : 0))};
+}
+
+bool distribution::has_mass() const { return law_->has_mass(); }
+
 double distribution::log_pdf(double x) const { return law_->log_pdf(x); }
 
 double distribution::log_mass(double lower, double upper) const {
@@ -65,7 +72,7 @@ std::vector<double> distribution::masses(std::vector<double> edges) const {
 double distribution::log_odds_at(double x) const { return log_odds(*law_, x, true).value(); }
 
 double distribution::at_log_odds(double target, double guess) const {
-  return quantile_at(*law_, target, guess);
+  return quantile_at(*law_, ends(), target, guess);
 }
 
 double distribution::quantile(double p, double guess) const {

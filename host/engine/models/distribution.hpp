@@ -21,6 +21,9 @@ class distribution {
 
   bool discrete() const { return family.traits.discrete(); }
   range covered() const;
+  /// Its least and greatest outcomes, unless a formula moves them.
+  range ends() const;
+  bool has_mass() const;
   /// At an outcome that it covers.
   double log_pdf(double x) const;
   /// Of [lower, upper).

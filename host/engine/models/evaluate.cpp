@@ -35,10 +35,8 @@ double cdf_at(const distribution& model, double x) {
 
 /// The least outcome, or the greatest, which may follow from the parameters.
 double end_of(const distribution& model, bool upper) {
-  const range covered = model.covered();
-  double outside = upper ? covered.upper - (model.discrete() ? 1 : 0) : covered.lower;
-  const family_traits& family = model.family.traits;
-  if (!family.has_moving_ends && family.kinked < 0) return outside;
+  double outside = upper ? model.ends().upper : model.ends().lower;
+  if (model.family.defined == nullptr || !model.family.traits.has_moving_ends) return outside;
   const double stated = outside;
   const auto has_mass_beyond = [&](double x) {
     return (upper ? model.log_mass(x, math::infinity)

@@ -20,7 +20,7 @@ constexpr double few_outcomes = 64;
 std::vector<double> first_edges(const distribution& model) {
   constexpr double largest = std::numeric_limits<double>::max() / 4;
   constexpr int farthest = 28, stride = 4;
-  range room = model.covered();
+  range room = model.ends();
   if (!model.discrete()) {
     const double least = std::numeric_limits<double>::min();
     room = {std::max(std::nextafter(room.lower, room.upper), room.lower + least),

@@ -80,6 +80,7 @@ class sweep_plan {
                                             grid_.view.candidates,
                                             record.divergence,
                                             record.on_edge});
+      result.measure = setup_.measure_on(record.detail.kind);
       if (record.detail.why) {
         result.why = fault_of(record.detail, setup_, "every candidate scores +inf");
         result.error = result.why.message();
@@ -128,8 +129,9 @@ class sweep_plan {
                                     seconds_per_candidate(setup_.rules, batch.kind(0), cells) +
                                 3e-9 * static_cast<double>(grid_.view.candidates));
     work.bytes_moved += grid_.host_bytes() + static_cast<double>(options_.divergences.size_bytes());
-    work.float64 = !can_screen(setup_.only_likelihood(batch.kind(0)),
-                               setup_.rules.makes_points_of(batch.kind(0)));
+    work.float64 =
+        is_paired(batch.kind(0)) || !can_screen(setup_.only_likelihood(batch.kind(0)),
+                                                setup_.rules.makes_points_of(batch.kind(0)));
     return work;
   }
 
@@ -161,7 +163,7 @@ class sweep_plan {
     const family_traits& family = setup_.family.traits;
     family::parameter_set free;
     for (int i = 0; i < family.count; ++i) {
-      const bool smooth = i != family.kinked && family.parameters[i].role != family::role::trials;
+      const bool smooth = i != family.kinked && !family::is_given(family.parameters[i].role);
       if (smooth && grid_.extents[i].lower < grid_.extents[i].upper) free.add(i);
     }
     return follows_ridges && std::popcount(free.bits) > 1 ? free : family::parameter_set{};
@@ -192,7 +194,8 @@ class sweep_plan {
 
     for (std::int64_t first = 0; first < batch.size();) {
       if (first > 0) cpu::allow_cancelling();
-      data_group group(session, batch, first, batch.size(), sizeof(descent));
+      data_group group(session, batch, first, batch.size(), sizeof(descent),
+                       setup_.rules.blind_to_order());
       const cell_job made = group.make_cells(setup_.rules, false);
       const sweep_job job{
           .scoring = {setup_.family.traits.code, setup_.measure, setup_.family.count(),
@@ -203,8 +206,9 @@ class sweep_plan {
           .divergences = keep ? &options_.divergences[first * candidates] : nullptr,
           .divergences_on_host = on_host,
           .best = stages.reserve<best_candidate>(scratch::best, group.size()),
-          .may_screen = can_screen(group.only_likelihood(),
-                                   made.cells.most_points > made.cells.most_intervals)};
+          .may_screen =
+              !made.cells.paired && can_screen(group.only_likelihood(),
+                                               made.cells.most_points > made.cells.most_intervals)};
       sum_sharing(setup_.family.traits, group.only_likelihood(), grid, grid_.extents[0],
                   made.cells.most_points)
           .sweep(kernels, job);

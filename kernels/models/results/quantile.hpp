@@ -28,10 +28,8 @@ struct log_odds {
 /// The answer lies above `lower`, and at or below `upper`.
 class quantile_bracket {
  public:
-  KULLBACK_HD explicit quantile_bracket(const law& model)
-      : lower(model.covered().lower - (model.discrete() ? 1 : 0)),
-        upper(model.covered().upper - (model.discrete() ? 1 : 0)),
-        discrete_(model.discrete()) {}
+  KULLBACK_HD quantile_bracket(range ends, bool discrete)
+      : lower(ends.lower - (discrete ? 1 : 0)), upper(ends.upper), discrete_(discrete) {}
 
   KULLBACK_HD bool holds(double x) const { return x > lower && x < upper; }
 
@@ -68,11 +66,12 @@ KULLBACK_HD double step_about(double end, double x, double step) {
 }
 
 /// The least x at which the log-odds of X <= x reach a finite `target`; NaN if the model fails.
-KULLBACK_HD_OUTLINED inline double quantile_at(const law& model, double target, double guess) {
+/// `ends` enclose its outcomes.
+KULLBACK_HD_OUTLINED inline double quantile_at(const law& model, range ends, double target, double guess) {
   constexpr int most_turns = 2000;
   constexpr double close = 1e-10, least_progress = 0.8;
   const bool discrete = model.discrete();
-  quantile_bracket bracket(model);
+  quantile_bracket bracket(ends, discrete);
   double x = discrete ? math::floor(guess) : guess, last_gap = math::infinity;
   for (int turn = 0; turn < most_turns; ++turn) {
     if (!bracket.holds(x)) x = bracket.divide();
@@ -88,7 +87,7 @@ KULLBACK_HD_OUTLINED inline double quantile_at(const law& model, double target, 
       next = x + (gap > 0 ? std::ceil(step) : math::min(std::ceil(step), -1.));
       if (next == bracket.upper) --next;
     } else if (!discrete && math::abs(step) < math::infinity) {
-      next = step_about(odds.value() < 0 ? model.covered().lower : model.covered().upper, x, step);
+      next = step_about(odds.value() < 0 ? ends.lower : ends.upper, x, step);
       const bool arrived = math::abs(gap) < close || (next == x && step != 0);
       if (arrived) return bracket.holds(next) ? next : x;
     }

@@ -71,13 +71,13 @@ struct parameter_pair {
 };
 
 /// Why a fit is its family's limit.
-enum class limit_reason { none, no_better, collapsed };
+enum class limit_reason { none, no_better, collapsed, other_no_better };
 
 struct fit_record {
   static constexpr double none = math::not_a_number;
 
   fit_status status = fit_status::failed;
-  /// A family with a limit and an alternative parameter lists that too, but has it only there.
+  /// A family with an alternative parameter lists that last, unless it is fixed.
   estimate parameters[max_parameters + 1] = {};
   double divergence = none, sample_size = none, log_likelihood = none, aic = none, bic = none;
   double g_statistic = none, degrees_of_freedom = none, p_value = none;
@@ -114,7 +114,7 @@ struct fit_record {
       for (int i = 0; i < j; ++i) {
         const parameter_pair pair{i, j};
         double& own = covariances[pair.index()];
-        if (status == fit_status::failed) own = none;
+        if (std::isnan(log_likelihood)) own = none;
         visit("cov", pair, own);
       }
     }

@@ -73,7 +73,8 @@ KULLBACK_API std::vector<double> pdf(const model& model, std::span<const double>
 KULLBACK_API std::vector<double> logpdf(const model& model, std::span<const double> x);
 /// P(X <= x) at each x.
 KULLBACK_API std::vector<double> cdf(const model& model, std::span<const double> x);
-/// The least x with P(X <= x) >= p, for each p from 0 to 1. At those two it is an end of the support.
+/// The least x with P(X <= x) >= p, for each p from 0 to 1. At those two it is an end of the
+/// support.
 KULLBACK_API std::vector<double> quantile(const model& model, std::span<const double> p);
 /// Independent draws. A larger sample with the same seed starts with the smaller one.
 KULLBACK_API std::vector<double> sample(const model& model, std::int64_t size, std::uint64_t seed);

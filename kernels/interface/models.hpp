@@ -62,8 +62,8 @@ class trial_scorer {
   virtual void score(const trial_list& trials, double* scores) = 0;
 };
 
-/// Scores a formula's candidates. A trial's score includes a bound on its rounding, so that a search
-/// cannot gain from that.
+/// Scores a formula's candidates. A trial's score includes a bound on its rounding, so that a
+/// search cannot gain from that.
 class formula_scorer : public trial_scorer {
  public:
   /// The job's `best` are in host memory, and its `scoring` and `data` are not read.

@@ -12,12 +12,11 @@
 
 namespace kullback {
 
-using stage =
-    std::variant<find_unit, count_fine_bins, pool_fine_bins, estimate_entropy, lay_cells,
-                 weigh_cells, summarise_cells, thin_sample, start_search, polish_minima,
-                 seek_likeliest, leave_likeliest, pin_to_kinks, leave_kinks, conclude_fit,
-                 take_logarithms, expand_series, check_series, leave_best, conclude_sweep,
- draw_sets, measure_edf>;
+using stage = std::variant<find_unit, count_fine_bins, pool_fine_bins, estimate_entropy, lay_cells,
+                           weigh_cells, summarise_cells, thin_sample, start_search, polish_minima,
+                           seek_likeliest, leave_likeliest, pin_to_kinks, leave_kinks, conclude_fit,
+                           take_logarithms, expand_series, check_series, leave_best, conclude_sweep,
+                           draw_sets, measure_edf>;
 
 /// The arrays of a sweep or a fit, which a back end keeps from one group of data sets to the next.
 enum class scratch {

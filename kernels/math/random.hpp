@@ -22,8 +22,10 @@ struct random_numbers {
     KULLBACK_HD double uniform(int index) const { return (bits[index] + 0.5) * 0x1p-32; }
     /// The same with 52 bits, of which a block has two.
     KULLBACK_HD double fine(int index) const {
-      const std::uint64_t high = index == 0 ? bits[0] : bits[2], low = index == 0 ? bits[1] : bits[3];
-      return (static_cast<double>(static_cast<std::int64_t>(high << 20 | low >> 12)) + 0.5) * 0x1p-52;
+      const std::uint64_t high = index == 0 ? bits[0] : bits[2],
+                          low = index == 0 ? bits[1] : bits[3];
+      return (static_cast<double>(static_cast<std::int64_t>(high << 20 | low >> 12)) + 0.5) *
+             0x1p-52;
     }
   };
 

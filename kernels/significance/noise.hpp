@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/measures/stored_mass.hpp"
 #include "kernels/math/urn.hpp"
+#include "kernels/measures/stored_mass.hpp"
 #include "kernels/significance/count_pair.hpp"
 
 // What sampling does to a measure's sum of terms. Infinite terms are left out throughout.

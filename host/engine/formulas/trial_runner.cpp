@@ -50,52 +50,50 @@ void trial_runner::descend(std::span<formula_descent* const> descents,
   }
 }
 
-  bool trial_runner::shrink_simplex(formula_descent& found, double size) {
+bool trial_runner::shrink_simplex(formula_descent& found, double size) {
   using position = formula_descent::direction;
   const auto ask = [&](const position& at) { add(found.set, found.space(at)); };
-    struct vertex {
-      position at;
-      double value;
-    };
-    const int n = found.space.free;
-    std::vector<vertex> simplex(n + 1, {found.position, 0});
-    const auto score_all = [&] {
-      for (const vertex& each : simplex) ask(each.at);
-      for (int i = 0; const double value : score()) simplex[i++].value = value;
-    };
-    for (int i = 0; i < n; ++i) simplex[i + 1].at[i] += size;
-    score_all();
-    for (int round = 0; round <= 600 * n; ++round) {
-      std::ranges::stable_sort(simplex, {}, &vertex::value);
-      found.position = simplex[0].at;
-      found.value = simplex[0].value;
-      position away;  // From the worst vertex to the centre of the others.
-      double extent = 0;
-      for (int i = 0; i < n; ++i) {
-        for (int k = 0; k < n; ++k) away[i] += (simplex[k].at[i] - simplex[n].at[i]) / n;
-        for (const vertex& each : simplex)
-          extent = std::max(extent, std::abs(each.at[i] - simplex[0].at[i]));
-      }
-      if (extent < 1e-13 || simplex[n].value - simplex[0].value < 1e-15)
-        return found.value < math::infinity;
-
-      constexpr double reaches[] = {2, 3, 1.5,
-                                    0.5};  // Reflect, expand, and contract on either side.
-      for (const double reach : reaches) ask(simplex[n].at.moved(reach, away));
-      const std::span<const double> tried = score();
-      const int chosen = tried[0] < simplex[0].value       ? (tried[1] < tried[0] ? 1 : 0)
-                         : tried[0] < simplex[n - 1].value ? 0
-                         : tried[0] < simplex[n].value     ? 2
-                                                           : 3;
-      if (tried[chosen] < simplex[n].value) {
-        simplex[n] = {simplex[n].at.moved(reaches[chosen], away), tried[chosen]};
-        continue;
-      }
-      for (vertex& each : simplex)
-        each.at = position().moved(0.5, each.at).moved(0.5, simplex[0].at);
-      score_all();
+  struct vertex {
+    position at;
+    double value;
+  };
+  const int n = found.space.free;
+  std::vector<vertex> simplex(n + 1, {found.position, 0});
+  const auto score_all = [&] {
+    for (const vertex& each : simplex) ask(each.at);
+    for (int i = 0; const double value : score()) simplex[i++].value = value;
+  };
+  for (int i = 0; i < n; ++i) simplex[i + 1].at[i] += size;
+  score_all();
+  for (int round = 0; round <= 600 * n; ++round) {
+    std::ranges::stable_sort(simplex, {}, &vertex::value);
+    found.position = simplex[0].at;
+    found.value = simplex[0].value;
+    position away;  // From the worst vertex to the centre of the others.
+    double extent = 0;
+    for (int i = 0; i < n; ++i) {
+      for (int k = 0; k < n; ++k) away[i] += (simplex[k].at[i] - simplex[n].at[i]) / n;
+      for (const vertex& each : simplex)
+        extent = std::max(extent, std::abs(each.at[i] - simplex[0].at[i]));
     }
-    return false;
+    if (extent < 1e-13 || simplex[n].value - simplex[0].value < 1e-15)
+      return found.value < math::infinity;
+
+    constexpr double reaches[] = {2, 3, 1.5, 0.5};  // Reflect, expand, and contract on either side.
+    for (const double reach : reaches) ask(simplex[n].at.moved(reach, away));
+    const std::span<const double> tried = score();
+    const int chosen = tried[0] < simplex[0].value       ? (tried[1] < tried[0] ? 1 : 0)
+                       : tried[0] < simplex[n - 1].value ? 0
+                       : tried[0] < simplex[n].value     ? 2
+                                                         : 3;
+    if (tried[chosen] < simplex[n].value) {
+      simplex[n] = {simplex[n].at.moved(reaches[chosen], away), tried[chosen]};
+      continue;
+    }
+    for (vertex& each : simplex) each.at = position().moved(0.5, each.at).moved(0.5, simplex[0].at);
+    score_all();
   }
+  return false;
+}
 
 }  // namespace kullback

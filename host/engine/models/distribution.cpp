@@ -17,7 +17,8 @@ family::values checked_parameters(const model& model) {
   const parameter_match match = match_parameters(family, names, true);
   family::values theta{{}, match.alternative};
   for (int i = 0; i < family.count(); ++i) {
-    theta.at[i] = match.named.has(i) ? model.parameters.begin()[match.source[i]].value : family::usual_first_count;
+    theta.at[i] = match.named.has(i) ? model.parameters.begin()[match.source[i]].value
+                                     : family::usual_first_count;
     if (!accepts(family.traits.at(i, match.alternative), theta[i]))
       fail("{}, not {}", family.requirement(i, match.alternative), theta[i]);
   }

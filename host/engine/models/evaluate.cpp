@@ -39,8 +39,9 @@ double end_of(const distribution& model, bool upper) {
   if (model.family.defined == nullptr || !model.family.traits.has_moving_ends) return outside;
   const double stated = outside;
   const auto has_mass_beyond = [&](double x) {
-    return (upper ? model.log_mass(x, math::infinity)
-                  : model.log_mass(-math::infinity, model.discrete() ? x + 1 : x)) > -math::infinity;
+    return (upper
+                ? model.log_mass(x, math::infinity)
+                : model.log_mass(-math::infinity, model.discrete() ? x + 1 : x)) > -math::infinity;
   };
   // Farther out than this, a tail that has no end could pass for one by overflowing.
   const double median = model.at_log_odds(0), spread = model.at_log_odds(1) - model.at_log_odds(-1);

@@ -32,14 +32,15 @@ class bootstrap_run {
     check_table(table, setup().fields, table.columns);
     if (table.device != host_memory) fail("a bootstrap's table must be in host memory");
     check_draws(0, table.columns, 0);
-    for_each_range(table.columns, [&](stage_session& session, std::int64_t first, std::int64_t end) {
-      for_each_group(session, seed, first, end,
-                     [&](const data_batch& sets, data_group& group, std::int64_t at) {
-                       session.fill(table, at, group.size(), [&](matrix_view<double> columns) {
-                         fit(session, sets, group, columns);
-                       });
-                     });
-    });
+    for_each_range(
+        table.columns, [&](stage_session& session, std::int64_t first, std::int64_t end) {
+          for_each_group(session, seed, first, end,
+                         [&](const data_batch& sets, data_group& group, std::int64_t at) {
+                           session.fill(table, at, group.size(), [&](matrix_view<double> columns) {
+                             fit(session, sets, group, columns);
+                           });
+                         });
+        });
   }
 
   /// Of each drawn data set, and last of the observed one.
@@ -79,8 +80,8 @@ class bootstrap_run {
     const fit_target target{&setup(), {}};
     const data_batch batch = basis_.batch();
     workload work = work_of(batch_reader(batch), {&target, 1}, host_memory);
-    work.cpu_seconds =
-        static_cast<double>(draws) * (work.cpu_seconds + 1e-8 * static_cast<double>(design_.size()));
+    work.cpu_seconds = static_cast<double>(draws) *
+                       (work.cpu_seconds + 1e-8 * static_cast<double>(design_.size()));
     work.bytes_moved += static_cast<double>(draws * setup().fields * sizeof(double));
     return work;
   }
@@ -91,8 +92,9 @@ class bootstrap_run {
     const cpu::cancellation_scope cancellable(engine_.options());
     const auto run = [&](backend& own, const context_options&, std::int64_t first,
                          std::int64_t end) {
-      stage_session session(*own.models, {.fixed = design_.bytes(),
-                                          .groups = static_cast<double>(end - first) * bytes_each()});
+      stage_session session(
+          *own.models,
+          {.fixed = design_.bytes(), .groups = static_cast<double>(end - first) * bytes_each()});
       work(session, first, end);
     };
     if (is_defined()) {
@@ -183,8 +185,8 @@ drawn_data bootstrap_data(const data_set& data, const fit_options& options,
   context host("cpu", {.threads = 1});
   const stage_session session(*host.internals().choose({}).models, {});
   drawn_data drawn;
-  drawn.sets =
-      design::draw(session.stages, planned.brought_to(session.stages), plan.seed, first, plan.draws);
+  drawn.sets = design::draw(session.stages, planned.brought_to(session.stages), plan.seed, first,
+                            plan.draws);
   data_arrays& sets = drawn.sets;
   const auto arrays = {&sets.values, &sets.weights, &sets.upper, &sets.exposure};
   std::int64_t size = 0;

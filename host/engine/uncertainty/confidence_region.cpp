@@ -35,7 +35,7 @@ class confidence_region::objective final : public trial_scorer {
     for (const family::values& theta : trials.candidates) {
       double& own = *scores++;
       if (stiffness > 0 && is_valid(theta) && std::isfinite(own)) {
-        const double stretch = (*height_)(theta) - anchor;
+        const double stretch = (*height_)(theta)-anchor;
         own += stiffness * stretch * stretch / (2 * region_.sample_size_);
       }
       if (!is_valid(theta) || !std::isfinite(own)) own = math::infinity;
@@ -108,7 +108,8 @@ void confidence_region::minimise(trial_runner& scores, formula_descent& search) 
     scores.descend({&only, 1});
     if (search.state == formula_descent::phase::converged && !search.local.was_misled()) return;
   }
-  // A simplex can flatten against a wall or along a kink, so it starts afresh until nothing is gained.
+  // A simplex can flatten against a wall or along a kink, so it starts afresh until nothing is
+  // gained.
   constexpr int most_starts = 12;
   double before = math::infinity;
   for (int start = 0; start < most_starts; ++start) {

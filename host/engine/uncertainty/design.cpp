@@ -115,7 +115,9 @@ void design::find_rounding(const tally& seen) {
   // No two values need be neighbours, and float32 leaves them a little off.
   for (int steps = 1; steps <= 4; ++steps) {
     const double step = width / std::round(steps * width / gap);
-    const auto is_on_it = [&](double x) { return std::abs(std::remainder(x - least, step)) < step / 100; };
+    const auto is_on_it = [&](double x) {
+      return std::abs(std::remainder(x - least, step)) < step / 100;
+    };
     if (!std::ranges::all_of(values, is_on_it)) continue;
     range ends = basis_.setup.rules.covered;
     if (basis_.setup.fit.family.parameters[0].role == family::role::threshold)
@@ -223,8 +225,7 @@ void design::plan_exposed(const tally& seen) {
 
 double design::bytes() const {
   std::size_t all = (values_.size() + partners_.size() + chances_.size()) * sizeof(double);
-  if (table_)
-    all += std::span(table_->pieces).size_bytes() + std::span(table_->guide).size_bytes();
+  if (table_) all += std::span(table_->pieces).size_bytes() + std::span(table_->guide).size_bytes();
   return static_cast<double>(all);
 }
 

@@ -6,8 +6,8 @@
 
 namespace kullback {
 
-/// How a fit's data came about, so that more like it can be drawn: its size, and its bins, rounding,
-/// limits or exposures.
+/// How a fit's data came about, so that more like it can be drawn: its size, and its bins,
+/// rounding, limits or exposures.
 class design {
  public:
   /// Throws `invalid_input` for data that has no sample size.

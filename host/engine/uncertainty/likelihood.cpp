@@ -60,9 +60,8 @@ void with_likelihood(context& engine, const fit_basis& basis, double rounds,
   const data_batch data = basis.batch();
   const batch_reader batch(data);
   const double cells = batch.usual_cells(setup.rules), width = descent::width(setup.fit.estimated);
-  const memory_needs needs{
-      .groups = data_group::bytes_for(batch[0].size, is_paired(batch.kind(0))),
-      .terms = cells * width};
+  const memory_needs needs{.groups = data_group::bytes_for(batch[0].size, is_paired(batch.kind(0))),
+                           .terms = cells * width};
   workload work = preparation(batch, cells, 0, host_memory);
   work.launches += 6 * rounds;
   if (const defined_family* defined = setup.family.defined) {

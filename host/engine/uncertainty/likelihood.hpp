@@ -9,8 +9,8 @@ namespace kullback {
 
 /// A fit's likelihood, on the back end that `auto` or the caller chose.
 struct likelihood {
-  /// The divergence of each candidate, in nats. Candidates have the parameters that the fit's search
-  /// has, and their locations are from `centre`.
+  /// The divergence of each candidate, in nats. Candidates have the parameters that the fit's
+  /// search has, and their locations are from `centre`.
   trial_scorer& divergences;
   double centre;
   double least;  ///< The fit's own divergence.

@@ -80,7 +80,9 @@ class quantile_profile {
   }
   distribution model_at(const family::values& theta) const {
     const range covered = setup_.rules.covered;
-    return {setup_.family, theta, {covered.lower - centre_, covered.upper - centre_},
+    return {setup_.family,
+            theta,
+            {covered.lower - centre_, covered.upper - centre_},
             setup_.rules.truncated};
   }
 
@@ -164,16 +166,15 @@ std::vector<quantile_estimate> quantile(context& context, const data_set& data,
                           ? std::nullopt
                           : step_inside(context, basis);
   if (!inside) return quantile(context, data, options, as_its_limit(result), p);
-  with_likelihood(
-      context, basis, rounds_for_each * static_cast<double>(p.size()),
-      [&](const likelihood& surface) {
-        const quantile_profile profile(basis, surface, *inside);
-        for (std::size_t i = 0; i < p.size(); ++i) {
-          // The order of the arguments keeps a NaN.
-          found[i].lower = std::min(profile.end(p[i], -1), found[i].value);
-          found[i].upper = std::max(profile.end(p[i], 1), found[i].value);
-        }
-      });
+  with_likelihood(context, basis, rounds_for_each * static_cast<double>(p.size()),
+                  [&](const likelihood& surface) {
+                    const quantile_profile profile(basis, surface, *inside);
+                    for (std::size_t i = 0; i < p.size(); ++i) {
+                      // The order of the arguments keeps a NaN.
+                      found[i].lower = std::min(profile.end(p[i], -1), found[i].value);
+                      found[i].upper = std::max(profile.end(p[i], 1), found[i].value);
+                    }
+                  });
   return found;
 }
 

@@ -60,10 +60,9 @@ KULLBACK_HD void for_each_in_order(const tally& seen, censoring side, bool discr
   double before = 0;
   for (std::int64_t value = next(0, true), limit = next(0, false);
        value < seen.size || limit < seen.size;) {
-    const bool exact =
-        limit == seen.size ||
-        (value < seen.size && (exact_first ? seen.values[value] <= limits[limit]
-                                           : seen.values[value] < limits[limit]));
+    const bool exact = limit == seen.size ||
+                       (value < seen.size && (exact_first ? seen.values[value] <= limits[limit]
+                                                          : seen.values[value] < limits[limit]));
     std::int64_t& taken = exact ? value : limit;
     visit(limits[taken], seen.counts[taken], exact, before);
     before += seen.counts[taken];
@@ -83,14 +82,15 @@ KULLBACK_HD double edf_of_censored(const measure_edf& job, std::int64_t set, con
     if (!right && exact && before > 0) share *= before / (before + count);
   });
   edf_walk walk(model, job.statistic, right || starts_exact);
-  for_each_in_order(
-      seen, job.side, discrete, [&](double x, double count, bool exact, double before) {
-        if (!exact) return walk.corner(x + (discrete && !right ? 1 : 0), share, share);
-        const double earlier = before == 0 ? 0 : share;
-        if (right) share += (1 - share) * count / (seen.total - before);
-        if (!right && before > 0) share *= (before + count) / before;
-        add_outcome(walk, discrete, x, earlier, share);
-      });
+  for_each_in_order(seen, job.side, discrete,
+                    [&](double x, double count, bool exact, double before) {
+                      if (!exact)
+                        return walk.corner(x + (discrete && !right ? 1 : 0), share, share);
+                      const double earlier = before == 0 ? 0 : share;
+                      if (right) share += (1 - share) * count / (seen.total - before);
+                      if (!right && before > 0) share *= (before + count) / before;
+                      add_outcome(walk, discrete, x, earlier, share);
+                    });
   return walk.finish(seen.total, !right || ends_exact);
 }
 

@@ -52,9 +52,7 @@ class edf_distance {
     return math::abs(term) < math::infinity ? term : 0;
   }
   /// (b - a) / ((a + b) / 2), from log(b / a).
-  KULLBACK_HD static double over_middle(double growth) {
-    return finite(2 * std::tanh(growth / 2));
-  }
+  KULLBACK_HD static double over_middle(double growth) { return finite(2 * std::tanh(growth / 2)); }
 
   edf_statistic statistic_;
   double sum_ = 0;
@@ -98,8 +96,8 @@ class edf_walk {
     double log_masses[at_once];
     if (inner > 0) model_.log_masses(edges_, log_masses, inner);
     for (int i = 0; i < size_; ++i) {
-      const model_share next = i < inner ? share_at(edges_[i + 1], log_masses[i])
-                                         : model_share{1, 0, -math::infinity};
+      const model_share next =
+          i < inner ? share_at(edges_[i + 1], log_masses[i]) : model_share{1, 0, -math::infinity};
       if (counts_piece_) distance_.add(reached_, next, leaving_[i], arriving_[i]);
       counts_piece_ = true;
       reached_ = next;

@@ -29,7 +29,8 @@ enum class draw_scheme {
   counts,        ///< Of a `total`. Each cell takes its chance of what the earlier ones left.
 };
 
-/// By runs, except for counts. A draw depends only on the seed, its data set's number and its place.
+/// By runs, except for counts. A draw depends only on the seed, its data set's number and its
+/// place.
 struct draw_sets {
   static constexpr std::int64_t run = 128;
 

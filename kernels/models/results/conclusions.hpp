@@ -49,7 +49,8 @@ KULLBACK_HD void add_inference(const fit_job& job, const Descent& found, int est
                        (fit.divergence / job.fit.units_per_nat + job.cells.sets[found.set].entropy);
   fit.aic = 2 * estimated - 2 * fit.log_likelihood;
   fit.bic = estimated * math::log(fit.sample_size) - 2 * fit.log_likelihood;
-  if (fit.status == fit_status::not_converged || is_paired(job.data.kind) || !job.fit.takes_g_test) return;
+  if (fit.status == fit_status::not_converged || is_paired(job.data.kind) || !job.fit.takes_g_test)
+    return;
   const g_test test = test_fit(job, found, fit);
   fit.g_statistic = test.statistic;
   fit.degrees_of_freedom = math::max(test.cells - 1 - estimated, 0.);

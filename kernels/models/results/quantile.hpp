@@ -67,7 +67,8 @@ KULLBACK_HD double step_about(double end, double x, double step) {
 
 /// The least x at which the log-odds of X <= x reach a finite `target`; NaN if the model fails.
 /// `ends` enclose its outcomes.
-KULLBACK_HD_OUTLINED inline double quantile_at(const law& model, range ends, double target, double guess) {
+KULLBACK_HD_OUTLINED inline double quantile_at(const law& model, range ends, double target,
+                                               double guess) {
   constexpr int most_turns = 2000;
   constexpr double close = 1e-10, least_progress = 0.8;
   const bool discrete = model.discrete();

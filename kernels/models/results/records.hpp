@@ -142,10 +142,11 @@ struct from_column {
   std::int64_t column, row = 0;
 
   template <class Owner>
-  KULLBACK_HD void operator()(const char*, Owner, double& value) { value = table(row++, column); }
+  KULLBACK_HD void operator()(const char*, Owner, double& value) {
+    value = table(row++, column);
+  }
   template <class T>
-    requires(!std::is_same_v<T, double>)
-  KULLBACK_HD void operator()(const char*, int, T& value) {
+  requires(!std::is_same_v<T, double>) KULLBACK_HD void operator()(const char*, int, T& value) {
     value = static_cast<T>(static_cast<std::int64_t>(table(row++, column)));
   }
 };

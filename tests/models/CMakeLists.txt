@@ -6,6 +6,8 @@ kullback_add_backend_test(sweep sweep_test.cpp sweep_errors_test.cpp large_sweep
 kullback_add_backend_test(fit fit_test.cpp fit_edges_test.cpp fit_properties_test.cpp
   fit_samples_test.cpp large_samples_test.cpp published_fits_test.cpp examples.cpp)
 target_link_libraries(fit_test PRIVATE nlohmann_json::nlohmann_json)
+kullback_add_backend_test(uncertainty quantile_test.cpp bootstrap_test.cpp examples.cpp)
+target_link_libraries(uncertainty_test PRIVATE nlohmann_json::nlohmann_json)
 kullback_add_backend_test(misleading_data misleading_data_test.cpp)
 kullback_add_test(inference inference_test.cpp)
 kullback_add_backend_test(tables tables_test.cpp)

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tests/models/samples.hpp"
 
 namespace kullback::testing {
@@ -37,6 +39,53 @@ TEST(Evaluate, EachDensityIsTheSlopeOfItsCdf) {
     const double x = each.quantile(0.7), step = each.discrete() ? 1 : 1e-7;
     const numbers ends = cdf(each.as_model(), numbers{x - step, x});
     EXPECT_NEAR(pdf(each.as_model(), {&x, 1})[0], (ends[1] - ends[0]) / step, 1e-6) << each.family;
+  }
+}
+
+TEST(Evaluate, ALogDensityDoesNotUnderflow) {
+  EXPECT_NEAR(logpdf({"exponential", {{"rate", 2}}}, numbers{1000})[0], std::log(2) - 2000, 1e-10);
+}
+
+TEST(Evaluate, EachQuantileInvertsItsCdf) {
+  // So many go through the table.
+  numbers shares{1e-9, 1 - 1e-9};
+  for (int i = 1; i < 600; ++i) shares.push_back(i / 600.);
+  for (const example& each : examples()) {
+    const numbers x = quantile(each.as_model(), shares), reached = cdf(each.as_model(), x);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      if (each.discrete()) {
+        EXPECT_GE(reached[i], shares[i] - 1e-12) << each.family;
+        EXPECT_LT(cdf(each.as_model(), numbers{x[i] - 1})[0], shares[i]) << each.family;
+        if (reached[i] < 1 - 1e-6) {
+          EXPECT_EQ(quantile(each.as_model(), {&reached[i], 1})[0], x[i]) << each.family;
+        }
+      } else {
+        EXPECT_NEAR(reached[i], shares[i], 1e-11 * shares[i] + 1e-15) << each.family;
+      }
+    }
+  }
+}
+
+TEST(Evaluate, TheOuterQuantilesAreTheEndsOfTheSupport) {
+  const numbers ends{0, 1};
+  EXPECT_EQ(quantile({"gev", {{"location", 0}, {"scale", 1}, {"shape", -0.5}}}, ends),
+            (numbers{-inf, 2}));
+  EXPECT_EQ(quantile({"binomial", {{"n", 7}, {"p", 0.5}}}, ends), (numbers{0, 7}));
+  EXPECT_EQ(quantile({"poisson", {{"lambda", 3}}, range{2, 5.5}}, ends), (numbers{2, 5}));
+  EXPECT_THAT([] { quantile({"poisson", {{"lambda", 3}}}, numbers{2}); }, IsRefusedWith("0 to 1"));
+}
+
+TEST(Evaluate, DrawsAreTheQuantilesOfOneSetOfUniformNumbers) {
+  const numbers shares = kullback::sample({"beta", {{"alpha", 1}, {"beta", 1}}}, 400, 5);
+  EXPECT_NEAR(std::accumulate(shares.begin(), shares.end(), 0.), 200, 20);
+  std::vector<model> models{{"gamma", {{"shape", 0.05}, {"rate", 1}}},
+                            {"poisson", {{"lambda", 1e6}}},
+                            {"normal", {{"mu", 0}, {"sigma", 1}}, range{40, 41}}};
+  for (const example& each : examples()) models.push_back(each.as_model());
+  for (const model& each : models) {
+    const numbers drawn = kullback::sample(each, 400, 5);
+    EXPECT_THAT(cdf(each, drawn), Pointwise(DoubleNear(1e-9), cdf(each, quantile(each, shares))))
+        << each.family;
   }
 }
 

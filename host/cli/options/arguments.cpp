@@ -46,6 +46,31 @@ void add_sweep(command_line& line, arguments& into) {
   add_job_options(sweep, into, data_kind::for_models);
 }
 
+void add_seed_option(command& to, arguments& into) {
+  to.option(
+      "--seed", "N", "For whatever is simulated; by default 0",
+      [&](text_value text) { into.seed = read_whole("--seed", text, 0, std::int64_t{1} << 53); });
+}
+
+void add_uncertainty_options(command& fit, arguments& into) {
+  fit.option("--quantile", "P,...", "Add these quantiles, such as 0.99, with their intervals",
+             [&](text_value text) {
+               const double p = into.quantiles.emplace_back(read_number("--quantile", text));
+               if (!(p > 0 && p < 1))
+                 io::refuse("--quantile must lie between 0 and 1, such as 0.99, not {}", io::quote(text));
+             })
+      .list();
+  fit.option("--test", "ks|cvm|ad,...", "Add these tests of fit, with bootstrap p-values",
+             [&](text_value name) {
+               read_choice("--test", name, {"ks", "cvm", "ad"});
+               into.tests.push_back(name);
+             })
+      .list();
+  fit.option("--bootstrap", "N", "Add percentile intervals from fits to N drawn data sets",
+             [&](text_value text) { into.draws = read_whole("--bootstrap", text, 1, 1'000'000); });
+  add_seed_option(fit, into);
+}
+
 void add_fit(command_line& line, arguments& into) {
   command fit = line.add("fit", "Find the best parameters, test the fit and rank families",
                          "printf '%s\\n' value,count 0,109 1,65 2,22 3,3 4,1 | kullback fit - "
@@ -59,17 +84,12 @@ void add_fit(command_line& line, arguments& into) {
              [&](text_value text) { into.confidence = read_number("--confidence", text); });
   fit.option("--rank-by", "CRITERION", "bic, the default, or aic",
              [&](text_value name) { into.rank_by = criterion_named(name); });
+  add_uncertainty_options(fit, into);
   add_model_options(fit, into);
   add_formula_options(fit, into, true);
   add_result_options(fit, into);
   add_plot_options(fit, into, true);
   add_job_options(fit, into, data_kind::for_models);
-}
-
-void add_seed_option(command& to, arguments& into) {
-  to.option(
-      "--seed", "N", "For the few p-values that are simulated; by default 0",
-      [&](text_value text) { into.seed = read_whole("--seed", text, 0, std::int64_t{1} << 53); });
 }
 
 void add_compare(command_line& line, arguments& into) {

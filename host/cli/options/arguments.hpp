@@ -37,6 +37,9 @@ struct arguments {
   bool paired = false;
   std::optional<range> truncate;
   double confidence = 0.95;
+  std::vector<double> quantiles;
+  std::vector<std::string> tests;
+  std::int64_t draws = 0;  ///< Of --bootstrap.
   criterion rank_by = criterion::bic;
   std::int64_t neighbours = 10, top_bins = 0;
 

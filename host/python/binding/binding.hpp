@@ -20,6 +20,7 @@ void bind_readings(nb::module_& module);
 void bind_pairs(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_uncertainty(nb::module_& module);
 void bind_charts(nb::module_& module);
 
 }  // namespace kullback::python

@@ -74,6 +74,13 @@ model_options to_options(const options_argument& argument) {
   return {measure, base, to_range(truncate), bin_count};
 }
 
+fit_options to_fit_options(const options_argument& model, const parameters_argument& fixed,
+                           double confidence) {
+  fit_options options{.model = to_options(model), .confidence = confidence};
+  for (const auto& [name, value] : fixed) options.fixed.emplace(name, value);
+  return options;
+}
+
 grid to_grid(const grid_argument& axes) {
   grid candidates;
   for (const auto& [name, values, text] : axes) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/python/binding/arrays.hpp"
-#include "kullback/sweep.hpp"
+#include "kullback/fit.hpp"
 
 namespace kullback::python {
 
@@ -29,6 +29,8 @@ data_arrays to_arrays(const data_argument& part);
 std::vector<data_set> to_data_sets(const std::vector<data_argument>& parts);
 model to_model(const model_argument& argument);
 model_options to_options(const options_argument& argument);
+fit_options to_fit_options(const options_argument& model, const parameters_argument& fixed,
+ double confidence);
 grid to_grid(const grid_argument& axes);
 
 }  // namespace kullback::python

@@ -113,6 +113,19 @@ std::string fill_sweeps(const data_arguments& data, std::string_view family,
   });
 }
 
+/// Each parameter's covariance with each earlier one.
+nb::dict covariances_of(const fit_result& result) {
+  nb::dict by_later;
+  const named_value* names = result.parameters.begin();
+  for (std::size_t j = 1, size = result.parameters.size(); j * size < result.covariance.size(); ++j) {
+    const nb::dict by_earlier;
+    for (std::size_t i = 0; i < j; ++i)
+      by_earlier[interned(names[i].name)] = result.covariance[j * size + i];
+    by_later[interned(names[j].name)] = by_earlier;
+  }
+  return by_later;
+}
+
 nb::dict describe_fits(std::span<const fit_result> results, bool batch) {
   result_fields<fit_result> fields(results, batch);
   fields.text("status", [](const fit_result& result) { return text::name_of(result.status); });
@@ -128,14 +141,8 @@ nb::dict describe_fits(std::span<const fit_result> results, bool batch) {
     fields.parameters(name, values);
   fields.number("divergence", &fit_result::divergence);
   for (const auto& [name, figure] : text::statistics) fields.number(name, figure);
+  fields.dict()[interned("_covariances")] = covariances_of(results[0]);
   return fields.dict();
-}
-
-fit_options to_fit_options(const options_argument& model, const parameters_argument& fixed,
-                           double confidence) {
-  fit_options options{.model = to_options(model), .confidence = confidence};
-  for (const auto& [name, value] : fixed) options.fixed.emplace(name, value);
-  return options;
 }
 
 nb::dict run_fit(const data_arguments& data, std::string_view family, const options_argument& model,
@@ -176,6 +183,7 @@ nb::list run_rank(const data_arguments& data, bool batch, const std::vector<std:
       nb::dict fields = with_device(describe_fits({&result, 1}, false), device);
       if (const auto kept = result.fitted.truncate; kept && result.rounded)
         fields["truncate"] = nb::make_tuple(kept->lower, kept->upper);
+      if (result.rounded) fields["_rounded"] = true;
       fits[interned(result.family)] = fields;
     }
     for (const skipped_family& each : ranked.skipped) skipped[interned(each.family)] = each.reason;

@@ -83,6 +83,7 @@ NB_MODULE(_core, module) {
   bind_pairs(module);
   bind_sparse(module);
   bind_models(module);
+  bind_uncertainty(module);
   bind_charts(module);
   // Streams must go before the CUDA runtime unloads itself.
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(borrowed_session::close_idle));

@@ -13,7 +13,7 @@ from kullback._contributions import contributions
 from kullback._data import Bins, Censored, Counts, Density
 from kullback._drift import Drift, drift
 from kullback._fit import fit, rank
-from kullback._fit_results import Fit, FitBatch, Ranking
+from kullback._fit_results import Fit, FitBatch, GoodnessOfFit, Quantile, Ranking
 from kullback._formulas import DefinedFamily, define
 from kullback._histogram_charts import plot_comparison, plot_pairwise
 from kullback._histogram_jobs import Neighbours
@@ -39,10 +39,12 @@ __all__ = [
     "Family",
     "Fit",
     "FitBatch",
+    "GoodnessOfFit",
     "Measure",
     "Model",
     "NearestIndex",
     "Neighbours",
+    "Quantile",
     "Ranking",
     "Significance",
     "Sweep",

@@ -67,18 +67,19 @@ def fit(
         # Nothing needs converting, which would take as long as a small fit does.
         options = measure, None, None, None
         found = _core.fit(sets.parts, family, options, (), confidence, (device, 0, None))
-        found["confidence"] = confidence
+        found["confidence"], found["_asked"] = confidence, ((), None, device, None)
         result = Fit(with_request(found, sets, family, options))
     else:
         family = _options.text(family, "family")
         job = FitJob(_options.model_options(measure, base, truncate, bins), fixed, confidence)
+        target = Target(device, threads)
         if client is None:
-            found = job.run(sets, family, Target(device, threads))
+            found = job.run(sets, family, target)
         else:
-            found = _cluster.fit(client, job, sets.on_host(), family, Target(device, threads))
+            found = _cluster.fit(client, job, sets.on_host(), family, target)
         if sets.is_batch:
-            return FitBatch(job.described(found, sets, family))
-        result = Fit(job.described(found, sets, family))
+            return FitBatch(job.described(found, sets, family, target))
+        result = Fit(job.described(found, sets, family, target))
     if not result.converged:
         warnings.warn(f"the fit of {family} did not converge: {result.message}", RuntimeWarning, 2)
     if result.warning:
@@ -134,18 +135,20 @@ def rank(
     if families is not None and not names:
         raise ValueError("rank: families is empty; pass None for the default ones")
 
+    target = Target(device, threads)
+
     def ranking(
         own: DataSets, fits: dict[str, Fields], skipped: dict[str, str], warning: str
     ) -> Ranking:
         # A fit to rounded measurements brings its own truncation.
         ranked = [
-            Fit(job.described(dict(found), own, names.get(name, name)) | found)
+            Fit(job.described(dict(found), own, names.get(name, name), target) | found)
             for name, found in fits.items()
         ]
         reasons = {names.get(name, name): reason for name, reason in skipped.items()}
         return Ranking(tuple(ranked), reasons, warning or None)
 
-    found = job.rank(sets, list(names), _options.text(rank_by, "rank_by"), Target(device, threads))
+    found = job.rank(sets, list(names), _options.text(rank_by, "rank_by"), target)
     if not sets.is_batch:
         return ranking(sets, *found[0])
     rankings = [ranking(sets.single(row), *each) for row, each in enumerate(found)]

@@ -2,27 +2,50 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kullback import _core
+from kullback import _core, _options
 from kullback._chart import Chart
-from kullback._formulas import DefinedFamily
-from kullback._host_arrays import Doubles
+from kullback._data import DataSets
+from kullback._formulas import DefinedFamily, engine_name
+from kullback._host_arrays import Doubles, doubles
 from kullback._model import Model
+from kullback._model_jobs import FitJob
+from kullback._options import Target
+from kullback._residence import Residence
 from kullback._results import Batch, Result, figure
 from kullback._tables import BY_PARAMETER
+
+if TYPE_CHECKING:
+    from kullback._core import FitSpec, ModelOptions
 
 Number = TypeVar("Number")
 Estimate = TypeVar("Estimate")
 Text = TypeVar("Text")
 
 _STATISTICS = dict.fromkeys(["divergence", "sample_size", *_core.fit_statistics])
+
+
+class Quantile(NamedTuple):
+    """A quantile of a fitted model, and the ends of its profile-likelihood interval."""
+
+    value: Any
+    lower: Any
+    upper: Any
+
+
+class GoodnessOfFit(NamedTuple):
+    """A test's statistic, and the share of data sets drawn from the fit that reach it."""
+
+    statistic: Any
+    p_value: Any
 
 
 class _Fitted(Result, Generic[Estimate, Number, Text]):
@@ -52,6 +75,39 @@ class _Fitted(Result, Generic[Estimate, Number, Text]):
     """Of the G-test: a small one says that the family does not fit."""
     _model_family: Text
     _model_parameters: dict[str, Number]
+    _covariances: dict[str, dict[str, Any]]
+    """Of each parameter with each earlier one."""
+    _asked: tuple[tuple[tuple[str, float], ...], int | None, str, int | None]
+    """What was fixed, the number of bins, the device and the threads."""
+    _rounded = False
+
+    def _request(self) -> tuple[ModelOptions, dict[str, float]]:
+        """The options and the fixed parameters."""
+        if "_asked" not in vars(self):
+            raise ValueError("kullback 0.1.0 did not save which parameters were fixed: fit again")
+        # In a ranking, other families' parameters may have been fixed too.
+        fixed = {name: value for name, value in self._asked[0] if name in self.parameters}
+        return (self.measure, self.base, self.truncate, self._asked[1]), fixed
+
+    def _target(self, device: str | None = None, threads: int | None = None) -> Target:
+        usual = Target(*self._asked[2:])
+        return Target(device or usual.device, usual.threads if threads is None else threads)
+
+    def _covariance(self) -> Doubles:
+        options, fixed = self._request()
+        if "_covariances" not in vars(self):
+            job = FitJob(options, fixed, self.confidence)
+            self._covariances = job.run(self._data, self.family, self._target())["_covariances"]
+        held = {*fixed, *_core.given_parameters(engine_name(self.family))}
+        names = list(self.parameters)
+        matrix = np.empty((*np.shape(self.divergence), len(names), len(names)))
+        for j, later in enumerate(names):
+            error = np.array(self.standard_errors[later], float)
+            matrix[..., j, j] = 0 if later in held else error * error
+            for i, name in enumerate(names[:j]):
+                entry = self._covariances.get(later, {}).get(name)
+                matrix[..., i, j] = matrix[..., j, i] = np.array(entry, float)
+        return matrix
 
 
 class Fit(_Fitted[float, float | None, str | None]):
@@ -75,6 +131,98 @@ class Fit(_Fitted[float, float | None, str | None]):
         known = {name: value for name, value in self._model_parameters.items() if value is not None}
         defined = isinstance(self.family, DefinedFamily)
         return Model(self.family if defined else self._model_family, known, self.truncate)
+
+    @property
+    def covariance(self) -> Doubles | None:
+        """Of the `parameters`, in their order; None if none has a standard error.
+
+        A fixed parameter has zeros, and another that has no standard error has NaN.
+        """
+        has_errors = any(error is not None for error in self.standard_errors.values())
+        return self._covariance() if has_errors else None
+
+    def _spec(self, confidence: float | None = None) -> FitSpec:
+        options, fixed = self._request()
+        level = self.confidence if confidence is None else _options.number(confidence, "confidence")
+        known = [(name, value) for name, value in self.parameters.items() if value is not None]
+        return (
+            self._data.on_host().parts[0],
+            engine_name(self.family),
+            options,
+            list(fixed.items()),
+            level,
+            str(self.status),
+            known,
+            self.model._spec(),
+            math.nan if self.sample_size is None else self.sample_size,
+            math.nan if self.log_likelihood is None else self.log_likelihood,
+            self._rounded,
+        )
+
+    def quantile(
+        self,
+        p: ArrayLike,
+        *,
+        confidence: float | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> Quantile:
+        """Return the model's quantile with its profile-likelihood interval, in the shape of `p`.
+
+        The level, the device and the threads are the fit's unless they are given. Without a
+        likelihood there is no interval.
+
+        >>> import kullback as kb
+        >>> waits = kb.fit([3, 1, 12, 7, 4, 2, 9, 5], "exponential")
+        >>> print("{:.1f} ({:.1f} to {:.1f})".format(*waits.quantile(0.99)))
+        24.8 (13.3 to 54.1)
+        """
+        shares, spec = doubles(p, "p"), self._spec(confidence)
+        found = _core.fit_quantile(spec, shares.ravel(), self._target(device, threads).placement())
+        if shares.ndim == 0:
+            return Quantile(*(None if math.isnan(each) else each for each in found.tolist()))
+        return Quantile(*found.reshape(3, *shares.shape))
+
+    def bootstrap(
+        self, n: int, seed: int = 0, *, device: str | None = None, threads: int | None = None
+    ) -> FitBatch:
+        """Draw `n` data sets like this one from the model, and return their fits.
+
+        >>> import kullback as kb
+        >>> kb.fit([3, 1, 12, 7, 4, 2, 9, 5], "exponential").bootstrap(1000)
+        <FitBatch: exponential, kl in nats; 1000 data sets, 1000 converged>
+        """
+        size, seed, spec = _options.positive_integer(n, "n"), _options.seed(seed), self._spec()
+        target = self._target(device, threads)
+        first = DataSets([_core.bootstrap_data(spec, seed, 0, 1)], size)
+        job = FitJob(*self._request(), self.confidence)
+        table = job.table(Residence(first, {}), size, self.family)
+        found = table.filled(lambda into: _core.bootstrap_into(spec, seed, into, target.placement()))
+        found["_drawn_from"] = self, seed
+        return FitBatch(job.described(found, first, self.family, target))
+
+    def test(
+        self,
+        statistic: str = "ad",
+        n: int = 999,
+        seed: int = 0,
+        *,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> GoodnessOfFit:
+        """Test whether the family fits, against `n` data sets that are drawn and fitted.
+
+        The statistic is Kolmogorov and Smirnov's "ks", Cramér and von Mises's "cvm" or Anderson
+        and Darling's "ad", which gives the tails most weight.
+
+        >>> import kullback as kb
+        >>> kb.fit([21, 19, 22, 20, 23, 18, 21.5, 20.5], "exponential").test("ks").p_value < 0.01
+        True
+        """
+        name, spec = _options.text(statistic, "statistic"), self._spec()
+        plan = _options.positive_integer(n, "n"), _options.seed(seed)
+        found = _core.test(spec, name, *plan, self._target(device, threads).placement())
+        return GoodnessOfFit(*(None if math.isnan(each) else each for each in found))
 
     def pdf(self, x: ArrayLike) -> Any:
         """Return the model's density, or its PMF if it is discrete."""
@@ -130,6 +278,41 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
     @property
     def boundary(self) -> NDArray[np.object_]:
         return np.where(self.status == "boundary", self.message, np.array(None))
+
+    @property
+    def covariance(self) -> Doubles:
+        """A matrix for each data set, in host memory."""
+        return self._on_host()._covariance()
+
+    def quantile(self, p: ArrayLike, *, confidence: float | None = None) -> Quantile:
+        """Return each fit's `quantile`, as arrays with a leading axis of data sets."""
+        shares = doubles(p, "p")
+        found = np.full((3, len(self), shares.size), np.nan)
+        for row, each in enumerate(self):
+            if each.status != "failed":
+                found[:, row] = each.quantile(shares.ravel(), confidence=confidence)
+        return Quantile(*found.reshape(3, len(self), *shares.shape))
+
+    def test(self, statistic: str = "ad", n: int = 999, seed: int = 0) -> GoodnessOfFit:
+        """Return each fit's `test`, as arrays."""
+        found = np.full((2, len(self)), np.nan)
+        for row, each in enumerate(self):
+            if each.status != "failed":
+                found[:, row] = np.array(each.test(statistic, n, seed), float)
+        return GoodnessOfFit(*found)
+
+    def _data_at(self, row: int) -> DataSets:
+        if "_drawn_from" not in vars(self):
+            return super()._data_at(row)
+        # A bootstrap keeps no data, but can draw it again, a few data sets at a time.
+        source, seed = vars(self)["_drawn_from"]
+        count = min(max(2**16 // self._data.parts[0][1].size, 1), len(self))
+        first = row - row % count
+        block = self._cache.get("drawn")
+        if block is None or block[0] != first:
+            part = _core.bootstrap_data(source._spec(), seed, first, count)
+            block = self._cache["drawn"] = first, DataSets([part], count)
+        return block[1].single(row - first)
 
     def _single(self, entries: dict[str, Any]) -> Fit:
         # A table on a GPU still has the parameter that exposure leaves out.

@@ -68,13 +68,17 @@ class FitJob:
             return _core.fit(data.parts, *asked, target.placement())
         place = Residence(data, {})
         where = target.placement(place.library.stream)
-        table = FitTable(
+        table = self.table(place, data.size, family)
+        return table.filled(lambda values: _core.fit_into(place.parts(data), *asked, values, where))
+
+    def table(self, place: Residence, size: int | None, family: str) -> FitTable:
+        asked = engine_name(family), self._options, self._fixed, self._confidence
+        return FitTable(
             place,
-            data.size,
+            size,
             _core.fit_fields(*asked),
             lambda values, batch: _core.read_fits(values, batch, *asked),
         )
-        return table.filled(lambda values: _core.fit_into(place.parts(data), *asked, values, where))
 
     def rank(self, data: DataSets, families: list[str], by: str, target: Target) -> list[Ranked]:
         return _core.rank(
@@ -88,6 +92,7 @@ class FitJob:
             target.placement(),
         )
 
-    def described(self, found: Fields, data: DataSets, family: str) -> Fields:
+    def described(self, found: Fields, data: DataSets, family: str, target: Target) -> Fields:
         found["confidence"] = self._confidence
+        found["_asked"] = tuple(self._fixed), self._options[3], *target
         return with_request(found, data, family, self._options)

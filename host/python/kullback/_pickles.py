@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from kullback._catalogue import families
 from kullback._data import DataSets
 from kullback._grid import on_host
 from kullback._host_arrays import doubles
@@ -19,7 +20,10 @@ VERSION = 2
 
 def _state(self: object) -> tuple[int, dict[str, Any]]:
     state = dict(getattr(self._on_host() if isinstance(self, Batch) else self, "__dict__", {}))
+    state.pop("_cache", None)
     # A result opens on any machine, so it takes nothing along that is on a GPU.
+    if str(state.get("_asked", "none")[2]).startswith("cuda"):
+        state["_asked"] = (*state["_asked"][:2], "auto", None)
     if "_data" in state:
         data = state["_data"].on_host()
         state["_data"] = {each.name: getattr(data, each.name) for each in fields(DataSets)}
@@ -28,6 +32,21 @@ def _state(self: object) -> tuple[int, dict[str, Any]]:
     if state.get("divergences") is not None:
         state["divergences"] = doubles(state["divergences"], "divergences")
     return VERSION, state
+
+
+def _fixed_in(fit: dict[str, Any]) -> tuple[tuple[str, float], ...] | None:
+    """0.1.0 did not keep what was fixed, but its AIC tells how many parameters were not."""
+    half_penalty = np.array(fit["aic"], float, ndmin=1) / 2 + np.array(fit["log_likelihood"], float)
+    if np.isnan(half_penalty).all():
+        return None
+    row = int(np.nanargmax(half_penalty))
+    count = len(families()[fit["family"]].parameters) - round(half_penalty[row])
+    errorless = tuple(
+        (name, float(np.ravel(value)[row]))
+        for name, value in fit["parameters"].items()
+        if np.isnan(np.array(fit["standard_errors"].get(name), float)).all()
+    )
+    return () if count == 0 else errorless if count == len(errorless) else None
 
 
 def _restore(self: object, pickled: tuple[int, dict[str, Any]] | dict[str, Any]) -> None:
@@ -46,6 +65,8 @@ def _restore(self: object, pickled: tuple[int, dict[str, Any]] | dict[str, Any])
     if version == 1 and "status" in state:
         status = state["status"]
         state["warning"] = None if isinstance(status, str) else np.full(len(status), None)
+        if (fixed := _fixed_in(state)) is not None:
+            state["_asked"] = fixed, None, "auto", None
     getattr(self, "__dict__", {}).update(state)
 
 

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 Single = TypeVar("Single")
 Own = TypeVar("Own", bound="Batch[Any]")
 
+_WHOLE = ("grid", "_cache", "_drawn_from")
+"""The fields of a batch that its data sets do not get."""
+
 
 class Result:
     """A record whose fields the annotations of its class list."""
@@ -111,15 +114,29 @@ class Batch(Result, Generic[Single]):
 
     def __getitem__(self, key: Any) -> Single:
         """An integer is a position, and anything else a label."""
-        if isinstance(key, SupportsIndex):
-            row = range(len(self))[key]
-        elif self.labels is not None and key in (labels := list(self.labels)):
-            row = labels.index(key)
-        else:
-            raise KeyError(f"{key!r} is neither the position nor the label of a data set")
+        row = range(len(self))[key] if isinstance(key, SupportsIndex) else self._position_of(key)
         fields = vars(self._on_host())
-        entries = {name: _entry(value, row) for name, value in fields.items() if name != "grid"}
-        return self._single(entries | {"_data": self._data.single(row)})
+        entries = {name: _entry(value, row) for name, value in fields.items() if name not in _WHOLE}
+        return self._single(entries | {"_data": self._data_at(row)})
+
+    @property
+    def _cache(self) -> dict[str, Any]:
+        """What is worked out once, and not pickled."""
+        cache: dict[str, Any] = vars(self).setdefault("_cache", {})
+        return cache
+
+    def _position_of(self, label: Any) -> int:
+        if "positions" not in self._cache:
+            labels = () if self.labels is None else self.labels
+            # The first of equal labels is written last.
+            self._cache["positions"] = {key: row for row, key in reversed(list(enumerate(labels)))}
+        try:
+            return int(self._cache["positions"][label])
+        except (KeyError, TypeError):
+            raise KeyError(f"{label!r} is neither the position nor the label of a data set") from None
+
+    def _data_at(self, row: int) -> DataSets:
+        return self._data.single(row)
 
     def __iter__(self) -> Iterator[Single]:
         return (self[row] for row in range(len(self)))

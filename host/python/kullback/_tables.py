@@ -109,10 +109,14 @@ class FitTable(Table):
         rows, names = self._rows, list(self._rows)
         figures = names[rows["divergence"] : rows["status"]]
         parameters = names[: rows["divergence"] : len(BY_PARAMETER)]
-        return {name: library.row(values, rows[name]) for name in figures} | {
-            field: {name: library.row(values, rows[name + ending]) for name in parameters}
-            for field, ending in BY_PARAMETER.items()
+        found: Fields = {name: library.row(values, rows[name]) for name in figures}
+        for field, ending in BY_PARAMETER.items():
+            found[field] = {name: library.row(values, rows[name + ending]) for name in parameters}
+        found["_covariances"] = {
+            later: {name: library.row(values, rows[f"cov({name},{later})"]) for name in parameters[:j]}
+            for j, later in enumerate(parameters)
         }
+        return found
 
     def _unusual(self, values: Doubles) -> NDArray[np.bool_]:
         status, outside, noise = (

@@ -50,6 +50,8 @@ std::vector<ranking> fit_all(session& session, const model_job& job, const fit_o
 void run_fit(session& session) {
   const arguments& args = session.args();
   for (const destination& to : session.destinations()) {
+    if (to.form == format::npy && (!args.quantiles.empty() || !args.tests.empty() || args.draws > 0))
+      io::refuse("a .npy file holds only parameters: write .csv or .json for their uncertainty");
     if (to.form == format::npy && !names_one_family(args.families)) {
       io::refuse(
           "a .npy file holds the parameters of one family: name it with --family, or write .csv");
@@ -75,6 +77,7 @@ void run_fit(session& session) {
   job.require_a_result(has_result, first.skipped.empty() ? "" : first.skipped.front().reason);
   if (!job.has_groups() && first.fits.front().status == fit_status::not_converged)
     session.set_status(failure);
+  const fit_uncertainty uncertainty(session, job, options, rankings);
   if (session.plots()) {
     const std::int64_t set = job.set_to_plot(has_result);
     std::vector<model> models;
@@ -85,8 +88,8 @@ void run_fit(session& session) {
     session.save_chart(plot::overlay_chart(job.data().sets[set], models, job.data().value_name));
   }
   session.meter().clear();
-  for (const destination& to : session.destinations()) write_fits(session, job, rankings, to);
-  print_fits(session, job, rankings);
+  for (const destination& to : session.destinations()) write_fits(session, job, rankings, uncertainty, to);
+  print_fits(session, job, rankings, uncertainty);
 }
 
 }  // namespace kullback::cli

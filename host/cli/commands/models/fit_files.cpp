@@ -14,11 +14,12 @@ using text::parameter_figure;
 using text::parameter_figures;
 using text::statistics;
 
-void write_json_fit(json_writer& json, const fit_result& fit) {
+void write_json_fit(json_writer& json, const fit_result& fit, const fit_uncertainty& uncertainty) {
   json.open('{').key("family").text(fit.family);
   for (const parameter_figure& figure : parameter_figures) {
     write_parameters(json, figure.name, fit.*figure.values);
   }
+  uncertainty.write_json(json, fit);
   json.key("divergence").number(fit.divergence);
   for (const auto& [name, value] : statistics) json.key(name).number(fit.*value);
   json.key("status").text(text::name_of(fit.status)).key("message").text_or_null(fit.message);
@@ -26,7 +27,7 @@ void write_json_fit(json_writer& json, const fit_result& fit) {
   json.key("note").text_or_null(fit.note).key("warning").text_or_null(fit.warning).close();
 }
 
-void write_json(session& session, const model_job& job, std::span<const ranking> rankings,
+void write_json(session& session, const model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty,
                 io::output& out) {
   json_writer json(out);
   write_provenance(json.open('{'), session);
@@ -34,7 +35,7 @@ void write_json(session& session, const model_job& job, std::span<const ranking>
   for (std::int64_t set = 0; set < job.size(); ++set) {
     if (job.has_groups()) json.open('{').key("group").text(job.data().names[set]);
     json.key("warning").text_or_null(rankings[set].warning).key("fits").open('[');
-    for (const fit_result& fit : rankings[set].fits) write_json_fit(json, fit);
+    for (const fit_result& fit : rankings[set].fits) write_json_fit(json, fit, uncertainty);
     json.close().key("skipped").open('[');
     for (const skipped_family& skipped : rankings[set].skipped) {
       json.open('{').key("family").text(skipped.family).key("reason").text(skipped.reason).close();
@@ -58,7 +59,7 @@ std::vector<std::string_view> parameter_names(std::span<const ranking> rankings)
   return names;
 }
 
-void write_csv(session& session, const model_job& job, std::span<const ranking> rankings,
+void write_csv(session& session, const model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty,
                io::output& out) {
   const std::vector<std::string_view> names = parameter_names(rankings);
   io::csv_writer csv(out);
@@ -71,6 +72,7 @@ void write_csv(session& session, const model_job& job, std::span<const ranking> 
       csv.text(std::string(name).append(figure.suffix));
   }
   for (const auto& statistic : statistics) csv.text(statistic.first);
+  uncertainty.write_headings(csv, names);
   csv.text("message");
   csv.end_row();
 
@@ -84,6 +86,7 @@ void write_csv(session& session, const model_job& job, std::span<const ranking> 
         csv.number(figure_for(fit.*figure.values, name));
     }
     for (const auto& statistic : statistics) csv.number(fit.*statistic.second);
+    uncertainty.write_cells(csv, names, fit);
     csv.text(fit.message);
     csv.end_row();
   };
@@ -114,10 +117,10 @@ void write_npy(session& session, std::span<const ranking> rankings, io::output& 
 
 }  // namespace
 
-void write_fits(session& session, const model_job& job, std::span<const ranking> rankings,
+void write_fits(session& session, const model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty,
                 const destination& to) {
-  if (to.form == format::json) write_json(session, job, rankings, to.out);
-  if (to.form == format::csv) write_csv(session, job, rankings, to.out);
+  if (to.form == format::json) write_json(session, job, rankings, uncertainty, to.out);
+  if (to.form == format::csv) write_csv(session, job, rankings, uncertainty, to.out);
   if (to.form == format::npy) write_npy(session, rankings, to.out);
 }
 

@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "host/cli/commands/models/model_job.hpp"
-#include "kullback/fit.hpp"
+#include "host/cli/commands/models/fit_uncertainty.hpp"
 
 /// Fits as a table and in files. There is one ranking for each data set.
 namespace kullback::cli {
@@ -16,8 +15,8 @@ inline double figure_for(const parameter_values& figures, std::string_view name)
   return fit_result::none;
 }
 
-void print_fits(session& session, model_job& job, std::span<const ranking> rankings);
+void print_fits(session& session, model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty);
 void write_fits(session& session, const model_job& job, std::span<const ranking> rankings,
-                const destination& to);
+                const fit_uncertainty& uncertainty, const destination& to);
 
 }  // namespace kullback::cli

@@ -146,13 +146,14 @@ void print_groups(session& session, const model_job& job, std::span<const rankin
 
 }  // namespace
 
-void print_fits(session& session, model_job& job, std::span<const ranking> rankings) {
+void print_fits(session& session, model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty) {
   text_table facts("l");
   if (job.has_groups()) {
     print_groups(session, job, rankings);
   } else {
     facts = print_single(session, rankings.front());
   }
+  uncertainty.print();
   job.print_facts(facts);
   const auto fitted = std::find_if(rankings.begin(), rankings.end(),
                                    [](const ranking& ranked) { return !ranked.fits.empty(); });

@@ -66,7 +66,7 @@ nb::tuple draw_data(const fit_argument& argument, std::uint64_t seed, std::int64
     const without_gil released;
     return bootstrap_data(fit.data, fit.options, fit.result, {count, seed}, first);
   }();
-  const auto array_of = [](matrix_view<const double> rows) {
+  const auto array_of = [](matrix_view<const double> rows) -> nb::object {
     if (rows.rows == 0) return nb::none();
     const nb::object all = to_numpy(std::vector(rows.data, rows.data + rows.rows * rows.columns));
     return rows.rows == 1 ? all : all.attr("reshape")(rows.rows, rows.columns);

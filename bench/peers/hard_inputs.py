@@ -84,7 +84,7 @@ def softmax(logits: Any) -> Any:
 def spread_rows(logits: bool) -> None:
     """Logits are uniform over a range that takes some masses below the type's least normal."""
     compare = partial(kb.divergence, logits=logits, device="cpu")
-    for dtype, spread in ("float32", 200 if logits else 100), ("float64", 1500 if logits else 730):
+    for dtype, spread in ("float32", 200 if logits else 90), ("float64", 1500 if logits else 730):
         for bins in 20, 250, 50_257:
             shape = 4_000_000 // bins, bins
             sides = {}

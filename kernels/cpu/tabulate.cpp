@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
+#include <utility>
 
 #include "kernels/cpu/sample_passes.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -22,6 +25,72 @@ tabulation by_counting(std::span<const double> observations, extent range) {
     table.values.push_back(range.lower + static_cast<double>(offset));
     table.counts.push_back(static_cast<double>(counts[offset]));
   }
+  return table;
+}
+
+/// How often each finite value has been added, in a hash table that is at most a quarter full.
+class value_counts {
+ public:
+  std::size_t size() const { return size_; }
+  double of(double value) { return static_cast<double>(slot_of(value).count); }
+
+  void add(double value) {
+    slot& found = slot_of(value);
+    if (found.count++ > 0) return;
+    found.value = value;
+    if (4 * ++size_ > slots_.size()) grow();
+  }
+
+  large_vector<double> values() const {
+    large_vector<double> all;
+    all.reserve(size_);
+    for (const slot& each : slots_) {
+      if (each.count > 0) all.push_back(each.value);
+    }
+    return all;
+  }
+
+ private:
+  struct slot {
+    double value = 0;
+    std::int64_t count = 0;
+  };
+
+  slot& slot_of(double value) {
+    // Adding 0 takes the sign from a zero. Short numbers differ only in their high bits.
+    const auto bits = std::bit_cast<std::uint64_t>(value + 0.);
+    std::size_t at = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> shift_;
+    while (slots_[at].value != value && slots_[at].count > 0) at = (at + 1) & (slots_.size() - 1);
+    return slots_[at];
+  }
+
+  void grow() {
+    shift_ -= 2;
+    for (const slot& each : std::exchange(slots_, std::vector<slot>(4 * slots_.size()))) {
+      if (each.count > 0) slot_of(each.value) = each;
+    }
+  }
+
+  int shift_ = 64 - 11;
+  std::vector<slot> slots_ = std::vector<slot>(1 << 11);
+  std::size_t size_ = 0;
+};
+
+/// For rounded measurements. Gives nothing once the values prove too many for it to beat a sort.
+std::optional<tabulation> by_hashing(std::span<const double> observations) {
+  if (observations.size() < 1 << 14) return {};
+  const std::size_t most = std::min<std::size_t>(observations.size() / 16, 1 << 17);
+  // Among so many draws from `most` values, 32 would be ties.
+  const auto trial = static_cast<std::size_t>(8 * std::sqrt(most));
+  value_counts seen;
+  for (std::size_t at = 0; at < observations.size(); ++at) {
+    allow_cancelling(at);
+    if (seen.size() > most || (at == trial && at - seen.size() < 32)) return {};
+    seen.add(observations[at]);
+  }
+  tabulation table{large_vector<double>(seen.size()), seen.values()};
+  sort_into(table.counts, table.values.data(), table.counts.data(), 1);
+  std::ranges::transform(table.values, table.counts.begin(), [&](double x) { return seen.of(x); });
   return table;
 }
 
@@ -108,7 +177,9 @@ std::optional<tabulation> tabulate(std::span<const double> observations, int thr
   const bool countable =
       range.whole && std::max(-range.lower, range.upper) < 0x1p53 &&
       range.upper - range.lower <= 2. * static_cast<double>(observations.size()) + 64;
-  return countable ? by_counting(observations, range) : by_sorting(observations, threads);
+  if (countable) return by_counting(observations, range);
+  std::optional<tabulation> hashed = by_hashing(observations);
+  return hashed ? std::move(hashed) : by_sorting(observations, threads);
 }
 
 }  // namespace kullback::cpu

@@ -104,6 +104,36 @@ TYPED_TEST(RowwiseAccuracy, HoldsWhereMassesUnderflow) {
   }
 }
 
+// Softmax leaves such masses. Each row has another total, and every third has none that is tiny.
+TYPED_TEST(RowwiseAccuracy, HoldsOnSubnormalMassesWhateverTheOtherRows) {
+  using T = TypeParam;
+  using limits = std::numeric_limits<T>;
+  const T totals[] = {1, 1e-9, 1e12, limits::max() / 1e12, 3};
+  for (const int bins : layouts) {
+    auto pair = random_pairs<T>({.rows = bins < 100 ? 30 : 3, .bins = bins, .zeros = 0.1});
+    for (int row = 0; row < pair.p.rows; ++row) {
+      for (int bin = 0; bin < bins; ++bin) {
+        T &p = pair.p(row, bin), &q = pair.q(row, bin);
+        p = q == 0 ? 0 : p * totals[row % 5];
+        q *= totals[row / 2 % 5];
+        if (row % 3 == 2 || q == 0) continue;
+        if (bin % 3 == 1) q = limits::denorm_min() * static_cast<T>(1 + bin * row);
+        if (bin % 5 == 2) p = limits::min() / static_cast<T>(bin);
+      }
+    }
+    EXPECT_TRUE(EveryMeasureHolds(this->engine, pair));
+    for (const char* measure : {"kl", "jeffreys", "cross_entropy"}) {
+      const matrix_view<const T> p = pair.p.view(), q = pair.q.view();
+      const std::vector<T> together = compared(this->engine, p, q, {.measure = measure});
+      for (int row = 0; row < std::min<int>(p.rows, slow_device() ? 3 : 30); ++row) {
+        EXPECT_EQ(compared(this->engine, p.slice(row, 1), q.slice(row, 1), {.measure = measure})[0],
+                  together[row])
+            << measure << ", " << bins << " bins, row " << row;
+      }
+    }
+  }
+}
+
 TYPED_TEST(RowwiseAccuracy, HoldsWithEmptyChunks) {
   using T = TypeParam;
   for (const bool logits : {false, true}) {

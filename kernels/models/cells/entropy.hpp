@@ -50,6 +50,8 @@ class spread_walk {
   KULLBACK_HD bool shares_value_with(const spread_walk& other) const {
     return index_ == other.index_;
   }
+  /// How far each such step goes.
+  KULLBACK_HD double step() const { return step_; }
   KULLBACK_HD void advance(double steps) {
     while (steps > ties_left()) {
       steps -= ties_left() + 1;
@@ -183,12 +185,18 @@ KULLBACK_HD double tied_part(const tally& sample, std::int64_t first, std::int64
   spread_walk low(sample, first, around.low(rank) - rank),
       high(sample, first, around.high(rank) - rank);
   while (true) {
-    // Within one value's ties, and away from the ends, every spacing is the same.
-    const double alike = rank >= around.margin() && low.shares_value_with(high)
-                             ? math::min(high.ties_left(), n - 1 - around.margin() - rank)
-                             : 1;
-    const double times = math::min(math::max(alike, 1.), left);
-    spacings.multiply(high - low, times);
+    // Away from the ends, the spacing changes evenly until either side comes to another value.
+    const double even = rank >= around.margin()
+                            ? math::min(math::min(low.ties_left(), high.ties_left()) + 1,
+                                        n - 1 - around.margin() - rank)
+                            : 1;
+    const double times = math::min(math::max(even, 1.), left);
+    const double spacing = high - low, change = high.step() - low.step();
+    if (low.shares_value_with(high)) {
+      spacings.multiply(spacing, times);
+    } else {
+      for (double step = 0; step < times; ++step) spacings.multiply(spacing + step * change);
+    }
     if ((left -= times) <= 0) return spacings.log() / n;
     low.advance(around.low(rank + times) - around.low(rank));
     high.advance(around.high(rank + times) - around.high(rank));

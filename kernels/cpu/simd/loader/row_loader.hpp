@@ -63,6 +63,36 @@ class row_loader {
   /// If false, the weights times the scales are the stored masses.
   bool may_underflow() const { return !all_above_floor_ && (extreme_ || reaches_floor()); }
 
+  /// For each row its least weight but for zeros, padded to whole vectors. It is infinite if the
+  /// row is empty, and 0 if it is extreme.
+  void find_least_weights(T* per_row) const {
+    const auto lesser = [](V a, V b) { return min(a, b); };
+    shape_.reduce(per_row, lesser, [&](int strip) {
+      V least = math::infinity, other = least;
+      scan(weights(strip), shape_.length(), [&](V x) {
+        other = std::exchange(least, min(other, select(x > 0, x, math::infinity)));
+      });
+      return min(least, other);
+    });
+    for (int row = 0; extreme_ && row < shape_.rows; ++row) {
+      if (extreme_rows_[row]) per_row[row] = 0;
+    }
+  }
+
+  /// Multiplies each row's weights, and so its masses, by 1 or by a power of two that makes all of
+  /// them normal. It adds to the exponents, since a subnormal product would stall the processor.
+  void lift(const T* factors) {
+    rewrite([&](int strip) {
+      const V factor = shape_.spread(factors, strip);
+      return [lifts = factor > 1, exponent = to_bits(factor) - to_bits(V(1)),
+              implicit = factor * -std::numeric_limits<T>::min()](V weight, int) KULLBACK_INLINE {
+        // A subnormal number lacks the leading 1 that this gives it.
+        const V raised = from_bits(to_bits(abs(weight)) + exponent);
+        return select(lifts, min(raised, (raised + implicit) + raised), weight);
+      };
+    });
+  }
+
   /// Replaces the weights by stored masses, with scales of 1. Once for each read.
   __attribute__((noinline)) void encode() {
     rewrite([this](int strip) {
@@ -105,7 +135,12 @@ class row_loader {
   bool has_empty_row() const { return has_empty_row_; }
   const T* weights(int strip) const { return weights_.strip(strip); }
   std::int64_t pitch() const { return weights_.pitch; }
+  /// What the weights were made from.
+  const T* values(int strip) const { return values_.strip(strip); }
+  const T* sums() const { return sum_; }
   const T* scales() const { return scale_; }
+  const T* peaks() const { return peak_; }
+  row_format format() const { return format_; }
   T least_weight() const { return hn::GetLane(hn::MinOfLanes(typename V::tag(), least_.raw)); }
   row_total total(int row) const {
     if (extreme_rows_[row]) return extreme_totals_[row];

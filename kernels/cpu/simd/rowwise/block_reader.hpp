@@ -77,7 +77,11 @@ class block_reader {
 
   /// The tile that will be read next starts at that row and bin of the block.
   void sum_terms(std::int64_t row, std::int64_t bin, T* sums) {
-    call_.sum_terms(p, q, p_block.at(row, bin), q_block.at(row, bin), sums);
+    const upcoming next_p = p_block.at(row, bin), next_q = q_block.at(row, bin);
+    if (!measure::is_kl_of_logits(call_.job) || p.has_empty_row() || q.has_empty_row())
+      return call_.sum_terms(p, q, next_p, next_q, sums);
+    const bool reversed = call_.job.measure.index != measure::list::position_of<measure::kl>;
+    sum_logit_terms(reversed ? q : p, reversed ? p : q, next_p, next_q, sums);
   }
 
   /// For a measure that `defers`: the total of the exponents of the one row that has just been

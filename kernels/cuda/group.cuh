@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kernels/cuda/threads.cuh"
+
 namespace kullback::cuda {
 
 /// A power of two of neighbouring threads that share a row, and at most `Most`. All of a warp's
@@ -27,22 +29,12 @@ class basic_group {
 
   /// Among all the threads that must make the same calls.
   __device__ bool any_around(bool value) const {
-    return spans_warps() ? __syncthreads_or(value) : __any_sync(~0U, value);
+    return spans_warps() ? __syncthreads_or(value) : __any_sync(all_lanes, value);
   }
   __device__ void synchronize() const { spans_warps() ? __syncthreads() : __syncwarp(); }
   __device__ bool spans_warps() const { return Most > 32 && log2_size_ > 5; }
 
  private:
-  template <class T, class Combine>
-  __device__ static T butterfly(T value, int width, Combine combine) {
-#pragma unroll
-    for (int step = 1; step < 32; step *= 2) {
-      if (step >= width) break;
-      value = combine(value, __shfl_xor_sync(~0U, value, step));
-    }
-    return value;
-  }
-
   template <class T, class Combine>
   __device__ T reduce(T value, Combine combine) {
     value = butterfly(value, size(), combine);
@@ -58,7 +50,7 @@ class basic_group {
     __shared__ T of_warp[2][32];
     turn_ ^= 1;
     const int warps = size() / 32;
-    if (threadIdx.x % 32 == 0) of_warp[turn_][threadIdx.x / 32] = value;
+    if (lane_index() == 0) of_warp[turn_][threadIdx.x / 32] = value;
     __syncthreads();
     return butterfly(of_warp[turn_][index() * warps + (threadIdx.x & (warps - 1))], warps, combine);
   }
@@ -69,10 +61,5 @@ class basic_group {
 
 using group = basic_group<1024>;
 using warp_group = basic_group<32>;
-
-__device__ inline int lane_index() { return threadIdx.x % 32; }
-/// For a whole warp. The shuffle tells the compiler that its threads agree, so that it makes no
-/// second copy of the code for their diverging.
-__device__ inline int warp_index() { return __shfl_sync(~0U, threadIdx.x / 32, 0); }
 
 }  // namespace kullback::cuda

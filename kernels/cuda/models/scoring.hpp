@@ -4,6 +4,9 @@
 
 #include "kernels/cuda/device.hpp"
 #include "kernels/interface/models.hpp"
+#ifdef __CUDACC__
+#include "kernels/cuda/threads.cuh"
+#endif
 
 namespace kullback {
 struct rounded_cell;
@@ -49,12 +52,6 @@ inline unsigned blocks_for(std::int64_t threads, unsigned each) {
 inline unsigned blocks_for(const device& gpu, std::int64_t threads) {
   return blocks_for(threads, block_threads(gpu));
 }
-
-#ifdef __CUDACC__
-__device__ inline std::int64_t thread_index() {
-  return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-}
-#endif
 
 /// How many sums over such cells the card takes between two chances to cancel.
 inline double sums_between_looks(const device& gpu, std::int64_t points, std::int64_t intervals) {

@@ -1,7 +1,7 @@
 #include <cuda_fp16.h>
 
 #include "kernels/cuda/group.cuh"
-#include "kernels/cuda/pairs/warp.cuh"
+#include "kernels/cuda/pairs/pair_sum.cuh"
 
 namespace kullback::cuda::pairs {
 namespace {

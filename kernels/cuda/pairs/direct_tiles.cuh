@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/pairs/warp.cuh"
+#include "kernels/cuda/pairs/pair_sum.cuh"
 
 namespace kullback::cuda::pairs {
 

@@ -5,8 +5,9 @@ namespace kullback::cuda::pairs {
 namespace {
 
 /// Mapping: a team for each entry. The shorter side runs fastest, so the longer is read once.
-/// A few very long pairs are shared among the blocks along y, which leave their sums in `shares`;
-/// a launch with `share_count` then adds those up.
+///          A few very long pairs are shared among the blocks along y, which leave their sums in
+///          `shares`; a launch with `share_count` then adds those up.
+/// Bound:   memory. A team's threads take neighbouring bins, and no value serves two terms.
 template <class T>
 __global__ void __launch_bounds__(largest_team)
     sum_pairs(pair_block<T> block, block_output<T> out, T* shares, int share_count, int log2_team) {

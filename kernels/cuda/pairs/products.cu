@@ -2,7 +2,7 @@
 #include <cuda_pipeline.h>
 #include <mma.h>
 
-#include "kernels/cuda/pairs/warp.cuh"
+#include "kernels/cuda/pairs/pair_sum.cuh"
 
 // The entries of a centred product. Those that cannot be trusted are marked, to be summed directly.
 
@@ -135,19 +135,20 @@ __device__ __forceinline__ void multiply_step(square_sums (&sums)[held][held], c
 
 /// Float32 products on the tensor cores, from split halves, finished before they leave the chip.
 ///
-/// Mapping: a block for each 128 x 128 tile, and a warp for each quarter of it. Tiles go down 16 at
-///          a time, so that those in flight share their operands in the cache.
+/// Mapping: a block for each 128 x 128 tile, and a warp for each quarter of it. Blocks cross
+/// stripes
+///          16 tiles high, so that those in flight share their operands in the cache.
 /// Bound:   the tensor cores. One block's entries are written while another's are multiplied.
 /// Order:   steps, then if `Long` runs of them, whose totals wait in local memory.
 template <bool Long>
 __global__ void __launch_bounds__(tile_threads, 2)
     multiply_tiles(product_block<float> job, operands factors) {
   __shared__ tile_memory memory;
-  constexpr unsigned descent = 16;
+  constexpr unsigned stripe_tiles = 16;
   const auto tiles_down = static_cast<unsigned>(ceil_div(job.rows.count, tile_edge));
-  const unsigned per_descent = descent * (gridDim.x / tiles_down);
-  const unsigned highest = blockIdx.x / per_descent * descent, within = blockIdx.x % per_descent;
-  const unsigned down = math::min(tiles_down - highest, unsigned{descent});
+  const unsigned per_stripe = stripe_tiles * (gridDim.x / tiles_down);
+  const unsigned highest = blockIdx.x / per_stripe * stripe_tiles, within = blockIdx.x % per_stripe;
+  const unsigned down = math::min(tiles_down - highest, unsigned{stripe_tiles});
   const std::int64_t top = std::int64_t{highest + within % down} * tile_edge;
   const std::int64_t left = std::int64_t{within / down} * tile_edge;
   if (job.out.upper_only && job.columns[left] + tile_edge <= job.rows[top]) {

@@ -1,4 +1,4 @@
-#include "kernels/cuda/pairs/warp.cuh"
+#include "kernels/cuda/pairs/pair_sum.cuh"
 
 namespace kullback::cuda::pairs {
 namespace {

@@ -1,6 +1,6 @@
 #include <cuda_fp16.h>
 
-#include "kernels/cuda/pairs/warp.cuh"
+#include "kernels/cuda/pairs/pair_sum.cuh"
 
 // A warp owns each list, so no list is ever locked. Its first lane makes the changes.
 
@@ -33,6 +33,7 @@ struct warp_list {
   }
 };
 
+/// Mapping: a warp for each list.
 template <class T>
 __global__ void __launch_bounds__(block_size)
     begin_lists(pair_block<T> block, search_state<T> state, const int* labels,

@@ -10,8 +10,9 @@ namespace kullback::cuda::rowwise {
 /// Of a tile of whole rows, or of one of a row's `chunks`.
 template <class T>
 __device__ __forceinline__ tile_place place_of_tile(const tile_job<T>& job, unsigned chunks = 1) {
-  const std::int64_t index =
-      job.log2_group > 5 ? blockIdx.x : std::int64_t{blockIdx.x} * (blockDim.x / 32) + warp_index();
+  const std::int64_t index = job.log2_group > 5
+                                 ? blockIdx.x
+                                 : std::int64_t{blockIdx.x} * (blockDim.x / 32) + warp_in_block();
   const std::int64_t row = index / chunks * job.tile_rows(), bin = index % chunks * job.tile_bins;
   const std::int64_t bins =
       chunks == 1 ? job.tile_bins : math::min<std::int64_t>(job.tile_bins, job.p.columns - bin);
@@ -33,7 +34,7 @@ __global__ void __launch_bounds__(largest_row_block, resident_row_blocks<T>)
   const int own = lane_index() >> job.log2_group;
   const std::int64_t row = place.row + own;
   const bool included = own < place.rows && job.includes(row);
-  tile<T> staged(job, place, job.log2_group, included, __any_sync(~0U, included));
+  tile<T> staged(job, place, job.log2_group, included, __any_sync(all_lanes, included));
   double result = 0;
   const chunk_summary found = staged.summarise(
       pass::chained, nullptr,
@@ -88,7 +89,7 @@ __global__ void __launch_bounds__(largest_row_block, resident_row_blocks<T>)
   __shared__ chunk_summary slots[segmented_rows::merged_at_once], whole;
   const chunk_summary& found = slots[0];
   const unsigned rows_at_once = gridDim.x / range.per_row;
-  const bool merges = warp_index() == 0;
+  const bool merges = warp_in_block() == 0;
 #pragma unroll 1
   for (segment own(job, range); own.row < range.all.rows; own.row += rows_at_once) {
     if (own.skips(job, range)) continue;

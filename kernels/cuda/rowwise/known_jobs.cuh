@@ -18,7 +18,7 @@ struct any_job {
 /// Two inputs of contiguous weights in the computed type, under the sum of this measure, with no
 /// further option. A group has 2^Log2Group threads or, for 4, at most that.
 template <class Measure, int Log2Group>
-struct plain_job {
+struct default_job {
   template <class T>
   static bool covers(const tile_job<T>& job) {
     bool is_summed = false;
@@ -57,8 +57,8 @@ struct plain_job {
 template <int... Log2Groups, class T, class Visitor>
 void visit_known(const tile_job<T>& job, const Visitor& visitor) {
   const auto tried = [&](auto known) { return known.covers(job) && (visitor(known), true); };
-  if (!(tried(plain_job<measure::kl, Log2Groups>()) || ...) &&
-      !(tried(plain_job<measure::js, Log2Groups>()) || ...))
+  if (!(tried(default_job<measure::kl, Log2Groups>()) || ...) &&
+      !(tried(default_job<measure::js, Log2Groups>()) || ...))
     visitor(any_job());
 }
 

@@ -90,7 +90,7 @@ class logit_walk {
   __device__ logit_walk(const rowwise_job& job, const segment& own)
       : job_(job),
         bins_(own.bins),
-        warp_(warp_index()),
+        warp_(warp_in_block()),
         p_(job.p, own, dynamic_shared_memory() + warp_ * warp_bytes(job)),
         q_(job.q, own, dynamic_shared_memory() + warp_ * warp_bytes(job) + staged_bytes(job.p)) {}
 

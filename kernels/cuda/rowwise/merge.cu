@@ -12,7 +12,7 @@ __global__ void __launch_bounds__(32 * warps)
     merge_segments(const rowwise_job job, const segmented_rows from, const segmented_rows to,
                    pass made_by, measure::finisher finish, bad_rows bad) {
   __shared__ chunk_summary slots[warps][run_length];
-  const int warp = warp_index();
+  const int warp = warp_in_block();
   chunk_summary* const own = slots[warp];
   const unsigned run = blockIdx.x * warps + warp, runs = to.per_row;
   const std::int64_t row = run / runs, first = std::int64_t{run % runs} * run_length;

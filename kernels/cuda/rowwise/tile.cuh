@@ -50,7 +50,7 @@ class tile {
                                   bool has_row, bool copies = true)
       : job_(job), place_(place), threads_(log2_group), bins_(has_row ? place.bins : 0) {
     char* const memory =
-        dynamic_shared_memory() + (threads_.spans_warps() ? 0 : warp_index() * job.tile_bytes);
+        dynamic_shared_memory() + (threads_.spans_warps() ? 0 : warp_in_block() * job.tile_bytes);
     tile_place copied = place;
     if (!copies) copied.rows = copied.bins = 0;
     p_row_ = q_row_ = stage<T>(memory, job.p, copied, job.p_plan, threads_);
@@ -107,7 +107,7 @@ class tile {
     const auto* memory = reinterpret_cast<const T*>(dynamic_shared_memory());
     const int own_start = p_row_ - memory;
     for (unsigned index = lane_index(); index - lane_index() < count; index += 32) {
-      const int start = __shfl_sync(~0U, own_start, index / bins << job_.log2_group);
+      const int start = __shfl_sync(all_lanes, own_start, index / bins << job_.log2_group);
       if (index < count) masses[index] = memory[start + index % bins];
     }
     return part.total();

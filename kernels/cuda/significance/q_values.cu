@@ -4,6 +4,7 @@
 #include <cub/device/device_scan.cuh>
 
 #include "kernels/cuda/significance/launch.hpp"
+#include "kernels/cuda/threads.cuh"
 #include "kernels/math/partition_point.hpp"
 #include "support/rounding.hpp"
 
@@ -14,8 +15,7 @@ constexpr int block_size = 256;
 
 template <class Body>
 __global__ void each_kernel(std::int64_t size, Body body) {
-  const std::int64_t at = std::int64_t{blockIdx.x} * block_size + threadIdx.x;
-  if (at < size) body(at);
+  if (thread_index() < size) body(thread_index());
 }
 
 template <class Body>

@@ -65,7 +65,7 @@ __device__ __noinline__ sparse::scored_pair merge(const sparse::pair_form& form,
   each_bin(p, q, form.rows.bins, [&](double left, double right, double count) {
     peak = math::max(peak, exponent_of(deferring, left, right, count));
   });
-  peak = whole_warp::max(peak);
+  peak = warp_max(peak);
   each_bin(p, q, form.rows.bins, [&](double left, double right, double count) {
     shares.add(deferring.scaled(exponent_of(deferring, left, right, count), peak));
   });
@@ -152,7 +152,8 @@ __device__ sparse::error_model errors_of(const sparse_band& band, std::int64_t q
   return band.form.errors(shared, 0);
 }
 
-/// Mapping: a warp for each pair.
+/// Mapping: a warp for each pair, and a lane for each entry.
+/// Bound:   the latency of each entry's binary search in the other row, which the lanes overlap.
 __global__ void __launch_bounds__(sparse_block)
     merge_rows(const __grid_constant__ sparse_band band, any_output out) {
   if (warp_index() >= band.count) return;
@@ -194,6 +195,7 @@ __global__ void __launch_bounds__(sparse_block)
 
 /// Mapping: a warp for each part of each query, which takes every `parts`th tile and owns a list.
 ///          Its first lane makes the changes.
+/// Bound:   as `fill_tiles`. Only a pair whose estimate could enter the list is merged.
 __global__ void __launch_bounds__(sparse_block)
     sift_tiles(const __grid_constant__ sparse_band band, sparse_lists lists, bool as_float) {
   __shared__ tile_sums of_warp[sparse_warps];

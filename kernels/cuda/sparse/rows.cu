@@ -2,7 +2,7 @@
 #include <cub/device/device_segmented_radix_sort.cuh>
 
 #include "kernels/cuda/arguments.hpp"
-#include "kernels/cuda/models/reductions.hpp"
+#include "kernels/cuda/run_cub.hpp"
 #include "kernels/cuda/sparse/rows.hpp"
 #include "kernels/cuda/sparse/warp.cuh"
 #include "kernels/math/partition_point.hpp"

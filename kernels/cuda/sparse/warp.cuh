@@ -1,26 +1,17 @@
 #pragma once
 
-#include "kernels/cuda/pairs/warp.cuh"
+#include "kernels/cuda/device.hpp"
+#include "kernels/cuda/threads.cuh"
+#include "support/rounding.hpp"
 
 namespace kullback::cuda {
-
-using pairs::all_lanes;
-using pairs::lane_index;
-using pairs::thread_index;
-using pairs::warp_index;
-using pairs::warp_size;
-using pairs::warp_sum;
 
 /// The threads that share a sparse row.
 struct whole_warp {
   static constexpr int size = warp_size;
   __device__ static int rank() { return lane_index(); }
   __device__ static double sum(double part) { return warp_sum(part); }
-  __device__ static double max(double part) {
-    for (int step = 1; step < warp_size; step *= 2)
-      part = math::max(part, __shfl_xor_sync(all_lanes, part, step));
-    return part;
-  }
+  __device__ static double max(double part) { return warp_max(part); }
 };
 
 inline constexpr int sparse_warps = 4, sparse_block = sparse_warps * warp_size;

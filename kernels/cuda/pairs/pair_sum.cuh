@@ -1,18 +1,12 @@
 #pragma once
 
 #include "kernels/cuda/pairs/launch.hpp"
+#include "kernels/cuda/threads.cuh"
 
+// The direct sum of one pair of stored rows, and the threads that share it.
 namespace kullback::cuda::pairs {
 
-inline constexpr int warp_size = 32;
-inline constexpr unsigned all_lanes = ~0U;
 inline constexpr int block_size = 256;
-
-__device__ inline int lane_index() { return threadIdx.x % warp_size; }
-__device__ inline std::int64_t thread_index() {
-  return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-}
-__device__ inline std::int64_t warp_index() { return thread_index() / warp_size; }
 
 inline unsigned blocks_for(std::int64_t threads) {
   return static_cast<unsigned>(ceil_div(threads, block_size));
@@ -59,12 +53,6 @@ __device__ __forceinline__ T partial_sum(const pair_block<T>& block, std::int64_
   return sum.value_or_infinity();
 }
 
-template <class T>
-__device__ __forceinline__ T warp_sum(T part) {
-  for (int step = 1; step < warp_size; step *= 2) part += __shfl_xor_sync(all_lanes, part, step);
-  return part;
-}
-
 /// A pair's sum, by a whole warp and for each of its lanes.
 template <class T>
 __device__ __forceinline__ T warp_pair_sum(const pair_block<T>& block, std::int64_t p_row,
@@ -82,8 +70,7 @@ __device__ __noinline__ T warp_deferred_result(measure_choice chosen, const T* p
       T peak = -math::infinity;
       for (std::int64_t bin = lane_index(); bin < bins; bin += warp_size)
         peak = math::max(peak, summed.exponent(p[bin], q[bin]));
-      for (int step = 1; step < warp_size; step *= 2)
-        peak = math::max(peak, __shfl_xor_sync(all_lanes, peak, step));
+      peak = warp_max(peak);
       measure::compensated_sum<T> total;
       for (std::int64_t bin = lane_index(); bin < bins; bin += warp_size)
         total.add(summed.scaled(summed.exponent(p[bin], q[bin]), peak));
@@ -91,18 +78,6 @@ __device__ __noinline__ T warp_deferred_result(measure_choice chosen, const T* p
     }
   });
   return result;
-}
-
-/// Calls visit(lane, bit) with the whole warp, for each bit that is set in any lane's `pending`.
-/// The visitor may clear further bits.
-template <class Visit>
-__device__ __forceinline__ void take_turns(unsigned& pending, const Visit& visit) {
-  while (const unsigned waiting = __ballot_sync(all_lanes, pending != 0)) {
-    const int lane = __ffs(waiting) - 1;
-    const int bit = __ffs(__shfl_sync(all_lanes, pending, lane)) - 1;
-    if (lane == lane_index()) pending &= pending - 1;
-    visit(lane, bit);
-  }
 }
 
 }  // namespace kullback::cuda::pairs

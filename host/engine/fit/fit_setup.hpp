@@ -20,7 +20,7 @@ struct fit_setup : model_setup {
     return kind == data_kind::exposed ? fit.search_alternative : fit.report_alternative;
   }
   /// For the family's limit, where that is tried.
-  fit_rules limit() const;
+  fit_rules limit(const family_definition& reached) const;
 
   int listed;  ///< How many parameters the table has.
   std::size_t fields = 0;

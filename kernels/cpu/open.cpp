@@ -40,9 +40,9 @@ constexpr build builds[] = {KULLBACK_EACH_ISA};
 const build& chosen_build() {
   const char* wanted = std::getenv("KULLBACK_CPU");
   const build* chosen = nullptr;
-  for (const build& candidate : builds) {
-    if (supports(candidate.name) && (wanted == nullptr || candidate.name == wanted)) {
-      chosen = &candidate;
+  for (const build& each : builds) {
+    if (supports(each.name) && (wanted == nullptr || each.name == wanted)) {
+      chosen = &each;
     }
   }
   if (chosen == nullptr) {

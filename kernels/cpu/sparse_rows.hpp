@@ -92,7 +92,7 @@ class posting_block {
   std::size_t home_of(std::int64_t bin) const {
     if (has_every_bin_) return bin;
     __extension__ using wide = unsigned __int128;
-    return wide{sparse::scrambled(bin)} * lists_.size() >> 64;
+    return wide{sparse::fibonacci_hash(bin)} * lists_.size() >> 64;
   }
   std::size_t place_of(std::int64_t bin) const {
     std::size_t place = home_of(bin);

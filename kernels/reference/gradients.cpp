@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "kernels/reference/formulas.hpp"
+#include "kernels/reference/measures.hpp"
 
 namespace kullback::reference {
 namespace {
@@ -81,7 +81,7 @@ void differentiate_row(const gradient_job& job, std::int64_t row) {
   const std::vector<double> p_values = row_of(job.p, row), q_values = row_of(job.q, row);
   const histogram<double> p({p_values.data(), job.p.columns}, job.p_format);
   const histogram<double> q({q_values.data(), job.q.columns}, job.q_format);
-  const formula measure = formula_of(job.measure);
+  const textbook_measure measure = textbook_measure::of(job.measure);
   const real unit = measure.has_unit ? job.units_per_nat : 1;
   const real factor = upstream * (measure.rooted ? std::sqrt(unit) : unit);
   partial slope{measure.name, job.measure.parameter, measure(p, q).value, true};

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "kernels/progress.hpp"
-#include "kernels/reference/formulas.hpp"
 #include "kernels/reference/gradients.hpp"
 #include "kernels/reference/kernels.hpp"
+#include "kernels/reference/measures.hpp"
 
 namespace kullback::reference {
 namespace {
@@ -11,7 +11,8 @@ namespace {
 std::int64_t rows_per_report(std::int64_t bins) { return 1 + 100'000 / bins; }
 
 /// It saves no totals, but only that the row is good.
-saved_row compare_row(const rowwise_job& job, const formula& measure, std::int64_t row) try {
+saved_row compare_row(const rowwise_job& job, const textbook_measure& measure,
+                      std::int64_t row) try {
   const std::vector<double> p = row_of(job.p, row), q = row_of(job.q, row);
   const auto checked = [&](const std::vector<double>& values, row_format format) {
     return histograms_of<double>({}, {values.data(), 1, job.p.columns}, format)[0];
@@ -37,7 +38,7 @@ class sorted_search final : public prepared_database<T> {
 
   void search(std::optional<matrix_view<const T>> given, neighbours<T> out) override {
     const auto queries = given ? histograms_of("queries", *given, rules_.p_format) : rows_;
-    const formula& measure = formula_of(rules_.measure);
+    const textbook_measure& measure = textbook_measure::of(rules_.measure);
     for (std::int64_t query = 0; query < std::ssize(queries); ++query) {
       std::vector<std::pair<T, std::int64_t>> ranked;
       for (std::int64_t row = 0; row < std::ssize(rows_); ++row) {
@@ -68,7 +69,7 @@ class reference_histograms final : public histogram_kernels<T> {
 
   void rowwise(const rowwise_job& job) override {
     if (job.check) job.check_on_host();
-    const formula measure = formula_of(job.measure);
+    const textbook_measure measure = textbook_measure::of(job.measure);
     each_row(job, [&](std::int64_t row) {
       const saved_row found = job.includes(row) ? compare_row(job, measure, row) : saved_row{};
       set_value(job.out, row, 0, found.result);
@@ -83,7 +84,7 @@ class reference_histograms final : public histogram_kernels<T> {
   void pairwise(const pairwise_job<T>& job) override {
     const auto p = histograms_of("p", job.p, job.p_format),
                q = histograms_of("q", job.q, job.q_format);
-    const formula& measure = formula_of(job.measure);
+    const textbook_measure& measure = textbook_measure::of(job.measure);
     for (std::int64_t i = 0; i < job.p.rows; ++i) {
       for (std::int64_t j = 0; j < job.q.rows; ++j) {
         job.out(i, j) = static_cast<T>(measure(p[i], q[j], job.units_per_nat).value);

@@ -11,8 +11,8 @@
 
 #include "kernels/bad_counts.hpp"
 #include "kernels/progress.hpp"
-#include "kernels/reference/formulas.hpp"
 #include "kernels/reference/kernels.hpp"
+#include "kernels/reference/measures.hpp"
 
 namespace kullback::reference {
 namespace {
@@ -64,7 +64,7 @@ real drawn_among(real draws, real marked, real total, bool replaces, generator& 
 class pair_test {
  public:
   pair_test(const significance_job& job, std::int64_t row)
-      : job_(job), measure_(formula_of(job.measure)), bins_(job.p.columns) {
+      : job_(job), measure_(textbook_measure::of(job.measure)), bins_(job.p.columns) {
     for (std::int64_t at = 0; at < bins_; ++at) {
       seen_.push_back(job.p(row, at));
       urn_.push_back(job.q(row, at) + (job.model ? 0 : seen_.back()));
@@ -258,7 +258,7 @@ class pair_test {
   }
 
   const significance_job& job_;
-  formula measure_;
+  textbook_measure measure_;
   std::int64_t bins_;
   table seen_;
   std::vector<real> urn_, rest_;  ///< What the urn holds of each bin, and of those from it on.

@@ -19,7 +19,7 @@ sparse_histograms::sparse_histograms(std::string_view argument, const any_rows& 
   }
 }
 
-bounded sparse_histograms::compare(const formula& measure, std::int64_t i,
+bounded sparse_histograms::compare(const textbook_measure& measure, std::int64_t i,
                                    const sparse_histograms& other, std::int64_t j,
                                    double units_per_nat, tolerance allowed) const {
   const canonical_rows &left = rows_, &right = other.rows_;
@@ -46,7 +46,7 @@ class every_pair final : public sparse_database {
   every_pair(const context_options& options, const sparse_database_job& job)
       : options_(options),
         rules_(job),
-        measure_(formula_of(job.measure)),
+        measure_(textbook_measure::of(job.measure)),
         rows_(job.argument, job.rows, job.q_format.pseudocount) {}
 
   void pairwise(const std::optional<any_rows>& given, const any_output& out) override {
@@ -88,7 +88,7 @@ class every_pair final : public sparse_database {
 
   const context_options& options_;
   comparison_rules rules_;
-  formula measure_;
+  textbook_measure measure_;
   sparse_histograms rows_;
 };
 
@@ -99,7 +99,7 @@ class reference_sparse final : public sparse_kernels {
   void rowwise(const sparse_rowwise_job& job) override {
     const sparse_histograms p("p", job.p, job.p_format.pseudocount);
     const sparse_histograms q("q", job.q, job.q_format.pseudocount);
-    const formula measure = formula_of(job.measure);
+    const textbook_measure measure = textbook_measure::of(job.measure);
     for (std::int64_t row = 0; row < job.out.rows; ++row) {
       const bounded found =
           p.compare(measure, row % p.size(), q, row % q.size(), job.units_per_nat);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/reference/formulas.hpp"
+#include "kernels/reference/measures.hpp"
 #include "kernels/sparse_input.hpp"
 
 namespace kullback::reference {
@@ -12,7 +12,7 @@ class sparse_histograms {
 
   std::int64_t size() const { return rows_.rows(); }
   /// The measure of row i and the other's row j.
-  bounded compare(const formula& measure, std::int64_t i, const sparse_histograms& other,
+  bounded compare(const textbook_measure& measure, std::int64_t i, const sparse_histograms& other,
                   std::int64_t j, double units_per_nat, tolerance allowed = {}) const;
 
  private:

@@ -306,7 +306,7 @@ struct pair_form {
     };
     for (std::int64_t at = team.rank(); at < given.size; at += team.size) {
       const double stored = given.masses[at];
-      known_mass& slot = known[(scrambled(to_bits(stored)) >> 60) % slots];
+      known_mass& slot = known[(fibonacci_hash(to_bits(stored)) >> 60) % slots];
       if (slot.stored != stored) {
         add_up(slot);
         slot = {stored, 0, centred(which, stored)};

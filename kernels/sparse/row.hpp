@@ -15,8 +15,8 @@ struct row {
   double background = 0;
 };
 
-/// A hash, whose high bits are the good ones.
-KULLBACK_HD std::uint64_t scrambled(std::int64_t key) { return key * 0x9e3779b97f4a7c15ULL; }
+/// Its high bits are the good ones.
+KULLBACK_HD std::uint64_t fibonacci_hash(std::int64_t key) { return key * 0x9e3779b97f4a7c15ULL; }
 
 /// The threads that share a row: on the CPU, one. Each takes the entries rank, rank + size, ...
 struct one_thread {

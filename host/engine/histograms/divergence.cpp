@@ -6,7 +6,7 @@
 #include "host/engine/histograms/tiling.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/measures/row_gradient.hpp"
-#include "kernels/reference/formulas.hpp"
+#include "kernels/reference/measures.hpp"
 
 namespace kullback {
 namespace {
@@ -40,7 +40,7 @@ verification verify(const paired_rows& job, vector_view<const T> results) {
   check_on_host("verification", {job.p.device, job.q.device, results.device});
   verification report{.total = results.size};
   if (results.size == 0) return report;
-  const reference::formula measure = reference::formula_of(job.measure);
+  const reference::textbook_measure measure = reference::textbook_measure::of(job.measure);
   for (const std::int64_t row : sample_indices(results.size, 1 + verified_bins / job.p.columns)) {
     const auto checked = [&](std::string_view argument, const any_input& rows) {
       const vector_view<const T> values = rows.as<const T>().row(row);

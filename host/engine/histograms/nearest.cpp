@@ -8,7 +8,7 @@
 #include "host/engine/histograms/search_checks.hpp"
 #include "host/engine/sparse/nearly_empty.hpp"
 #include "host/engine/verifying.hpp"
-#include "kernels/reference/formulas.hpp"
+#include "kernels/reference/measures.hpp"
 
 namespace kullback {
 namespace {
@@ -105,7 +105,7 @@ std::vector<T> copy_of(matrix_view<const T> database) {
 template <class T>
 verification search_job<T>::verify(neighbours<T> results) const {
   const auto asked = reference::histograms_of("queries", queries, rules.p_format);
-  const reference::formula& measure = reference::formula_of(rules.measure);
+  const reference::textbook_measure& measure = reference::textbook_measure::of(rules.measure);
   const std::int64_t k = results.values.columns;
   const auto sample =
       sample_indices(queries.rows, 1 + affordable_pairs(queries.columns) / (database.rows + 1));

@@ -5,7 +5,7 @@
 #include "host/engine/histograms/pair_tiles.hpp"
 #include "host/engine/sparse/nearly_empty.hpp"
 #include "host/engine/verifying.hpp"
-#include "kernels/reference/formulas.hpp"
+#include "kernels/reference/measures.hpp"
 #include "support/large_array.hpp"
 
 namespace kullback {
@@ -55,7 +55,7 @@ template <class T>
 verification verify_parts(matrix_view<const T> p, const row_parts<T>& q,
                           matrix_view<const T> results, const comparison_rules& rules) {
   const auto p_rows = reference::histograms_of("p", p, rules.p_format);
-  const reference::formula& measure = reference::formula_of(rules.measure);
+  const reference::textbook_measure& measure = reference::textbook_measure::of(rules.measure);
   verification report{.total = p.rows * q.rows};
   const std::vector<std::int64_t> sample =
       sample_indices(report.total, affordable_pairs(p.columns));

@@ -25,7 +25,7 @@ class sparse_verifier {
  public:
   explicit sparse_verifier(const sparse_call& call)
       : units_(call.rules.units_per_nat),
-        measure_(reference::formula_of(call.rules.measure)),
+        measure_(reference::textbook_measure::of(call.rules.measure)),
         p_(call.p_name, call.p, call.rules.p_format.pseudocount),
         q_(call.q_name, call.q, call.rules.q_format.pseudocount),
         affordable_(affordable_pairs(mean_length(call.p) + mean_length(call.q))) {}
@@ -79,7 +79,7 @@ class sparse_verifier {
   }
 
   double units_;
-  reference::formula measure_;
+  reference::textbook_measure measure_;
   reference::sparse_histograms p_, q_;
   std::int64_t affordable_;
 };

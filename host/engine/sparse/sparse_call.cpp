@@ -2,7 +2,7 @@
 
 #include "host/engine/histograms/rowwise_checks.hpp"
 #include "kernels/measures/list.hpp"
-#include "kernels/reference/formulas.hpp"
+#include "kernels/reference/measures.hpp"
 
 namespace kullback {
 namespace {

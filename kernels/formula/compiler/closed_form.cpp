@@ -115,9 +115,9 @@ class antiderivative {
       return add(components, forms_.product(weight, call.validity));
     }
     if (discrete_)
-      call.x = forms_.plain(make_(op::subtract, forms_.value_of(call.x), make_.constant(1)));
+      call.x = forms_.form_of(make_(op::subtract, forms_.value_of(call.x), make_.constant(1)));
     const value upper = lower_.is_upper(call);
-    add_tail(forms_.product(weight, forms_.whole_power(forms_.plain(straight->slope), -1)), upper,
+    add_tail(forms_.product(weight, forms_.whole_power(forms_.form_of(straight->slope), -1)), upper,
              lower_.tail_of(call, upper));
     return true;
   }
@@ -147,7 +147,7 @@ class antiderivative {
     const form share{
         {{make_(op::scaled_erfc, make_(op::absolute, z)), 1}, {make_.constant(0.5), 1}},
         {{make_.constant(-1), make_(op::square, z)}}};
-    add_tail(forms_.product(steady, forms_.plain(width)), make_(op::less, zero_, z), share);
+    add_tail(forms_.product(steady, forms_.form_of(width)), make_(op::less, zero_, z), share);
     return true;
   }
 

@@ -137,8 +137,8 @@ linear_form schedule(const graph& nodes, scheduler& steps, const form& logarithm
   return result;
 }
 
-/// Whether it has no corner, and no bump in its exponent that could lie between two nodes unseen.
-bool is_plain(const graph& nodes, scaled_value density) {
+/// A bump in the exponent could lie between two nodes unseen.
+bool lacks_corners_and_bumps(const graph& nodes, scaled_value density) {
   std::vector<bool> is_used(nodes.size()), in_exponent(nodes.size()), has_even_part(nodes.size());
   is_used[density.mantissa] = is_used[density.exponent] = in_exponent[density.exponent] = true;
   const auto operands_of = [](const node& top) {
@@ -189,9 +189,9 @@ std::optional<edge_values> edges_of(graph& make, const statement& stated,
   const range ends{stated.support.ends.lower, stated.support.end()};
   lowering lower(make, ends, false);
   const value edge = make.outcome(ends, discrete), zero = make.constant(0);
-  const form x = lower.forms.plain(make(op::subtract, edge, make.constant(discrete ? 1 : 0)));
+  const form x = lower.forms.form_of(make(op::subtract, edge, make.constant(discrete ? 1 : 0)));
   if (!stated.cdf) {
-    scope names{stated.density, lower.forms.plain(edge), parameters};
+    scope names{stated.density, lower.forms.form_of(edge), parameters};
     return closed_form_of(lower, names, stated.support);
   }
   value below = lower.forms.value_of(lower.of({*stated.cdf, x, parameters}));
@@ -207,11 +207,11 @@ program compile(statement stated) {
   const value zero = make.constant(0);
   const range support{stated.support.ends.lower, stated.support.ends.upper};
   lowering usual(make, support, false), far(make, support, true);
-  const form x = usual.forms.plain(make.outcome(support, stated.support.discrete));
+  const form x = usual.forms.form_of(make.outcome(support, stated.support.discrete));
   std::vector<form> parameters;
   for (const family::domain& domain : stated.domains)
     parameters.push_back(
-        usual.forms.plain(make.parameter(static_cast<int>(parameters.size()), domain)));
+        usual.forms.form_of(make.parameter(static_cast<int>(parameters.size()), domain)));
 
   scope names{stated.density, x, parameters};
   const form density = usual.of(names, names.whole());
@@ -255,7 +255,7 @@ program compile(statement stated) {
   made.summits = static_cast<int>(found.summits.size());
   made.only_at_whole_numbers = stated.support.discrete && usual.is_rough_between_whole_numbers;
   made.hides_nothing = found.moving_terms.empty() && found.zeros.empty() && found.is_smooth &&
-                       is_plain(make, {mantissa, exponent});
+                       lacks_corners_and_bumps(make, {mantissa, exponent});
   made.hints = hints_from(usual, density, static_cast<int>(parameters.size()));
   made.stated = std::move(stated);
   steps.finish(made);

@@ -115,7 +115,7 @@ form algebra::power(const form& base, const form& exponent) {
   }
   const value rest = mantissa_of(size);
   if (!make_[rest].is(1)) size.terms.push_back({make_.constant(1), log_of_size(rest)});
-  form result = plain(make_(op::power_sign, rest, y));
+  form result = form_of(make_(op::power_sign, rest, y));
   if (by.varies()) {
     const value log_base = exponent_of(size.terms);
     result.terms = {make_[log_base].varies()
@@ -271,7 +271,7 @@ form algebra::sum(const form& a, const form& b) {
     if (make_[left].varies() && make_[right].varies()) {
       for (const value term : {left, right}) landmarks_.add_term(term, make_.constant(0));
     }
-    return plain(total);
+    return form_of(total);
   }
 
   scaled_value parts[] = {scaled(a), scaled(b)};
@@ -286,10 +286,10 @@ form algebra::sum(const form& a, const form& b) {
   form result = exp_of(make_(op::greater, parts[0].exponent, parts[1].exponent));
   if (left.is_constant() && right.is(-left.number)) {
     landmarks_.add_zero(gap);
-    return product(product(result, plain(parts[0].mantissa)),
-                   plain(make_(op::blend_opposites, gap)));
+    return product(product(result, form_of(parts[0].mantissa)),
+                   form_of(make_(op::blend_opposites, gap)));
   }
-  return product(result, plain(make_(op::blend, parts[0].mantissa, parts[1].mantissa, gap)));
+  return product(result, form_of(make_(op::blend, parts[0].mantissa, parts[1].mantissa, gap)));
 }
 
 form algebra::absolute(form a) {
@@ -304,21 +304,21 @@ form algebra::absolute(form a) {
 form algebra::where(value condition, const form& yes, const form& no) {
   if (make_[condition].is_constant()) return make_[condition].is(0) ? no : yes;
   if (yes.terms.empty() && no.terms.empty())
-    return plain(make_(op::pick, condition, mantissa_of(yes), mantissa_of(no)));
+    return form_of(make_(op::pick, condition, mantissa_of(yes), mantissa_of(no)));
   const scaled_value a = scaled(yes), b = scaled(no);
   // Where the other is 0 the exponent is not read.
   const value exponent = make_[a.mantissa].is(0) ? b.exponent
                          : make_[b.mantissa].is(0)
                              ? a.exponent
                              : make_(op::pick, condition, a.exponent, b.exponent);
-  return product(plain(make_(op::pick, condition, a.mantissa, b.mantissa)), exp_of(exponent));
+  return product(form_of(make_(op::pick, condition, a.mantissa, b.mantissa)), exp_of(exponent));
 }
 
 form algebra::extreme(bool greater, const form& a, const form& b) {
   const value lead = mantissa_of(sum(a, negated(b)));
   landmarks_.add_kink(make_(op::subtract, value_of(a), value_of(b)));
   if (a.terms.empty() && b.terms.empty())
-    return plain(make_(greater ? op::greater : op::lesser, value_of(a), value_of(b)));
+    return form_of(make_(greater ? op::greater : op::lesser, value_of(a), value_of(b)));
   const value behind = make_(op::less, lead, make_.constant(0));
   return greater ? where(behind, b, a) : where(behind, a, b);
 }
@@ -327,7 +327,7 @@ form algebra::gamma(value of) {
   const node top = make_[of];
   if (top.is_constant() && top.number > 0 && top.number < 20)
     return number(std::tgamma(top.number));
-  return product(plain(make_(op::gamma_sign, of)), exp_of(make_(op::log_gamma, of)));
+  return product(form_of(make_(op::gamma_sign, of)), exp_of(make_(op::log_gamma, of)));
 }
 
 }  // namespace kullback::formula

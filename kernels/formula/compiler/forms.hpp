@@ -33,8 +33,8 @@ class algebra {
   algebra(graph& make, landmark_finder& landmarks, bool for_tails)
       : make_(make), landmarks_(landmarks), for_tails_(for_tails) {}
 
-  form plain(value of) const { return make_[of].is(1) ? form{} : form{{{of, 1}}}; }
-  form number(double constant) const { return plain(make_.constant(constant)); }
+  form form_of(value of) const { return make_[of].is(1) ? form{} : form{{{of, 1}}}; }
+  form number(double constant) const { return form_of(make_.constant(constant)); }
   form exp_of(value exponent) const { return {{}, {{make_.constant(1), exponent}}}; }
   /// The form as a term of an exponent.
   form::term as_term(const form& of);

@@ -85,7 +85,7 @@ std::optional<form> lowering::complement(scope& names, const part& top) {
 form lowering::translate(scope& names, const part& top) {
   const auto operand = [&](int i) { return of(names, top.operands[i]); };
   const auto plain = [&](int i) { return forms.value_of(operand(i)); };
-  const auto applied = [&](op what) { return forms.plain(make(what, plain(0))); };
+  const auto applied = [&](op what) { return forms.form_of(make(what, plain(0))); };
   const auto gamma_over = [&](value above, value below) {
     return forms.product(forms.gamma(above), forms.whole_power(forms.gamma(below), -1));
   };
@@ -118,25 +118,25 @@ form lowering::translate(scope& names, const part& top) {
     case symbol::negate:
       return forms.negated(operand(0));
     case symbol::less:
-      return forms.plain(compared(op::less));
+      return forms.form_of(compared(op::less));
     case symbol::less_equal:
-      return forms.plain(compared(op::less_equal));
+      return forms.form_of(compared(op::less_equal));
     case symbol::equal:
-      return forms.plain(compared(op::equal));
+      return forms.form_of(compared(op::equal));
     case symbol::not_equal:
-      return forms.plain(make(op::equal, compared(op::equal), make.constant(0)));
+      return forms.form_of(make(op::equal, compared(op::equal), make.constant(0)));
     case symbol::exp: {
       form result;
       add_terms(names, top.operands[0], false, result);
       return result;
     }
     case symbol::log:
-      return forms.plain(forms.log_of(operand(0)));
+      return forms.form_of(forms.log_of(operand(0)));
     case symbol::log1p:
       return operand(0).terms.empty()
                  ? applied(op::log1p)
                  : forms.where(make(op::less, plain(0), make.constant(1e100)), applied(op::log1p),
-                               forms.plain(forms.log_of(operand(0))));
+                               forms.form_of(forms.log_of(operand(0))));
     case symbol::expm1:
       return make[plain(0)].bounds.upper < 700
                  ? applied(op::expm1)
@@ -185,11 +185,11 @@ form lowering::translate(scope& names, const part& top) {
       return tail_of(call_at(names, top), make.constant(0));
     case symbol::gamma_tail:
     case symbol::log_zeta:
-      return forms.plain(make(top.what == symbol::gamma_tail ? op::gamma_tail : op::log_zeta,
-                              plain(0), plain(1), plain(2)));
+      return forms.form_of(make(top.what == symbol::gamma_tail ? op::gamma_tail : op::log_zeta,
+                                plain(0), plain(1), plain(2)));
     case symbol::beta_tail:
     case symbol::beta_binomial_tail:
-      return forms.plain(
+      return forms.form_of(
           make(top.what == symbol::beta_tail ? op::beta_tail : op::beta_binomial_tail, plain(0),
                plain(1), plain(2), plain(3)));
   }
@@ -209,7 +209,7 @@ lowering::family_call lowering::call_at(scope& names, const part& call) {
     if (domain.has_lower()) require(domain.includes_lower, make.constant(domain.lower), given);
     if (domain.has_upper()) require(domain.includes_upper, given, make.constant(domain.upper));
   }
-  result.validity = forms.plain(validity);
+  result.validity = forms.form_of(validity);
   return result;
 }
 
@@ -221,9 +221,9 @@ scope lowering::names_for(const expression& parts, const family_call& call, cons
   const value size = forms.value_of(z);
   const bool by_side = upper == make(op::less, make.constant(0), size);
   given.insert(given.end(),
-               {z, forms.plain(upper),
-                forms.plain(by_side ? make(op::absolute, size)
-                                    : make(op::pick, upper, size, make(op::negate, size)))});
+               {z, forms.form_of(upper),
+                forms.form_of(by_side ? make(op::absolute, size)
+                                      : make(op::pick, upper, size, make(op::negate, size)))});
   return {parts, x, std::move(given)};
 }
 
@@ -249,11 +249,11 @@ form lowering::pdf(const family_call& call) {
   if (support.ends.has_lower()) {
     const value least = make.constant(support.ends.lower), inside = make(op::less_equal, least, x);
     if (!make[inside].is(1)) landmarks.add_kink(make(op::subtract, x, least));
-    result = forms.product(result, forms.plain(inside));
+    result = forms.product(result, forms.form_of(inside));
   }
   if (!support.discrete) return result;
   is_rough_between_whole_numbers |= !make[x].whole && make[x].varies();
-  return forms.product(result, forms.plain(make(op::equal, make(op::round_down, x), x)));
+  return forms.product(result, forms.form_of(make(op::equal, make(op::round_down, x), x)));
 }
 
 /// The call's x, moved to where the family's tails are stated.
@@ -267,7 +267,7 @@ form lowering::inside_support(const family_call& call) {
     is_rough_between_whole_numbers |= !make[x].whole && make[x].varies();
     x = make(op::round_down, x);
   }
-  return forms.plain(make(op::greater, x, least));
+  return forms.form_of(make(op::greater, x, least));
 }
 
 value lowering::is_upper(const family_call& call) {

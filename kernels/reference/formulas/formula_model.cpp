@@ -166,10 +166,10 @@ real formula_model::unscaled_log_mass(double lower, double upper) {
   std::vector<real> cuts{std::max(lower, covered_.lower)};
   const real end = std::min(upper, covered_.upper);
   if (cuts[0] >= end) return -infinity;
-  bool is_plain = cuts[0] > covered_.lower && end < covered_.upper;
+  bool is_smooth = cuts[0] > covered_.lower && end < covered_.upper;
   for (const real turn : turns_) {
     const real cut = discrete ? std::ceil(turn) : turn;
-    is_plain = is_plain && !(cut > cuts[0] - (end - cuts[0]) && cut < end + (end - cuts[0]));
+    is_smooth = is_smooth && !(cut > cuts[0] - (end - cuts[0]) && cut < end + (end - cuts[0]));
     if (cut > cuts.back() && cut < end) cuts.push_back(cut);
   }
   if (std::isinf(cuts.back()) && std::isinf(end)) cuts.push_back(0);
@@ -196,7 +196,8 @@ real formula_model::unscaled_log_mass(double lower, double upper) {
   for (std::size_t i = 0; i + 1 < cuts.size(); ++i) {
     if (discrete) {
       total.add_sum(cuts[i], cuts[i + 1]);
-    } else if (is_plain && std::abs(density_(cuts[0]).log_size() - density_(end).log_size()) < 20) {
+    } else if (is_smooth &&
+               std::abs(density_(cuts[0]).log_size() - density_(end).log_size()) < 20) {
       total.add_panel(cuts[i], cuts[i + 1]);
     } else {
       total.add_integral(cuts[i], cuts[i + 1]);

@@ -8,7 +8,8 @@ using formula::program;
 
 constexpr int run_length = 64;
 
-/// Callers ask many things of one candidate, so each thread keeps the last.
+/// Callers ask many things of one candidate, so each thread keeps the last. A program is never
+/// freed, so its address tells it from any other.
 class single_candidate {
  public:
   static single_candidate& of(const program& compiled, const family::values& theta) {

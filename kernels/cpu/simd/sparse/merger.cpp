@@ -3,7 +3,7 @@
 namespace kullback::cpu::KULLBACK_ISA {
 namespace {
 
-using sparse::scrambled;
+using sparse::fibonacci_hash;
 
 /// The stored mass of `count` bins together.
 double times(double count, double stored) {
@@ -22,7 +22,7 @@ void merger::hash(const sparse::row& p) {
   shift_ = 64 - bits;
   places_.assign(std::size_t{1} << bits, 0);
   for (std::uint32_t at = 0; at < p.size; ++at) {
-    std::size_t slot = scrambled(p.bins[at]) >> shift_;
+    std::size_t slot = fibonacci_hash(p.bins[at]) >> shift_;
     while (places_[slot] != 0) slot = (slot + 1) & (places_.size() - 1);
     places_[slot] = at + 1;
   }
@@ -51,7 +51,7 @@ std::int64_t merger::lay_out(const sparse::row& p, const sparse::row& q) {
   std::int64_t size = p.size;
   for (std::int64_t at = 0; at < q.size; ++at) {
     const std::int64_t bin = q.bins[at];
-    std::size_t slot = scrambled(bin) >> shift;
+    std::size_t slot = fibonacci_hash(bin) >> shift;
     std::int64_t place = places[slot], absent = -std::int64_t{place == 0};
     // In masks, since a branch on whether p holds the bin would be taken at random.
     while (((p.bins[place - 1 - absent] ^ bin) & ~absent) != 0) {

@@ -59,7 +59,7 @@ class inverted_index final : public sparse_database {
  private:
   /// What one thread works with.
   struct worker {
-    struct candidate {
+    struct nominee {
       double bound;
       std::int64_t row;
     };
@@ -72,7 +72,7 @@ class inverted_index final : public sparse_database {
     merger merge;
     large_array<double> bounds;
     std::vector<double> least_of_group, ordered;
-    std::vector<candidate> candidates;
+    std::vector<nominee> nominees;
   };
 
   /// Calls work(worker, first query, queries, part) for each band of queries and each part.
@@ -189,21 +189,21 @@ void inverted_index::sift(worker& own, const sparse_query& query, const posting_
   const auto limit = [&] { return std::min(pairs::passing_limit(best.worst().sum), DBL_MAX); };
   // Merges the rows with bounds up to `most`, the lowest first, and marks them with a NaN.
   const auto merge_up_to = [&](double most) {
-    own.candidates.clear();
+    own.nominees.clear();
     for (int first = 0; first < block.width; first += group) {
       for (int at = first; least[first / group] <= most && at < first + group;
            at += lanes<double>) {
         each_lane(V::load(bounds + at) <= most, lanes<double>, [&](int lane) {
-          own.candidates.push_back(
+          own.nominees.push_back(
               {std::exchange(bounds[at + lane], math::not_a_number), block.first_row + at + lane});
         });
       }
     }
-    std::ranges::sort(own.candidates, {}, &worker::candidate::bound);
-    for (std::size_t at = 0; at < own.candidates.size(); ++at) {
-      const auto [bound, row] = own.candidates[at];
+    std::ranges::sort(own.nominees, {}, &worker::nominee::bound);
+    for (std::size_t at = 0; at < own.nominees.size(); ++at) {
+      const auto [bound, row] = own.nominees[at];
       if (bound > limit()) break;
-      if (at + 1 < own.candidates.size()) prefetch(rows_[own.candidates[at + 1].row]);
+      if (at + 1 < own.nominees.size()) prefetch(rows_[own.nominees[at + 1].row]);
       if (row == left_out) continue;
       const sparse::scored_pair found = own.merge(query.row, rows_[row]);
       best.offer({rounded(found.result), found.sum, row});

@@ -27,13 +27,15 @@ struct bounded {
 };
 
 /// A measure as the textbook gives it.
-struct formula {
+struct textbook_measure {
   std::string_view name;
   std::function<real(bin p, bin q)> term;
   bool has_unit = true;
   bool rooted = false;        ///< The result is the root of the sum, and the bound is on the sum.
   bool linear_bound = false;  ///< The bound is r D + e.
   std::optional<real> order = {};  ///< Of Renyi's divergence, which is not the sum of its terms.
+
+  static textbook_measure of(measure_choice measure);
 
   bounded finish(real sum, double units_per_nat, tolerance allowed) const;
 
@@ -63,7 +65,5 @@ struct formula {
   real log_of_power(bin p, bin q) const;
   real renyi_of(real sum, const std::vector<real>& logs) const;
 };
-
-formula formula_of(measure_choice measure);
 
 }  // namespace kullback::reference

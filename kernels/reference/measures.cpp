@@ -1,4 +1,4 @@
-#include "kernels/reference/formulas.hpp"
+#include "kernels/reference/measures.hpp"
 
 #include <cfloat>
 
@@ -60,7 +60,7 @@ real renyi(bin p, bin q, real excess) {
   return (x < 1 ? p.mass * std::expm1(x) : std::exp(p.log() + x) - p.mass) / excess - gap;
 }
 
-const formula formulas[] = {
+const textbook_measure without_parameter[] = {
     {.name = "kl", .term = kl},
     {.name = "reverse_kl", .term = reverse_kl},
     {.name = "jeffreys", .term = jeffreys},
@@ -74,11 +74,11 @@ const formula formulas[] = {
 
 }  // namespace
 
-real formula::log_of_power(bin p, bin q) const {
+real textbook_measure::log_of_power(bin p, bin q) const {
   return p.empty() ? -infinity : *order * p.log() + (1 - *order) * q.log();
 }
 
-real formula::renyi_of(real sum, const std::vector<real>& logs) const {
+real textbook_measure::renyi_of(real sum, const std::vector<real>& logs) const {
   const real excess = *order - 1;
   if (std::abs(excess * sum) < 0.5) return std::log1p(excess * sum) / excess;
   const real peak = *std::ranges::max_element(logs);
@@ -88,7 +88,7 @@ real formula::renyi_of(real sum, const std::vector<real>& logs) const {
   return (peak + std::log(total.value())) / excess;
 }
 
-bounded formula::finish(real sum, double units_per_nat, tolerance allowed) const {
+bounded textbook_measure::finish(real sum, double units_per_nat, tolerance allowed) const {
   if (std::isinf(sum)) return {sum, 0};
   sum = sum > 0 ? sum : 0;
   const real unit = has_unit ? units_per_nat : 1;
@@ -99,11 +99,11 @@ bounded formula::finish(real sum, double units_per_nat, tolerance allowed) const
   return {root, static_cast<double>(bound / (std::sqrt(unit * sum + bound) + root))};
 }
 
-formula formula_of(measure_choice measure) {
+textbook_measure textbook_measure::of(measure_choice measure) {
   const real value = measure.parameter;
-  const std::size_t index = measure.index, plain = measures().size();
+  const std::size_t index = measure.index, listed = measures().size();
   const std::string_view name =
-      (index < plain ? measures()[index] : measures_with_parameter()[index - plain]).name;
+      (index < listed ? measures()[index] : measures_with_parameter()[index - listed]).name;
   if (name == "js:B") return {name, [value](bin p, bin q) { return skewed_js(p, q, value); }};
   if (name == "renyi:A") {
     // A - 1 would lose a tiny A, which is taken from the other side.
@@ -112,7 +112,7 @@ formula formula_of(measure_choice measure) {
     };
     return {.name = name, .term = term, .order = value};
   }
-  for (const formula& known : formulas) {
+  for (const textbook_measure& known : without_parameter) {
     if (known.name == name) return known;
   }
   throw std::logic_error("the reference has no formula for " + std::string(name));

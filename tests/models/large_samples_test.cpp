@@ -60,9 +60,12 @@ TEST_F(LargeSamples, GiveTheSameFitSortedOrNot) {
   expect_same_when_sorted(draws(std::cauchy_distribution()), "normal");
 
   const std::function<double(double)> coarsenings[] = {
-      [](double x) { return std::round(x * 100); }, [](double x) { return std::round(x * 3e4); },
-      [](double x) { return std::round(x * 10) / 10; }, [](double x) { return std::round(x * 1e3) / 1e3; },
-      [](double x) { return static_cast<float>(x); }, [](double x) { return std::max(x, -2.); }};
+      [](double x) { return std::round(x * 100); },
+      [](double x) { return std::round(x * 3e4); },
+      [](double x) { return std::round(x * 10) / 10; },
+      [](double x) { return std::round(x * 1e3) / 1e3; },
+      [](double x) { return static_cast<float>(x); },
+      [](double x) { return std::max(x, -2.); }};
   for (const auto& coarsened : coarsenings) {
     numbers values = draws(std::normal_distribution(1., 1.));
     std::ranges::transform(values, values.begin(), coarsened);

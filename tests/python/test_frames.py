@@ -111,7 +111,10 @@ def test_a_pseudocount_must_not_outweigh_the_data():
 @pytest.mark.parametrize("kind", ["Int64", "UInt8", "Float32", "int64[pyarrow]"])
 def test_nullable_columns_are_read_as_their_numbers(kind):
     counts = np.random.default_rng(3).poisson(4, (2, 50, 6)) + 1
-    p, q = (pd.DataFrame(each).astype({0: "float64"} | dict.fromkeys(range(1, 6), kind)) for each in counts)
+    p, q = (
+        pd.DataFrame(each).astype({0: "float64"} | dict.fromkeys(range(1, 6), kind))
+        for each in counts
+    )
     assert list(kb.divergence(p, q, axis=1)) == list(kb.divergence(*counts))
     p.iloc[7, 2] = pd.NA
     with pytest.raises(ValueError, match=r"NaN.*7.*2"):

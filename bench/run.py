@@ -15,7 +15,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "performance.md"
-PEERS = "sweeps", "fits", "formulas", "rowwise", "logits", "pairs", "drift", "sparse_rows"
+PEERS = (
+    "sweeps",
+    "fits",
+    "formulas",
+    "rowwise",
+    "logits",
+    "pairs",
+    "drift",
+    "sparse_rows",
+    "hard_inputs",
+)
 RESULT = re.compile(r"  (.+?) +([\d.]+) ms +[\d.]+x +error (\S+)")
 
 # What holds each contender to AVX2, as on a processor that has no more.

@@ -84,6 +84,34 @@ TEST_F(Arrays, RowsOfManyAxesAreNumberedInCOrder) {
   EXPECT_EQ(weights(read), (numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}));
 }
 
+TEST_F(Arrays, AreReadByColumnOnRequest) {
+  options.layout.transpose = true;
+  for (const std::string& file : {npy_file<double>("<f8", "(2, 3)", {1, 2, 3, 4, 5, 6}),
+                                  npy_file<std::int32_t>("<i4", "(2, 3)", {1, 2, 3, 4, 5, 6}),
+                                  npy_file<float>("<f4", "(2, 3)", {1, 4, 2, 5, 3, 6}, true)}) {
+    EXPECT_EQ(histograms_of(file).rows(), 3);
+    EXPECT_EQ(weights(histograms_of(file)), (numbers{1, 4, 2, 5, 3, 6}));
+    const io::data_sets data = sets_of(file);
+    EXPECT_EQ(listed(std::get<counts>(data.sets.at(2)).counts), (numbers{3, 6}));
+  }
+  for (const char* shape : {"(2,)", "(2, 1)"})
+    EXPECT_EQ(histograms_of(npy_file<double>("<f8", shape, {1, 2})).bins(), 2);
+  EXPECT_REFUSED(histograms_of(npy_file<double>("<f8", "(2, 1, 1)", {1, 2})), "3 axes");
+}
+
+TEST_F(Arrays, RefuseOptionsThatOnlyATableHeeds) {
+  const std::string file = npy_file<double>("<f8", "(2, 2)", {0, 7, 1, 9});
+  options.layout = {.ignored = {"1"}};
+  EXPECT_REFUSED(histograms_of(file), "--ignore needs a text table");
+  EXPECT_EQ(weights(pair_of("id,a,b\n7,1,2\n", file).front()), (numbers{1, 2}));
+  options.layout = {.column = "1", .counts = "2"};
+  EXPECT_REFUSED(histograms_of(file), "--counts needs a text table");
+  options.layout = {.counts = "1", .cumulative = true};
+  EXPECT_EQ(weights(histograms_of("n\n1\n3\n7\n")), (numbers{1, 2, 4}));
+  options.layout.counts = "";
+  EXPECT_REFUSED(histograms_of(file), "--cumulative needs a text table");
+}
+
 TEST_F(Arrays, DamageIsNamed) {
   const auto with = [](const std::string& type, const std::string& shape) {
     return npy_file<double>(type, shape, {1, 2});

@@ -39,6 +39,10 @@ def test_a_comparison_matches_labels_and_keeps_them_as_text():
         assert expected in drawn
 
 
+def test_a_comparison_draws_the_shares_that_the_measure_sees():
+    assert kb.plot_comparison([0, 6], [5, 2], pseudocount=1) == kb.plot_comparison([1, 7], [6, 3])
+
+
 def test_binned_histograms_are_drawn_in_the_order_of_their_edges():
     by_count = pd.cut(pd.Series([0.5, 1.5, 1.5]), [0, 1, 2]).value_counts()
     drawn = words(kb.plot_comparison(by_count, kb.Bins([0, 1, 2], [3, 1])))

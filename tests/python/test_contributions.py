@@ -43,6 +43,7 @@ def test_labels_are_matched_and_kept():
     assert kb.contributions(pd.Series(p), pd.Series(q)).idxmax() == "soup"
     table = pd.DataFrame([p, p], index=["north", "south"])
     assert kb.contributions(table, pd.Series(q)).loc["south", "tea"] == part
+    assert kb.contributions(np.ones((2, 2)), table).index.equals(table.index)
     assert kb.contributions(table.T, pd.Series(q), axis=0).loc["soup", "north"] == 0.5
 
 

@@ -92,6 +92,31 @@ def test_groups_and_columns_keep_their_labels():
     assert (set(found.group), set(found.column)) == ({True, False}, {0, 2})
 
 
+def test_columns_are_chosen_by_the_names_that_match_them():
+    current = pd.DataFrame({"Order Total": [1, 2] * 9, "Shop": [1, 1, 2] * 6, 7: 0})
+    reference = current.rename(columns={"Order Total": "order_total"}).set_index("Shop")
+    found = kb.drift(current, reference, columns=["order total"], by="shop")
+    assert (set(found.column), set(found.group)) == ({"Order Total"}, {1, 2})
+    assert "same group" in found.notes[-1]
+    assert kb.drift(current, reference, columns=7).column == [7]
+
+
+def test_a_category_is_the_same_as_an_integer_and_as_a_float():
+    whole, with_gap = pd.Series([1, 2] * 20), pd.Series([1, 2] * 20 + [None])
+    p, q = whole.astype("category"), with_gap.astype("category")
+    assert kb.histogram(p, q) == ({1: 20, 2: 20, None: 0}, {1: 20, 2: 20, None: 1})
+    assert kb.drift(p, q).drifted_columns == []
+    assert kb.histogram([True, "a"], [1, "a"])[0] == {1: 1, "a": 1}
+
+
+def test_groups_that_a_double_would_merge_are_refused():
+    table = pd.DataFrame({"account": [2**60, 2**60 + 1] * 9, "x": 1})
+    with pytest.raises(ValueError, match="'account' has numbers too long"):
+        kb.drift(table, table, by="account")
+    as_text = table.astype({"account": str})
+    assert set(kb.drift(as_text, as_text, by="account").group) == set(as_text.account)
+
+
 def test_the_same_periods_are_compared_with_each_other():
     assert kb.drift(JUNE, JUNE, by="date:week").divergence.max() == 0
     # The last week of May runs into June.

@@ -78,6 +78,16 @@ void require_dates(std::span<column_side> sides, std::optional<bool> day_first) 
   }
 }
 
+/// Longer identifiers are rounded as they are read, which would merge groups and misname them.
+void require_exact(const column_side& side) {
+  if (side.kind != column_kind::number) return;
+  const cpu::extent extent = survey(side.values).extent;
+  if (std::max(-extent.lower, extent.upper) >= 0x1p53) {
+    fail("by: the column {} has numbers too long to tell apart: make them text, such as 'id123'",
+         in_quotes(side.given->name));
+  }
+}
+
 /// Whether two tables cover the same times, rather than one following the other.
 bool share_times(std::span<const column_side> sides, std::size_t shared_periods,
                  std::size_t periods) {
@@ -124,6 +134,8 @@ grouping group_rows(std::span<const data_column> current, std::span<const data_c
   } else {
     read_dates(sides, options.day_first);  // Then they sort as dates, if that is what they are.
   }
+
+  for (const column_side& side : sides) require_exact(side);
 
   own_groups own = split(sides[0], period);
   made.labels = std::move(own.labels);

@@ -23,11 +23,6 @@ void check_any_rows(std::string_view argument, const any_rows& rows) {
     fail("{} has a null pointer for its indices or its row pointers", argument);
 }
 
-void refuse_logits(const comparison_rules& rules) {
-  if (rules.p_format.logits || rules.q_format.logits)
-    fail("a call on sparse rows takes no logits: an entry that is not stored is a weight of 0");
-}
-
 void check_apart(const any_output& out, std::string_view out_name, const any_rows& rows,
                  std::string_view name) {
   const footprint written = footprint_of(out_name, out);
@@ -51,7 +46,8 @@ sparse_call::sparse_call(const comparison_rules& chosen, std::string_view first_
                          const any_rows& first, std::string_view second_name,
                          const any_rows& second)
     : rules(chosen), p_name(first_name), q_name(second_name), p(first), q(second) {
-  refuse_logits(rules);
+  if (rules.p_format.logits || rules.q_format.logits)
+    fail("a call on sparse rows takes no logits: an entry that is not stored is a weight of 0");
   check_any_rows(p_name, p);
   check_any_rows(q_name, q);
   check_same_bins(p_name, p.columns, q_name, q.columns);

@@ -9,7 +9,6 @@ namespace kullback {
 
 /// Checks all that can be checked without reading an array.
 void check_any_rows(std::string_view argument, const any_rows& rows);
-void refuse_logits(const comparison_rules& rules);
 /// Refuses results that lie in the memory of these rows.
 void check_apart(const any_output& out, std::string_view out_name, const any_rows& rows,
                  std::string_view name);

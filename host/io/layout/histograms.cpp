@@ -26,6 +26,7 @@ std::string layout_advice(const table& table) {
 struct file_content {
   histograms rows;
   std::optional<data_sets> samples = {};
+  bool is_table = false;
 };
 
 /// One row of the table for each category, or for each group and category.
@@ -41,6 +42,11 @@ histograms read_tallies(table& table, const table_reading& roles, value_rule rul
   made.source = table.name();
   made.reading = account_of(table, roles);
   if (!roles.value) {
+    if (rule != value_rule::logit && table.options().layout.cumulative == true) {
+      label_list places;
+      while (places.size() < data.rows) places.push_back(std::to_string(places.size()));
+      made.cumulative = undo_running_totals(table, roles, data.numbers.span(), places);
+    }
     made.weights = {std::move(data.numbers), 1, data.rows};
     return made;
   }
@@ -190,6 +196,38 @@ void list_first_bins(histograms& rows) {
   }
 }
 
+histograms read_array(input_file& file, const read_options& options) {
+  histograms made;
+  made.source = file.name();
+  made.weights = read_npy(file);
+  const bool by_column = options.layout.transpose && made.rows() > 1;
+  if (by_column && !made.weights.row_axes.empty()) {
+    refuse("{} has {} axes, but {} takes two: save it with its bins along the last", made.source,
+           made.weights.row_axes.size() + 1, options.spell(option::transpose));
+  }
+  made.reading = by_column ? "a histogram in each column" : "a histogram in each row";
+  if (!by_column && made.bins() == 1)
+    options.note(made.source + ": its one column is taken as one histogram");
+  if (by_column || made.bins() == 1) made.weights = made.weights.transposed();
+  return made;
+}
+
+/// Beside a table they are meant for that one, but without any they would go unheeded.
+void refuse_table_options(const histograms& rows, const read_options& options) {
+  const layout_options& layout = options.layout;
+  for (const auto& [is_given, which] :
+       {std::pair(!layout.counts.empty(), option::counts),
+        std::pair(!layout.by.empty(), option::by), std::pair(!layout.edges.empty(), option::edges),
+        std::pair(!layout.ignored.empty(), option::ignore),
+        std::pair(!layout.names.empty() && layout.names != "none", option::names),
+        std::pair(layout.cumulative == true, option::cumulative)}) {
+    if (is_given) {
+      refuse("{} is read as {}, and {} needs a text table", rows.source, rows.reading,
+             options.spell(which));
+    }
+  }
+}
+
 file_content read_file(const std::string& path, const read_options& options,
                        const histogram_options& wanted) {
   input_file file(path);
@@ -200,20 +238,13 @@ file_content read_file(const std::string& path, const read_options& options,
     table table(file, options);
     file_content content = read_table(table, wanted);
     check_overlap(content.rows, options);
+    content.is_table = true;
     return content;
   }
-  if (wanted.bins || (!options.layout.column.empty() && options.layout.counts.empty())) {
+  const layout_options& layout = options.layout;
+  if (wanted.bins || (!layout.column.empty() && (layout.counts.empty() || layout.counts == "none")))
     return {{}, read_array_set(file, options, value_rule::finite)};
-  }
-  file_content content;
-  content.rows.source = file.name();
-  content.rows.reading = "a histogram in each row";
-  content.rows.weights = read_npy(file);
-  if (content.rows.bins() == 1) {
-    options.note(file.name() + ": its one column is taken as one histogram");
-    content.rows.weights = content.rows.weights.transposed();
-  }
-  return content;
+  return {read_array(file, options)};
 }
 
 }  // namespace
@@ -231,6 +262,8 @@ std::vector<histograms> read_histograms(const std::vector<std::string>& paths,
     const file_content& file = files.emplace_back(read_file(path, options, own));
     if (file.samples) samples.push_back(&*file.samples);
   }
+  if (samples.empty() && std::ranges::none_of(files, &file_content::is_table))
+    refuse_table_options(files.front().rows, options);
   if (samples.empty() && wanted.bins)
     refuse("{} is for observations, but these are histograms", options.spell(option::bins));
 

@@ -4,6 +4,7 @@
 
 #include "host/python/binding/arrays.hpp"
 #include "host/text/bands.hpp"
+#include "host/text/text.hpp"
 
 namespace kullback::python {
 namespace {
@@ -33,6 +34,10 @@ void bind_labels(nb::module_& module) {
     return nb::make_tuple(to_numpy(std::move(found.edges)), to_numpy(std::move(found.order)));
   });
   module.def("open_outcome", text::open_outcome);
+  module.def("folded", [](std::string_view name) {
+    const std::string key = text::folded(name);
+    return nb::bytes(key.data(), key.size());
+  });
 }
 
 }  // namespace kullback::python

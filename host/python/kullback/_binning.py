@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from kullback import _core, _options
 from kullback._columns import Kind, read_column
 from kullback._data import Bins, Counts
-from kullback._host_arrays import doubles
+from kullback._host_arrays import Doubles, doubles
 from kullback._options import Target
 
 
@@ -28,6 +28,14 @@ def bin_choice(bins: ArrayLike) -> tuple[int, list[float]]:
 
 def _date(seconds: float) -> Any:
     return seconds if np.isinf(seconds) else np.datetime64(round(seconds * 1e6), "us").item()
+
+
+def _tally(keys: list[Any], counts: Doubles) -> Counter[Any]:
+    """Two labels may be one key, as True and 1 are."""
+    tally: Counter[Any] = Counter()
+    for key, count in zip(keys, counts.astype(int).tolist(), strict=True):
+        tally[key] += count
+    return tally
 
 
 def histogram(sample: Any, reference: Any, bins: ArrayLike = 10) -> tuple[Any, Any]:
@@ -51,7 +59,7 @@ def histogram(sample: Any, reference: Any, bins: ArrayLike = 10) -> tuple[Any, A
     are_dates = Kind.DATE in (p.kind, q.kind)
     keys: list[Any]
     if not values.size and not edges.size:
-        level_of = {str(level): level for level in (*q.levels, *p.levels)}
+        level_of = q.levels_by_label() | p.levels_by_label()
         keys = [level_of[label] for label in labels[: len(labels) - has_missing]]
     elif has_missing or are_dates:
         shown = _date if are_dates else float
@@ -60,5 +68,4 @@ def histogram(sample: Any, reference: Any, bins: ArrayLike = 10) -> tuple[Any, A
         first, second = (Bins(edges, row) if edges.size else Counts(values, row) for row in rows)
         return first, second
     keys += [None] * has_missing
-    left, right = (Counter(dict(zip(keys, row.astype(int).tolist(), strict=True))) for row in rows)
-    return left, right
+    return _tally(keys, rows[0]), _tally(keys, rows[1])

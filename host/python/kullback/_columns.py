@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kullback import _core
 from kullback._host_arrays import is_instance, real_array
 
 if TYPE_CHECKING:
@@ -39,8 +40,17 @@ class Column(NamedTuple):
     """The categories that the values are positions in."""
     remark: str = ""
 
+    def labels(self) -> list[str]:
+        """The levels as text. A gap turns integers into floats, so 1.0 must be spelled as 1 is."""
+        if not any(issubclass(each, float) for each in set(map(type, self.levels))):
+            return list(map(str, self.levels))
+        return [str(int(e) if isinstance(e, float) and e.is_integer() else e) for e in self.levels]
+
+    def levels_by_label(self) -> dict[str, Any]:
+        return dict(zip(self.labels(), self.levels, strict=True))
+
     def argument(self, name: object) -> ColumnArgument:
-        return str(name), self.values, int(self.kind), list(map(str, self.levels)), self.remark
+        return str(name), self.values, int(self.kind), self.labels(), self.remark
 
 
 def _other(size: int, what: object) -> Column:
@@ -189,9 +199,15 @@ def read_column(value: Any, name: str) -> Column:
     return _from_array(array)
 
 
-def _named_parts(table: Any, name: str, groups: Collection[str]) -> list[tuple[Any, Any]]:
+def name_key(label: object) -> bytes:
+    """Equal for the names that the engine takes for one column."""
+    return _core.folded(str(label))
+
+
+def _named_parts(table: Any, name: str, groups: Collection[bytes]) -> list[tuple[Any, Any]]:
     if is_instance(table, "pandas", "DataFrame"):
-        levels = [each for each in table.index.names if each in groups and each not in table]
+        named = [each for each in table.index.names if each is not None and each not in table]
+        levels = [each for each in named if name_key(each) in groups]
         return [*table.items(), *((each, table.index.get_level_values(each)) for each in levels)]
     if is_instance(table, "polars", "LazyFrame"):
         raise ValueError(f"{name} is lazy: pass its .collect()")
@@ -217,9 +233,10 @@ def read_table(
 
     Anything that is not a table is one column.
     """
-    wanted = {each.casefold() for each in (*(columns or ()), *groups)}
+    grouping = set(map(name_key, groups))
+    wanted = grouping.union(map(name_key, columns or ()))
     return [
         (label, read_column(values, name if values is table else f"column {label!r} of {name}"))
-        for label, values in _named_parts(table, name, groups)
-        if columns is None or str(label).casefold() in wanted
+        for label, values in _named_parts(table, name, grouping)
+        if columns is None or name_key(label) in wanted
     ]

@@ -82,7 +82,8 @@ def contributions(
         if found.ndim == 1:
             return pandas.Series(found, labels, name=score.measure)
         if found.ndim == 2:
-            rows = next((each.rows for each in pair if each.row_shape == found.shape[:1]), None)
+            whole = [each.rows for each in pair if each.row_shape == found.shape[:1]]
+            rows = next((each for each in whole if each is not None), None)
             table = pandas.DataFrame(found, rows, labels)
             return table if axis % 2 else table.T
     if isinstance(bins, list):

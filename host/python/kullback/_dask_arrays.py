@@ -67,6 +67,21 @@ def _chunk(name: str, values: Any, origin: Sequence[int]) -> Histograms:
     return replace(chunk, origin=origin)
 
 
+def _located(names: Sequence[str], blocks: Sequence[Any], block_info: Any) -> list[Histograms]:
+    """The first blocks of a `map_blocks` task, one for each name, with where each starts."""
+    return [
+        _chunk(name, block, [first for first, _ in block_info[at]["array-location"][:-1]])
+        for at, (name, block) in enumerate(zip(names, blocks, strict=False))
+    ]
+
+
+def _unified(arrays: Sequence[Any], ndim: int) -> tuple[tuple[Any, ...], list[Any]]:
+    """The chunks of a broadcast result of `ndim` axes, and the arrays cut to match."""
+    indexed = [part for each in arrays for part in (each, tuple(range(each.ndim))[::-1])]
+    chunks, cut = unify_chunks(*indexed)
+    return tuple(chunks[axis] for axis in range(ndim, 0, -1)), list(cut)
+
+
 def _target_for(chunks: Sequence[Histograms], target: Target) -> Target:
     return task_target(target, on_gpu=any(each.library.gpu is not None for each in chunks))
 
@@ -80,10 +95,7 @@ def _rowwise_block(
     block_info: Any = None,
 ) -> Any:
     """A block beyond those that are named is the mask's."""
-    chunks = [
-        _chunk(name, block, [first for first, _ in block_info[at]["array-location"][:-1]])
-        for at, (name, block) in enumerate(zip(names, blocks, strict=False))
-    ]
+    chunks = _located(names, blocks, block_info)
     mask = _histograms.read_mask(blocks[-1][..., 0], chunks) if len(blocks) > len(names) else None
     return _histogram_jobs.rowwise(chunks, mask, score, check, _target_for(chunks, target))
 
@@ -101,23 +113,19 @@ def rowwise(
     if mask is not None:
         arrays.append(da.asarray(mask.values)[..., None])
     ndim = len(_histograms.result_shape(arguments))
-    indexed = [part for each in arrays for part in (each, tuple(range(each.ndim))[::-1])]
-    chunks, arrays = unify_chunks(*indexed)
+    chunks, arrays = _unified(arrays, ndim)
     names = [each.name for each in arguments]
     return da.map_blocks(
         functools.partial(_rowwise_block, names, score, check, target),
         *arrays,
         drop_axis=ndim,
-        chunks=tuple(chunks[axis] for axis in range(ndim, 0, -1)),
+        chunks=chunks,
         meta=_meta(arrays, ndim, dtype),
     )
 
 
 def _significance_block(test: Test, target: Target, *blocks: Any, block_info: Any = None) -> Any:
-    chunks = [
-        _chunk(name, block, [first for first, _ in block_info[at]["array-location"][:-1]])
-        for at, (name, block) in enumerate(zip("pq", blocks, strict=True))
-    ]
+    chunks = _located("pq", blocks, block_info)
     table = _significance_jobs.stacked(chunks, test, _target_for(chunks, target), q_values=False)
     return np.moveaxis(table[:-1], 0, -1)
 
@@ -134,12 +142,11 @@ def significance(arguments: list[Histograms], test: Test, target: Target) -> lis
     _check_options(test.score, target)
     arrays = [_whole_histograms(each) for each in arguments]
     ndim = len(_histograms.result_shape(arguments))
-    indexed = [part for each in arrays for part in (each, tuple(range(each.ndim))[::-1])]
-    chunks, arrays = unify_chunks(*indexed)
+    chunks, arrays = _unified(arrays, ndim)
     table = da.map_blocks(
         functools.partial(_significance_block, test, target),
         *arrays,
-        chunks=(*(chunks[axis] for axis in range(ndim, 0, -1)), (4,)),
+        chunks=(*chunks, (4,)),
         meta=_meta(arrays, ndim + 1, "float64"),
     )
     *fields, p_values = (table[..., at] for at in range(4))

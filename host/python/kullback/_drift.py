@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from kullback import _core, _options
 from kullback._binning import bin_choice
 from kullback._chart import Chart
-from kullback._columns import Column, Kind, read_table
+from kullback._columns import Column, Kind, name_key, read_table
 from kullback._labels import warn
 from kullback._options import Target
 
@@ -106,15 +106,17 @@ class Drift:
         return f'<div class="tex2jax_ignore mathjax_ignore">{parts}</div>'
 
 
-def _group_reader(column: Column | None) -> Callable[[str], Any]:
+def _group_reader(table: list[tuple[Any, Column]], by: Any) -> Callable[[str], Any]:
     """What turns the engine's label of a group back into the column's value."""
+    alike = {str(label): each for label, each in table if name_key(label) == name_key(by)}
+    column = alike.get(str(by), next(iter(alike.values()), None))
     if column is None or column.kind == Kind.DATE:
         return str
     if column.kind == Kind.BOOLEAN:
         return "true".__eq__
     if column.kind == Kind.NUMBER:
         return lambda label: int(label) if label.lstrip("-").isdigit() else float(label)
-    level_of = {str(level): level for level in column.levels}
+    level_of = column.levels_by_label()
     return lambda label: level_of.get(label, label)
 
 
@@ -123,7 +125,7 @@ def drift(
     reference: Any,
     measure: str = "js",
     *,
-    columns: Iterable[Any] | str | None = None,
+    columns: Iterable[Any] | str | int | None = None,
     by: Any = None,
     bins: ArrayLike = 10,
     tolerance: float = 0.0,
@@ -157,7 +159,7 @@ def drift(
     score = _options.scoring(measure, base, pseudocount)
     named = None
     if columns is not None:
-        named = [columns] if isinstance(columns, str) else list(map(str, columns))
+        named = list(map(str, [columns] if isinstance(columns, str | int) else columns))
         if not named:
             raise ValueError("columns is empty: name some, or pass None for all")
     if isinstance(by, list):
@@ -183,7 +185,7 @@ def drift(
 
     label_of = {str(label): label for table in reversed(tables) for label, _ in table}
     labels = [label_of[name] for name, _ in found["columns"]]
-    read_group = _group_reader(next((c for label, c in tables[0] if str(label) == str(by)), None))
+    read_group = str if by is None else _group_reader(tables[0], by)
     values = [None if each == _MISSING else read_group(each) for each in found["groups"]]
     if changes := [f"{name!r}: {reason}" for name, reason, changed in found["skipped"] if changed]:
         warn("the tables differ in columns, which are not compared. " + "; ".join(changes))

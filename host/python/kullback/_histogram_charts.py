@@ -61,7 +61,9 @@ def plot_comparison(
         order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
         keys = [" to ".join(f"{end:.15g}" for end in np.ravel(keys[at])) for at in order]
     left, right = (
-        np.exp((each.values - each.values.max()) / temperature) if is_logits else each.values
+        np.exp((each.values - each.values.max()) / score.temperature)
+        if is_logits
+        else each.values + score.pseudocount
         for each, is_logits in zip(pair, score.logits, strict=True)
     )
     drawn = left[order], right[order], _contributions.terms(pair, score)[order]

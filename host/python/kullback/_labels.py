@@ -14,10 +14,6 @@ from typing import Any
 from kullback import _core
 
 
-def is_missing(label: Any) -> bool:
-    return label is None or (isinstance(label, float) and label != label)
-
-
 def warn(message: str) -> None:
     """Point at the caller's line, however deep in the package the doubt arose."""
     frames = (frame.f_globals.get("__package__") for frame, _ in walk_stack(sys._getframe()))

@@ -7,60 +7,74 @@
 #include <numeric>
 
 #include "host/plot/panel.hpp"
+#include "host/plot/sample.hpp"
 
 namespace kullback::plot {
 namespace {
 
-constexpr std::size_t most_bars = 300, most_sorted = 10'000;
+constexpr std::size_t most_bars = 300;
 
-/// Values with their weights, in any order.
-struct sample {
-  std::span<const double> values;
-  std::span<const double> weights;  ///< Without them, each value counts once.
-
-  /// Calls `use(value, weight)` for every `step`th value, if it has weight.
-  template <class Use>
-  void each(const Use& use, std::size_t step = 1) const {
-    for (std::size_t index = 0; index < values.size(); index += step) {
-      const double weight = weights.empty() ? 1 : weights[index];
-      if (weight != 0) use(values[index], weight);
-    }
+/// Bars whose edges have a constant ratio, or as nearly as whole numbers allow.
+data_bars in_logarithms(const sample& data, bool discrete, bool whole, double total, double size) {
+  double least = HUGE_VAL, most = 0;
+  data.each([&](double value, double) {
+    if (value > 0) least = std::min(least, value), most = std::max(most, value);
+  });
+  if (whole) least -= 0.5, most += 0.5;
+  if (least == most) least /= 1.1, most *= 1.1;
+  const int count = static_cast<int>(std::clamp(std::ceil(1.2 * std::sqrt(size)), 8.0, 50.0));
+  const scale axis(least, most, true);
+  std::vector<double> edges{least};
+  for (int index = 1; index <= count; ++index) {
+    const double edge = index == count ? most : axis.value_at(1.0 * index / count);
+    if (const double next = whole ? std::floor(edge) + 0.5 : edge; next > edges.back())
+      edges.push_back(next);
   }
-
-  /// Where the middle nine tenths lie, judged from some of many observations.
-  range bulk() const {
-    std::vector<std::pair<double, double>> sorted;
-    double total = 0, seen = 0;
-    each([&](double value, double weight) { total += sorted.emplace_back(value, weight).second; },
-         weights.empty() ? values.size() / most_sorted + 1 : 1);
-    std::sort(sorted.begin(), sorted.end());
-    range found{sorted.front().first, sorted.front().first};
-    for (const auto& [value, weight] : sorted) {
-      if (seen < 0.05 * total) found.lower = value;
-      if (seen < 0.95 * total) found.upper = value;
-      seen += weight;
+  std::vector<double> sums(edges.size() - 1);
+  double zeros = 0, hidden = 0;
+  data.each([&](double value, double weight) {
+    if (value > 0) {
+      sums[std::upper_bound(edges.begin() + 1, edges.end() - 1, value) - edges.begin() - 1] +=
+          weight;
+    } else {
+      (discrete && value == 0 ? zeros : hidden) += weight;
     }
-    return found;
-  }
-};
+  });
+  data_bars made;
+  made.logarithmic = true;
+  if (zeros > 0) made.bars.push_back({-0.5, 0.5, zeros / total});
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    made.bars.push_back({edges[i], edges[i + 1], sums[i] / total / (edges[i + 1] - edges[i])});
+  if (discrete && edges.back() - edges.front() > static_cast<double>(sums.size()))
+    remark(made.remarks, "A wide bar is the mean of its outcomes.");
+  if (hidden > 0) remark(made.remarks, beyond_the_axis(hidden / total));
+  return made;
+}
 
-data_bars from_sample(const sample& data, bool discrete) {
+/// `unseen` is the weight of further data, which has no place.
+data_bars from_sample(const sample& data, bool discrete, std::optional<bool> logarithmic,
+                      double unseen = 0) {
   require(data.weights.empty() || data.weights.size() == data.values.size(),
           "values and counts differ in length");
   double total = 0, size = 0;
   // Whole numbers need bars of whole widths, or some bars would span one more than the rest.
-  bool sound = true, whole = true;
+  bool sound = true, whole = true, positive = false;
   data.each([&](double value, double weight) {
     sound &= std::isfinite(value) && weight > 0;
     whole = whole && value == std::floor(value) && std::abs(value) < 1e15;
+    positive |= value > 0;
     total += weight;
     ++size;
   });
   require(sound, "the data must be finite");
   require(total > 0, "there is no data");
+  total += unseen;
+  if (positive && (logarithmic ? *logarithmic : data.spans_decades(discrete)))
+    return in_logarithms(data, discrete, whole, total, size);
 
   // A few far outliers would otherwise squeeze all the rest into one bar.
-  const range bulk = data.bulk();
+  const std::vector<double> ends = data.quantiles({0.05, 0.95}, -HUGE_VAL);
+  const range bulk{ends[0], ends[1]};
   double reach = std::max(2 * (bulk.upper - bulk.lower), discrete ? 40.0 : 0.0);
   if (reach == 0) reach = HUGE_VAL;
   double first = bulk.lower, last = bulk.upper;
@@ -96,10 +110,7 @@ data_bars from_sample(const sample& data, bool discrete) {
   if (discrete && width > 1) {
     remark(made.remarks, fmt::format("Each bar is the mean of {} outcomes.", width));
   }
-  if (hidden > 0) {
-    remark(made.remarks,
-           fmt::format("{:.2g}% of the data lies beyond the axis.", 100 * hidden / total));
-  }
+  if (hidden > 0) remark(made.remarks, beyond_the_axis(hidden / total));
   return made;
 }
 
@@ -132,32 +143,55 @@ data_bars from_edges(std::vector<double> edges, std::span<const double> counts, 
   return made;
 }
 
-data_bars from_curve(const density& curve) {
-  require(curve.x.size() > 1 && curve.x.size() == curve.density.size(),
-          "x and density do not match");
-  std::vector<double> edges{curve.x.front()}, masses;
-  for (std::size_t index = 0; index < curve.x.size(); ++index) {
-    edges.push_back(
-        std::midpoint(curve.x[index], curve.x[std::min(index + 1, curve.x.size() - 1)]));
-    masses.push_back(curve.density[index] * (edges[index + 1] - edges[index]));
+/// The bins keep their edges, but on a logarithmic axis the first cannot start at 0.
+data_bars from_bins(const bins& data, const family_info& family, std::optional<bool> logarithmic) {
+  const bool discrete = family.discrete;
+  data_bars made = from_edges({data.edges.begin(), data.edges.end()}, data.counts, discrete);
+  const double least = discrete ? -0.5 : 0;
+  made.logarithmic =
+      made.bars.size() > 1 && made.bars[0].lower >= least && made.bars[0].upper > 0 &&
+      logarithmic.value_or(
+          spread_steps(empirical_of(data, family), discrete).view().spans_decades(discrete));
+  if (bar& first = made.bars[0]; made.logarithmic && first.lower == 0) {
+    first.lower = first.upper * (first.upper / made.bars[1].upper);
+    remark(made.remarks, "The first bin starts at 0.");
   }
-  return from_edges(std::move(edges), masses, false);
+  return made;
+}
+
+data_bars from_censored(const censored& data, const family_info& family,
+                        std::optional<bool> logarithmic) {
+  const empirical estimate = empirical_of(data, family);
+  const spread_steps placed(estimate, family.discrete);
+  require(!placed.values.empty(), "every observation is open-ended, so the data has no density");
+  data_bars made = from_sample(placed.view(), family.discrete, logarithmic, placed.open_share);
+  made.name = estimate.name;
+  if (placed.open_share > 0) {
+    remark(made.remarks, fmt::format("{:.3g}% lies beyond the last limit, and has no bar.",
+                                     100 * placed.open_share));
+  }
+  return made;
 }
 
 }  // namespace
 
-data_bars make_bars(const data_set& data, bool discrete) {
-  if (const auto* raw = std::get_if<observations>(&data)) {
-    return from_sample({raw->values, {}}, discrete);
+data_bars make_bars(const data_set& data, const family_info& family,
+                    std::optional<bool> logarithmic) {
+  const bool discrete = family.discrete;
+  if (const auto* raw = std::get_if<observations>(&data))
+    return from_sample({raw->values, {}}, discrete, logarithmic);
+  if (const auto* events = std::get_if<exposed>(&data))
+    return from_sample({events->values, events->counts}, discrete, logarithmic);
+  if (const auto* limits = std::get_if<censored>(&data))
+    return from_censored(*limits, family, logarithmic);
+  if (const auto* binned = std::get_if<bins>(&data)) return from_bins(*binned, family, logarithmic);
+  if (const auto* curve = std::get_if<density>(&data)) {
+    const binned_curve cut(*curve);
+    return from_bins({cut.edges, cut.masses}, family, logarithmic);
   }
-  if (const auto* binned = std::get_if<bins>(&data)) {
-    return from_edges({binned->edges.begin(), binned->edges.end()}, binned->counts, discrete);
-  }
-  if (const auto* curve = std::get_if<density>(&data)) return from_curve(*curve);
 
-  require(std::holds_alternative<counts>(data), "censored or exposed data has no histogram");
   const auto& table = std::get<counts>(data);
-  data_bars made = from_sample({table.values, table.counts}, discrete);
+  data_bars made = from_sample({table.values, table.counts}, discrete, logarithmic);
   const double largest = *std::max_element(table.values.begin(), table.values.end());
   if (table.open_last) {
     remark(made.remarks, fmt::format("The outcome {} stands for itself and all above.", largest));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kullback/data.hpp"
+#include "kullback/family.hpp"
 
 namespace kullback::plot {
 
@@ -16,10 +17,14 @@ struct bar {
 struct data_bars {
   std::vector<bar> bars;               ///< In rising order.
   std::optional<double> open_outcome;  ///< The last bar, if it stands for all above too.
+  bool logarithmic = false;            ///< Whether they are for such an axis.
+  std::string_view name = "data";
   std::string remarks;
 };
 
-/// At most a few hundred bars. If `discrete`, the bar of an outcome is centred on it.
-data_bars make_bars(const data_set& data, bool discrete);
+/// At most a few hundred bars. That of a discrete outcome is centred on it. Unless told, they are
+/// for a logarithmic axis if the data spans decades.
+data_bars make_bars(const data_set& data, const family_info& family,
+                    std::optional<bool> logarithmic);
 
 }  // namespace kullback::plot

@@ -67,6 +67,14 @@ void canvas::line(std::span<const point> points, const pen& pen) {
       pen.colour, pen.width, pen.dashes);
 }
 
+void canvas::stroke(std::string_view path, const pen& pen) {
+  if (path.empty()) return;
+  body_ += fmt::format(
+      R"(<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-linecap="round"/>)"
+      "\n",
+      path, pen.colour, pen.width);
+}
+
 void canvas::dot(point centre, double radius, std::string_view colour) {
   body_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}" stroke="#fff"/>)"
                        "\n",

@@ -12,7 +12,7 @@ namespace colour {
 inline constexpr std::string_view blue = "#0072b2", vermilion = "#d55e00", green = "#009e73",
                                   purple = "#cc79a7", orange = "#e69f00", black = "#222",
                                   white = "#fff", rule = "#e4e4e4", grey = "#c4c4c4",
-                                  faint = "#5f5f5f";
+                                  faint = "#5f5f5f", pale_blue = "#dcedf7";
 }
 
 struct point {
@@ -57,6 +57,7 @@ class canvas {
   void fill(std::string_view path, std::string_view colour);
   void line(std::span<const point> points, const pen& pen);
   void line(point from, point to, const pen& pen) { line(std::array{from, to}, pen); }
+  void stroke(std::string_view path, const pen& pen);
   void dot(point centre, double radius, std::string_view colour);
   /// `at` is level with the middle of the letters. Any text is safe here.
   void text(point at, std::string_view text, const lettering& style = {});

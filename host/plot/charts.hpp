@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,13 +26,27 @@ struct quantity {
 };
 
 /// The divergence curve over one varying parameter, or a heat map over two, with the best marked.
-/// Further parameters are minimised over. `divergences` holds one value for each candidate.
+/// Further parameters are minimised over. `divergences` holds one value for each candidate, with
+/// logarithms to that `base`. A sweep that has a confidence region shows the one of 95%.
 std::string sweep_chart(const grid& grid, bool paired, std::span<const double> divergences,
-                        const sweep_result& result, const quantity& quantity);
+                        const sweep_result& result, const quantity& quantity,
+                        std::optional<double> base = {});
 
-/// The data's bars under the PMFs or densities of the first five distinct models.
-std::string overlay_chart(const data_set& data, std::span<const model> models,
-                          std::string_view x_label = "value");
+enum class fit_chart_kind { density, cdf, qq, survival };
+inline constexpr std::array<std::string_view, 4> fit_chart_names{"density", "cdf", "qq",
+                                                                 "survival"};
+fit_chart_kind fit_chart_named(std::string_view name);
+
+struct fit_chart_options {
+  std::optional<fit_chart_kind> kind = {};  ///< By default the density, or censored data's CDF.
+  std::string_view x_label = "value";
+  /// Of the data's axis: by default for a survival function, and for data that spans decades.
+  std::optional<bool> logarithmic = {};
+};
+
+/// The data against the first five distinct models.
+std::string fit_chart(const data_set& data, std::span<const model> models,
+                      const fit_chart_options& options = {});
 
 struct comparison {
   std::span<const double> p, q;              ///< Non-negative weights, as many in each.

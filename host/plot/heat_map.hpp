@@ -16,6 +16,8 @@ class heat_map {
 
   /// `values` is row-major.
   explicit heat_map(std::vector<double> values);
+  heat_map(std::vector<double> values, scale shades)
+      : values_(std::move(values)), shades_(shades) {}
 
   /// The pixels that the colour bar takes to the right of the cells.
   double margin() const { return 44 + axis_margin(shades_); }

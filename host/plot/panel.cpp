@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/text/numbers.hpp"
 #include "host/text/text.hpp"
 #include "kullback/error.hpp"
 
@@ -21,6 +22,22 @@ double widest(const std::vector<tick>& ticks) {
 
 std::string with_scale(std::string_view label, const scale& scale) {
   return text::printable(label, 60) + (scale.logarithmic() ? ", log scale" : "");
+}
+
+/// Enough to show two digits of the distance from 1, and from each end of a domain such as "(0,
+/// 2)".
+int digits_for(double value, std::string_view domain, int least) {
+  const auto to_tell_from = [&](std::optional<double> end) {
+    if (!end || std::isinf(*end) || value == *end) return 0.;
+    return std::min(17., 1 + std::ceil(std::log10(std::abs(*end / (value - *end)))));
+  };
+  double digits = std::abs(value - 1) > 1e-9 ? std::max<double>(least, to_tell_from(1)) : least;
+  if (const std::size_t comma = domain.find(", "); comma != domain.npos && comma > 0) {
+    for (const auto end :
+         {domain.substr(1, comma - 1), domain.substr(comma + 2, domain.size() - comma - 3)})
+      digits = std::max(digits, to_tell_from(text::parse_plain(end, '.')));
+  }
+  return static_cast<int>(digits);
 }
 
 }  // namespace
@@ -103,15 +120,23 @@ std::string statement(const quantity& quantity, double value) {
 }
 
 std::string describe(const model& model, int digits) {
+  const family_info family = family_named(model.family);
   std::string listed;
   for (const auto& [name, value] : model.parameters) {
-    listed += fmt::format("{}{} = {:.{}g}", listed.empty() ? "" : ", ", name, value, digits);
+    const auto known = std::ranges::find(family.parameters, name, &parameter_info::name);
+    const std::string domain = known != family.parameters.end() ? known->domain : "";
+    listed += fmt::format("{}{} = {:.{}g}", listed.empty() ? "" : ", ", name, value,
+                          digits_for(value, domain, digits));
   }
-  return fmt::format("{}({})", family_named(model.family).name, listed);
+  return fmt::format("{}({})", family.name, listed);
+}
+
+std::string beyond_the_axis(double share) {
+  return fmt::format("{:.2g}% of the data lies beyond the axis.", 100 * share);
 }
 
 void remark(std::string& remarks, std::string_view sentence) {
-  if (!remarks.empty()) remarks += ' ';
+  if (!remarks.empty() && !sentence.empty()) remarks += ' ';
   remarks += sentence;
 }
 

@@ -66,8 +66,11 @@ class legend {
 
 /// Such as "kl = 0.104792 nats".
 std::string statement(const quantity& quantity, double value);
-/// Such as "poisson(lambda = 10.7)".
+/// Such as "poisson(lambda = 10.7)". A value gets more digits where it is close to 1, or to an end
+/// of its domain.
 std::string describe(const model& model, int digits);
+/// The remark that so large a share of the data is not drawn.
+std::string beyond_the_axis(double share);
 /// Appends a sentence to a chart's remarks.
 void remark(std::string& remarks, std::string_view sentence);
 /// Throws `invalid_input` with `message` unless `condition` holds.

@@ -49,6 +49,14 @@ scale scale::spanning(std::span<const double> values) {
   return most < 50 * foot ? scale(least, most) : scale(foot, most, true);
 }
 
+scale scale::in_logarithms(double lower, double upper, bool with_zero) {
+  if (!with_zero) return {lower, upper, true};
+  scale shifted = scale(std::min(lower, -0.1), upper).whole();
+  shifted.logarithmic_ = true;
+  shifted.shift_ = 1;
+  return shifted;
+}
+
 scale scale::padded(double share) const {
   scale wider = *this;
   if (lower_ != 0) wider.lower_ = value_at(-share);
@@ -66,27 +74,32 @@ double scale::position(double value) const {
   if (!(value > lower_)) return 0;
   if (value >= upper_) return 1;
   if (logarithmic_) {
-    return (std::log(value) - std::log(lower_)) / (std::log(upper_) - std::log(lower_));
+    const double foot = std::log(lower_ + shift_);
+    return (std::log(value + shift_) - foot) / (std::log(upper_ + shift_) - foot);
   }
   return (value / 2 - lower_ / 2) / (upper_ / 2 - lower_ / 2);  // Halves cannot overflow.
 }
 
 double scale::value_at(double position) const {
   if (!logarithmic_) return std::clamp(std::lerp(lower_, upper_, position), -largest, largest);
-  return std::clamp(std::exp(std::lerp(std::log(lower_), std::log(upper_), position)),
-                    std::numeric_limits<double>::min(), largest);
+  return std::clamp(
+             std::exp(std::lerp(std::log(lower_ + shift_), std::log(upper_ + shift_), position)),
+             std::numeric_limits<double>::min(), largest) -
+         shift_;
 }
 
 std::vector<tick> scale::decade_ticks(int count) const {
-  const double decades = std::log10(upper_) - std::log10(lower_);
+  const double least = shift_ > 0 ? 1 : lower_;
+  const double decades = std::log10(upper_) - std::log10(least);
   const int stride = static_cast<int>(round_step(std::max(1.0, decades / count)));
   std::vector<tick> found;
-  const int first = static_cast<int>(std::floor(std::log10(lower_) / stride)) * stride;
+  if (shift_ > 0) found.push_back({0, "0"});
+  const int first = static_cast<int>(std::floor(std::log10(least) / stride)) * stride;
   for (int power = first; power <= std::log10(upper_) + 1e-9; power += stride) {
     for (const double factor : {1, 2, 5}) {
       const double value = factor * std::pow(10.0, power);
       if (factor != 1 && 3 * decades > count + 2) break;
-      if (value >= lower_ * (1 - 1e-9) && value / (1 + 1e-9) <= upper_) {
+      if (value >= least * (1 - 1e-9) && value / (1 + 1e-9) <= upper_) {
         found.push_back({value, fmt::format("{:.6g}", value)});
       }
     }
@@ -95,7 +108,7 @@ std::vector<tick> scale::decade_ticks(int count) const {
 }
 
 std::vector<tick> scale::ticks(int count) const {
-  if (logarithmic_ && upper_ > 10 * lower_) return decade_ticks(count);
+  if (logarithmic_ && upper_ > 10 * (lower_ + shift_)) return decade_ticks(count);
   const double step = std::max(least_step_, round_step(upper_ / count - lower_ / count));
   const double size = std::max(std::abs(lower_), std::abs(upper_));
   const int digits = std::max(6, static_cast<int>(std::ceil(std::log10(size / step))) + 1);

@@ -111,7 +111,7 @@ TEST(SweepChart, CopesWithInfinitiesListsAndOneCandidate) {
       IsRefusedWith("every divergence"));
 }
 
-TEST(OverlayChart, DrawsEveryKindOfData) {
+TEST(DensityChart, DrawsEveryKindOfData) {
   model normal{"normal", {}};
   normal.parameters.push_back({"mu", 1});
   normal.parameters.push_back({"sigma", 1});
@@ -120,7 +120,7 @@ TEST(OverlayChart, DrawsEveryKindOfData) {
   std::vector<double> outlier(100, 3);
   outlier.back() = 1e12;
   const auto expect_drawn = [](const data_set& data, const model& model, const std::string& part) {
-    const std::string svg = plot::overlay_chart(data, std::array{model});
+    const std::string svg = plot::fit_chart(data, std::array{model});
     expect_sound(svg);
     EXPECT_THAT(svg, AllOf(HasSubstr(part), HasSubstr("<polyline")));
   };
@@ -133,12 +133,11 @@ TEST(OverlayChart, DrawsEveryKindOfData) {
   expect_drawn(density{x, heights}, normal, "normal(mu = 1, sigma = 1)");
 }
 
-TEST(OverlayChart, DrawsEachModelOnceOverTheBulkOfALargeSample) {
+TEST(DensityChart, DrawsEachModelOnceOverTheBulkOfALargeSample) {
   std::vector<double> many(100'000);
   for (std::size_t at = 0; at < many.size(); ++at) many[at] = at % 100 == 7 ? 1e6 : 1.0 * (at % 7);
-  EXPECT_THAT(
-      plot::overlay_chart(observations{many}, std::array{poisson(3), poisson(3), poisson(4)}),
-      AllOf(HasSubstr("against 2 models"), HasSubstr("1% of the data lies beyond")));
+  EXPECT_THAT(plot::fit_chart(observations{many}, std::array{poisson(3), poisson(3), poisson(4)}),
+              AllOf(HasSubstr("against 2 models"), HasSubstr("1% of the data lies beyond")));
 }
 
 TEST(ComparisonChart, LabelsStayText) {

@@ -39,6 +39,14 @@ void add_sweep(command_line& line, arguments& into) {
       .repeated()
       .required();
   sweep.flag("--paired", "The grids are one list of candidates, not a product", into.paired);
+  sweep.option("--top", "N", "List the N best candidates",
+               [&](text_value text) { into.top = read_whole("--top", text, 1, most); });
+  sweep
+      .option("--profile", "NAME,...", "List the least divergence at each value of this parameter",
+              [&](text_value name) { into.profiles.push_back(name); })
+      .list();
+  sweep.option("--region", "LEVEL", "Mark the candidates in the confidence region, as in 0.95",
+               [&](text_value text) { into.region = read_number("--region", text); });
   add_model_options(sweep, into);
   add_formula_options(sweep, into, false);
   add_result_options(sweep, into);
@@ -63,6 +71,14 @@ void add_fit(command_line& line, arguments& into) {
   add_formula_options(fit, into, true);
   add_result_options(fit, into);
   add_plot_options(fit, into, true);
+  fit.option("--plot-kind", "KIND", "density, cdf, qq or survival",
+             [&](text_value name) { into.chart.kind = plot::fit_chart_named(name); })
+      .needs("--plot");
+  fit.option("--plot-scale", "linear|log", "Of the data's axis; by default log if it spans decades",
+             [&](text_value name) {
+               into.chart.logarithmic = read_choice("--plot-scale", name, {"linear", "log"}) == 1;
+             })
+      .needs("--plot");
   add_job_options(fit, into, data_kind::for_models);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/io/layout/align.hpp"
+#include "host/plot/charts.hpp"
 #include "kullback/blocks.hpp"
 #include "kullback/drift.hpp"
 #include "kullback/fit.hpp"
@@ -35,6 +36,9 @@ struct arguments {
   std::vector<std::string> families, grid, fixed;
   std::optional<family_formula> formula;
   bool paired = false;
+  std::int64_t top = 0;
+  std::vector<std::string> profiles;
+  std::optional<double> region;
   std::optional<range> truncate;
   double confidence = 0.95;
   criterion rank_by = criterion::bic;
@@ -56,6 +60,7 @@ struct arguments {
   format shown = format::table;
   bool all = false;
   std::string output, plot, plot_for;
+  plot::fit_chart_options chart;
   bool by_cluster = false;
   bool writes_indices = false;
 };

@@ -3,6 +3,7 @@
 #include "host/python/binding/model_arguments.hpp"
 #include "host/python/binding/result_fields.hpp"
 #include "host/python/binding/session.hpp"
+#include "host/python/binding/summaries.hpp"
 #include "host/text/fit_fields.hpp"
 #include "host/text/status.hpp"
 #include "kullback/fit.hpp"
@@ -32,6 +33,18 @@ struct candidate_grid {
     std::vector<double> part;
     for (std::int64_t index = first; index < end; ++index) part.push_back(axes.at(which)[index]);
     return to_numpy(std::move(part));
+  }
+
+  /// A row for each axis, with NaN for an index of -1.
+  nb::object candidates(
+      const nb::ndarray<const std::int64_t, nb::c_contig, nb::device::cpu>& indices) const {
+    std::vector<double> found(axes.size() * indices.size(), NAN);
+    for (std::size_t at = 0; at < indices.size(); ++at) {
+      if (indices.data()[at] == -1) continue;
+      const std::vector<double> own = candidate_at(axes, indices.data()[at], paired);
+      for (std::size_t i = 0; i < own.size(); ++i) found[i * indices.size() + at] = own[i];
+    }
+    return to_numpy(std::move(found));
   }
 
   grid_argument arrays;
@@ -66,12 +79,15 @@ std::string fill_on(const placement& where, const data_arguments& data, const Fi
 }
 
 sweep_options to_sweep_options(const candidate_grid& candidates, const options_argument& model,
-                               const std::optional<result_table>& divergences = {}) {
-  if (!divergences) return {to_options(model), candidates.paired};
-  return {to_options(model),
-          candidates.paired,
-          {divergences->data(), divergences->size()},
-          device_of(*divergences)};
+                               const std::optional<result_table>& divergences = {},
+                               const summary_argument& wanted = {}) {
+  sweep_options options{to_options(model), candidates.paired};
+  std::tie(options.top, options.profiles) = wanted;
+  if (divergences) {
+    options.divergences = {divergences->data(), divergences->size()};
+    options.divergences_device = device_of(*divergences);
+  }
+  return options;
 }
 
 /// Of a batch, these two give only what its table holds in code.
@@ -85,6 +101,7 @@ nb::dict describe_sweeps(std::span<const sweep_result> results, bool batch) {
   fields.number("best_index", &sweep_result::best_index);
   fields.number("divergence", &sweep_result::divergence);
   fields.number("on_edge", &sweep_result::on_edge);
+  fields.number("sample_size", &sweep_result::sample_size);
   return fields.dict();
 }
 
@@ -95,22 +112,38 @@ nb::dict with_device(nb::dict fields, std::string_view device) {
 
 nb::dict run_sweep(const data_arguments& data, std::string_view family,
                    const candidate_grid& candidates, const options_argument& model,
-                   const std::optional<result_table>& divergences, const placement& where) {
-  const sweep_options options = to_sweep_options(candidates, model, divergences);
+                   const std::optional<result_table>& divergences, const summary_argument& wanted,
+                   const placement& where) {
+  const sweep_options options = to_sweep_options(candidates, model, divergences, wanted);
   const auto [result, device] = run_on(where, [&](context& engine) {
     return sweep(engine, to_data_sets(data).at(0), family, candidates.axes, options);
   });
-  return with_device(describe_sweeps({&result, 1}, false), device);
+  nb::dict fields = with_device(describe_sweeps({&result, 1}, false), device);
+  add_summaries<sweep_result>(fields, {&result, 1}, candidates.axes, options);
+  return fields;
 }
 
-std::string fill_sweeps(const data_arguments& data, std::string_view family,
-                        const candidate_grid& candidates, const options_argument& model,
-                        const std::optional<result_table>& divergences, const result_table& table,
-                        const placement& where) {
-  const sweep_options options = to_sweep_options(candidates, model, divergences);
-  return fill_on(where, data, [&](context& engine, const data_batch& batch) {
-    sweep_into(engine, batch, family, candidates.axes, view_of(table), options);
+/// Returns the device, and the summaries.
+nb::dict fill_sweeps(const data_arguments& data, std::string_view family,
+                     const candidate_grid& candidates, const options_argument& model,
+                     const std::optional<result_table>& divergences, const summary_argument& wanted,
+                     const result_table& table, const placement& where) {
+  const sweep_options options = to_sweep_options(candidates, model, divergences, wanted);
+  std::vector<sweep_summary> summaries;
+  const std::string device = fill_on(where, data, [&](context& engine, const data_batch& batch) {
+    summaries = sweep_into(engine, batch, family, candidates.axes, view_of(table), options);
   });
+  nb::dict fields = with_device({}, device);
+  add_summaries<sweep_summary>(fields, summaries, candidates.axes, options);
+  return fields;
+}
+
+/// How far the confidence region of one observation reaches above the best. `sample_size` is only
+/// checked.
+double region_margin(const candidate_grid& candidates, const options_argument& model,
+                     double sample_size, double level) {
+  return sample_size *
+         region_limit({.sample_size = sample_size}, candidates.axes, to_options(model), level);
 }
 
 nb::dict describe_fits(std::span<const fit_result> results, bool batch) {
@@ -220,7 +253,9 @@ void bind_models(nb::module_& module) {
       .def(nb::init<grid_argument, bool>())
       .def_ro("count", &candidate_grid::count)
       .def("sizes", &candidate_grid::sizes)
-      .def("values", &candidate_grid::values);
+      .def("values", &candidate_grid::values)
+      .def("candidates", &candidate_grid::candidates);
+  module.def("region_margin", region_margin);
   module.def("define", define_family);
   module.def("sweep", run_sweep);
   module.def("sweep_into", fill_sweeps);

@@ -24,11 +24,13 @@ from kullback._rowwise import divergence, entropy
 from kullback._significance import Significance, significance
 from kullback._sweep import sweep
 from kullback._sweep_results import Sweep, SweepBatch
+from kullback._top import Candidate, Top
 
 __version__: str = _core.version
 
 __all__ = [
     "Bins",
+    "Candidate",
     "Censored",
     "Chart",
     "Counts",
@@ -47,6 +49,7 @@ __all__ = [
     "Significance",
     "Sweep",
     "SweepBatch",
+    "Top",
     "contributions",
     "define",
     "devices",

@@ -117,7 +117,7 @@ def _on_edge(job: SweepJob, data: DataSets, best: dict[str, float], parts: list[
         else np.unique([min(own), best[name], max(own)])
         for name, own in ends.items()
     }
-    return bool(job._replace(keep=False).run(data, axes, Target("cpu", None))["on_edge"])
+    return bool(job._replace(keep=False, top=0).run(data, axes, Target("cpu", None))["on_edge"])
 
 
 def sweep(client: Any, job: SweepJob, data: DataSets, axes: Axes, target: Target) -> Fields:
@@ -140,14 +140,23 @@ def sweep(client: Any, job: SweepJob, data: DataSets, axes: Axes, target: Target
         job._replace(keep=False).run(DataSets([], 0), axes, Target("cpu", None))
         raise
 
-    for part, (first, end) in zip(parts, cuts, strict=True):
-        row, rest = divmod(part["best_index"], (end - first) * inner)
-        part["best_index"] = (row * sizes[longest] + first) * inner + rest
+    def in_whole(index: Any, first: int, end: int) -> Any:
+        row, rest = divmod(index, (end - first) * inner)
+        return (row * sizes[longest] + first) * inner + rest
+
+    for part, cut in zip(parts, cuts, strict=True):
+        part["best_index"] = in_whole(part["best_index"], *cut)
+        if job.top:
+            part["top"]["indices"] = in_whole(part["top"]["indices"], *cut)
     found = dict(min(parts, key=lambda part: (part["divergence"], part["best_index"])))
     found["on_edge"] = _on_edge(job, data, found["best"], parts)
     found["candidates"] = grid.count
     found["device"] = _joined([part["device"] for part in parts], ())
     del found["ends"]
+    if job.top:
+        offered = _joined([part["top"] for part in parts], [0] * len(parts))
+        order = np.lexsort((offered["indices"], offered["divergences"]))[: job.top]
+        found["top"] = {name: values[order] for name, values in offered.items()}
     if job.keep:
         tables = [part["divergences"].reshape(outer, -1) for part in parts]
         found["divergences"] = np.hstack(tables).reshape(grid_shape(axes, grid, job.paired))

@@ -199,13 +199,18 @@ class Grid:
     def count(self) -> int: ...
     def sizes(self) -> list[int]: ...
     def values(self, axis: int, first: int, end: int, /) -> Doubles: ...
+    def candidates(self, indices: NDArray[np.int64], /) -> Doubles: ...
 
+def region_margin(
+    grid: Grid, options: ModelOptions, sample_size: float, level: float, /
+) -> float: ...
 def sweep(
     data: Sequence[DataPart],
     family: str,
     grid: Grid,
     options: ModelOptions,
     divergences: Any,
+    wanted: tuple[int, Sequence[str]],
     where: Placement,
     /,
 ) -> Fields: ...
@@ -216,10 +221,11 @@ def sweep_into(
     grid: Grid,
     options: ModelOptions,
     divergences: Any,
+    wanted: tuple[int, Sequence[str]],
     table: Any,
     where: Placement,
     /,
-) -> str: ...
+) -> Fields: ...
 def read_sweeps(
     table: Doubles, batch: bool, family: str, grid: Grid, options: ModelOptions, /
 ) -> Fields: ...
@@ -275,12 +281,21 @@ def sweep_chart(
     best_index: int,
     divergence: float,
     on_edge: bool,
+    sample_size: float,
     measure: str,
-    unit: str,
+    base: float | None,
     /,
 ) -> str: ...
-def overlay_chart(
-    data: Sequence[DataPart], models: Sequence[ModelSpec], x_label: str, /
+
+fit_charts: list[str]
+
+def fit_chart(
+    data: Sequence[DataPart],
+    models: Sequence[ModelSpec],
+    kind: str | None,
+    x_label: str,
+    log: bool | None,
+    /,
 ) -> str: ...
 def comparison_chart(
     p: Doubles,

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kullback import _core
+from kullback import _core, _options
 from kullback._chart import Chart
 from kullback._formulas import DefinedFamily
 from kullback._host_arrays import Doubles
@@ -90,9 +90,26 @@ class Fit(_Fitted[float, float | None, str | None]):
         """Return the model as a frozen `scipy.stats` distribution."""
         return self.model.to_scipy()
 
-    def plot(self, x_label: str = "value") -> Chart:
-        """Draw the model over the data's bars."""
-        return Ranking((self,), {}).plot(x_label)
+    def plot(
+        self,
+        first: str | None = None,
+        /,
+        *,
+        kind: str | None = None,
+        x_label: str = "value",
+        log: bool | None = None,
+    ) -> Chart:
+        """Draw the model against the data.
+
+        Args:
+            first: The `kind` if it names one, and otherwise the `x_label`.
+            kind: "density", "cdf", "qq" or "survival". By default the first, or for censored data
+                the second.
+            x_label: What the data's values are.
+            log: Whether the data's axis is logarithmic. By default it is for "survival", and where
+                the data spans decades.
+        """
+        return Ranking((self,), {}).plot(first, kind=kind, x_label=x_label, log=log)
 
     def _summary(self) -> str:
         if self.status == "failed":
@@ -102,7 +119,10 @@ class Fit(_Fitted[float, float | None, str | None]):
             + ("" if (error := self.standard_errors.get(name)) is None else f" ± {error:.3g}")
             for name, value in self.parameters.items()
         )
-        parts = [f"{self.family}({estimates})", f"{self.measure} {self.divergence:.6g} {self.unit}"]
+        parts = [
+            f"{self.family}({estimates})",
+            f"{self.measure} {self.divergence:.6g} {self.unit}".rstrip(),
+        ]
         parts += [] if self.aic is None else [f"AIC {self.aic:.2f}", f"BIC {self.bic:.2f}"]
         parts += [] if self.p_value is None else [f"p-value {self.p_value:.3g}"]
         state = "at a boundary" if self.converged else "NOT CONVERGED"
@@ -145,8 +165,7 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
 
     def __repr__(self) -> str:
         tally = "".join(f", {count} {name}" for name, count in Counter(self.status).most_common())
-        quantity = f"{self.measure} in {self.unit}"
-        return f"<FitBatch: {self.family}, {quantity}; {len(self)} data sets{tally}>"
+        return f"<FitBatch: {self.family}, {self._quantity()}; {len(self)} data sets{tally}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -181,12 +200,27 @@ class Ranking(Sequence[Fit]):
     def __contains__(self, value: object) -> bool:
         return any(value in (each, each.family) for each in self.fits)
 
-    def plot(self, x_label: str = "value") -> Chart:
-        """Draw the best five models over the data's bars."""
+    def plot(
+        self,
+        first: str | None = None,
+        /,
+        *,
+        kind: str | None = None,
+        x_label: str = "value",
+        log: bool | None = None,
+    ) -> Chart:
+        """Draw the best five models against the data, as `Fit.plot` draws one."""
+        if kind is None and first in _core.fit_charts:
+            kind = first
+        elif first is not None:
+            x_label = first
         if not self.fits:
             raise ValueError("no family fits the data, so there is nothing to draw")
         models = [each.model._spec() for each in self.fits]
-        return Chart(_core.overlay_chart(self.fits[0]._data.on_host().parts, models, str(x_label)))
+        kind = None if kind is None else _options.text(kind, "kind")
+        log = None if log is None else _options.flag(log, "log")
+        data = self.fits[0]._data.on_host().parts
+        return Chart(_core.fit_chart(data, models, kind, str(x_label), log))
 
     def to_frame(self) -> Any:
         """Return a pandas DataFrame with one row for each family."""

@@ -13,6 +13,7 @@ class _ModelKeywords(TypedDict, total=False):
 
 class SweepKeywords(_ModelKeywords, total=False):
     paired: bool
+    top: int | None
     keep_divergences: bool | None
     client: Any
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kullback import _core, _options
 from kullback._data import DataSets
@@ -25,17 +25,18 @@ class SweepJob(NamedTuple):
     options: ModelOptions
     paired: bool
     keep: bool
+    top: int = 0
+    profiles: tuple[str, ...] = ()
 
     def run(self, data: DataSets, axes: Axes, target: Target) -> Fields:
         place = Residence(data, axes)
         grid = make_grid(place.axes(axes), self.paired)
-        kept = None
+        kept, sets = None, () if data.size is None else (data.size,)
         if self.keep:
-            sets = () if data.size is None else (data.size,)
             kept = place.empty(sets + grid_shape(axes, grid, self.paired))
         family = engine_name(self.family)
         asked = family, grid, self.options
-        arguments = place.parts(data), *asked, place.output(kept)
+        arguments = place.parts(data), *asked, place.output(kept), (self.top, self.profiles)
         where = target.placement(place.library.stream)
         if data.is_single_on_host:
             found = _core.sweep(*arguments, where)
@@ -46,7 +47,20 @@ class SweepJob(NamedTuple):
                 _core.sweep_fields(family, grid),
                 lambda values, batch: _core.read_sweeps(values, batch, *asked),
             )
-            found = table.filled(lambda values: _core.sweep_into(*arguments, values, where))
+            summaries: Fields = {}
+
+            def fill(values: Any) -> str:
+                summaries.update(_core.sweep_into(*arguments, values, where))
+                return str(summaries["device"])
+
+            found = table.filled(fill) | summaries
+        if self.top:
+            shape = (*sets, min(self.top, grid.count))
+            found["top"] = {name: each.reshape(shape) for name, each in found["top"].items()}
+        if self.profiles:
+            sizes = dict(zip(axes, grid.sizes(), strict=True))
+            flat = found["_profiles"].items()
+            found["_profiles"] = {name: each.reshape(*sets, sizes[name]) for name, each in flat}
         found["divergences"] = kept if kept is None else place.finish(kept)
         found["candidates"] = grid.count
         return found

@@ -48,6 +48,9 @@ class Result:
         """Of the divergence, such as "nats"."""
         return _core.unit_of(self.measure, self.base)
 
+    def _quantity(self) -> str:
+        return f"{self.measure} in {self.unit}" if self.unit else self.measure
+
 
 def with_request(found: Fields, data: DataSets, family: str, options: ModelOptions) -> Fields:
     """Add what was asked to what the engine found, in place."""

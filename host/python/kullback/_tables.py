@@ -88,6 +88,7 @@ class SweepTable(Table):
     def _numbers(self, values: Any, library: Library) -> Fields:
         rows = self._rows
         types = {"best_index": "int64", "divergence": "float64", "on_edge": "bool"}
+        types["sample_size"] = "float64"
         found = {name: library.row(values, rows[name], dtype) for name, dtype in types.items()}
         parameters = list(rows)[: rows["best_index"]]
         return found | {"best": {name: library.row(values, rows[name]) for name in parameters}}

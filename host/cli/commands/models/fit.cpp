@@ -82,7 +82,9 @@ void run_fit(session& session) {
       if (result.status != fit_status::not_converged || models.empty())
         models.push_back(result.fitted);
     }
-    session.save_chart(plot::overlay_chart(job.data().sets[set], models, job.data().value_name));
+    plot::fit_chart_options chart = args.chart;
+    chart.x_label = job.data().value_name;
+    session.save_chart(plot::fit_chart(job.data().sets[set], models, chart));
   }
   session.meter().clear();
   for (const destination& to : session.destinations()) write_fits(session, job, rankings, to);

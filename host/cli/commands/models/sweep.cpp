@@ -42,12 +42,15 @@ grid thinned(const grid& full, const model& best) {
 io::number_buffer room_for_divergences(const session& session, double count) {
   const auto& destinations = session.destinations();
   const auto wants_all = [&](const destination& to) { return lists_all(session, to); };
-  if (!session.args().all && std::none_of(destinations.begin(), destinations.end(), wants_all))
+  const bool shows_all = session.args().all && !summarises(session);
+  if (!shows_all && !session.args().region &&
+      std::none_of(destinations.begin(), destinations.end(), wants_all))
     return {};
   if (const double available = available_memory(); count * sizeof(double) > available) {
     io::refuse(
         "keeping every divergence would take {:.2f} GB, but {:.2f} GB of memory are available; use "
-        "a smaller grid, or get the best alone, without --all or an output that lists them",
+        "a smaller grid, or get the best alone, without --all, --region or an output that lists "
+        "them",
         count * sizeof(double) / 1e9, available / 1e9);
   }
   return io::number_buffer(static_cast<std::size_t>(count));
@@ -57,11 +60,17 @@ void compute(session& session, const model_job& job, swept_grid& swept) {
   const std::string& family = session.args().families.front();
   const std::vector<data_set>& sets = job.data().sets;
   sweep_options options{job.options(), swept.paired, swept.divergences};
+  options.top = session.args().top;
+  options.profiles = session.args().profiles;
   swept.results = job.has_groups()
                       ? sweep(session.engine(), sets, family, swept.axes, options)
                       : std::vector{sweep(session.engine(), sets[0], family, swept.axes, options)};
   for (std::int64_t set = 0; set < job.size(); ++set) {
     sweep_result& result = swept.results[set];
+    if (const std::optional<double> level = session.args().region) {
+      swept.limits.push_back(
+          swept.has_result(set) ? region_limit(result, swept.axes, options.model, *level) : NAN);
+    }
     if (!swept.has_result(set)) {
       result.error = job.located(set, result.why);
     } else if (session.args().verify) {
@@ -88,12 +97,18 @@ std::string chart(session& session, const model_job& job, const swept_grid& swep
         sweep(session.engine(), job.data().sets[set], result.best.family, drawn, options)
             .best_index;
   }
-  return plot::sweep_chart(drawn, swept.paired, options.divergences, result, session.quantity());
+  return plot::sweep_chart(drawn, swept.paired, options.divergences, result, session.quantity(),
+                           session.args().base);
 }
 
 }  // namespace
 
 void run_sweep(session& session) {
+  for (const destination& to : session.destinations()) {
+    if (to.form == format::csv &&
+        session.args().profiles.size() + (session.args().top > 0 ? 1 : 0) > 1)
+      io::refuse("CSV holds one table, so give it --top or one --profile; JSON holds them all");
+  }
   swept_grid swept{read_grid(session.args()), session.args().paired};
   model_job job(session);
   const io::number_buffer kept = room_for_divergences(session, 1.0 * swept.candidates * job.size());

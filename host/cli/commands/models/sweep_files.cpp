@@ -5,16 +5,6 @@
 namespace kullback::cli {
 namespace {
 
-void write_candidates(const model_job& job, const swept_grid& swept, io::csv_writer& csv) {
-  csv.end_row();
-  swept.each_candidate([&](std::int64_t set, std::span<const double> values, double divergence) {
-    if (job.has_groups()) csv.text(job.data().names[set]);
-    for (const double value : values) csv.number(value);
-    csv.number(divergence);
-    csv.end_row();
-  });
-}
-
 void write_best(const model_job& job, const swept_grid& swept, io::csv_writer& csv) {
   csv.text("on_edge");
   if (job.has_groups()) csv.text("error");
@@ -60,6 +50,7 @@ void write_json(session& session, const model_job& job, const swept_grid& swept,
     json.key("best_index");
     swept.has_result(set) ? json.number(result.best_index) : json.null();
     json.key("note").text_or_null(result.note);
+    write_summaries(session, swept, set, json);
     if (lists_all(session, to)) {
       json.key("divergences").open('[');
       for (const double value : swept.divergences_of(set)) json.number(value);
@@ -72,13 +63,37 @@ void write_json(session& session, const model_job& job, const swept_grid& swept,
 
 }  // namespace
 
+void write_candidate_header(const session& session, const model_job& job, const grid& axes,
+                            io::csv_writer& csv) {
+  for (const std::string& name : sweep_header(session, job, axes)) csv.text(name);
+  if (session.args().region) csv.text("in_region");
+  csv.end_row();
+}
+
+void write_candidate(const model_job& job, const swept_grid& swept, std::int64_t set,
+                     std::span<const double> values, double divergence, io::csv_writer& csv) {
+  if (job.has_groups()) csv.text(job.data().names[set]);
+  for (const double value : values) csv.number(value);
+  csv.number(divergence);
+  if (!swept.limits.empty()) csv.text(swept.in_region(set, divergence) ? "true" : "false");
+  csv.end_row();
+}
+
 void write_sweeps(session& session, const model_job& job, const swept_grid& swept,
                   const destination& to) {
   if (to.form == format::json) return write_json(session, job, swept, to);
   if (to.form == format::npy) return write_npy(job, swept, to.out);
   io::csv_writer csv(to.out);
-  for (const std::string& name : sweep_header(session, job, swept.axes)) csv.text(name);
-  lists_all(session, to) ? write_candidates(job, swept, csv) : write_best(job, swept, csv);
+  if (summarises(session)) return write_summary(session, job, swept, csv);
+  if (!lists_all(session, to) && !session.args().region) {
+    for (const std::string& name : sweep_header(session, job, swept.axes)) csv.text(name);
+    return write_best(job, swept, csv);
+  }
+  write_candidate_header(session, job, swept.axes, csv);
+  swept.each_candidate([&](std::int64_t set, std::span<const double> values, double divergence) {
+    if (lists_all(session, to) || swept.in_region(set, divergence))
+      write_candidate(job, swept, set, values, divergence, csv);
+  });
 }
 
 }  // namespace kullback::cli

@@ -6,8 +6,6 @@
 namespace kullback::cli {
 namespace {
 
-constexpr int grid_digits = 12;
-
 void print_best(session& session, const sweep_result& result) {
   session.print(fmt::format("The best of {} is {}, with {}.",
                             io::counted(result.candidates, "candidate"),
@@ -47,10 +45,9 @@ void print_candidates(session& session, const model_job& job, const swept_grid& 
   std::vector<std::string> cells = sweep_header(session, job, swept.axes);
   table.add(cells);
   swept.each_candidate([&](std::int64_t set, std::span<const double> values, double divergence) {
-    cells.clear();
-    if (job.has_groups()) cells.push_back(shown(job.data().names[set]));
-    for (const double value : values) cells.push_back(figure(value, grid_digits));
-    cells.push_back(figure(divergence));
+    cells = candidate_cells(job, set, values, divergence);
+    if (!swept.limits.empty() && swept.in_region(set, divergence))
+      cells.emplace_back("in the region");
     table.add(cells);
   });
   session.print("\n");
@@ -68,9 +65,20 @@ std::vector<std::string> sweep_header(const session& session, const model_job& j
   return names;
 }
 
+std::vector<std::string> candidate_cells(const model_job& job, std::int64_t set,
+                                         std::span<const double> values, double divergence) {
+  std::vector<std::string> cells;
+  if (job.has_groups()) cells.push_back(shown(job.data().names[set]));
+  for (const double value : values) cells.push_back(figure(value, grid_digits));
+  cells.push_back(figure(divergence));
+  return cells;
+}
+
 void print_sweeps(session& session, model_job& job, const swept_grid& swept) {
   job.has_groups() ? print_groups(session, job, swept) : print_best(session, swept.results.front());
-  if (session.args().all && session.shows_table()) print_candidates(session, job, swept);
+  print_summaries(session, job, swept);
+  if (session.args().all && session.shows_table() && !summarises(session))
+    print_candidates(session, job, swept);
   text_table facts("l");
   facts.add({"family", session.args().families.front()});
   job.print_facts(facts);

@@ -70,10 +70,11 @@ def sweep(
         measure: A name from `measures()` that has `fits_models`, such as "js".
         paired: Whether the arrays are one list of candidates.
         top: How many of the best candidates to keep, in the result's `top`.
-        exposure: What multiplies the mean of each count. The data sets of a batch may share one.
+        exposure: What multiplies the mean of each count, or the name of the column that holds it.
+            The data sets of a batch may share one.
         base: Of the logarithm. None gives nats, and 2 gives bits.
         truncate: (lower, upper): renormalise the model over that range. None is an open end.
-        bins: Equal bins for continuous observations under any measure but "kl".
+        bins: How many bins share out continuous observations, under any measure but "kl".
         keep_divergences: Whether to return every divergence. By default only for one data set,
             and with `top` only up to a million.
         device: "auto", "cpu", "cuda", "cuda:N" or "reference".

@@ -22,4 +22,8 @@ enum class fit_status {
   failed,         ///< In a batch: the data set has no fit.
 };
 
+/// How far a sample's distribution function lies from a model's: by Kolmogorov and Smirnov, by
+/// Cramér and von Mises, or by Anderson and Darling.
+enum class edf_statistic { ks, cvm, ad };
+
 }  // namespace kullback

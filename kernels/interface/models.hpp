@@ -56,16 +56,21 @@ struct trial_list {
   int most_panels;  ///< Of one candidate's normalising, or of one cell's mass.
 };
 
-/// Scores a formula's candidates. One that cannot be normalised, or that is negative or not a
-/// number somewhere, scores -inf.
-class formula_scorer {
+/// What a search on the host minimises. A formula that cannot be normalised, or that is negative or
+/// not a number somewhere, scores -inf.
+class trial_scorer {
  public:
-  virtual ~formula_scorer() = default;
+  virtual ~trial_scorer() = default;
 
+  virtual void score(const trial_list& trials, double* scores) = 0;
+};
+
+/// Scores a formula's candidates. A trial's score includes a bound on its rounding, so that a
+/// search cannot gain from that.
+class formula_scorer : public trial_scorer {
+ public:
   /// The job's `best` are in host memory, and its `scoring` and `data` are not read.
   virtual void sweep(const sweep_job& job) = 0;
-  /// Each score includes a bound on its rounding, so that a search cannot gain from that.
-  virtual void score(const trial_list& trials, double* scores) = 0;
 };
 
 /// Scores candidates: the work of a sweep or a fit that is compiled for each family.

@@ -55,6 +55,12 @@ class data_group {
   data_kind kind() const { return data_.kind; }
   const tally* tallies() const { return tallies_; }
 
+  /// A job for a stage that needs no cells.
+  cell_job tabulated(const cell_rules& rules) const {
+    cell_job job{rules, data_, tallies_};
+    job.host = session_.stages.services();
+    return job;
+  }
   /// Makes the cells, which replace any earlier ones. A fit's have room for thinned copies.
   cell_job make_cells(cell_rules rules, bool for_fit);
   /// Whether a family's `likelihood` applies to all the cells that were last made.

@@ -2,7 +2,7 @@
 
 #include "kernels/models/cells/entropy.hpp"
 #include "kernels/models/results/alternative.hpp"
-#include "kernels/models/results/estimates.hpp"
+#include "kernels/models/results/covariances.hpp"
 #include "kernels/models/results/impossible.hpp"
 #include "kernels/models/results/refitted_test.hpp"
 #include "kernels/models/search/ridge.hpp"
@@ -49,7 +49,8 @@ KULLBACK_HD void add_inference(const fit_job& job, const Descent& found, int est
                        (fit.divergence / job.fit.units_per_nat + job.cells.sets[found.set].entropy);
   fit.aic = 2 * estimated - 2 * fit.log_likelihood;
   fit.bic = estimated * math::log(fit.sample_size) - 2 * fit.log_likelihood;
-  if (fit.status == fit_status::not_converged || is_paired(job.data.kind)) return;
+  if (fit.status == fit_status::not_converged || is_paired(job.data.kind) || !job.fit.takes_g_test)
+    return;
   const g_test test = test_fit(job, found, fit);
   fit.g_statistic = test.statistic;
   fit.degrees_of_freedom = math::max(test.cells - 1 - estimated, 0.);
@@ -111,6 +112,7 @@ KULLBACK_HD void record_fit(const fit_job& job, std::int64_t index, const Descen
       add_inference(job, *found, job.fit.estimated + asked.count - job.fit.family.count, record);
     if (job.at_limit) restate_as_limit(asked, record);
     list_alternative(job, *found, inferable ? seen.total : math::not_a_number, record);
+    if (inferable) add_covariances(job, *found, record);
   }
 }
 

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "kernels/significance/count_pair.hpp"
+#include "kernels/math/saddle_point.hpp"
 
-namespace kullback::counts_test {
+namespace kullback::math {
 
 /// The standard normal quantile within 4.5e-4, by Abramowitz and Stegun's 26.2.23.
 template <class V>
 KULLBACK_HD V rough_normal_quantile(V share) {
-  using namespace math;
   const V s = sqrt(-2 * log_of_normal(min(share, 1 - share)));
   const V z = s - polynomial(s, 2.515517, 0.802853, 0.010328) /
                       polynomial(s, 1, 1.432788, 0.189269, 0.001308);
@@ -22,7 +21,6 @@ class urn {
  public:
   KULLBACK_HD urn(V marked, double total, V draws, bool replaces)
       : given_marked_(marked), total_(total), removed_(replaces ? 0 : 1) {
-    using namespace math;
     draws_ = replaces ? draws : min(draws, total - draws);
     marked_ = max(min(marked, total - marked), V(0));
     folds_draws_ = draws_ < draws;
@@ -39,14 +37,12 @@ class urn {
   V mean, variance, skew;
 
   KULLBACK_HD V unfolded(V count) const {
-    using math::select;
     count = select(marked_ < given_marked_, draws_ - count, count);
     return select(folds_draws_, given_marked_ - count, count);
   }
 
   /// The chance of count + 1 over that of count, which is 0 from the greatest count on.
   KULLBACK_HD V ratio(V count) const {
-    using namespace math;
     const V left = max(draws_ - count, V(0));
     const V unmarked = max(total_ - marked_ - removed_ * (left - 1), V(removed_));
     return left * max(marked_ - removed_ * count, V(0)) * quick_inverse((count + 1) * unmarked);
@@ -54,7 +50,6 @@ class urn {
 
   /// The unfolded count at this quantile.
   KULLBACK_HD V draw(V share) const {
-    using namespace math;
     // From here on, Cornish and Fisher's expansion is within 1e-3 of the distribution function.
     const auto wide = variance >= 50;
     V count = 0;
@@ -78,7 +73,6 @@ class urn {
 
  private:
   KULLBACK_HD V chance_of_none() const {
-    using namespace math;
     if (removed_ == 0) return exp(draws_ * log1p(marked_ * (-1 / total_)));
     // The product of (total - more - i) / (total - i) for i < fewer.
     const V fewer = min(marked_, draws_), rest = total_ - max(marked_, draws_);
@@ -100,4 +94,4 @@ class urn {
   decltype(V() < V()) folds_draws_;
 };
 
-}  // namespace kullback::counts_test
+}  // namespace kullback::math

@@ -17,6 +17,7 @@
 #include "kullback/hardware.hpp"
 #include "kullback/labels.hpp"
 #include "kullback/measure.hpp"
+#include "kullback/model_divergence.hpp"
 #include "kullback/nearest.hpp"
 #include "kullback/pairwise.hpp"
 #include "kullback/reading.hpp"

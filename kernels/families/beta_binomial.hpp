@@ -2,6 +2,7 @@
 
 #include "kernels/families/binomial.hpp"
 #include "kernels/families/cell_mass.hpp"
+#include "kernels/math/beta_binomial_tails.hpp"
 
 namespace kullback::family {
 
@@ -10,7 +11,7 @@ struct beta_binomial {
   static constexpr std::string_view summary =
       "successes in n trials whose chance is Beta(alpha, beta)";
   static constexpr outcomes support = counts;
-  // Its tails have no closed form and are summed, which bounds n.
+  // Some cells are summed term by term, which bounds n.
   static constexpr std::array parameters{parameter{"n", {0, 1e7, true, true}, role::trials},
                                          parameter{"alpha", positive}, parameter{"beta", positive}};
   static constexpr values example{{40, 2, 5}};
@@ -51,13 +52,33 @@ struct beta_binomial {
     }
   };
   template <class V>
+  KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {
+    return beta_binomial_tails(V(k.x), c.n, c.alpha, c.beta);
+  }
+  /// With nearly all the mass at the two ends, both tails would cancel in a cell between them.
+  template <class V>
   struct walk {
-    KULLBACK_HD V log_mass(outcome lower, outcome upper, origin, const candidate<V>& c) {
-      constexpr double stride = quickly_summed<beta_binomial>;
-      const double end = min(upper.x, max_of_lanes(c.n) + 1);
+    mass_walk<beta_binomial, V> by_tails;
+
+    KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from, const candidate<V>& c) {
+      const V mass = by_tails.log_mass(lower, upper, from, c);
+      const auto cancels = max(c.alpha, c.beta) < 0.02 && upper.x <= c.n && lower.x > 0;
+      return any(cancels) ? select(cancels, in_pieces(lower.x, upper.x, c, cancels), mass) : mass;
+    }
+
+    /// The masses go nearly as 1 / (k (n - k)), which changes little over each piece.
+    template <class Mask>
+    KULLBACK_HD_OUTLINED static V in_pieces(double k, double end, candidate<V> c, Mask wanted) {
+      const double n = -max_of_lanes(select(wanted, -c.n, V(-infinity)));
+      constexpr double summed = quickly_summed<beta_binomial>;
       log_accumulator<V> total;
-      for (double k = max(lower.x, 0.); k < end; k += stride)
-        total.add(short_cell_mass<beta_binomial, V>(k, min(k + stride, end), c));
+      while (k < end) {
+        const double next = min(k + max(floor(min(k, n - k) / 64), summed), end);
+        total.add(next - k <= summed
+                      ? short_cell_mass<beta_binomial, V>(k, next, c)
+                      : narrow_mass<beta_binomial, V>(k, next, {}, c, V(-infinity)));
+        k = next;
+      }
       return total.log_total();
     }
   };

@@ -156,6 +156,8 @@ struct usual_search {
   static constexpr bool kinks_at_observations = false;
   KULLBACK_HD static double kink_of(const moments&, observed) { return not_a_number; }
   KULLBACK_HD static double beside_kink(double edge) { return edge; }
+  /// The standard error of that best value times the root of the sample's size, if it has one.
+  KULLBACK_HD static double error_at_kink(const values&) { return not_a_number; }
 };
 
 template <class Family, class V>

@@ -73,7 +73,13 @@ struct gev {
             max(scale_reaching(-below, -3, shape), scale_reaching(above, 10, shape)));
     return {{m.median + scale * distance(-at_median), scale * exp(-shape * at_median), shape}};
   }
-  using search = search_with_moving_end;
+  /// The spike on the least observation outweighs all the others once the shape nears their number.
+  struct search : search_with_moving_end {
+    KULLBACK_HD static bool admits(values theta, parameter_set fixed, observed sample) {
+      const bool runs_away = fixed.empty() && theta[2] > max(0.5 * double(sample.size), 2.);
+      return search_with_moving_end::admits(theta, fixed, sample) && (sample.empty() || !runs_away);
+    }
+  };
 };
 
 }  // namespace kullback::family

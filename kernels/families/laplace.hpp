@@ -69,6 +69,7 @@ struct laplace {
   struct search : usual_search {
     static constexpr int kinked = 0;
     static constexpr bool kinks_at_observations = true;
+    KULLBACK_HD static double error_at_kink(const values& theta) { return theta[1]; }
     /// The median. Where two values have an equal claim, all between them are as likely.
     KULLBACK_HD static double kink_of(const moments& data, observed sample) {
       compensated lead{-data.share / 2};

@@ -192,7 +192,11 @@ struct start_search : fit_job {};
 struct polish_minima : fit_job {};
 struct seek_likeliest : fit_job {};
 struct leave_likeliest : fit_job {};
-struct pin_to_kinks : fit_job {};
+struct pin_to_kinks : fit_job {
+  /// If the kinks are at observations, how many of those lie from each pin to the next.
+  std::int64_t stride = 0;
+  static constexpr int each_side = 4;
+};
 struct leave_kinks : fit_job {};
 struct conclude_fit : fit_job {};
 

@@ -193,7 +193,7 @@ TEST_F(Fit, RanksAndSaysWhatItSkipped) {
   for (const skipped_family& each : result.skipped) skipped.push_back(each.family);
   EXPECT_THAT(order, ::testing::ElementsAre("geometric", "negative_binomial",
                                             "zero_inflated_poisson", "poisson"));
-  ASSERT_THAT(skipped, ::testing::ElementsAre("binomial", "beta_binomial", "logseries"));
+  ASSERT_THAT(skipped, ::testing::ElementsAre("binomial", "beta_binomial", "logseries", "zeta"));
   EXPECT_THAT(result.skipped[0].reason, HasSubstr("needs n"));
   EXPECT_THAT(result.skipped[2].reason, HasSubstr("support"));
 

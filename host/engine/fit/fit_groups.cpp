@@ -47,7 +47,16 @@ class group_search {
       descend(seek_likeliest{job_}, find_measure("kl"), points, 1);
       descend(leave_likeliest{job_}, measure_, points, 1);
     }
-    if (has_kinks()) descend(pin_to_kinks{job_}, measure_, points, job_.slots);
+    if (has_kinks() && job_.fit.family.kinks_at_observations) {
+      // Each round looks between the pins that were either side of the best.
+      constexpr int each_side = pin_to_kinks::each_side;
+      for (std::int64_t stride = std::max<std::int64_t>(points, 2); stride > 1;) {
+        stride = ceil_div(stride, std::int64_t{each_side});
+        descend(pin_to_kinks{job_, stride}, measure_, points, 2 * each_side + 1);
+      }
+    } else if (has_kinks()) {
+      descend(pin_to_kinks{job_}, measure_, points, job_.slots);
+    }
     if (has_kinks() && !job_.rules.likelihood())
       descend(leave_kinks{job_}, measure_, points, job_.slots);
     session_.stages.run(conclude_fit{job_}, job_.data.size, 1, cost());
@@ -56,8 +65,10 @@ class group_search {
  private:
   bool has_kinks() const {
     const int kinked = job_.fit.family.kinked;
-    return kinked >= 0 && !job_.fit.fixed.has(kinked) && job_.cells.most_intervals > 0 &&
-           !job_.fit.family.kinks_at_observations;
+    if (kinked < 0 || job_.fit.fixed.has(kinked)) return false;
+    if (!job_.fit.family.kinks_at_observations) return job_.cells.most_intervals > 0;
+    // The family itself knows which kink is best for a plain sample.
+    return job_.cells.most_points > 0 && (job_.cells.truncated || job_.cells.paired);
   }
   std::int64_t cost() const { return 64 + job_.cells.most_points + job_.cells.most_intervals; }
 

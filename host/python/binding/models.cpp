@@ -8,6 +8,7 @@
 #include "host/text/status.hpp"
 #include "kullback/fit.hpp"
 #include "kullback/formula.hpp"
+#include "kullback/model_divergence.hpp"
 
 namespace kullback::python {
 namespace {
@@ -286,6 +287,18 @@ void bind_models(nb::module_& module) {
         read_fits(view_of(table), family, to_fit_options(model, fixed, confidence)), batch);
   });
   module.def("rank", run_rank);
+  module.def("model_divergence", [](const model_argument& p, const model_argument& q,
+                                    const std::string& measure, std::optional<double> base,
+                                    const placement& where) {
+    return borrowed_session(where)->run(where, [&](context& engine) {
+      return divergence(engine, to_model(p), to_model(q), {measure, base});
+    });
+  });
+  module.def("model_entropy",
+             [](const model_argument& p, std::optional<double> base, const placement& where) {
+               return borrowed_session(where)->run(
+                   where, [&](context& engine) { return entropy(engine, to_model(p), {base}); });
+             });
   module.def("pdf", evaluate<pdf>);
   module.def("logpdf", evaluate<logpdf>);
   module.def("cdf", evaluate<cdf>);

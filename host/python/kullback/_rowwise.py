@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from kullback import _histogram_jobs, _histograms, _libraries, _matching, _options
+from kullback import _histogram_jobs, _histograms, _libraries, _matching, _model_pairs, _options
 from kullback._core import plain_divergence, plain_entropy
 from kullback._histograms import Histograms
 from kullback._options import Scoring, Target
@@ -40,6 +40,8 @@ def _rowwise(
     """The entropy of one argument, or the divergence of two."""
     if check is not True and check is not False:
         check = _options.flag(check, "check")
+    if isinstance(given[0], _model_pairs.KINDS) or isinstance(given[-1], _model_pairs.KINDS):
+        return _model_pairs.compare(given, mask, axis, score, target)
     if framework := _framework_of(given if mask is None else (*given, mask), check):
         return framework.rowwise(given, mask, axis, score, check, target)
     if axis == -1 and (found := _histogram_jobs.directly(given, mask, score, check, target)):
@@ -82,7 +84,8 @@ def divergence(
 ) -> Any:
     """Return D(p || q) for each pair of histograms, in the caller's kind of array.
 
-    PyTorch and JAX can differentiate it by either side, compile it and map it.
+    PyTorch and JAX can differentiate it by either side, compile it and map it. Two models or fits
+    give the divergence between those distributions, to a relative 1e-9.
 
     Args:
         p: The data: non-negative weights, which are divided by their sum along `axis`.
@@ -130,7 +133,7 @@ def entropy(
     device: str = "auto",
     threads: int | None = None,
 ) -> Any:
-    """Return the entropy of each histogram. The arguments are those of `divergence`.
+    """Return the entropy of each histogram, or of a model. The arguments are as in `divergence`.
 
     >>> import kullback as kb
     >>> kb.entropy([[1, 1, 1, 1], [2, 2, 0, 0]], base=2).round(12)

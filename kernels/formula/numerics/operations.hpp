@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/math/beta_binomial_tails.hpp"
 #include "kernels/math/beta_tails.hpp"
 #include "kernels/math/power_sum.hpp"
 
@@ -254,15 +255,12 @@ KULLBACK_HD_OUTLINED V beta_tail(V a, V b, V odds, V upper) {
   }
   return select(is_number(odds) && is_number(a) && is_number(b), result, V(not_a_number));
 }
-/// The log of a beta-binomial variable's chance of at most k, term by term.
+/// The log of a beta-binomial variable's chance of at most k.
 template <class V>
-KULLBACK_HD_OUTLINED V beta_binomial_tail(V k, V n, V alpha, V beta) {
-  V term = log_gamma_ratio(beta, n) - log_gamma_ratio(alpha + beta, n), total = term;
-  for (double j = 1; any(k >= j && k < n && n <= 1e7); ++j) {
-    term += math::quick_log((n - (j - 1)) * (alpha + (j - 1)) / (j * (beta + (n - j))));
-    total = select(k >= j, math::log_add(total, term), total);
-  }
-  return select(k < 0, V(-infinity), select(k >= n, V(0), total));
+KULLBACK_HD V beta_binomial_tail(V k, V n, V alpha, V beta) {
+  const auto sound = n <= 1e7 && alpha > 0 && beta > 0 && alpha + beta < infinity && k == k;
+  const V edge = select(sound, round_down(k) + 1, V(0));
+  return select(sound, math::beta_binomial_tails(edge, n, alpha, beta).below, V(not_a_number));
 }
 
 }  // namespace kullback::formula::operations

@@ -43,6 +43,9 @@ class panel_sum {
  public:
   KULLBACK_HD panel_sum(Integrand& function, int budget) : function_(function), budget_(budget) {}
 
+  /// Of a panel's last coefficients, as a share of the total. A smooth panel's error is about the
+  /// square of that, and one with a step in it has a twentieth.
+  double tolerance = 4e-9;
   scaled_sum total;
   formula::trouble trouble = trouble::none;
   double where = 0;
@@ -112,9 +115,6 @@ class panel_sum {
 
  private:
   static constexpr int lanes = math::traits<V>::lanes, last = panel_size - 1;
-  /// Of a panel's last coefficients, as a share of the total. A smooth panel's error is about the
-  /// square of that, and one with a step in it has a twentieth.
-  static constexpr double tolerance = 4e-9;
   enum class verdict { taken, heavier_below, heavier_above, undefined_at_end };
 
   KULLBACK_HD static V load(const double* source) { return operations::load<V>(source); }

@@ -143,8 +143,14 @@ KULLBACK_HD void read_estimates(const fit_job& job, const Descent& found, double
                   : ways.bits != 0             ? fit_status::boundary
                                                : fit_status::converged;
 
-  const family::values errors =
-      around.standard_errors(converged && !held ? sample_size : math::not_a_number);
+  if (!converged || held) sample_size = math::not_a_number;
+  family::values errors = around.standard_errors(sample_size);
+  if (family.kinked >= 0 && set.only_likelihood) {
+    errors.at[family.kinked] =
+        formulas::of_search(family.code,
+                            [&]<class Search>(Search) { return Search::error_at_kink(theta); }) /
+        math::sqrt(sample_size);
+  }
   record.detail.model.alternative = fit.report_alternative;
   for (int i = 0; i < family.count; ++i) {
     const auto& [domain, role] = family.at(i, fit.report_alternative);

@@ -52,10 +52,41 @@ KULLBACK_SHARED census run_stage(const leave_likeliest& job, std::int64_t index,
   return {};
 }
 
+/// Pins on observations either side of the best so far. Beyond them stand the truncation's ends.
+KULLBACK_HD void pin_to_observations(const pin_to_kinks& job, std::int64_t index,
+                                     descent_slots& slots) {
+  const cell_set& set = job.cells.sets[index];
+  const point* points = job.cells.points_of(set);
+  const int kinked = job.fit.family.kinked;
+  descent& best = job.earlier[index];
+  const double reached = best.space(best.position)[kinked];
+  const std::int64_t near =
+      math::partition_point(set.points, [&](std::int64_t i) { return points[i].at.x < reached; });
+  coordinates space = best.space;
+  if (!space.links[kinked].is_fixed()) {
+    --space.free;
+    // Where the floor between two kinks is level, its curvature means nothing, so a pin wins.
+    best.value += 4 * tolerance::rounding;
+  }
+  for (int pin = -job.each_side; pin <= job.each_side; ++pin) {
+    const std::int64_t i = near + pin * job.stride;
+    const double x = i >= 0 && i < set.points ? points[i].at.x
+                     : !set.truncated         ? math::not_a_number
+                     : i < 0                  ? set.truncation_lower.x
+                                              : set.truncation_upper.x;
+    if (!accepts(job.fit.family.parameters[kinked], x)) continue;
+    space.links[kinked] = link::fixed_at(x);
+    slots.add(index, space);
+  }
+}
+
 /// A smooth search cannot end on a kink, so these hold the kinked parameter on the bins' edges.
 KULLBACK_SHARED census run_stage(const pin_to_kinks& job, std::int64_t index, std::int64_t) {
   descent_slots slots(job, index);
-  if (const descent* smooth = slots.set_best_aside()) {
+  const descent* smooth = slots.set_best_aside();
+  if (smooth != nullptr && job.stride > 0) {
+    pin_to_observations(job, index, slots);
+  } else if (smooth != nullptr) {
     const cell_set& set = job.cells.sets[index];
     const interval* cells = job.cells.intervals_of(set);
     const int kinked = job.fit.family.kinked;

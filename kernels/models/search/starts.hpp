@@ -73,7 +73,8 @@ KULLBACK_HD link link_at(double start, const family_traits::parameter& parameter
 /// steps would keep crossing it. This makes the gap between them a coordinate.
 KULLBACK_HD void hold_outermost(coordinates& space, point_span sample) {
   const double location = space.links[0].centre, index = space.links[2].centre;
-  const bool ends_above = index<-0.15, starts_near = index> 0.5 && !space.links[0].is_fixed();
+  const bool ends_above = index < -0.15;
+  const bool starts_near = index > 0.5 && !space.links[0].is_fixed();
   // Below -1 the likelihood is unbounded, and one step could pass over the maximum.
   if (ends_above && !space.links[2].is_fixed())
     space.links[2] = link::within({-1, math::infinity}, index);

@@ -30,6 +30,8 @@ struct family {
   T (*log_survival)(const query<T>&) = nullptr;
   /// About how large the terms of a continuous log-density are, if they can dwarf their sum.
   T (*size_of_terms)(const query<T>&) = nullptr;
+  /// The end of the support that moves with the shape, which is the third parameter and not 0.
+  T (*moving_end)(const query<T>&) = nullptr;
   /// The family of the two components that the first parameter weighs.
   std::string_view mixture_of = {};
   /// The family to which the last parameter adds a mass at 0.
@@ -41,6 +43,7 @@ std::span<const family<T>> all_families() {
   using Q = const query<T>&;
   using enum outcomes;
   static constexpr auto first_parameter = [](Q q) -> T { return q.a; };
+  static constexpr auto variate_end = [](Q q) -> T { return q.a - q.b / q.c; };
   static constexpr auto success = [](Q q) -> T { return q.alternative ? q.a / (q.a + q.b) : q.b; };
   static constexpr auto failure = [](Q q) -> T {
     return q.alternative ? q.b / (q.a + q.b) : 1 - q.b;
@@ -174,14 +177,16 @@ std::span<const family<T>> all_families() {
          const T t = reduced(q.x, q.a, q.b, q.c);
          return -abs(t) == never<T>() ? never<T>() : -(1 + q.c) * t - exp(-t) - log(q.b);
        },
-       .tails_at = [](Q q) { return gumbel_tails(reduced(q.x, q.a, q.b, q.c)); }},
+       .tails_at = [](Q q) { return gumbel_tails(reduced(q.x, q.a, q.b, q.c)); },
+       .moving_end = variate_end},
 
       {.name = "generalized_pareto", .support = real,
        .log_pdf = [](Q q) {
          const T t = reduced(q.x, q.a, q.b, q.c);
          return q.x < q.a || -t == never<T>() ? never<T>() : -(1 + q.c) * t - log(q.b);
        },
-       .log_survival = [](Q q) { return q.x < q.a ? T(0) : -reduced(q.x, q.a, q.b, q.c); }},
+       .log_survival = [](Q q) { return q.x < q.a ? T(0) : -reduced(q.x, q.a, q.b, q.c); },
+       .moving_end = variate_end},
 
       {.name = "beta", .support = positive,
        .log_pdf = [](Q q) {

@@ -163,7 +163,33 @@ R log_mass(const textbook_model& model, double lower, double upper) {
   return nearer < -1e15 ? nearer : R(never);
 }
 
+fine_log in_parts(const wide& value) {
+  if (abs(value) < 1e4000L) {
+    const auto high = static_cast<long double>(value);
+    return {high, static_cast<long double>(value - high)};
+  }
+  if (!isfinite(value)) return {static_cast<long double>(value)};
+  return {never, 0, static_cast<long double>(log(abs(value)))};
+}
+
 }  // namespace
+
+fine_log fine_log_pdf(const textbook_model& model, fine_outcome at) {
+  const distribution<wide> exact(model);
+  textbook::query<wide> asked = exact.at(at.anchor);
+  if (exact.formulas.moving_end != nullptr && asked.c != 0) {
+    const wide end = exact.formulas.moving_end(asked);
+    if (abs(end - asked.x) < 1e-15 * (abs(asked.a) + abs(end))) asked.x = end;
+  }
+  asked.x += std::abs(at.log_distance) < 700 || at.log_distance == -HUGE_VAL
+                 ? wide(at.offset)
+                 : std::copysign(1., at.offset) * exp(wide(at.log_distance));
+  return in_parts(exact.formulas.log_pdf(asked));
+}
+
+fine_log fine_log_mass(const textbook_model& model, double lower, double upper) {
+  return in_parts(log_mass<wide>(model, lower, upper));
+}
 
 struct truncated_model::total {
   long double log_mass;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -13,6 +14,23 @@ struct textbook_model {
   std::span<const double> parameters;
   bool alternative;
 };
+
+/// anchor + offset, unrounded. Where the offset leaves a double's range, only its sign counts.
+struct fine_outcome {
+  double anchor, offset;
+  double log_distance;  ///< Of the offset.
+};
+
+/// A logarithm to 38 digits.
+struct fine_log {
+  long double high, low = 0;
+  /// Where `high` is -inf: the log of its true size, which is inf for the log of 0; NaN if unknown.
+  long double log_size = std::numeric_limits<long double>::quiet_NaN();
+};
+
+/// An anchor that is an end of the model's support but for rounding stands for that end.
+fine_log fine_log_pdf(const textbook_model& model, fine_outcome at);
+fine_log fine_log_mass(const textbook_model& model, double lower, double upper);
 
 /// A model renormalised over [lower, upper), however little of its mass lies there.
 class truncated_model {

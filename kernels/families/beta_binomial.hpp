@@ -74,9 +74,8 @@ struct beta_binomial {
       log_accumulator<V> total;
       while (k < end) {
         const double next = min(k + max(floor(min(k, n - k) / 64), summed), end);
-        total.add(next - k <= summed
-                      ? short_cell_mass<beta_binomial, V>(k, next, c)
-                      : narrow_mass<beta_binomial, V>(k, next, {}, c, V(-infinity)));
+        total.add(next - k <= summed ? short_cell_mass<beta_binomial, V>(k, next, c)
+                                     : narrow_mass<beta_binomial, V>(k, next, {}, c, V(-infinity)));
         k = next;
       }
       return total.log_total();

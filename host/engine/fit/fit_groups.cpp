@@ -66,7 +66,8 @@ class group_search {
   bool has_kinks() const {
     const int kinked = job_.fit.family.kinked;
     if (kinked < 0 || job_.fit.fixed.has(kinked)) return false;
-    if (!job_.fit.family.kinks_at_observations) return job_.cells.most_intervals > 0;
+    if (!job_.fit.family.kinks_at_observations)
+      return job_.cells.most_intervals > 0 || job_.cells.paired;
     // The family itself knows which kink is best for a plain sample.
     return job_.cells.most_points > 0 && (job_.cells.truncated || job_.cells.paired);
   }

@@ -90,12 +90,11 @@ fine_log log_density::operator()(fine_outcome at) {
                              : at.anchor >= support_.lower && at.anchor < support_.upper;
   if (!is_inside) return {-infinity, 0, infinity};
 
-  const bool may_be_singular = !law.discrete() && (at.anchor == support_.lower ||
-                                                   at.anchor == support_.upper ||
-                                                   std::ranges::count(corners_, at.anchor) > 0);
-  const bool is_too_near =
-      may_be_singular && (at.log_distance < -600 ||
-                          std::abs(at.offset) < 0x1p-44 * std::abs(at.anchor));
+  const bool may_be_singular =
+      !law.discrete() && (at.anchor == support_.lower || at.anchor == support_.upper ||
+                          std::ranges::count(corners_, at.anchor) > 0);
+  const bool is_too_near = may_be_singular && (at.log_distance < -600 ||
+                                               std::abs(at.offset) < 0x1p-44 * std::abs(at.anchor));
   if (!is_refined_ && !is_too_near && at.log_distance < 600) {
     const double x = at.anchor + at.offset, value = law.log_pdf(x);
     // So much mass between one double and the next would show how x was rounded.

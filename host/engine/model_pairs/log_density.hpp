@@ -52,9 +52,9 @@ class log_density {
   double nearest_to(double anchor) const;
   reference::textbook_model textbook() const;
 
-  range support_;               ///< As a cell.
-  std::vector<double> peaks_;   ///< Landmarks at which a built-in density is finite.
-  std::vector<double> corners_; ///< Those of a formula, at which it may not be.
+  range support_;                ///< As a cell.
+  std::vector<double> peaks_;    ///< Landmarks at which a built-in density is finite.
+  std::vector<double> corners_;  ///< Those of a formula, at which it may not be.
   bool is_truncated_, is_refined_ = false;
   fine_log log_total_{0};
   double size_of_terms_ = 0;

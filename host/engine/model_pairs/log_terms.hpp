@@ -77,7 +77,8 @@ inline real of(measure::symmetric_chi2, const levels& at) {
 inline real of(measure::skewed_js js, const levels& at) {
   const real size = std::min(std::abs(at.ratio()), widest_ratio), share = std::exp(-size);
   const real weight = js.weight;
-  const real major = at.ratio() > 0 ? weight : 1 - weight, minor = at.ratio() > 0 ? 1 - weight : weight;
+  const real major = at.ratio() > 0 ? weight : 1 - weight,
+             minor = at.ratio() > 0 ? 1 - weight : weight;
   // The logs of the mixture over the greater density, and over the lesser.
   const real below =
       size < 1 ? std::log1p(minor * std::expm1(-size)) : std::log(major + minor * share);
@@ -93,8 +94,8 @@ inline real affinity(real order, const levels& at) {
     if (at.p.high > -math::infinity) return at.times_log_of_nothing() > at.p.high ? HUGE_VALL : NAN;
     return at.p.log_size == math::infinity ? at.p.high : NAN;
   }
-  const real result = at.ratio() > 0 ? at.p.high + (order - 1) * at.ratio()
-                                     : at.q.high + order * at.ratio();
+  const real result =
+      at.ratio() > 0 ? at.p.high + (order - 1) * at.ratio() : at.q.high + order * at.ratio();
   const bool cancels = at.greater() < -1e12 && std::abs(result) < -1e-12 * at.greater();
   return cancels ? NAN : result;
 }

@@ -56,7 +56,8 @@ class pair_integral {
       : p_(p), q_(q), term_(term), stretches_(stretches_of(p, q)) {
     for (stretch& each : stretches_) {
       own_ = each;
-      const double level = p.law.discrete() ? term_at(place(first_term())) : level_at(std::log(each.reach));
+      const double level =
+          p.law.discrete() ? term_at(place(first_term())) : level_at(std::log(each.reach));
       each.level = std::isnan(level) ? -infinity : level;
     }
     // The heaviest go first, so that the rest need less care.
@@ -80,7 +81,8 @@ class pair_integral {
     }
     panels_.finish();
     if (panels_.trouble == trouble::diverges) return {infinity};
-    return {panels_.failed() ? math::not_a_number : panels_.total.log(), panels_.trouble, trouble_at_};
+    return {panels_.failed() ? math::not_a_number : panels_.total.log(), panels_.trouble,
+            trouble_at_};
   }
 
   // What the panels ask of an integrand.
@@ -175,7 +177,8 @@ class pair_integral {
     const auto is_spent = [&] { return falls && !counts(found.size() - 1); };
 
     double stride = 2;
-    for (std::size_t turn = 0; turn < most_turns && stride > 0.1 && stride < longest_stride; ++turn) {
+    for (std::size_t turn = 0; turn < most_turns && stride > 0.1 && stride < longest_stride;
+         ++turn) {
       const double u = found.back().u + onward * stride, level = level_at(u);
       if (level == infinity) return panels_.fail(trouble::diverges, 0);
       if (std::isnan(level) && is_spent()) break;

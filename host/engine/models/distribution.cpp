@@ -57,6 +57,8 @@ range distribution::ends() const {
 
 bool distribution::has_mass() const { return law_->has_mass(); }
 
+double distribution::log_total() const { return law_->log_total(); }
+
 double distribution::log_pdf(double x) const { return law_->log_pdf(x); }
 
 double distribution::log_mass(double lower, double upper) const {

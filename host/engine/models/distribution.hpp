@@ -24,6 +24,8 @@ class distribution {
   /// Its least and greatest outcomes, unless a formula moves them.
   range ends() const;
   bool has_mass() const;
+  /// What truncating or normalising divides its masses by.
+  double log_total() const;
   /// At an outcome that it covers.
   double log_pdf(double x) const;
   /// Of [lower, upper).

@@ -68,7 +68,7 @@ bound_grid::bound_grid(const family_definition& family, const grid& axes, bool p
     }
     view.axes[i] = view_of(axes[match.source[i]]);
     devices_[i] = axes[match.source[i]].device();
-    for (int later = match.source[i] + 1; !paired && later < family.count(); ++later)
+    for (int later = match.source[i] + 1; !paired && later < std::ssize(axes); ++later)
       view.axes[i].stride *= axes[later].size();
   }
 }

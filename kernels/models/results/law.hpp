@@ -19,6 +19,8 @@ class law {
   }
 
   KULLBACK_HD bool has_mass() const { return log_total_ > -math::infinity; }
+  /// What the masses are divided by.
+  KULLBACK_HD double log_total() const { return log_total_; }
   KULLBACK_HD range covered() const { return covered_; }
   KULLBACK_HD bool discrete() const { return family_.discrete(); }
 

@@ -85,7 +85,7 @@ KULLBACK_SHARED census run_stage(const pin_to_kinks& job, std::int64_t index, st
   descent_slots slots(job, index);
   const descent* smooth = slots.set_best_aside();
   if (smooth != nullptr && job.stride > 0) {
-    pin_to_observations(job, index, slots);
+    if (job.cells.sets[index].points > 0) pin_to_observations(job, index, slots);
   } else if (smooth != nullptr) {
     const cell_set& set = job.cells.sets[index];
     const interval* cells = job.cells.intervals_of(set);
@@ -95,12 +95,18 @@ KULLBACK_SHARED census run_stage(const pin_to_kinks& job, std::int64_t index, st
         set.intervals, [&](std::int64_t i) { return cells[i].lower.x < reached; });
     coordinates space = smooth->space;
     --space.free;
-    for (std::int64_t i = 0; i < set.intervals; ++i) {
-      const bool likely = i < fit_rules::kinks_from_start || (i >= near - fit_rules::kinks_nearby &&
-                                                              i <= near + fit_rules::kinks_nearby);
-      if (!likely || !accepts(job.fit.family.parameters[kinked], cells[i].lower.x)) continue;
-      space.links[kinked] = link::fixed_at(cells[i].lower.x);
+    const auto pin_at = [&](double x) {
+      if (!accepts(job.fit.family.parameters[kinked], x)) return;
+      space.links[kinked] = link::fixed_at(x);
       slots.add(index, space, scouting_nearby());
+    };
+    // Among censored observations, the least exact one is a wall.
+    const bool has_wall = set.paired && set.points > 0;
+    if (has_wall) pin_at(job.cells.points_of(set)->at.x);
+    for (std::int64_t i = 0; i < set.intervals; ++i) {
+      if (i + int{has_wall} < fit_rules::kinks_from_start ||
+          (i >= near - fit_rules::kinks_nearby && i <= near + fit_rules::kinks_nearby))
+        pin_at(cells[i].lower.x);
     }
   }
   slots.clear_rest();

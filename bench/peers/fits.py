@@ -41,7 +41,17 @@ TRUTHS: dict[str, dict[str, float]] = {
     "pareto": {"minimum": 2, "shape": 3},
     "student_t": {"df": 4, "location": 5, "scale": 2},
     "normal_mixture": {"weight": 0.4, "mu1": 0, "sigma1": 1, "mu2": 4, "sigma2": 1.5},
+    "gumbel": {"location": 5, "scale": 2},
+    "gev": {"location": 5, "scale": 2, "shape": 0.15},
+    "generalized_pareto": {"threshold": 0, "scale": 2, "shape": 0.15},
+    "beta": {"alpha": 2, "beta": 5},
+    "lomax": {"shape": 3, "scale": 2},
+    "burr": {"c": 3, "d": 0.8, "scale": 6},
+    "laplace": {"location": 5, "scale": 2},
+    "zeta": {"alpha": 2.2},
 }
+# On a million observations, SciPy's search for these takes many seconds.
+SLOW_IN_SCIPY = {"student_t", "gev", "generalized_pareto", "lomax", "burr"}
 BOUNDS: dict[str, dict[str, Any]] = {
     "poisson": {"mu": (0, 50)},
     "binomial": {"n": (20, 20)},
@@ -49,6 +59,7 @@ BOUNDS: dict[str, dict[str, Any]] = {
     "negative_binomial": {"n": (1, 50)},
     "beta_binomial": {"n": (20, 20), "a": (0, 50), "b": (0, 50)},
     "logseries": {},
+    "zeta": {"a": (1, 50)},
     "normal": {"loc": (-50, 50), "scale": (0, 50)},
     "exponential": {"scale": (0, 50)},
     "gamma": {"a": (0, 50), "scale": (0, 50)},
@@ -83,13 +94,15 @@ def regress(family: str, x: Any) -> Any:
 
 def contenders_for(family: str, x: Any) -> dict[str, Contender]:
     law = kb.Model(family, TRUTHS[family]).to_scipy().dist
+    given = {name: value for name, value in TRUTHS[family].items() if name in ("n", "threshold")}
 
     def ours() -> Callable[[], float]:
-        fitted = kb.fit(x, family, fixed={"n": 20} if "n" in TRUTHS[family] else None)
+        fitted = kb.fit(x, family, fixed=given)
         return lambda: float(fitted.log_likelihood)
 
     def own_method(tested: bool = False) -> Callable[[], float]:
-        found = law.fit(x, **({"floc": 0} if law.support(*[1] * law.numargs)[0] >= 0 else {}))
+        held = {"floc": 0} if law.support(*[1] * law.numargs)[0] >= 0 else {}
+        found = law.fit(x, **held, **({"fscale": 1} if family == "beta" else {}))
         if tested:
             stats.kstest(x, law.cdf, found, method="asymp")
         return lambda: float(law.logpdf(x, *found).sum())
@@ -103,8 +116,7 @@ def contenders_for(family: str, x: Any) -> dict[str, Contender]:
         return lambda: float(found.llf)
 
     contenders: dict[str, Contender] = {"kullback": ours}
-    # On a million observations, t.fit and the general search take half a minute or more.
-    unmatched = family == "normal_mixture" or (family == "student_t" and len(x) > 1000)
+    unmatched = family == "normal_mixture" or (family in SLOW_IN_SCIPY and len(x) > 1000)
     if not kb.families()[family].discrete and not unmatched:
         contenders[f"{law.name}.fit"] = own_method
         if family in BOUNDS:
@@ -150,6 +162,9 @@ def main() -> None:
         for family in TRUTHS:
             if words <= {family, str(size)}:
                 one_fit(family, size)
+    for size in 50, 30_000:
+        if words <= {"gev", str(size)}:
+            one_fit("gev", size)
     if words <= {"batch"}:
         batch()
     if words <= {"rank"}:

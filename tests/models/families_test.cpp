@@ -113,6 +113,33 @@ TEST_F(Extremes, TailsOfHugeCounts) {
   }
 }
 
+TEST_F(Extremes, WideCellsOfABetaBinomial) {
+  const numbers edges{0, 1, 300, 900, 1200, 7000, 14000, 14700, 15000, inf};
+  const numbers weights{1, 5, 9, 2, 9, 3, 1, 2, 1}, shapes{1e-9, 0.015, 0.7, 40, 3e9};
+  compare(bins{edges, weights}, "beta_binomial", {{"n", {15000}}, {"alpha", shapes}, {"beta", shapes}});
+}
+
+TEST_F(Extremes, ShapesNearTheirLimits) {
+  const numbers edges{0.25, 1, 1 + 1e-9, 4, 30, inf}, weights{5, 1, 4, 2, 1};
+  const numbers shapes{-1e-3, -1e-9, -1e-200, 0, 5e-324, 1e-17, 1e-6};
+  const sample seen{{0.3, 1, 2.5, 40}, {}};
+  for (const data_set& data : {data_set(bins{edges, weights}), data_set(seen)}) {
+    compare(data, "gev", {{"location", {2}}, {"scale", {3}}, {"shape", shapes}});
+    compare(data, "generalized_pareto", {{"threshold", {0}}, {"scale", {3}}, {"shape", shapes}});
+    compare(data, "lomax", {{"shape", {1e-9, 1e14}}, {"scale", {1e-9, 3e14}}});
+    compare(data, "burr", {{"c", {2}}, {"d", {1e14}}, {"scale", {5e7}}});
+    compare(data, "burr", {{"c", {1e9}}, {"d", {2e-9}}, {"scale", {0.2}}});
+  }
+  compare(sample{{1, 2, 900, 1e12}, {5, 3, 1, 1}, true}, "zeta",
+          {{"alpha", {1 + 1e-12, 1.001, 60}}, {"minimum", {1}}});
+}
+
+TEST_F(Extremes, AZetaStartsFromOneUnlessItIsTold) {
+  const sample data{{1, 2, 9}, {5, 3, 1}};
+  EXPECT_EQ(divergences(engine, data, "zeta", {{"alpha", {1.5, 2, 3}}}, {}),
+            divergences(engine, data, "zeta", {{"alpha", {1.5, 2, 3}}, {"minimum", {1}}}, {}));
+}
+
 TEST_F(Extremes, TinyShapes) {
   const sample data{{1, 2, 3, 10}, {9, 4, 2, 1}, true};
   compare(data, "negative_binomial", {{"r", {1e-12, 1e-6, 9e-4, 2e-3}}, {"p", {1e-4, 0.3, 0.99}}},

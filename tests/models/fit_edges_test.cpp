@@ -22,6 +22,40 @@ TEST_F(FitEdges, AnUnderdispersedNegativeBinomialIsAPoisson) {
   EXPECT_NEAR(result.divergence, 0.6283695609404732, 1e-13);
 }
 
+TEST_F(FitEdges, ALomaxOrABurrEndsAtTheFamilyThatItTendsTo) {
+  const sample even{{1, 2, 3, 4, 5, 6, 7, 8}, {}};
+  const sample steep{{1, 1.05, 1.1, 1.2, 1.4, 1.7, 2.5, 6}, {}};
+  EXPECT_EQ(fit(engine, even, "lomax").fitted.family, "exponential");
+  EXPECT_EQ(fit(engine, even, "burr").fitted.family, "weibull");
+  EXPECT_EQ(fit(engine, steep, "burr").fitted.family, "pareto");
+}
+
+TEST_F(FitEdges, AnEndThatClosesOnAnObservationIsNoMaximum) {
+  for (const sample& data : {sample{{1, 6, 8, 9, 9.6, 9.9, 10}, {}},
+                             sample{{1, 1.001, 1.03, 2, 50, 4e3, 1e7}, {}}}) {
+    EXPECT_THAT(fitting(data, "gev"),
+                ::testing::ThrowsMessage<invalid_input>(HasSubstr("has no maximum")));
+  }
+}
+
+TEST_F(FitEdges, ALaplaceFindsTheBestOfItsKinks) {
+  const numbers all{-3, -1.2, -0.5, -0.1, 0, 0.15, 0.3, 0.7, 0.8, 1.1, 1.6, 1.9, 2.4, 3.5, 6};
+  const fit_result plain = fit(engine, observations{all}, "laplace");
+  EXPECT_EQ(plain.parameters["location"], 0.7);
+  EXPECT_NEAR(plain.standard_errors["location"], plain.parameters["scale"] / std::sqrt(15), 1e-9);
+
+  const auto expect_best = [&](const data_set& data, const model_options& options) {
+    const fit_result found = fit(engine, data, "laplace", {options});
+    const grid kinks{{"location", all}, axis::logarithmic("scale", 0.5, 5, 300)};
+    EXPECT_EQ(found.status, fit_status::converged);
+    EXPECT_LE(found.divergence, sweep(engine, data, "laplace", kinks, {options}).divergence + 1e-12);
+  };
+  expect_best(observations{std::span(all).subspan(2)}, {.truncate = range{-0.6, inf}});
+  numbers upper = all;
+  upper[1] = upper[3] = upper[4] = upper[12] = inf;
+  expect_best(censored{all, upper}, {});
+}
+
 // As the data tightens, its logarithms follow one Gumbel or logistic law ever more closely.
 TEST_F(FitEdges, AScaleIsFoundWithinTightData) {
   const auto about = [](double offset) {

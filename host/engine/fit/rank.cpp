@@ -96,7 +96,7 @@ bool can_be_beaten(const fit_result& fit, const fit_options& options, double lea
 }
 
 /// Ranks the discrete families by likelihood, and the continuous ones too where one of them is
-/// clearly better. Among a dozen, one often comes just ahead of the true family of counts.
+/// clearly better. Among so many, one often comes just ahead of the true family of counts.
 std::vector<ranking> rank_by_likelihood(contest counted, const field& chosen) {
   constexpr double clear_lead = 4;
   counted.options.model.measure = "kl";

@@ -100,21 +100,22 @@ inline real affinity(real order, const levels& at) {
   return cancels ? NAN : result;
 }
 
-/// As `measure::renyi::term`.
+/// (p^A q^(1 - A) - A p - (1 - A) q) / (A - 1), which does not cancel for A from 1 / 2 up.
+inline real of_renyi(real order, const levels& at) {
+  const real ratio = std::max(at.ratio(), -widest_ratio), x = (order - 1) * ratio;
+  if (order > 1 && (x > widest_ratio || at.q.high == -math::infinity))
+    return affinity(order, at) - std::log(order - 1);
+  if (std::abs(ratio) < 1)
+    return at.p.high + std::log(exp_excess(x) / (order - 1) + exp_excess(-ratio));
+  const real growth = std::expm1(x) / (order - 1);
+  return at.greater() +
+         std::log(ratio > 0 ? growth + std::expm1(-ratio) : 1 + std::exp(ratio) * (growth - 1));
+}
+
 inline real of(measure::renyi renyi, const levels& at) {
-  const auto oriented = [](real order, const levels& at) {
-    const real ratio = std::max(at.ratio(), -widest_ratio), x = (order - 1) * ratio;
-    if (order > 1 && (x > widest_ratio || at.q.high == -math::infinity))
-      return affinity(order, at) - std::log(order - 1);
-    if (std::abs(ratio) < 1)
-      return at.p.high + std::log(exp_excess(x) / (order - 1) + exp_excess(-ratio));
-    const real growth = std::expm1(x) / (order - 1);
-    return at.greater() +
-           std::log(ratio > 0 ? growth + std::expm1(-ratio) : 1 + std::exp(ratio) * (growth - 1));
-  };
   const real order = renyi.order;
-  if (order >= 0.5) return oriented(order, at);
-  return std::log(order / (1 - order)) + oriented(1 - order, at.swapped());
+  if (order >= 0.5) return of_renyi(order, at);
+  return std::log(order / (1 - order)) + of_renyi(1 - order, at.swapped());
 }
 
 /// -p log q is the difference of two smooth terms that are not negative, p log(1 + 1 / q) for a

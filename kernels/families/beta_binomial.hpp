@@ -62,7 +62,7 @@ struct beta_binomial {
 
     KULLBACK_HD V log_mass(outcome lower, outcome upper, origin from, const candidate<V>& c) {
       const V mass = by_tails.log_mass(lower, upper, from, c);
-      const auto cancels = max(c.alpha, c.beta) < 0.02 && upper.x <= c.n && lower.x > 0;
+      const auto cancels = max(c.alpha, c.beta) < 0.02 && upper.x <= c.n && V(lower.x) > 0;
       return any(cancels) ? select(cancels, in_pieces(lower.x, upper.x, c, cancels), mass) : mass;
     }
 

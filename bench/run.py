@@ -18,6 +18,7 @@ PAGE = ROOT / "docs" / "performance.md"
 PEERS = (
     "sweeps",
     "fits",
+    "censored",
     "formulas",
     "rowwise",
     "logits",

@@ -39,6 +39,14 @@ void add_sweep(command_line& line, arguments& into) {
       .repeated()
       .required();
   sweep.flag("--paired", "The grids are one list of candidates, not a product", into.paired);
+  sweep.option("--top", "N", "List the N best candidates",
+               [&](text_value text) { into.top = read_whole("--top", text, 1, most); });
+  sweep
+      .option("--profile", "NAME,...", "List the least divergence at each value of this parameter",
+              [&](text_value name) { into.profiles.push_back(name); })
+      .list();
+  sweep.option("--region", "LEVEL", "Mark the candidates in the confidence region, as in 0.95",
+               [&](text_value text) { into.region = read_number("--region", text); });
   add_model_options(sweep, into);
   add_formula_options(sweep, into, false);
   add_result_options(sweep, into);
@@ -89,6 +97,14 @@ void add_fit(command_line& line, arguments& into) {
   add_formula_options(fit, into, true);
   add_result_options(fit, into);
   add_plot_options(fit, into, true);
+  fit.option("--plot-kind", "KIND", "density, cdf, qq or survival",
+             [&](text_value name) { into.chart.kind = plot::fit_chart_named(name); })
+      .needs("--plot");
+  fit.option("--plot-scale", "linear|log", "Of the data's axis; by default log if it spans decades",
+             [&](text_value name) {
+               into.chart.logarithmic = read_choice("--plot-scale", name, {"linear", "log"}) == 1;
+             })
+      .needs("--plot");
   add_job_options(fit, into, data_kind::for_models);
 }
 
@@ -232,9 +248,15 @@ void add_listings(command_line& line, arguments& into) {
 
 void check_layout(const io::layout_options& layout) {
   if (layout.edges.size() > 2) io::refuse("--edges takes one column or two");
+  if (layout.censored.size() > (layout.left_censored ? 1U : 2U))
+    io::refuse("give one column of marks to --censored or --left-censored, or two of limits");
+  const bool censored = !layout.censored.empty() && layout.censored[0] != "none";
+  if (censored + !layout.exposure.empty() + !(layout.edges.empty() && layout.density.empty()) > 1)
+    io::refuse("only one of --censored, --exposure and --edges or --density can be given");
   if ((layout.rows || layout.transpose || !layout.names.empty()) && layout.names_columns()) {
     io::refuse(
-        "--rows, --transpose and --names cannot be given with --column, --counts, --edges or --by");
+        "--rows, --transpose and --names cannot be given with --column, --counts, --edges, "
+        "--censored or --by");
   }
 }
 

@@ -173,7 +173,8 @@ TEST_F(Bootstrap, PublishedStatisticsAndIntervalsAreReproduced) {
   }
   if (slow_device()) return;
   numbers found;
-  for (const fit_result& each : bootstrap(engine, burr->data(), {}, fit(engine, burr->data(), "burr")))
+  for (const fit_result& each :
+       bootstrap(engine, burr->data(), {}, fit(engine, burr->data(), "burr")))
     found.push_back(quantile(each.fitted, numbers{0.05})[0]);
   std::ranges::sort(found);
   EXPECT_NEAR(found[24], published["quantile_05_bootstrap_95"][0], 0.015);
@@ -220,6 +221,21 @@ TEST_F(Bootstrap, TruncatedCountsWithExposureStayWithinTheTruncation) {
   for (const fit_result& each :
        bootstrap(engine, data, options, fit(engine, data, "poisson", options), {6}))
     EXPECT_NE(each.status, fit_status::failed) << each.message;
+}
+
+TEST_F(Bootstrap, AFormulaWithExposureDrawsWhatItsBuiltInFamilyDoes) {
+  const std::string& family = define({"mean^x / gamma(x + 1)", {{"mean", positive}}, {}, true});
+  const numbers events{1, 3, 0, 7, 1, 4}, exposure{0.2, 2, 1, 5, 0.5, 2};
+  const exposed data{events, exposure};
+  // A truncation that cuts nothing has the built-in family drawn in the same way.
+  const fit_options whole{.model = {.truncate = range{0, inf}}};
+  const test_result own = tested(data, family, cvm, 3),
+                    known = tested(data, "poisson", cvm, 3, whole);
+  EXPECT_NEAR(own.statistic, known.statistic, 1e-6);
+  EXPECT_EQ(own.p_value, known.p_value);
+  const numbers p{0.9};
+  EXPECT_EQ(quantile(engine, data, {}, fit(engine, data, family), p)[0].upper,
+            quantile(engine, data, {}, fit(engine, data, "poisson"), p)[0].upper);
 }
 
 TEST_F(Bootstrap, WhatHasNoMeaningIsRefused) {

@@ -107,6 +107,17 @@ TEST_F(Quantile, AQuantileThatIsAParameterHasItsProfile) {
   }
 }
 
+TEST_F(Quantile, AParameterMayLeaveTheWallThatItLiesAgainst) {
+  if (slow_device()) GTEST_SKIP() << "a simplex takes thousands of rounds";
+  // The likelihood of a uniform's end goes as end^-n from the greatest observation up.
+  const numbers data = kullback::sample({"beta", {{"alpha", 1}, {"beta", 1}}}, 20, 1);
+  const std::string& uniform = define({"where(x <= end, 1, 0)", {{"end", positive}}, positive});
+  const double median = std::ranges::max(data) / 2;
+  const quantile_estimate found = of(observations{data}, uniform, 0.5);
+  EXPECT_NEAR(found.lower, median, 1e-6);
+  EXPECT_NEAR(found.upper, median * std::exp(critical / 40), 1e-6);
+}
+
 TEST_F(Quantile, CensoredDataHasItsProfile) {
   const published_case each = published_cases()[0];
   const quantile_estimate found = of(each.data(), "weibull", -std::expm1(-1));
@@ -121,7 +132,8 @@ TEST_F(Quantile, ACountsIntervalHoldsTheQuantilesOfTheRegion) {
   for (const double way : {-1, 1}) {
     double rate = mean + way * 50;
     for (int step = 0; step < 20; ++step)
-      rate -= (12 * (rate - mean + mean * std::log(mean / rate)) - critical) / (12 - 12 * mean / rate);
+      rate -=
+          (12 * (rate - mean + mean * std::log(mean / rate)) - critical) / (12 - 12 * mean / rate);
     EXPECT_EQ(way < 0 ? found.lower : found.upper,
               quantile({"poisson", {{"lambda", rate}}}, {&p, 1})[0]);
   }
@@ -138,8 +150,8 @@ TEST_F(Quantile, AFitAtItsLimitKeepsTheWholeFamilysInterval) {
 }
 
 TEST_F(Quantile, AFormulaGivesWhatItsBuiltInFamilyDoes) {
-  const std::string& family =
-      define({"x^(shape - 1) * exp(-rate * x)", {{"shape", positive}, {"rate", positive}}, positive});
+  const std::string& family = define(
+      {"x^(shape - 1) * exp(-rate * x)", {{"shape", positive}, {"rate", positive}}, positive});
   const numbers data = kullback::sample({"gamma", {{"shape", 3}, {"rate", 2}}}, 25, 4);
   const quantile_estimate own = of(observations{data}, family, 0.99),
                           known = of(observations{data}, "gamma", 0.99);
@@ -177,9 +189,9 @@ TEST_F(Covariance, OfAGammaIsTheInverseOfItsInformation) {
   for (int k = 0; k < 10'000; ++k) trigamma += 1 / ((shape + k) * (shape + k));
   const double unit = 1 / (50 * (shape * trigamma - 1));
   EXPECT_THAT(result.covariance,
-              ::testing::Pointwise(::testing::DoubleNear(1e-5),
-                                   numbers{shape * unit, rate * unit, rate * unit,
-                                           rate * rate * trigamma * unit}));
+              ::testing::Pointwise(
+                  ::testing::DoubleNear(1e-5),
+                  numbers{shape * unit, rate * unit, rate * unit, rate * rate * trigamma * unit}));
 }
 
 TEST_F(Covariance, FollowsTheListedParameters) {
@@ -208,7 +220,8 @@ TEST_P(QuantileOfEach, LiesWithinAnIntervalThatGrowsWithTheLevel) {
   options.confidence = 0.999;
   const auto wide = quantile(engine, observations{data}, options, result, p);
   for (int i = 0; i < 2; ++i) {
-    const numbers ends{wide[i].lower, usual[i].lower, usual[i].value, usual[i].upper, wide[i].upper};
+    const numbers ends{wide[i].lower, usual[i].lower, usual[i].value, usual[i].upper,
+                       wide[i].upper};
     for (int k = 0; k < 4; ++k)
       EXPECT_TRUE(GetParam().discrete() ? ends[k] <= ends[k + 1] : ends[k] < ends[k + 1])
           << ::testing::PrintToString(ends);

@@ -55,9 +55,9 @@ void add_sweep(command_line& line, arguments& into) {
 }
 
 void add_seed_option(command& to, arguments& into) {
-  to.option(
-      "--seed", "N", "For whatever is simulated; by default 0",
-      [&](text_value text) { into.seed = read_whole("--seed", text, 0, std::int64_t{1} << 53); });
+  to.option("--seed", "N", "For whatever is simulated; by default 0", [&](text_value text) {
+    into.seed = read_whole("--seed", text, 0, std::int64_t{1} << 53);
+  });
 }
 
 void add_uncertainty_options(command& fit, arguments& into) {
@@ -65,7 +65,8 @@ void add_uncertainty_options(command& fit, arguments& into) {
              [&](text_value text) {
                const double p = into.quantiles.emplace_back(read_number("--quantile", text));
                if (!(p > 0 && p < 1))
-                 io::refuse("--quantile must lie between 0 and 1, such as 0.99, not {}", io::quote(text));
+                 io::refuse("--quantile must lie between 0 and 1, such as 0.99, not {}",
+                            io::quote(text));
              })
       .list();
   fit.option("--test", "ks|cvm|ad,...", "Add these tests of fit, with bootstrap p-values",

@@ -83,6 +83,8 @@ class bootstrap_run {
     work.cpu_seconds = static_cast<double>(draws) *
                        (work.cpu_seconds + 1e-8 * static_cast<double>(design_.size()));
     work.bytes_moved += static_cast<double>(draws * setup().fields * sizeof(double));
+    // On a GPU one thread walks a data set for its statistic.
+    work.host_seconds += 1e-6 * static_cast<double>(design_.size());
     return work;
   }
 
@@ -115,7 +117,7 @@ class bootstrap_run {
       if (first > start) cpu::allow_cancelling();
       const auto count = static_cast<std::int64_t>(
           std::clamp(session.group_bytes / bytes_each(), 1., static_cast<double>(end - first)));
-      const data_batch sets = design::draw(session.stages, own, seed, first, count);
+      const data_batch sets = design_.draw(session.stages, own, seed, first, count);
       data_group group(session, batch_reader(sets), 0, count, spare_bytes());
       use(sets, group, first);
       first += group.size();
@@ -185,7 +187,7 @@ drawn_data bootstrap_data(const data_set& data, const fit_options& options,
   context host("cpu", {.threads = 1});
   const stage_session session(*host.internals().choose({}).models, {});
   drawn_data drawn;
-  drawn.sets = design::draw(session.stages, planned.brought_to(session.stages), plan.seed, first,
+  drawn.sets = planned.draw(session.stages, planned.brought_to(session.stages), plan.seed, first,
                             plan.draws);
   data_arrays& sets = drawn.sets;
   const auto arrays = {&sets.values, &sets.weights, &sets.upper, &sets.exposure};

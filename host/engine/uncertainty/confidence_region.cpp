@@ -16,6 +16,7 @@
 
 namespace kullback {
 
+/// With a `height`, it scores the points of a search, and adds the spring.
 class confidence_region::objective final : public trial_scorer {
  public:
   objective(const confidence_region& region, const figure* height)
@@ -29,12 +30,16 @@ class confidence_region::objective final : public trial_scorer {
       }
       return true;
     };
-    valid_ = trials;
+    trials_ = trials;
+    if (height_ != nullptr) {
+      for (family::values& theta : trials_.candidates) theta = region_.parameters_at(theta);
+    }
+    valid_ = trials_;
     std::ranges::replace_if(valid_.candidates, std::not_fn(is_valid), region_.inside_);
     region_.divergences_.score(valid_, scores);
-    for (const family::values& theta : trials.candidates) {
+    for (const family::values& theta : trials_.candidates) {
       double& own = *scores++;
-      if (stiffness > 0 && is_valid(theta) && std::isfinite(own)) {
+      if (height_ != nullptr && is_valid(theta) && std::isfinite(own)) {
         const double stretch = (*height_)(theta)-anchor;
         own += stiffness * stretch * stretch / (2 * region_.sample_size_);
       }
@@ -47,7 +52,7 @@ class confidence_region::objective final : public trial_scorer {
  private:
   const confidence_region& region_;
   const figure* height_;
-  trial_list valid_;
+  trial_list trials_, valid_;
 };
 
 confidence_region::confidence_region(const fit_basis& basis, const likelihood& surface,
@@ -99,14 +104,34 @@ void confidence_region::measure_steps(double width) {
     const double spread = step * std::sqrt(sample_size_);
     space_.links[i] = link::within(ends, inside_[i], is_real || spread < 1e-2 ? spread : 1);
     ++space_.free;
+
+    for (const family::values& side : {ahead, behind}) {
+      family::values near = inside_;
+      near.at[i] += 1e-6 * (side[i] - inside_[i]);
+      scores.add(0, near);
+    }
+    const std::span<const double> values = scores.score();
+    if (std::isinf(values[0]) == std::isinf(values[1])) continue;
+    from_walls_.at[i] = (std::isinf(values[0]) ? behind[i] : ahead[i]) - inside_[i];
+    space_.links[i] = link::within(family::real, 0, std::sqrt(sample_size_));
   }
 }
 
+family::values confidence_region::parameters_at(family::values searched) const {
+  for (int i = 0; i < fit_.family.count; ++i) {
+    if (from_walls_[i] != 0)
+      searched.at[i] = inside_[i] + from_walls_[i] * searched[i] * searched[i];
+  }
+  return searched;
+}
+
 void confidence_region::minimise(trial_runner& scores, formula_descent& search) const {
-  if (!is_rough_) {
+  if (!is_rough_ || std::ranges::count(from_walls_.at, 0) < max_parameters) {
     formula_descent* only = &search;
     scores.descend({&only, 1});
-    if (search.state == formula_descent::phase::converged && !search.local.was_misled()) return;
+    if (!is_rough_ && search.state == formula_descent::phase::converged &&
+        !search.local.was_misled())
+      return;
   }
   // A simplex can flatten against a wall or along a kink, so it starts afresh until nothing is
   // gained.
@@ -125,7 +150,9 @@ confidence_region::extreme confidence_region::highest(const figure& height) cons
   constexpr int most_turns = 60;
   // The spring is so many times stiffer than the profile, and a figure that has risen by `endless`
   // has no bound.
-  constexpr double firmness = 10, endless = 60, close = 1e-5, most_growth = 3;
+  constexpr double firmness = 10, endless = 60, most_growth = 3;
+  // The last step is taken unseen, and its error is about the square of this.
+  const double close = is_rough_ ? 1e-3 : 1e-4;
   // Farther out than this the likelihood may be too flat to come back from.
   constexpr double plateau = 7;
   const double level = fit_.quantile, base = height(inside_);
@@ -149,7 +176,7 @@ confidence_region::extreme confidence_region::highest(const figure& height) cons
     search.resume(0);
     minimise(scores, search);
 
-    const family::values theta = space_(search.position);
+    const family::values theta = parameters_at(space_(search.position));
     divergences.add(0, theta);
     const double root =
         std::sqrt(std::max(2 * sample_size_ * (divergences.score()[0] - least_), 1e-6));

@@ -28,6 +28,7 @@ class confidence_region {
  private:
   class objective;
   void measure_steps(double width);
+  family::values parameters_at(family::values searched) const;
   void minimise(trial_runner& scores, formula_descent& search) const;
 
   const fit_rules& fit_;
@@ -38,6 +39,9 @@ class confidence_region {
   /// For each free parameter, the candidates to either side that cost about 1 in deviance.
   std::vector<family::values> neighbours_;
   formula_coordinates space_;
+  /// A parameter that lies against a wall, as a Pareto's minimum does, is searched as the root of
+  /// its distance from there. This is that distance at a root of 1, or else 0.
+  family::values from_walls_{};
 };
 
 }  // namespace kullback

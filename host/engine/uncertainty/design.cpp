@@ -6,6 +6,8 @@
 
 #include "host/engine/context_state.hpp"
 #include "host/engine/fail.hpp"
+#include "kernels/cpu/threads.hpp"
+#include "kernels/math/random.hpp"
 #include "kernels/models/cells/pairs.hpp"
 #include "kernels/models/resampling/edf.hpp"
 
@@ -77,13 +79,17 @@ void design::find_side(const data_view& data) {
   observed_ = censored{lower_, upper_, counts_};
 }
 
-void design::draw_values(draw_scheme scheme, const distribution& from) {
+void design::take_size() {
   if (job_.total > most_values) {
     fail("a bootstrap draws at most {:.0f} values for a data set, not {:.0f}: put them in bins",
          most_values, job_.total);
   }
-  job_.scheme = scheme;
   job_.size = std::llround(job_.total);
+}
+
+void design::draw_values(draw_scheme scheme, const distribution& from) {
+  take_size();
+  job_.scheme = scheme;
   table_.emplace(from);
 }
 
@@ -208,19 +214,46 @@ void design::plan_censored(const tally& seen) {
   draw_values(draw_scheme::censored, basis_.model);
 }
 
-/// Each family that takes an exposure stays itself when events are lost at random, so one model,
-/// for the greatest exposure, serves every observation.
+/// Each built-in family that takes an exposure stays itself when events are lost at random, so one
+/// model, for the greatest exposure, serves every observation. A formula or a truncated one need
+/// not.
 void design::plan_exposed(const tally& seen) {
   const distribution& model = basis_.model;
-  if (basis_.setup.rules.truncated)
-    fail("a bootstrap cannot draw counts that have both an exposure and a truncation");
-  const double greatest = *std::max_element(seen.partners, seen.partners + seen.size);
-  draw_values(draw_scheme::exposed,
-              {model.family, exposed_to(model.family.traits, model.theta, greatest),
-               model.covered(), false});
+  take_size();
   for (std::int64_t i = 0; i < seen.size; ++i)
     partners_.insert(partners_.end(), std::llround(seen.counts[i]), seen.partners[i]);
+  std::ranges::sort(partners_);
+  if (basis_.setup.rules.truncated || model.family.defined != nullptr) {
+    job_.scheme = draw_scheme::exposed;
+    return;
+  }
+  const double greatest = partners_.back();
+  draw_values(draw_scheme::exposed, model_for(greatest));
   for (const double exposure : partners_) chances_.push_back(exposure / greatest);
+}
+
+distribution design::model_for(double exposure) const {
+  const distribution& model = basis_.model;
+  return {model.family, exposed_to(model.family.traits, model.theta, exposure), model.covered(),
+          basis_.setup.rules.truncated};
+}
+
+std::vector<double> design::invert_each(std::uint64_t seed, std::int64_t first,
+                                        std::int64_t count) const {
+  std::vector<double> drawn(count * size());
+  for (std::int64_t set = 0; set < count; ++set) {
+    math::random_numbers{seed, 1}.for_each_fine(
+        static_cast<std::uint32_t>(first + set), 0, size(),
+        [&](std::int64_t i, double share) { drawn[set * size() + i] = share; });
+  }
+  for (std::int64_t i = 0; i < size(); ++i) {
+    cpu::allow_cancelling();
+    const distribution model = model_for(partners_[i]);
+    const double median = model.at_log_odds(0);
+    for (std::int64_t set = 0; set < count; ++set)
+      drawn[set * size() + i] = model.quantile(drawn[set * size() + i], median);
+  }
+  return drawn;
 }
 
 double design::bytes() const {
@@ -252,7 +285,7 @@ design::resident design::brought_to(stage_runner& stages) const {
 }
 
 data_arrays design::draw(stage_runner& stages, resident own, std::uint64_t seed, std::int64_t first,
-                         std::int64_t count) {
+                         std::int64_t count) const {
   auto& [job, sets] = own;
   const bool has_upper = job.scheme == draw_scheme::censored;
   job.seed = seed;
@@ -264,7 +297,13 @@ data_arrays design::draw(stage_runner& stages, resident own, std::uint64_t seed,
     rows.data = job.upper = job.drawn + count * job.size;
     sets.upper = rows;
   }
-  stages.run(job, count, job.parts(), job.size / job.parts());
+  if (job.scheme == draw_scheme::exposed && !table_) {
+    const std::vector<double> drawn = invert_each(seed, first, count);
+    stages.copy(job.drawn, drawn.data(), drawn.size() * sizeof(double));
+    stages.take_census();
+  } else {
+    stages.run(job, count, job.parts(), job.size / job.parts());
+  }
   return sets;
 }
 

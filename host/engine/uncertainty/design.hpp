@@ -21,8 +21,8 @@ class design {
   double bytes() const;
   resident brought_to(stage_runner& stages) const;
   /// Draws so many data sets into that memory.
-  static data_arrays draw(stage_runner& stages, resident own, std::uint64_t seed,
-                          std::int64_t first, std::int64_t count);
+  data_arrays draw(stage_runner& stages, resident own, std::uint64_t seed, std::int64_t first,
+                   std::int64_t count) const;
 
   data_kind kind() const { return kind_; }
   /// The values in one data set.
@@ -39,6 +39,10 @@ class design {
   void plan_bins(const data_view& data);
   void plan_censored(const tally& seen);
   void plan_exposed(const tally& seen);
+  distribution model_for(double exposure) const;
+  /// Draws each count from its own exposure's model, on the host.
+  std::vector<double> invert_each(std::uint64_t seed, std::int64_t first, std::int64_t count) const;
+  void take_size();
   void draw_values(draw_scheme scheme, const distribution& from);
   void draw_counts(std::vector<double> masses);
   void find_rounding(const tally& seen);

@@ -1,5 +1,6 @@
 #include "host/engine/uncertainty/likelihood.hpp"
 
+#include "host/engine/formulas/exposed_scorer.hpp"
 #include "host/engine/formulas/formula_session.hpp"
 #include "host/engine/models/costs.hpp"
 #include "kernels/models/search/descent.hpp"
@@ -70,8 +71,10 @@ void with_likelihood(context& engine, const fit_basis& basis, double rounds,
       formula_session session(chosen, engine.options(), data, needs);
       data_group group(session.host(), session.batch(), 0, 1);
       const cell_job made = group.make_cells(setup.rules, false);
-      const auto scorer = session.scoring.kernels.prepare(
-          {defined->program, setup.measure, made.cells, setup.rules.covered});
+      const auto scorer =
+          prepare_scorer(session.scoring.kernels,
+                         {defined->program, setup.measure, made.cells, setup.rules.covered},
+                         setup.fit.family.exposed_position);
       use(likelihood_of(*scorer, session.host().stages, made, basis));
     });
   }

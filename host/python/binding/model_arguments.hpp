@@ -30,7 +30,7 @@ std::vector<data_set> to_data_sets(const std::vector<data_argument>& parts);
 model to_model(const model_argument& argument);
 model_options to_options(const options_argument& argument);
 fit_options to_fit_options(const options_argument& model, const parameters_argument& fixed,
- double confidence);
+                           double confidence);
 grid to_grid(const grid_argument& axes);
 
 }  // namespace kullback::python

@@ -151,7 +151,8 @@ double region_margin(const candidate_grid& candidates, const options_argument& m
 nb::dict covariances_of(const fit_result& result) {
   nb::dict by_later;
   const named_value* names = result.parameters.begin();
-  for (std::size_t j = 1, size = result.parameters.size(); j * size < result.covariance.size(); ++j) {
+  for (std::size_t j = 1, size = result.parameters.size(); j * size < result.covariance.size();
+       ++j) {
     const nb::dict by_earlier;
     for (std::size_t i = 0; i < j; ++i)
       by_earlier[interned(names[i].name)] = result.covariance[j * size + i];
@@ -295,13 +296,13 @@ void bind_models(nb::module_& module) {
         read_fits(view_of(table), family, to_fit_options(model, fixed, confidence)), batch);
   });
   module.def("rank", run_rank);
-  module.def("model_divergence", [](const model_argument& p, const model_argument& q,
-                                    const std::string& measure, std::optional<double> base,
-                                    const placement& where) {
-    return borrowed_session(where)->run(where, [&](context& engine) {
-      return divergence(engine, to_model(p), to_model(q), {measure, base});
-    });
-  });
+  module.def("model_divergence",
+             [](const model_argument& p, const model_argument& q, const std::string& measure,
+                std::optional<double> base, const placement& where) {
+               return borrowed_session(where)->run(where, [&](context& engine) {
+                 return divergence(engine, to_model(p), to_model(q), {measure, base});
+               });
+             });
   module.def("model_entropy",
              [](const model_argument& p, std::optional<double> base, const placement& where) {
                return borrowed_session(where)->run(

@@ -6,8 +6,9 @@
 namespace kullback::python {
 namespace {
 
-/// The data, family, options, fixed parameters and confidence that a fit was given; then its status,
-/// parameters, model, sample size and log-likelihood, and whether it took the data as rounded.
+/// The data, family, options, fixed parameters and confidence that a fit was given; then its
+/// status, parameters, model, sample size and log-likelihood, and whether it took the data as
+/// rounded.
 using fit_argument =
     std::tuple<data_argument, std::string_view, options_argument, parameters_argument, double,
                std::string_view, parameters_argument, model_argument, double, double, bool>;

@@ -50,7 +50,8 @@ std::vector<ranking> fit_all(session& session, const model_job& job, const fit_o
 void run_fit(session& session) {
   const arguments& args = session.args();
   for (const destination& to : session.destinations()) {
-    if (to.form == format::npy && (!args.quantiles.empty() || !args.tests.empty() || args.draws > 0))
+    if (to.form == format::npy &&
+        (!args.quantiles.empty() || !args.tests.empty() || args.draws > 0))
       io::refuse("a .npy file holds only parameters: write .csv or .json for their uncertainty");
     if (to.form == format::npy && !names_one_family(args.families)) {
       io::refuse(
@@ -90,7 +91,8 @@ void run_fit(session& session) {
     session.save_chart(plot::fit_chart(job.data().sets[set], models, chart));
   }
   session.meter().clear();
-  for (const destination& to : session.destinations()) write_fits(session, job, rankings, uncertainty, to);
+  for (const destination& to : session.destinations())
+    write_fits(session, job, rankings, uncertainty, to);
   print_fits(session, job, rankings, uncertainty);
 }
 

@@ -27,8 +27,8 @@ void write_json_fit(json_writer& json, const fit_result& fit, const fit_uncertai
   json.key("note").text_or_null(fit.note).key("warning").text_or_null(fit.warning).close();
 }
 
-void write_json(session& session, const model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty,
-                io::output& out) {
+void write_json(session& session, const model_job& job, std::span<const ranking> rankings,
+                const fit_uncertainty& uncertainty, io::output& out) {
   json_writer json(out);
   write_provenance(json.open('{'), session);
   if (job.has_groups()) json.key("groups").open('[');
@@ -59,8 +59,8 @@ std::vector<std::string_view> parameter_names(std::span<const ranking> rankings)
   return names;
 }
 
-void write_csv(session& session, const model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty,
-               io::output& out) {
+void write_csv(session& session, const model_job& job, std::span<const ranking> rankings,
+               const fit_uncertainty& uncertainty, io::output& out) {
   const std::vector<std::string_view> names = parameter_names(rankings);
   io::csv_writer csv(out);
   if (job.has_groups()) csv.text(job.data().group_name);
@@ -117,8 +117,8 @@ void write_npy(session& session, std::span<const ranking> rankings, io::output& 
 
 }  // namespace
 
-void write_fits(session& session, const model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty,
-                const destination& to) {
+void write_fits(session& session, const model_job& job, std::span<const ranking> rankings,
+                const fit_uncertainty& uncertainty, const destination& to) {
   if (to.form == format::json) write_json(session, job, rankings, uncertainty, to.out);
   if (to.form == format::csv) write_csv(session, job, rankings, uncertainty, to.out);
   if (to.form == format::npy) write_npy(session, rankings, to.out);

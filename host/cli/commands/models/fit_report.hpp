@@ -15,7 +15,8 @@ inline double figure_for(const parameter_values& figures, std::string_view name)
   return fit_result::none;
 }
 
-void print_fits(session& session, model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty);
+void print_fits(session& session, model_job& job, std::span<const ranking> rankings,
+                const fit_uncertainty& uncertainty);
 void write_fits(session& session, const model_job& job, std::span<const ranking> rankings,
                 const fit_uncertainty& uncertainty, const destination& to);
 

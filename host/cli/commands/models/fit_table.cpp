@@ -146,7 +146,8 @@ void print_groups(session& session, const model_job& job, std::span<const rankin
 
 }  // namespace
 
-void print_fits(session& session, model_job& job, std::span<const ranking> rankings, const fit_uncertainty& uncertainty) {
+void print_fits(session& session, model_job& job, std::span<const ranking> rankings,
+                const fit_uncertainty& uncertainty) {
   text_table facts("l");
   if (job.has_groups()) {
     print_groups(session, job, rankings);

@@ -69,8 +69,9 @@ fit_uncertainty::figures fit_uncertainty::find(const data_set& data, const fit_o
     own.upper.push_back({entry.name, ends.upper});
   }
   for (const double& p : args.quantiles) {
-    own.quantile_ranges.push_back(
-        middle([&](const fit_result& each) { return quantile(each.fitted, {&p, 1})[0]; }));
+    own.quantile_ranges.push_back(middle([&](const fit_result& each) {
+      return quantile(each.fitted, {&p, 1})[0];
+    }));
   }
   return own;
 }
@@ -186,12 +187,11 @@ void fit_uncertainty::print() const {
   if (found_.empty()) return;
   const std::string level = fmt::format("{:g}% ", 100 * args.confidence);
   if (args.draws > 0) {
-    print_table({"parameter", level + "bootstrap interval"},
-                [](auto add, const fit_result& fit, const figures& own) {
-                  for (const named_value& entry : fit.parameters)
-                    add({std::string(entry.name),
-                         interval(own.lower[entry.name], own.upper[entry.name])});
-                });
+    print_table({"parameter", level + "bootstrap interval"}, [](auto add, const fit_result& fit,
+                                                                const figures& own) {
+      for (const named_value& entry : fit.parameters)
+        add({std::string(entry.name), interval(own.lower[entry.name], own.upper[entry.name])});
+    });
   }
   if (!args.quantiles.empty()) {
     std::vector<std::string> headings{"quantile", "estimate", level + "interval"};
@@ -206,10 +206,11 @@ void fit_uncertainty::print() const {
     });
   }
   if (args.tests.empty()) return;
-  print_table({"test", "statistic", "p-value"}, [&](auto add, const fit_result&, const figures& own) {
-    for (std::size_t i = 0; i < own.tests.size(); ++i)
-      add({args.tests[i], figure(own.tests[i].statistic, 4), figure(own.tests[i].p_value, 3)});
-  });
+  print_table(
+      {"test", "statistic", "p-value"}, [&](auto add, const fit_result&, const figures& own) {
+        for (std::size_t i = 0; i < own.tests.size(); ++i)
+          add({args.tests[i], figure(own.tests[i].statistic, 4), figure(own.tests[i].p_value, 3)});
+      });
 }
 
 }  // namespace kullback::cli

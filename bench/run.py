@@ -19,6 +19,7 @@ PEERS = (
     "sweeps",
     "fits",
     "censored",
+    "bootstrap",
     "formulas",
     "rowwise",
     "logits",

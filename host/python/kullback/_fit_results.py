@@ -197,7 +197,9 @@ class Fit(_Fitted[float, float | None, str | None]):
         first = DataSets([_core.bootstrap_data(spec, seed, 0, 1)], size)
         job = FitJob(*self._request(), self.confidence)
         table = job.table(Residence(first, {}), size, self.family)
-        found = table.filled(lambda into: _core.bootstrap_into(spec, seed, into, target.placement()))
+        found = table.filled(
+            lambda into: _core.bootstrap_into(spec, seed, into, target.placement())
+        )
         found["_drawn_from"] = self, seed
         return FitBatch(job.described(found, first, self.family, target))
 

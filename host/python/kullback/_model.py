@@ -37,7 +37,9 @@ class Model:
         parameters = _options.named_numbers(self.parameters, "parameters")
         return engine_name(self.family), parameters, _options.closed_range(self.truncate)
 
-    def _evaluate(self, function: Callable[[ModelSpec, Doubles], Doubles], x: ArrayLike, name: str = "x") -> Any:
+    def _evaluate(
+        self, function: Callable[[ModelSpec, Doubles], Doubles], x: ArrayLike, name: str = "x"
+    ) -> Any:
         points = doubles(x, name)
         return function(self._spec(), points.ravel()).reshape(points.shape)[()]
 

@@ -136,7 +136,9 @@ class Batch(Result, Generic[Single]):
         try:
             return int(self._cache["positions"][label])
         except (KeyError, TypeError):
-            raise KeyError(f"{label!r} is neither the position nor the label of a data set") from None
+            raise KeyError(
+                f"{label!r} is neither the position nor the label of a data set"
+            ) from None
 
     def _data_at(self, row: int) -> DataSets:
         return self._data.single(row)

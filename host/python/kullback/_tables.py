@@ -114,7 +114,9 @@ class FitTable(Table):
         for field, ending in BY_PARAMETER.items():
             found[field] = {name: library.row(values, rows[name + ending]) for name in parameters}
         found["_covariances"] = {
-            later: {name: library.row(values, rows[f"cov({name},{later})"]) for name in parameters[:j]}
+            later: {
+                name: library.row(values, rows[f"cov({name},{later})"]) for name in parameters[:j]
+            }
             for j, later in enumerate(parameters)
         }
         return found

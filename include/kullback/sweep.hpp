@@ -23,7 +23,7 @@ struct model_options {
   std::string measure = "kl";
   std::optional<double> base = {};
   std::optional<range> truncate = {};  ///< Renormalise the model over this range.
-  /// Equal bins for continuous observations except under `kl`; by default ceil(sqrt(n)).
+  /// How many bins share out continuous observations, except under `kl`; by default about sqrt(n).
   std::optional<std::int64_t> bins = {};
 };
 

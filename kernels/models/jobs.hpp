@@ -125,6 +125,7 @@ struct fit_rules {
   double quantile = 0;  ///< Half a confidence interval, in standard errors.
   double units_per_nat = 1;
   bool rooted = false;  ///< As in `measure::cell_units`.
+  bool takes_g_test = true;
 
   KULLBACK_HD double given() const { return fixed_at[family.given()]; }
   KULLBACK_HD bool tries_limit() const { return family.limiting_count > 0 && constrained.empty(); }
@@ -191,7 +192,11 @@ struct start_search : fit_job {};
 struct polish_minima : fit_job {};
 struct seek_likeliest : fit_job {};
 struct leave_likeliest : fit_job {};
-struct pin_to_kinks : fit_job {};
+struct pin_to_kinks : fit_job {
+  /// If the kinks are at observations, how many of those lie from each pin to the next.
+  std::int64_t stride = 0;
+  static constexpr int each_side = 4;
+};
 struct leave_kinks : fit_job {};
 struct conclude_fit : fit_job {};
 

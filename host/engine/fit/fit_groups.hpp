@@ -1,6 +1,8 @@
 #pragma once
 
+#include "host/engine/context_state.hpp"
 #include "host/engine/fit/fit_setup.hpp"
+#include "host/engine/models/data_group.hpp"
 
 namespace kullback {
 
@@ -12,6 +14,13 @@ struct fit_target {
 
 /// Fits each target's family to every data set, which is tabulated once for them all.
 void fit_batch(context& engine, const data_batch& data, std::span<const fit_target> targets);
+
+/// Fits a built-in family to a group, into a table in the back end's memory.
+void fit_group(stage_session& session, data_group& group, const fit_setup& setup,
+               matrix_view<double> table);
+/// What the search takes for one data set.
+double search_bytes(std::span<const fit_target> targets, data_kind kind);
+workload work_of(const batch_reader& batch, std::span<const fit_target> targets, int device);
 
 /// A table of fits in host memory.
 class host_fit_table {

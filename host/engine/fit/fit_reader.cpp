@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "host/engine/fit/fit_setup.hpp"
 #include "host/engine/formulas/defined_family.hpp"
 #include "host/engine/models/wording.hpp"
@@ -74,6 +76,23 @@ std::string warning_on(const fit_record& record) {
           : fmt::format("{:.2g}% of the data", 100 * record.outside));
 }
 
+/// Of the listed parameters that are `shown`.
+std::vector<double> covariance_of(const fit_record& record, const fit_setup& setup,
+                                  std::span<const int> shown) {
+  std::vector<double> matrix;
+  if (std::ranges::all_of(shown, [&](int i) { return std::isnan(record.parameters[i].error); }))
+    return matrix;
+  matrix.reserve(shown.size() * shown.size());
+  for (const int i : shown) {
+    const double error = setup.fit.fixed.has(i) ? 0 : record.parameters[i].error;
+    for (const int j : shown) {
+      const parameter_pair pair{std::min(i, j), std::max(i, j)};
+      matrix.push_back(i == j ? error * error : record.covariances[pair.index()]);
+    }
+  }
+  return matrix;
+}
+
 }  // namespace
 
 fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) const {
@@ -83,9 +102,11 @@ fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) co
   fit_result result{.family = family.key, .status = record.status};
   result.measure = measure_on(record.detail.kind);
   const bool alternative = reports_alternative(record.detail.kind);
+  int shown[max_parameters];
   for (int i = 0; i < listed; ++i) {
     if (alternative && listed > family.count() && i == family.traits.alternative_position) continue;
     const estimate& own = record.parameters[i];
+    shown[result.parameters.size()] = i;
     result.parameters.push_back({listed_name(i), own.value});
     result.standard_errors.push_back({listed_name(i), own.error});
     result.lower.push_back({listed_name(i), own.lower});
@@ -104,6 +125,7 @@ fit_result fit_setup::read(matrix_view<const double> table, std::int64_t set) co
   result.note = note_of(record, *this);
   result.warning = warning_on(record);
   result.fitted = {searched.key, searched.named(record.detail.model), options.truncate};
+  result.covariance = covariance_of(record, *this, {shown, result.parameters.size()});
   result.divergence = record.divergence;
   result.sample_size = record.sample_size;
   result.log_likelihood = record.log_likelihood;

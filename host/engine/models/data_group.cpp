@@ -100,8 +100,7 @@ cell_job data_group::make_cells(cell_rules rules, bool for_fit) {
   // A partition adds two tails, and open counts end in an interval.
   const std::int64_t values = is_binned(data_.kind) ? data_.most_values : most_distinct_,
                      cells = values + 2;
-  cell_job job{rules, data_, tallies_};
-  job.host = stages.services();
+  cell_job job = tabulated(rules);
   const bool may_thin = for_fit && rules.can_thin(data_.kind);
   const std::int64_t with_copy =
       values + (may_thin && values > points_worth_thinning ? room_for_thinning : 0);

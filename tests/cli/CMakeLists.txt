@@ -7,7 +7,8 @@ target_compile_definitions(kullback_test_shell PRIVATE
   KULLBACK_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KULLBACK_PROGRAM_DIR="$<TARGET_FILE_DIR:kullback_cli>")
 add_dependencies(kullback_test_shell kullback_cli)
 
-kullback_add_test(cli commands.cpp drift.cpp formulas.cpp memory.cpp process.cpp sparse.cpp)
+kullback_add_test(cli commands.cpp drift.cpp formulas.cpp memory.cpp process.cpp sparse.cpp
+  sweeps.cpp)
 target_link_libraries(cli_test PRIVATE kullback_test_shell kullback_commands)
 
 kullback_add_backend_test(cli_answers answers.cpp bench.cpp)

@@ -93,7 +93,7 @@ TEST_P(AsFormula, SweepsAsTheBuiltInOneDoes) {
   if (compiles()) return expect_same(defined.back(), bins{edges, weights}, {"js"});
 
   for (const std::string& each : defined) {
-    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+    for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
       // Only a built-in family knows that its last outcome is n.
       if (family.parameters[0].first == "n" && measure[0] == 'r') continue;
       expect_same(each, counts{x, weights}, {measure});

@@ -81,7 +81,7 @@ TEST_F(Search, NeedsNoStartAtAnyScale) {
   const std::string& family = define({"exp(-(x - m)^2 / (2 * v))", {{"m", real}, {"v", positive}}});
   for (const auto& scale : {std::pair(0., 1e-10), {1.7e9, 1e3}, {-5e-7, 1e-9}, {0, 1e12}}) {
     const numbers x = drawn(500, [&] { return scale.first + scale.second * normal(); });
-    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+    for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
       const fit_result found = fit(engine, observations{x}, family, {{measure}}),
                        exact = fit(engine, observations{x}, "normal", {{measure}});
       EXPECT_EQ(found.status, fit_status::converged) << scale.second << measure;

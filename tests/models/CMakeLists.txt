@@ -7,6 +7,7 @@ kullback_add_backend_test(fit fit_test.cpp fit_edges_test.cpp fit_properties_tes
   fit_samples_test.cpp large_samples_test.cpp published_fits_test.cpp examples.cpp)
 target_link_libraries(fit_test PRIVATE nlohmann_json::nlohmann_json)
 kullback_add_backend_test(censored censored_test.cpp exposure_test.cpp examples.cpp)
+kullback_add_backend_test(summaries summaries_test.cpp)
 kullback_add_backend_test(misleading_data misleading_data_test.cpp)
 kullback_add_test(inference inference_test.cpp)
 kullback_add_backend_test(tables tables_test.cpp)

@@ -34,7 +34,7 @@ grid scattered(const example& near, double decades, int count) {
 class Families : public EveryFamily {
  protected:
   void compare(const data_set& data, std::optional<range> truncate = {}) {
-    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+    for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
       for (const double decades : {0.2, 2.}) {
         const grid axes = scattered(GetParam(), decades, 11);
         const sweep_options options{{.measure = measure, .truncate = truncate}, true};
@@ -128,7 +128,7 @@ TEST_F(Extremes, TinyShapes) {
 TEST_F(Extremes, TheEndsOfClosedDomains) {
   for (const sample& data :
        {sample{{0}, {4}}, sample{{0, 1, 2, 3}, {4, 3, 2, 1}}, sample{{3}, {4}}}) {
-    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+    for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
       compare(data, "poisson", {{"lambda", {0, 1}}}, {measure});
       compare(data, "binomial", {{"n", {0, 2, 3, 50}}, {"p", {0, 0.4, 1}}}, {measure});
       compare(data, "geometric", {{"p", {1, 0.5}}}, {measure});

@@ -43,11 +43,11 @@ TEST_P(FitProperties, RecoversItsOwnBinMassesUnderEveryMeasure) {
   }
   edges.push_back(inf);
   weights.push_back(1 - below);
-  for (const char* measure : {"kl", "js", "reverse_kl"}) {
+  for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
     const fit_result result =
         fit(engine, bins{edges, weights}, truth.family, truth.options(measure));
     EXPECT_EQ(result.status, fit_status::converged) << measure << ": " << result.message;
-    EXPECT_LT(result.divergence, 1e-11) << measure;
+    EXPECT_LT(std::pow(result.divergence, measure[0] == 'h' ? 2 : 1), 1e-11) << measure;
     for (const auto& [name, value] : truth.parameters)
       EXPECT_NEAR(result.parameters[name], value, 1e-5) << measure << " " << name;
     if (slow_device()) break;
@@ -72,7 +72,7 @@ TEST_P(FitProperties, IsNotBeatenByADenseSweep) {
   }
   for (unsigned seed = 0; seed < (slow_device() ? 1U : 3U); ++seed) {
     const sample data = draws(70, 20 + seed);
-    for (const char* measure : {"js", "kl", "reverse_kl"}) {
+    for (const char* measure : {"js", "kl", "reverse_kl", "hellinger"}) {
       const fit_options options = truth.options(measure);
       const fit_result result = fit(engine, data, truth.family, options);
       EXPECT_NE(result.status, fit_status::not_converged) << measure << ", seed " << seed;

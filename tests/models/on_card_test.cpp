@@ -144,7 +144,7 @@ TEST_P(Screening, FindsTheBestThatFloat64Does) {
   }
   const std::vector<data_set> batch{data, observations{},
                                     bins{data.values, std::span(data.weights).first(47)}};
-  for (const char* measure : {"kl", "js", "reverse_kl"}) {
+  for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
     for (const std::span<const data_set> some :
          {std::span(batch).first(1), std::span(batch).last(2)}) {
       const sweep_options options{{.measure = measure, .bins = 200}, true};

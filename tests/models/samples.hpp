@@ -63,13 +63,15 @@ inline ::testing::AssertionResult WithinBound(const numbers& found, const number
   return ::testing::AssertionSuccess();
 }
 
-/// Every divergence of a sweep, even if all are infinite.
+/// Every divergence of a sweep, even if all are infinite. Those of `hellinger` are squared, since
+/// the bound is on that.
 inline numbers divergences(context& engine, const data_set& data, std::string_view family,
                            const grid& grid, sweep_options options = {}) {
   numbers all(count_candidates(grid, options.paired));
   options.divergences = all;
   const auto results = sweep(engine, std::span(&data, 1), family, grid, options);
   EXPECT_FALSE(std::isnan(all[0])) << results[0].error;
+  for (double& each : all) each *= options.model.measure == "hellinger" ? each : 1;
   return all;
 }
 

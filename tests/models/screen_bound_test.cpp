@@ -75,8 +75,8 @@ void check_bounds(int measure, flat_cells cells, bool ordinary) {
 TEST(ScreenBound, IsNeverAboveTheSumAndUsuallyClose) {
   using namespace measure;
   family::list::for_each([]<class Family>(Family) {
-    for (const int measure :
-         {list::position_of<kl>, list::position_of<reverse_kl>, list::position_of<js>}) {
+    for (const int measure : {list::position_of<kl>, list::position_of<reverse_kl>,
+                              list::position_of<js>, list::position_of<hellinger>}) {
       for (const double start : {1., 3e7}) {
         if (Family::support.discrete) check_bounds<Family>(measure, {true, start, 1}, start == 1);
         if (screens_intervals<Family>)

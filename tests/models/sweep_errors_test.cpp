@@ -42,8 +42,7 @@ TEST_F(SweepErrors, NameTheFamilyOrParameter) {
   EXPECT_THAT(sweeping(calls(), "poisson", {lambda[0], lambda[0]}), IsRefusedWith("twice"));
   EXPECT_THAT(sweeping(calls(), "negative_binomial", {{"r", {1}}, {"p", {0.5}}, {"mean", {2}}}),
               IsRefusedWith("not both"));
-  EXPECT_THAT(sweeping(calls(), "poisson", lambda, {"hellinger"}),
-              IsRefusedWith("hellinger", "js"));
+  EXPECT_THAT(sweeping(calls(), "poisson", lambda, {"jeffreys"}), IsRefusedWith("jeffreys", "js"));
 }
 
 TEST_F(SweepErrors, NameTheCandidateOutsideTheDomain) {

@@ -1,2 +1,2 @@
-kullback_add_test(plot charts.cpp)
+kullback_add_test(plot charts.cpp fit_charts.cpp)
 target_link_libraries(plot_test PRIVATE kullback_plot)

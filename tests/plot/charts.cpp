@@ -3,9 +3,9 @@
 #include <cmath>
 #include <random>
 
+#include "host/plot/contour.hpp"
 #include "host/plot/scale.hpp"
-#include "host/text/text.hpp"
-#include "tests/support/backend_test.hpp"
+#include "tests/plot/svg.hpp"
 
 namespace kullback::testing {
 namespace {
@@ -13,21 +13,9 @@ namespace {
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::Not;
 
 const plot::quantity nats{"kl", "nats"};
 const std::vector<double> calls{9, 12, 7, 11, 10, 14};
-
-/// Small, whole, and with a finite number for every coordinate.
-void expect_sound(const std::string& svg) {
-  EXPECT_LT(svg.size(), 1'000'000);
-  EXPECT_TRUE(svg.starts_with("<svg ") && svg.ends_with("</svg>\n"));
-  EXPECT_TRUE(text::is_utf8(svg));
-  for (std::size_t open = 0; (open = svg.find('<', open)) != svg.npos; ++open) {
-    const std::string tag = svg.substr(open, svg.find('>', open) - open);
-    ASSERT_THAT(tag, AllOf(Not(HasSubstr("nan")), Not(HasSubstr("inf"))));
-  }
-}
 
 std::string chart_of_sweep(std::string_view family, const grid& grid, bool paired = false) {
   context engine("cpu");
@@ -86,6 +74,15 @@ TEST(SweepChart, MarksTheBestOnAHeatMap) {
       chart_of_sweep("normal", {{"mu", {11, 9, 10.5, 12}}, {"sigma", {1, 2, 4}}});
   EXPECT_NEAR(attribute_before(svg, "</svg>", "cx"), attribute_before(svg, ">10.5<", "x"), 0.1);
   EXPECT_THAT(svg, AllOf(HasSubstr(">mu<"), HasSubstr(">sigma<"), HasSubstr("sigma = 2")));
+}
+
+TEST(SweepChart, OutlinesTheConfidenceRegion) {
+  EXPECT_THAT(
+      chart_of_sweep("normal", {axis::linear("mu", 5, 15, 30), axis::linear("sigma", 1, 9, 30)}),
+      AllOf(HasSubstr("likelihood ratio"), HasSubstr(">95% confidence region<"),
+            HasSubstr("stroke-linecap")));
+  const std::vector<double> corner{0, 4, HUGE_VAL, 4}, pixels{0, 100};
+  EXPECT_EQ(plot::contour(corner, pixels, pixels, 1), "M25.0 0.0L0.0 50.0");
 }
 
 TEST(SweepChart, StaysSmallForAMillionCandidates) {

@@ -42,7 +42,9 @@ def run(table, options, folder):
 
 def marked(title, exact, censored):
     marks = np.where(OPEN, censored, exact)
-    return " / ".join([f"t,{title}", *(f"{t},{mark}" for t, mark in zip(TIMES, marks, strict=True))])
+    return " / ".join(
+        [f"t,{title}", *(f"{t},{mark}" for t, mark in zip(TIMES, marks, strict=True))]
+    )
 
 
 TABLES = {

@@ -32,6 +32,17 @@ def test_fits_are_drawn_over_the_data():
     assert "gamma" in drawn
 
 
+def test_a_fit_has_four_kinds_of_chart():
+    fit = kb.fit(CALLS, "poisson")
+    for kind, axis in {"cdf": "X ≤ x", "qq": "model's quantile", "survival": "X ≥ x"}.items():
+        assert axis in words(fit.plot(kind=kind))
+        assert fit.plot(kind) == fit.plot(kind=kind)
+    assert "X ≥ x" not in words(fit.plot(x_label="survival"))
+    assert "log scale" in words(fit.plot(log=True))
+    with pytest.raises(ValueError, match="density, cdf, qq or survival"):
+        fit.plot(kind="pp")
+
+
 def test_a_comparison_matches_labels_and_keeps_them_as_text():
     p, q = pd.Series({"<b>": 30, "blue": 10}), pd.Series({"blue": 19, "green": 1, "<b>": 60})
     drawn = words(kb.plot_comparison(p, q, "js", names=("today", "before")))

@@ -120,8 +120,9 @@ def test_an_error_names_the_global_row():
     ],
 )
 def test_a_sweep_splits_its_candidates(grid, paired, client):
-    direct = kb.sweep(CALLS, "negative_binomial", grid, "js", paired=paired)
-    shared = kb.sweep(CALLS, "negative_binomial", grid, "js", paired=paired, client=client)
+    direct = kb.sweep(CALLS, "negative_binomial", grid, "js", paired=paired, top=4)
+    shared = kb.sweep(CALLS, "negative_binomial", grid, "js", paired=paired, top=4, client=client)
+    assert shared.top.indices.tolist() == direct.top.indices.tolist()
     assert (shared.best, shared.best_index) == (direct.best, direct.best_index)
     assert (shared.on_edge, shared.candidates) == (direct.on_edge, direct.candidates)
     assert shared.divergences == pytest.approx(direct.divergences, rel=1e-10, abs=1e-11)

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "kernels/cuda/models/scoring.hpp"
+#include "kernels/cuda/threads.cuh"
 #include "kernels/interface/summary.hpp"
 
 namespace kullback::cuda {
@@ -25,7 +26,7 @@ double value_of(key ordered) {
 /// Mapping: a thread per score. Neighbours in a warp that share a place send one atomic.
 /// Bound:   reading the scores.
 __global__ void least_kernel(scored_tile tile, std::int64_t stride, unsigned places, key* least) {
-  constexpr unsigned whole_warp = ~0U, no_place = ~0U;
+  constexpr unsigned no_place = ~0U;
   const auto item = static_cast<unsigned>(thread_index()), width = unsigned(tile.width);
   unsigned place = no_place;
   key own = ~key{0};
@@ -34,11 +35,11 @@ __global__ void least_kernel(scored_tile tile, std::int64_t stride, unsigned pla
     place = item / width * places + run % places;
     own = key_of(tile.scores[item]);
   }
-  for (int offset = 1; stride > 1 && offset < 32; offset *= 2) {
-    const key other = __shfl_down_sync(whole_warp, own, offset);
-    if (__shfl_down_sync(whole_warp, place, offset) == place) own = min(own, other);
+  for (int offset = 1; stride > 1 && offset < warp_size; offset *= 2) {
+    const key other = __shfl_down_sync(all_lanes, own, offset);
+    if (__shfl_down_sync(all_lanes, place, offset) == place) own = min(own, other);
   }
-  const bool follows = __shfl_up_sync(whole_warp, place, 1) == place && threadIdx.x % 32 > 0;
+  const bool follows = __shfl_up_sync(all_lanes, place, 1) == place && lane_index() > 0;
   if (place != no_place && !(follows && stride > 1) && own < least[place])
     atomicMin(least + place, own);
 }

@@ -41,8 +41,8 @@ std::vector<bool> region(const sweep_result& result, const grid& grid, const swe
       options.divergences_device != host_memory)
     fail("a region needs each candidate's divergence, in host memory");
   std::vector<bool> inside(result.candidates);
-  std::ranges::transform(options.divergences, inside.begin(),
-                         [&](double divergence) { return divergence <= limit; });
+  std::transform(options.divergences.begin(), options.divergences.end(), inside.begin(),
+                 [&](double divergence) { return divergence <= limit; });
   return inside;
 }
 

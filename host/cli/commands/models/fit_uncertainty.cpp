@@ -1,5 +1,7 @@
 #include "host/cli/commands/models/fit_uncertainty.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "host/cli/commands/models/fit_report.hpp"

@@ -108,7 +108,7 @@ TEST_F(Process, ShowsNoProgressElsewhere) {
 
 // Real times are no test's business, so the report is given made-up ones.
 TEST_F(Process, TheBenchReportFindsWhereTheGpuStartsToWin) {
-  const cli::bench_job* job = cli::bench_jobs().data();
+  const cli::bench_job* job = cli::bench_jobs().front();
   const std::vector<cli::bench_timing> timings{
       {job, "cpu", false, 100, 1, NAN},        {job, "cpu", false, 800, 8, NAN},
       {job, "cuda:0", false, 100, 2.995, NAN}, {job, "cuda:0", false, 800, 2.995, NAN},

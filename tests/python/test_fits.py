@@ -44,8 +44,9 @@ def test_a_fit_to_scipys_samples_agrees_with_scipy(family):
     assert fitted.pdf(x) == pytest.approx(mass(frozen, x), rel=1e-10)
     assert fitted.cdf(x) == pytest.approx(frozen.cdf(x), rel=1e-10)
     assert fitted.log_likelihood == pytest.approx(np.log(mass(frozen, sample)).sum(), abs=1e-6)
-    for name, error in fitted.standard_errors.items():
-        assert error is None or abs(fitted.parameters[name] - truth[name]) < 4 * error
+    for name, value in truth.items():
+        error = fitted.standard_errors[name]
+        assert error is None or abs(fitted.parameters[name] - value) < 4 * error
 
 
 def test_models_that_scipy_lacks_have_the_right_moments():

@@ -61,6 +61,9 @@ def test_a_pickle_names_only_public_classes():
     others += [kb.Chart("<svg/>"), kb.devices(), kb.measures(), kb.families()]
     others += [kb.significance([1, 2], [2, 1]), kb.drift([1, 2], [2, 1])]
     others += [kb.define("p^x", {"p": (0, 1)}, discrete=True)]
+    others += [(fitted := kb.fit(CALLS, "poisson")).quantile(0.5), fitted.test()]
+    swept = kb.sweep(CALLS, "poisson", {"lambda": [10, 11]}, top=1)
+    others += [swept.top, swept.top[0], kb.Censored([1], [2])]
     pickled = pickle.dumps([pickle.loads(STORED.read_bytes()), others], protocol=2)
     named = {name for code, name, _ in pickletools.genops(pickled) if code.name == "GLOBAL"}
     classes = {name for name in kb.__all__ if isinstance(getattr(kb, name), type)}

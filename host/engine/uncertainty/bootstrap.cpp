@@ -195,8 +195,10 @@ drawn_data bootstrap_data(const data_set& data, const fit_options& options,
   for (const auto* array : arrays) size += array->rows * array->columns;
   drawn.storage.resize(size);
   double* next = drawn.storage.data();
-  for (auto* array : arrays)
-    next = std::copy_n(std::exchange(array->data, next), array->rows * array->columns, next);
+  for (auto* array : arrays) {
+    if (array->rows > 0)
+      next = std::copy_n(std::exchange(array->data, next), array->rows * array->columns, next);
+  }
   return drawn;
 }
 

@@ -166,6 +166,7 @@ confidence_region::extreme confidence_region::highest(const figure& height) cons
   objective pulled(*this, &height), plain(*this, nullptr);
   trial_runner scores(pulled, formula::most_panels), divergences(plain, formula::most_panels);
   formula_descent start(0, space_);
+  std::optional<family::values> outside;
   range bracket{base, math::infinity};
   double aim = base + level * error, slope = 1 / error;
   for (int turn = 0; turn < most_turns; ++turn) {
@@ -186,11 +187,13 @@ confidence_region::extreme confidence_region::highest(const figure& height) cons
       start = search;
     if (root < level && reached - base > endless) return {math::infinity, theta};
     if (root < level) bracket.lower = std::max(bracket.lower, reached);
-    if (root >= level) bracket.upper = std::min(bracket.upper, reached);
+    if (root >= level && reached < bracket.upper) bracket.upper = reached, outside = theta;
 
     slope = std::max(force, 0.) / root;
     aim = reached + (level - root) / slope;
-    if (std::abs(aim - reached) < close * (bracket.lower - base + error)) return {aim, theta};
+    // A figure that stops well short of the level has met a bound of its own.
+    if (std::abs(aim - reached) < close * (bracket.lower - base + error))
+      return {root < level / 2 ? reached : aim, theta};
     if (bracket.upper - bracket.lower < close * error) return {bracket.upper, theta};
     if (bracket.upper == math::infinity) {
       aim = std::clamp(aim, bracket.lower + close * error,
@@ -200,6 +203,8 @@ confidence_region::extreme confidence_region::highest(const figure& height) cons
       slope = level / (aim - base);
     }
   }
+  // The profile jumps between two maxima of the likelihood, or the figure has run out of digits.
+  if (outside) return {bracket.upper, *outside};
   return {math::not_a_number, inside_};
 }
 

@@ -101,12 +101,21 @@ def test_columns_are_chosen_by_the_names_that_match_them():
     assert kb.drift(current, reference, columns=7).column == [7]
 
 
-def test_a_category_is_the_same_as_an_integer_and_as_a_float():
+def test_a_category_is_the_same_however_it_is_stored():
     whole, with_gap = pd.Series([1, 2] * 20), pd.Series([1, 2] * 20 + [None])
     p, q = whole.astype("category"), with_gap.astype("category")
     assert kb.histogram(p, q) == ({1: 20, 2: 20, None: 0}, {1: 20, 2: 20, None: 1})
     assert kb.drift(p, q).drifted_columns == []
+    assert kb.drift(np.array(["a", "b"] * 20, "S1"), ["a", "b"] * 20).divergence[0] == 0
     assert kb.histogram([True, "a"], [1, "a"])[0] == {1: 1, "a": 1}
+
+
+def test_the_command_reads_negative_amounts_of_money(tmp_path):
+    (tmp_path / "money.csv").write_text("amount\n-$5\n$6\n-7 €\n-£1.5\n", "utf-8")
+    (tmp_path / "numbers.csv").write_text("amount\n-5\n6\n-7\n-1.5\n")
+    command = [COMMAND, "drift", "money.csv", "numbers.csv", "--format", "csv"]
+    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert pd.read_csv(io.StringIO(printed.stdout)).divergence.tolist() == [0]
 
 
 def test_groups_that_a_double_would_merge_are_refused():

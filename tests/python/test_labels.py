@@ -149,3 +149,10 @@ def test_different_edges_are_an_error(p, q):
 def test_errors_name_labels(p, q, message):
     with pytest.raises(ValueError, match=message):
         kb.divergence(p, q)
+
+
+def test_missing_labels_and_booleans_match_however_they_are_stored():
+    for gap in None, float("nan"), np.float32("nan"):
+        assert kb.divergence({gap: 1, 1.0: 2}, pd.Series([2, 1], [1, np.nan])) == 0
+        assert kb.divergence({gap: 1, "a": 2}, {"a": 2, float("nan"): 1}) == 0
+    assert kb.divergence({np.True_: 1, np.False_: 2}, {False: 2, True: 1}) == 0

@@ -6,6 +6,16 @@
 #include "host/io/refuse.hpp"
 
 namespace kullback::io {
+namespace {
+
+/// A number, perhaps of money, whose sign a spreadsheet puts ahead of the currency: -$5.
+std::optional<double> read_amount(const number_format& format, std::string_view text) {
+  if (!text::take_prefix(text, {"-$", "-€", "-£"})) return format.read(without_currency(text));
+  const auto size = format.read(text);
+  return size ? std::optional(-*size) : std::nullopt;
+}
+
+}  // namespace
 
 void cell_column::add_other(std::int64_t row, const field& cell, std::int64_t line) {
   std::string unescaped;
@@ -14,7 +24,7 @@ void cell_column::add_other(std::int64_t row, const field& cell, std::int64_t li
   std::optional<std::int64_t> code = words_.find(text);
   if (!code) {
     if (is_missing(text)) return;
-    if (const auto value = table_.shape().numbers.read(without_currency(text))) {
+    if (const auto value = read_amount(table_.shape().numbers, text)) {
       expects_word_ = false;
       return add_number(row, *value);
     }

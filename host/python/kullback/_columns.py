@@ -33,6 +33,13 @@ class Kind(IntEnum):
     OTHER = 4
 
 
+def _label(level: object) -> str:
+    """The same however a category is stored: a gap turns integers into floats, for one."""
+    if isinstance(level, bytes):
+        return level.decode(errors="backslashreplace")
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
 class Column(NamedTuple):
     values: NDArray[Any]
     kind: Kind = Kind.NUMBER
@@ -41,10 +48,8 @@ class Column(NamedTuple):
     remark: str = ""
 
     def labels(self) -> list[str]:
-        """The levels as text. A gap turns integers into floats, so 1.0 must be spelled as 1 is."""
-        if not any(issubclass(each, float) for each in set(map(type, self.levels))):
-            return list(map(str, self.levels))
-        return [str(int(e) if isinstance(e, float) and e.is_integer() else e) for e in self.levels]
+        are_texts = set(map(type, self.levels)) <= {str}
+        return list(self.levels if are_texts else map(_label, self.levels))
 
     def levels_by_label(self) -> dict[str, Any]:
         return dict(zip(self.labels(), self.levels, strict=True))

@@ -11,6 +11,8 @@ from numbers import Integral, Real
 from traceback import walk_stack
 from typing import Any
 
+import numpy as np
+
 from kullback import _core
 
 
@@ -25,10 +27,15 @@ def texts(*sides: Sequence[Any]) -> list[list[str]]:
     others: dict[Any, int] = {}
 
     def text(label: Any) -> str:
-        if isinstance(label, float) and label == label:
+        if isinstance(label, float):
+            # One NaN does not equal another, yet each is the missing label.
+            if label != label:
+                return text(None)
             return str(int(label) if label.is_integer() else float(label))
-        if isinstance(label, Real | Decimal) and label == label:
-            return str(int(label)) if isinstance(label, Integral) else text(float(label))
+        if isinstance(label, Integral | np.bool_):
+            return str(int(label))
+        if isinstance(label, Real | Decimal):
+            return text(float(label))
         if isinstance(label, str) and label.isprintable():
             return label
         return f"\0{others.setdefault(label, len(others))}"

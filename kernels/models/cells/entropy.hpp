@@ -1,11 +1,13 @@
 #pragma once
 
 #include "kernels/math/compensated.hpp"
+#include "kernels/math/partition_point.hpp"
 #include "kernels/math/saddle_point.hpp"
-#include "kernels/models/jobs.hpp"
+#include "kernels/models/cells/binning.hpp"
+#include "kernels/models/cells/fine_histogram.hpp"
 
 // The differential entropy of continuous observations, in nats, from the spacings of their sorted
-// values. docs/sweeps.md gives the definition.
+// values or from a fine histogram. docs/sweeps.md gives the definition.
 
 namespace kullback {
 
@@ -48,6 +50,8 @@ class spread_walk {
   KULLBACK_HD bool shares_value_with(const spread_walk& other) const {
     return index_ == other.index_;
   }
+  /// How far each such step goes.
+  KULLBACK_HD double step() const { return step_; }
   KULLBACK_HD void advance(double steps) {
     while (steps > ties_left()) {
       steps -= ties_left() + 1;
@@ -181,12 +185,18 @@ KULLBACK_HD double tied_part(const tally& sample, std::int64_t first, std::int64
   spread_walk low(sample, first, around.low(rank) - rank),
       high(sample, first, around.high(rank) - rank);
   while (true) {
-    // Within one value's ties, and away from the ends, every spacing is the same.
-    const double alike = rank >= around.margin() && low.shares_value_with(high)
-                             ? math::min(high.ties_left(), n - 1 - around.margin() - rank)
-                             : 1;
-    const double times = math::min(math::max(alike, 1.), left);
-    spacings.multiply(high - low, times);
+    // Away from the ends, the spacing changes evenly until either side comes to another value.
+    const double even = rank >= around.margin()
+                            ? math::min(math::min(low.ties_left(), high.ties_left()) + 1,
+                                        n - 1 - around.margin() - rank)
+                            : 1;
+    const double times = math::min(math::max(even, 1.), left);
+    const double spacing = high - low, change = high.step() - low.step();
+    if (low.shares_value_with(high)) {
+      spacings.multiply(spacing, times);
+    } else {
+      for (double step = 0; step < times; ++step) spacings.multiply(spacing + step * change);
+    }
     if ((left -= times) <= 0) return spacings.log() / n;
     low.advance(around.low(rank + times) - around.low(rank));
     high.advance(around.high(rank + times) - around.high(rank));
@@ -230,6 +240,42 @@ KULLBACK_SHARED census run_stage(const find_unit& job, std::int64_t set, std::in
                                                                   : 0;
   }
   sample.unit = sample.total <= unit * math::max(1e8, 100. * double(sample.size)) ? unit : 0;
+  return {};
+}
+
+KULLBACK_HD bool awaits_histogram(const tally& sample) {
+  return !sample.fault && std::isnan(sample.entropy) && sample.unit > 0 &&
+         fine_bins::suit(observations_in(sample), double(sample.size)) &&
+         fine_bins::can_span(sample.values[0], sample.values[sample.size - 1]);
+}
+
+KULLBACK_SHARED census run_stage(const count_fine_bins& job, std::int64_t set, std::int64_t part) {
+  const tally& sample = job.tallies[set];
+  if (!awaits_histogram(sample)) return {};
+  const fine_bins bins(sample.values[0], sample.values[sample.size - 1]);
+  const auto end_of = [&](std::int64_t bin, std::int64_t first, std::int64_t end) {
+    return first + math::partition_point(end - first, [&](std::int64_t i) {
+             return bins.bin_of(sample.values[first + i]) <= bin;
+           });
+  };
+  constexpr std::int64_t each = fine_bins::size / histogram_job::parts;
+  std::int64_t next = end_of(part * each - 1, 0, sample.size);
+  const std::int64_t last = end_of(part * each + each - 1, next, sample.size);
+  for (std::int64_t bin = part * each; bin < (part + 1) * each; ++bin) {
+    const std::int64_t end = end_of(bin, next, last);
+    job.histograms[set * histogram_job::room + bin] =
+        next == end ? 0 : std::rint(count_of(sample, next, end) / sample.unit);
+    next = end;
+  }
+  return {};
+}
+
+KULLBACK_SHARED census run_stage(const pool_fine_bins& job, std::int64_t set, std::int64_t) {
+  tally& sample = job.tallies[set];
+  if (!awaits_histogram(sample)) return {};
+  double* counts = job.histograms + set * histogram_job::room;
+  adopt_histogram(counts, sample.values[0], sample.values[sample.size - 1], observations_in(sample),
+                  {counts + fine_histogram::room, counts + 2 * fine_histogram::room}, sample);
   return {};
 }
 

@@ -15,7 +15,19 @@ from pathlib import Path
 import summary
 import tables
 
-PEERS = "sweeps", "fits", "formulas", "rowwise", "logits", "pairs", "drift", "sparse_rows"
+PEERS = (
+    "sweeps",
+    "fits",
+    "censored",
+    "bootstrap",
+    "formulas",
+    "rowwise",
+    "logits",
+    "pairs",
+    "drift",
+    "sparse_rows",
+    "hard_inputs",
+)
 SETTINGS = {"one-core": tables.ONE_CORE, "avx2": tables.AVX2, "all-cores": tables.ALL_CORES}
 RESULT = re.compile(r"  (.+?) +([\d.]+) ms +[\d.]+x +error (\S+)")
 

@@ -52,6 +52,12 @@ struct fit_result {
   std::string warning = {};
   /// Whether a ranking held this continuous family against whole numbers, on cells of k +- 1/2.
   bool rounded = false;
+  /// What `divergence` is: "cross_entropy" for censored or exposed data, else the measure asked
+  /// for.
+  std::string_view measure = {};
+  /// Of the `parameters`, row by row in their order: 0 for one that is fixed, and NaN for another
+  /// that has no standard error. It is empty if none has one.
+  std::vector<double> covariance = {};
 };
 
 struct skipped_family {

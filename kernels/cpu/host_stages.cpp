@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "kernels/cpu/sample_passes.hpp"
+#include "kernels/cpu/tabulate_pairs.hpp"
 #include "kernels/cpu/threads.hpp"
+#include "kernels/cpu/unsorted_sample.hpp"
 #include "kernels/interface/stages.hpp"
 #include "kernels/models/stages.hpp"
 
@@ -39,7 +41,7 @@ class host_stages final : public stage_runner {
 
   int location() const override { return host_memory; }
   host_services services() const override {
-    return {cpu::allow_cancelling, cpu::passes().make_points};
+    return {cpu::allow_cancelling, cpu::passes().make_points, cpu::log_sums_of};
   }
 
   double begin_call(const memory_needs&) override { return group_bytes; }
@@ -61,7 +63,13 @@ class host_stages final : public stage_runner {
     tabulations_.resize(data.size);
     const int threads = data.size == 1 ? cpu::thread_count(options_) : 1;
     for_each(data.size, data.most_values, [&](std::int64_t set) {
-      tallies_[set] = tally_of(data.kind, data[set], tabulations_[set], threads);
+      std::optional<tally> unsorted;
+      if (data.may_stay_unsorted) {
+        unsorted = cpu::tally_unsorted({data[set].values, static_cast<std::size_t>(data[set].size)},
+                                       tabulations_[set], threads);
+      }
+      tallies_[set] =
+          unsorted ? *unsorted : tally_of(data.kind, data[set], tabulations_[set], threads);
       return census{.values = tallies_[set].size};
     });
     return tallies_.data();
@@ -112,6 +120,8 @@ class host_stages final : public stage_runner {
     }
     tally result = open_tally({}, kind, data);
     if (!result.fault && is_sample(kind)) tabulate_counts(data, storage, result);
+    if (!result.fault && is_paired(kind))
+      cpu::tabulate_pairs(kind, data, tabulate_, threads, storage, result);
     return result;
   }
 
@@ -134,7 +144,7 @@ list_report inspect_on_host(std::span<const double> list,
   const cpu::extent found = cpu::passes().extent_of(list);
   list_report report{{found.lower, found.upper}, std::ssize(list)};
   if (accepts(parameter, found.lower) && accepts(parameter, found.upper) &&
-      (found.whole || parameter.role != family::role::trials))
+      (found.whole || !family::is_whole(parameter.role)))
     return report;
   const auto refused =
       std::ranges::find_if_not(list, [&](double x) { return accepts(parameter, x); });

@@ -2,7 +2,7 @@
 
 #include "kernels/families/family.hpp"
 
-// What a family must state, and the five parts that it may add. docs/contributing.md explains each.
+// What a family must state, and the parts that it may add. docs/contributing.md explains each.
 
 namespace kullback::family {
 
@@ -28,6 +28,12 @@ concept has_survival = requires(candidate_of<Family, double> c) {
 template <class Family>
 concept has_central_mass = requires(candidate_of<Family, double> c) {
   Family::central_mass(outcome{}, outcome{}, c);
+};
+
+/// The part of the `support` that one candidate covers, where that moves with its parameters.
+template <class Family>
+concept has_own_ends = requires(values theta) {
+  Family::ends(theta);
 };
 
 // `log_change`: by how much the log-density changes over a step away from the mode, far out in a
@@ -93,18 +99,36 @@ concept has_alternative = requires(values theta) {
   Family::alternative::parameter;
   Family::alternative::position;
   Family::alternative::to_usual(theta);
+  Family::alternative::of(theta);
 };
 
-// `limit`: a simpler family with the same support, which this one tends to at a boundary.
+// `exposure`: `scaled` multiplies the mean, which is the parameter at `position` or its
+// alternative. The log-mass at an exposure is the sum of two terms, one of which equal counts
+// share.
 
 template <class Family>
-concept has_limit = requires {
-  typename Family::limit::family;
-  Family::limit::meaning;
-  requires Family::limit::parameters.size() == Family::parameters.size() + has_alternative<Family>;
-  requires Family::limit::family::support.ends.lower == Family::support.ends.lower;
-  requires Family::limit::family::support.end() == Family::support.end();
+concept has_exposure = requires(values theta, candidate_of<Family, double> c) {
+  Family::exposure::position;
+  Family::exposure::scaled(theta, 1.);
+  Family::exposure::shared_term(1., c);
+  Family::exposure::own_term(1., 1., c);
 };
+
+// `limit`: a simpler family with the same support, which this one tends to at a boundary. There may
+// be an `other_limit` too.
+
+template <class Limit, class Family>
+concept limit_of = requires {
+  typename Limit::family;
+  Limit::meaning;
+  requires Limit::parameters.size() == Family::parameters.size() + has_alternative<Family>;
+  requires Limit::family::support.ends.lower == Family::support.ends.lower;
+  requires Limit::family::support.end() == Family::support.end();
+};
+template <class Family>
+concept has_limit = limit_of<typename Family::limit, Family>;
+template <class Family>
+concept has_other_limit = has_limit<Family> && limit_of<typename Family::other_limit, Family>;
 
 // `search`: what a fit must know beyond the start. See `usual_search`.
 
@@ -133,8 +157,12 @@ concept distribution = requires(values theta, candidate_of<Family, double> c, da
   == requires { typename Family::recurrence; };
   requires has_alternative<Family>
   == requires { typename Family::alternative; };
+  requires has_exposure<Family>
+  == requires { typename Family::exposure; };
   requires has_limit<Family>
   == requires { typename Family::limit; };
+  requires has_other_limit<Family>
+  == requires { typename Family::other_limit; };
   requires from_moments<Family>
   +has_shared_term<Family> + anchored<Family> == requires {
     typename Family::likelihood;

@@ -7,12 +7,14 @@
 
 namespace kullback {
 
+class running_summary;
+
 /// Every candidate against every data set. All memory is the back end's, unless it says otherwise.
 struct sweep_job {
   kullback::scoring scoring;
   cell_table data;
   grid_view grid;
-  double units_per_nat = 1;
+  measure::cell_units units = {};
 
   /// Stop at the sums over cells, and write those in place of the divergences.
   bool sums_only = false;
@@ -21,7 +23,8 @@ struct sweep_job {
   /// Optional: a row of candidates for each data set, which is NaN for one that has no cells.
   double* divergences = nullptr;
   bool divergences_on_host = false;
-  best_candidate* best = nullptr;  ///< For each data set, unless `sums_only`.
+  best_candidate* best = nullptr;        ///< For each data set, unless `sums_only`.
+  running_summary* summaries = nullptr;  ///< Optional, in host memory: one for each data set.
   /// Whether only the best are wanted, and `screen.hpp` can bound most of the cells' terms.
   bool may_screen = false;
 };
@@ -53,16 +56,21 @@ struct trial_list {
   int most_panels;  ///< Of one candidate's normalising, or of one cell's mass.
 };
 
-/// Scores a formula's candidates. One that cannot be normalised, or that is negative or not a
-/// number somewhere, scores -inf.
-class formula_scorer {
+/// What a search on the host minimises. A formula that cannot be normalised, or that is negative or
+/// not a number somewhere, scores -inf.
+class trial_scorer {
  public:
-  virtual ~formula_scorer() = default;
+  virtual ~trial_scorer() = default;
 
+  virtual void score(const trial_list& trials, double* scores) = 0;
+};
+
+/// Scores a formula's candidates. A trial's score includes a bound on its rounding, so that a
+/// search cannot gain from that.
+class formula_scorer : public trial_scorer {
+ public:
   /// The job's `best` are in host memory, and its `scoring` and `data` are not read.
   virtual void sweep(const sweep_job& job) = 0;
-  /// Each score includes a bound on its rounding, so that a search cannot gain from that.
-  virtual void score(const trial_list& trials, double* scores) = 0;
 };
 
 /// Scores candidates: the work of a sweep or a fit that is compiled for each family.

@@ -18,10 +18,13 @@ grid scattered(const example& near, double decades, int count) {
       const double factor = std::pow(10., shift(random));
       const bool share = name == "p" || name == "pi" || name == "weight";
       const bool line = name.starts_with("mu") || name == "location";
+      const bool is_index =
+          name == "shape" && (near.family == "gev" || near.family == "generalized_pareto");
       each = name == "n" ? std::ceil(value * std::max(factor, 0.5) / std::max(factor / 8, 1.))
              : share     ? value * factor / (1 - value + value * factor)
              : line      ? value + 3 * std::log10(factor)
-                         : value * factor;
+             : is_index  ? value + std::log10(factor)
+                         : near.scaled(name, value, factor);
     }
     axes.emplace_back(std::string(name), values);
   }
@@ -31,7 +34,7 @@ grid scattered(const example& near, double decades, int count) {
 class Families : public EveryFamily {
  protected:
   void compare(const data_set& data, std::optional<range> truncate = {}) {
-    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+    for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
       for (const double decades : {0.2, 2.}) {
         const grid axes = scattered(GetParam(), decades, 11);
         const sweep_options options{{.measure = measure, .truncate = truncate}, true};
@@ -55,8 +58,10 @@ TEST_P(Families, MatchTheReferenceOnObservations) { compare(observations{draws(3
 
 TEST_P(Families, MatchTheReferenceOnBinsFromNarrowToOpen) {
   const double median = GetParam().quantile(0.5), far = GetParam().quantile(0.999);
-  const numbers edges{-inf,    median + 1, median + (GetParam().discrete() ? 2 : 1 + 1e-9),
-                      far + 2, far + 40,   inf};
+  const double unit = GetParam().family == "beta" ? 0.004 : 1;
+  const numbers edges{
+      -inf,           median + unit,   median + (GetParam().discrete() ? 2 : unit + 1e-9),
+      far + 2 * unit, far + 40 * unit, inf};
   const numbers weights{50, 3, 30, 0.5, GetParam().parameters[0].first == "n" ? 0. : 1.};
   compare(bins{edges, weights});
 }
@@ -108,6 +113,33 @@ TEST_F(Extremes, TailsOfHugeCounts) {
   }
 }
 
+TEST_F(Extremes, WideCellsOfABetaBinomial) {
+  const numbers edges{0, 1, 300, 900, 1200, 7000, 14000, 14700, 15000, inf};
+  const numbers weights{1, 5, 9, 2, 9, 3, 1, 2, 1}, shapes{1e-9, 0.015, 0.7, 40, 3e9};
+  compare(bins{edges, weights}, "beta_binomial", {{"n", {15000}}, {"alpha", shapes}, {"beta", shapes}});
+}
+
+TEST_F(Extremes, ShapesNearTheirLimits) {
+  const numbers edges{0.25, 1, 1 + 1e-9, 4, 30, inf}, weights{5, 1, 4, 2, 1};
+  const numbers shapes{-1e-3, -1e-9, -1e-200, 0, 5e-324, 1e-17, 1e-6};
+  const sample seen{{0.3, 1, 2.5, 40}, {}};
+  for (const data_set& data : {data_set(bins{edges, weights}), data_set(seen)}) {
+    compare(data, "gev", {{"location", {2}}, {"scale", {3}}, {"shape", shapes}});
+    compare(data, "generalized_pareto", {{"threshold", {0}}, {"scale", {3}}, {"shape", shapes}});
+    compare(data, "lomax", {{"shape", {1e-9, 1e14}}, {"scale", {1e-9, 3e14}}});
+    compare(data, "burr", {{"c", {2}}, {"d", {1e14}}, {"scale", {5e7}}});
+    compare(data, "burr", {{"c", {1e9}}, {"d", {2e-9}}, {"scale", {0.2}}});
+  }
+  compare(sample{{1, 2, 900, 1e12}, {5, 3, 1, 1}, true}, "zeta",
+          {{"alpha", {1 + 1e-12, 1.001, 60}}, {"minimum", {1}}});
+}
+
+TEST_F(Extremes, AZetaStartsFromOneUnlessItIsTold) {
+  const sample data{{1, 2, 9}, {5, 3, 1}};
+  EXPECT_EQ(divergences(engine, data, "zeta", {{"alpha", {1.5, 2, 3}}}, {}),
+            divergences(engine, data, "zeta", {{"alpha", {1.5, 2, 3}}, {"minimum", {1}}}, {}));
+}
+
 TEST_F(Extremes, TinyShapes) {
   const sample data{{1, 2, 3, 10}, {9, 4, 2, 1}, true};
   compare(data, "negative_binomial", {{"r", {1e-12, 1e-6, 9e-4, 2e-3}}, {"p", {1e-4, 0.3, 0.99}}},
@@ -123,7 +155,7 @@ TEST_F(Extremes, TinyShapes) {
 TEST_F(Extremes, TheEndsOfClosedDomains) {
   for (const sample& data :
        {sample{{0}, {4}}, sample{{0, 1, 2, 3}, {4, 3, 2, 1}}, sample{{3}, {4}}}) {
-    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+    for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
       compare(data, "poisson", {{"lambda", {0, 1}}}, {measure});
       compare(data, "binomial", {{"n", {0, 2, 3, 50}}, {"p", {0, 0.4, 1}}}, {measure});
       compare(data, "geometric", {{"p", {1, 0.5}}}, {measure});

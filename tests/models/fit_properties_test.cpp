@@ -43,11 +43,11 @@ TEST_P(FitProperties, RecoversItsOwnBinMassesUnderEveryMeasure) {
   }
   edges.push_back(inf);
   weights.push_back(1 - below);
-  for (const char* measure : {"kl", "js", "reverse_kl"}) {
+  for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
     const fit_result result =
         fit(engine, bins{edges, weights}, truth.family, truth.options(measure));
     EXPECT_EQ(result.status, fit_status::converged) << measure << ": " << result.message;
-    EXPECT_LT(result.divergence, 1e-11) << measure;
+    EXPECT_LT(std::pow(result.divergence, measure[0] == 'h' ? 2 : 1), 1e-11) << measure;
     for (const auto& [name, value] : truth.parameters)
       EXPECT_NEAR(result.parameters[name], value, 1e-5) << measure << " " << name;
     if (slow_device()) break;
@@ -64,14 +64,15 @@ TEST_P(FitProperties, IsNotBeatenByADenseSweep) {
     const double value = parameter.second;
     const bool share = name == "p" || name == "pi" || name == "weight";
     const bool line = name.starts_with("mu") || name == "location";
-    axes.push_back(name == "n" ? axis(name, {value})
-                   : share     ? axis::linear(name, 0.01, 0.99, side)
-                   : line      ? axis::linear(name, value - 2, value + 2, side)
-                               : axis::logarithmic(name, value / 3, value * 3, side));
+    axes.push_back(truth.is_given(name) ? axis(name, {value})
+                   : share              ? axis::linear(name, 0.01, 0.99, side)
+                   : line               ? axis::linear(name, value - 2, value + 2, side)
+                                        : axis::logarithmic(name, truth.scaled(name, value, 1. / 3),
+                                                            truth.scaled(name, value, 3), side));
   }
   for (unsigned seed = 0; seed < (slow_device() ? 1U : 3U); ++seed) {
     const sample data = draws(70, 20 + seed);
-    for (const char* measure : {"js", "kl", "reverse_kl"}) {
+    for (const char* measure : {"js", "kl", "reverse_kl", "hellinger"}) {
       const fit_options options = truth.options(measure);
       const fit_result result = fit(engine, data, truth.family, options);
       EXPECT_NE(result.status, fit_status::not_converged) << measure << ", seed " << seed;

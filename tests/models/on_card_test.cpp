@@ -136,13 +136,15 @@ TEST_P(Screening, FindsTheBestThatFloat64Does) {
   for (const auto& [name, value] : model.parameters) {
     numbers values(600, name == "n" ? 60 : value);
     for (double& each : values)
-      each *= name == "n" ? 1 : std::uniform_real_distribution(0.5, 1.1)(random);
+      each = name == "n"
+                 ? each
+                 : model.scaled(name, each, std::uniform_real_distribution(0.5, 1.1)(random));
     values[599] = values[300];  // A tie.
     candidates.emplace_back(std::string(name), values);
   }
   const std::vector<data_set> batch{data, observations{},
                                     bins{data.values, std::span(data.weights).first(47)}};
-  for (const char* measure : {"kl", "js", "reverse_kl"}) {
+  for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
     for (const std::span<const data_set> some :
          {std::span(batch).first(1), std::span(batch).last(2)}) {
       const sweep_options options{{.measure = measure, .bins = 200}, true};

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <random>
 
+#include "host/plot/contour.hpp"
 #include "host/plot/scale.hpp"
-#include "host/text/text.hpp"
-#include "tests/support/backend_test.hpp"
+#include "tests/plot/svg.hpp"
 
 namespace kullback::testing {
 namespace {
@@ -13,21 +13,9 @@ namespace {
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::Not;
 
 const plot::quantity nats{"kl", "nats"};
 const std::vector<double> calls{9, 12, 7, 11, 10, 14};
-
-/// Small, whole, and with a finite number for every coordinate.
-void expect_sound(const std::string& svg) {
-  EXPECT_LT(svg.size(), 1'000'000);
-  EXPECT_TRUE(svg.starts_with("<svg ") && svg.ends_with("</svg>\n"));
-  EXPECT_TRUE(text::is_utf8(svg));
-  for (std::size_t open = 0; (open = svg.find('<', open)) != svg.npos; ++open) {
-    const std::string tag = svg.substr(open, svg.find('>', open) - open);
-    ASSERT_THAT(tag, AllOf(Not(HasSubstr("nan")), Not(HasSubstr("inf"))));
-  }
-}
 
 std::string chart_of_sweep(std::string_view family, const grid& grid, bool paired = false) {
   context engine("cpu");
@@ -88,6 +76,15 @@ TEST(SweepChart, MarksTheBestOnAHeatMap) {
   EXPECT_THAT(svg, AllOf(HasSubstr(">mu<"), HasSubstr(">sigma<"), HasSubstr("sigma = 2")));
 }
 
+TEST(SweepChart, OutlinesTheConfidenceRegion) {
+  EXPECT_THAT(
+      chart_of_sweep("normal", {axis::linear("mu", 5, 15, 30), axis::linear("sigma", 1, 9, 30)}),
+      AllOf(HasSubstr("likelihood ratio"), HasSubstr(">95% confidence region<"),
+            HasSubstr("stroke-linecap")));
+  const std::vector<double> corner{0, 4, HUGE_VAL, 4}, pixels{0, 100};
+  EXPECT_EQ(plot::contour(corner, pixels, pixels, 1), "M25.0 0.0L0.0 50.0");
+}
+
 TEST(SweepChart, StaysSmallForAMillionCandidates) {
   EXPECT_THAT(chart_of_sweep("poisson", {axis::logarithmic("lambda", 0.01, 1000, 1'000'000)}),
               HasSubstr("lambda, log scale"));
@@ -111,7 +108,7 @@ TEST(SweepChart, CopesWithInfinitiesListsAndOneCandidate) {
       IsRefusedWith("every divergence"));
 }
 
-TEST(OverlayChart, DrawsEveryKindOfData) {
+TEST(DensityChart, DrawsEveryKindOfData) {
   model normal{"normal", {}};
   normal.parameters.push_back({"mu", 1});
   normal.parameters.push_back({"sigma", 1});
@@ -120,7 +117,7 @@ TEST(OverlayChart, DrawsEveryKindOfData) {
   std::vector<double> outlier(100, 3);
   outlier.back() = 1e12;
   const auto expect_drawn = [](const data_set& data, const model& model, const std::string& part) {
-    const std::string svg = plot::overlay_chart(data, std::array{model});
+    const std::string svg = plot::fit_chart(data, std::array{model});
     expect_sound(svg);
     EXPECT_THAT(svg, AllOf(HasSubstr(part), HasSubstr("<polyline")));
   };
@@ -133,12 +130,11 @@ TEST(OverlayChart, DrawsEveryKindOfData) {
   expect_drawn(density{x, heights}, normal, "normal(mu = 1, sigma = 1)");
 }
 
-TEST(OverlayChart, DrawsEachModelOnceOverTheBulkOfALargeSample) {
+TEST(DensityChart, DrawsEachModelOnceOverTheBulkOfALargeSample) {
   std::vector<double> many(100'000);
   for (std::size_t at = 0; at < many.size(); ++at) many[at] = at % 100 == 7 ? 1e6 : 1.0 * (at % 7);
-  EXPECT_THAT(
-      plot::overlay_chart(observations{many}, std::array{poisson(3), poisson(3), poisson(4)}),
-      AllOf(HasSubstr("against 2 models"), HasSubstr("1% of the data lies beyond")));
+  EXPECT_THAT(plot::fit_chart(observations{many}, std::array{poisson(3), poisson(3), poisson(4)}),
+              AllOf(HasSubstr("against 2 models"), HasSubstr("1% of the data lies beyond")));
 }
 
 TEST(ComparisonChart, LabelsStayText) {

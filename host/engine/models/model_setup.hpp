@@ -16,13 +16,21 @@ struct model_setup {
   const model_options& options;
   int measure;
   double units_per_nat;
+  bool rooted;
   cell_rules rules;
 
+  measure::cell_units units() const { return {units_per_nat, rooted}; }
   /// Whether a family's `likelihood` is sure to apply to data of this kind.
   bool only_likelihood(data_kind kind) const {
     return rules.likelihood() && !rules.truncated &&
            (kind == data_kind::observations || kind == data_kind::counts);
   }
+  /// The same, or whether the family's `optimum` holds nonetheless.
+  bool has_plain_likelihood(data_kind kind) const {
+    return only_likelihood(kind) || (kind == data_kind::exposed && !rules.truncated);
+  }
+  /// The name of what is reported for such data.
+  std::string_view measure_on(data_kind kind) const;
 };
 
 /// The cell that a model covers: its family's support, within the truncation.

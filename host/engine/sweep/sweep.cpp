@@ -9,6 +9,7 @@
 #include "host/engine/sweep/bound_grid.hpp"
 #include "host/engine/sweep/divergences.hpp"
 #include "host/engine/sweep/sharing.hpp"
+#include "host/engine/sweep/summaries.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/models/search/descent.hpp"
 
@@ -33,7 +34,8 @@ class sweep_plan {
     return names;
   }
 
-  void fill(context& engine, const data_batch& data, matrix_view<double> table) {
+  std::vector<sweep_summary> fill(context& engine, const data_batch& data,
+                                  matrix_view<double> table) {
     const cpu::cancellation_scope cancellable(engine.options());
     const batch_reader batch(data);
     const bool keep = !options_.divergences.empty();
@@ -46,13 +48,17 @@ class sweep_plan {
       grid_.check_values(&session.stages);
     }
     check_outputs(batch, table);
-    if (batch.size() == 0) return;
+    sweep_summaries summaries(setup_.family, grid_, options_, batch.size());
+    if (batch.size() == 0) return {};
     const double cells = batch.usual_cells(setup_.rules);
-    if (setup_.family.defined != nullptr)
-      return fill_by_formula(engine, data, cells, device, table);
-    engine.internals().run(work_of(batch, cells, device), [&](backend& chosen) {
-      sweep_groups(*chosen.models, batch, cells, table);
-    });
+    if (setup_.family.defined != nullptr) {
+      fill_by_formula(engine, data, cells, device, table, summaries);
+    } else {
+      engine.internals().run(work_of(batch, cells, device), [&](backend& chosen) {
+        sweep_groups(*chosen.models, batch, cells, table, summaries.start());
+      });
+    }
+    return summaries.finish();
   }
 
   /// The same, through a table in host memory.
@@ -60,8 +66,13 @@ class sweep_plan {
     std::vector<double> values(fields_ * batch.size());
     const matrix_view<double> table{values.data(), static_cast<std::int64_t>(fields_),
                                     std::ssize(batch)};
-    fill(engine, batch, table);
-    return read(table);
+    std::vector<sweep_summary> summaries = fill(engine, batch, table);
+    std::vector<sweep_result> results = read(table);
+    for (std::size_t set = 0; set < summaries.size(); ++set) {
+      results[set].top = std::move(summaries[set].top);
+      results[set].profiles = std::move(summaries[set].profiles);
+    }
+    return results;
   }
 
   std::vector<sweep_result> read(matrix_view<const double> table) const {
@@ -80,6 +91,8 @@ class sweep_plan {
                                             grid_.view.candidates,
                                             record.divergence,
                                             record.on_edge});
+      result.measure = setup_.measure_on(record.detail.kind);
+      result.sample_size = record.sample_size;
       if (record.detail.why) {
         result.why = fault_of(record.detail, setup_, "every candidate scores +inf");
         result.error = result.why.message();
@@ -115,7 +128,9 @@ class sweep_plan {
     const family_traits& family = setup_.family.traits;
     const bool summarised =
         only_likelihood && family.likelihood_sums != family_traits::sums::by_candidate;
-    return options_.divergences.empty() && !setup_.rules.truncated && !summarised &&
+    const bool only_best =
+        options_.divergences.empty() && options_.top == 0 && options_.profiles.empty();
+    return only_best && !setup_.rules.truncated && !summarised &&
            (mostly_points || (!family.discrete() && family.has_simple_tail));
   }
 
@@ -128,13 +143,14 @@ class sweep_plan {
                                     seconds_per_candidate(setup_.rules, batch.kind(0), cells) +
                                 3e-9 * static_cast<double>(grid_.view.candidates));
     work.bytes_moved += grid_.host_bytes() + static_cast<double>(options_.divergences.size_bytes());
-    work.float64 = !can_screen(setup_.only_likelihood(batch.kind(0)),
-                               setup_.rules.makes_points_of(batch.kind(0)));
+    work.float64 =
+        is_paired(batch.kind(0)) || !can_screen(setup_.only_likelihood(batch.kind(0)),
+                                                setup_.rules.makes_points_of(batch.kind(0)));
     return work;
   }
 
   void fill_by_formula(context& engine, const data_batch& data, double cells, int device,
-                       matrix_view<double> table) const {
+                       matrix_view<double> table, sweep_summaries& summaries) const {
     const batch_reader batch(data);
     const double sums =
         static_cast<double>(batch.size()) * static_cast<double>(grid_.view.candidates);
@@ -144,7 +160,7 @@ class sweep_plan {
     work.bytes_moved += grid_.host_bytes() + static_cast<double>(options_.divergences.size_bytes());
     run_formula(engine, setup_, work, [&](backend& chosen) {
       formula_session session(chosen, engine.options(), data, needs_of(batch, cells));
-      sweep_formula(session, setup_, grid_, options_, ridge_axes(), table);
+      sweep_formula(session, setup_, grid_, options_, ridge_axes(), table, summaries.start());
     });
   }
 
@@ -161,7 +177,7 @@ class sweep_plan {
     const family_traits& family = setup_.family.traits;
     family::parameter_set free;
     for (int i = 0; i < family.count; ++i) {
-      const bool smooth = i != family.kinked && family.parameters[i].role != family::role::trials;
+      const bool smooth = i != family.kinked && !family::is_given(family.parameters[i].role);
       if (smooth && grid_.extents[i].lower < grid_.extents[i].upper) free.add(i);
     }
     return follows_ridges && std::popcount(free.bits) > 1 ? free : family::parameter_set{};
@@ -181,7 +197,7 @@ class sweep_plan {
   }
 
   void sweep_groups(model_kernels& kernels, const batch_reader& batch, double cells,
-                    matrix_view<double> table) const {
+                    matrix_view<double> table, running_summary* summaries) const {
     const std::int64_t candidates = grid_.view.candidates;
     stage_session session(kernels, needs_of(batch, cells));
     stage_runner& stages = session.stages;
@@ -192,19 +208,22 @@ class sweep_plan {
 
     for (std::int64_t first = 0; first < batch.size();) {
       if (first > 0) cpu::allow_cancelling();
-      data_group group(session, batch, first, batch.size(), sizeof(descent));
+      data_group group(session, batch, first, batch.size(), sizeof(descent),
+                       setup_.rules.blind_to_order());
       const cell_job made = group.make_cells(setup_.rules, false);
       const sweep_job job{
           .scoring = {setup_.family.traits.code, setup_.measure, setup_.family.count(),
                       grid_.alternative},
           .data = made.cells,
           .grid = grid,
-          .units_per_nat = setup_.units_per_nat,
+          .units = setup_.units(),
           .divergences = keep ? &options_.divergences[first * candidates] : nullptr,
           .divergences_on_host = on_host,
           .best = stages.reserve<best_candidate>(scratch::best, group.size()),
-          .may_screen = can_screen(group.only_likelihood(),
-                                   made.cells.most_points > made.cells.most_intervals)};
+          .summaries = summaries != nullptr ? summaries + first : nullptr,
+          .may_screen =
+              !made.cells.paired && can_screen(group.only_likelihood(),
+                                               made.cells.most_points > made.cells.most_intervals)};
       sum_sharing(setup_.family.traits, group.only_likelihood(), grid, grid_.extents[0],
                   made.cells.most_points)
           .sweep(kernels, job);
@@ -245,9 +264,10 @@ std::vector<std::string> sweep_fields(std::string_view family, const grid& grid)
   return sweep_plan(family, names, {}).field_names();
 }
 
-void sweep_into(context& context, const data_batch& batch, std::string_view family,
-                const grid& grid, matrix_view<double> table, const sweep_options& options) {
-  sweep_plan(family, grid, options).fill(context, batch, table);
+std::vector<sweep_summary> sweep_into(context& context, const data_batch& batch,
+                                      std::string_view family, const grid& grid,
+                                      matrix_view<double> table, const sweep_options& options) {
+  return sweep_plan(family, grid, options).fill(context, batch, table);
 }
 
 std::vector<sweep_result> read_sweeps(matrix_view<const double> table, std::string_view family,

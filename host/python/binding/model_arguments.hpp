@@ -1,17 +1,17 @@
 #pragma once
 
 #include "host/python/binding/arrays.hpp"
-#include "kullback/sweep.hpp"
+#include "kullback/fit.hpp"
 
 namespace kullback::python {
 
 /// In host or CUDA memory.
 using resident_doubles = nb::ndarray<const double, nb::c_contig>;
 
-/// The kind of data, its observations, values, edges or x, and its weights. The observations or the
-/// weights may have a row for each data set.
-using data_argument =
-    std::tuple<std::string_view, resident_doubles, std::optional<resident_doubles>>;
+/// The kind of data; its observations, values, edges, x or lower limits; its weights; and its upper
+/// limits or exposures. Any but edges and x may have a row for each data set.
+using data_argument = std::tuple<std::string_view, resident_doubles,
+                                 std::optional<resident_doubles>, std::optional<resident_doubles>>;
 using range_argument = std::optional<std::tuple<double, double>>;
 using parameters_argument = std::vector<std::tuple<std::string_view, double>>;
 /// A family, its parameters and its truncation.
@@ -29,6 +29,8 @@ data_arrays to_arrays(const data_argument& part);
 std::vector<data_set> to_data_sets(const std::vector<data_argument>& parts);
 model to_model(const model_argument& argument);
 model_options to_options(const options_argument& argument);
+fit_options to_fit_options(const options_argument& model, const parameters_argument& fixed,
+                           double confidence);
 grid to_grid(const grid_argument& axes);
 
 }  // namespace kullback::python

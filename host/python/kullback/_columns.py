@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kullback import _core
 from kullback._host_arrays import is_instance, real_array
 
 if TYPE_CHECKING:
@@ -32,6 +33,13 @@ class Kind(IntEnum):
     OTHER = 4
 
 
+def _label(level: object) -> str:
+    """The same however a category is stored: a gap turns integers into floats, for one."""
+    if isinstance(level, bytes):
+        return level.decode(errors="backslashreplace")
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
 class Column(NamedTuple):
     values: NDArray[Any]
     kind: Kind = Kind.NUMBER
@@ -39,8 +47,15 @@ class Column(NamedTuple):
     """The categories that the values are positions in."""
     remark: str = ""
 
+    def labels(self) -> list[str]:
+        are_texts = set(map(type, self.levels)) <= {str}
+        return list(self.levels if are_texts else map(_label, self.levels))
+
+    def levels_by_label(self) -> dict[str, Any]:
+        return dict(zip(self.labels(), self.levels, strict=True))
+
     def argument(self, name: object) -> ColumnArgument:
-        return str(name), self.values, int(self.kind), list(map(str, self.levels)), self.remark
+        return str(name), self.values, int(self.kind), self.labels(), self.remark
 
 
 def _other(size: int, what: object) -> Column:
@@ -189,9 +204,15 @@ def read_column(value: Any, name: str) -> Column:
     return _from_array(array)
 
 
-def _named_parts(table: Any, name: str, groups: Collection[str]) -> list[tuple[Any, Any]]:
+def name_key(label: object) -> bytes:
+    """Equal for the names that the engine takes for one column."""
+    return _core.folded(str(label))
+
+
+def _named_parts(table: Any, name: str, groups: Collection[bytes]) -> list[tuple[Any, Any]]:
     if is_instance(table, "pandas", "DataFrame"):
-        levels = [each for each in table.index.names if each in groups and each not in table]
+        named = [each for each in table.index.names if each is not None and each not in table]
+        levels = [each for each in named if name_key(each) in groups]
         return [*table.items(), *((each, table.index.get_level_values(each)) for each in levels)]
     if is_instance(table, "polars", "LazyFrame"):
         raise ValueError(f"{name} is lazy: pass its .collect()")
@@ -217,9 +238,10 @@ def read_table(
 
     Anything that is not a table is one column.
     """
-    wanted = {each.casefold() for each in (*(columns or ()), *groups)}
+    grouping = set(map(name_key, groups))
+    wanted = grouping.union(map(name_key, columns or ()))
     return [
         (label, read_column(values, name if values is table else f"column {label!r} of {name}"))
-        for label, values in _named_parts(table, name, groups)
-        if columns is None or str(label).casefold() in wanted
+        for label, values in _named_parts(table, name, grouping)
+        if columns is None or name_key(label) in wanted
     ]

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kullback import _core
+from kullback._censored import Censored, from_cells, from_marks, from_scipy, with_open_gaps
 from kullback._frames import Frame, frame_of, only_reading
-from kullback._host_arrays import doubles, is_instance, is_pandas
-from kullback._labels import positions_of
+from kullback._host_arrays import doubles, is_instance, is_pandas, shown
+from kullback._labels import in_order_of
 from kullback._libraries import resident_doubles
 from kullback._tallies import check_tally
 
@@ -49,12 +50,8 @@ class _Weighted:
             )
 
     def __repr__(self) -> str:
-        with np.printoptions(threshold=24, edgeitems=3):
-            shown = [
-                np.array2string(each, separator=", ") if type(each) is np.ndarray else repr(each)
-                for each in (self._x, self._weights)
-            ]
-        fields = [f"{name}={text}" for name, text in zip(self._names, shown, strict=True)]
+        texts = map(shown, (self._x, self._weights))
+        fields = [f"{name}={text}" for name, text in zip(self._names, texts, strict=True)]
         fields += ["open_last=True"] if self._kind == "open_counts" else []
         return f"{type(self).__name__}({', '.join(fields)})"
 
@@ -93,9 +90,7 @@ def _in_label_order(x: Any, weights: Any, names: tuple[str, str]) -> Any:
         and weights.ndim == 1
         and labels.name in (None, x.index.name)
     ):
-        if x.index.equals(labels):
-            return weights
-        return weights.iloc[positions_of(x.index, labels, names)]
+        return in_order_of(x, weights, names)
     is_default = (
         is_instance(labels, "pandas", "RangeIndex") and labels.name is None and labels.step == 1
     )
@@ -209,7 +204,13 @@ class Density(_Weighted):
         return self._weights
 
 
-MaybeBatch = Counts | Bins | Density | Mapping[Any, Any]
+def each_array(part: DataPart, change: Callable[[Any], Any]) -> DataPart:
+    kind, *arrays = part
+    x, weights, partners = (None if each is None else change(each) for each in arrays)
+    return kind, x, weights, partners
+
+
+MaybeBatch = Counts | Bins | Density | Censored | Mapping[Any, Any]
 Data = ArrayLike | MaybeBatch
 
 
@@ -227,16 +228,28 @@ class DataSets:
         return self.size is not None
 
     @property
+    def is_paired(self) -> bool:
+        """Whether it is censored or has exposure."""
+        return bool(self.parts) and self.parts[0][3] is not None
+
+    @property
+    def is_on_host(self) -> bool:
+        _, x, weights, partners = self.parts[0]
+        return (
+            type(x) is np.ndarray
+            and (weights is None or type(weights) is np.ndarray)
+            and (partners is None or type(partners) is np.ndarray)
+        )
+
+    @property
     def is_single_on_host(self) -> bool:
-        if self.size is not None:
-            return False
-        _, x, weights = self.parts[0]
-        return type(x) is np.ndarray and (weights is None or type(weights) is np.ndarray)
+        return self.size is None and self.is_on_host
 
     def describe(self) -> str:
         """How the data was read, with its first few values."""
-        kind, x, weights = self.parts[0] if self.parts else ("observations", np.empty(0), None)
+        kind, x, weights = self.parts[0][:3] if self.parts else ("observations", np.empty(0), None)
         what = {"observations": "observations", "bins": "edges", "density": "points of a density"}
+        what |= {"censored": "pairs of limits", "exposed": "observations with exposure"}
         first = doubles(x[(0,) * (x.ndim - 1) + (slice(4),)], "data")
         listed = ", ".join(f"{value:g}" for value in first) + ", …" * (x.shape[-1] > 4)
         words = f"{x.shape[-1]} {what.get(kind, 'outcomes')} ({listed})"
@@ -246,24 +259,19 @@ class DataSets:
     def on_host(self) -> DataSets:
         if len(self.parts) != 1:
             return self
-        kind, x, weights = self.parts[0]
-        part = kind, doubles(x, "data"), None if weights is None else doubles(weights, "data")
+        part = each_array(self.parts[0], lambda array: doubles(array, "data"))
         return DataSets([part], self.size, self.labels)
 
     def slice(self, first: int, end: int) -> DataSets:
         """A smaller batch, without labels."""
         if len(self.parts) == 1:
-            kind, x, weights = self.parts[0]
-            if weights is not None and weights.ndim == 2:
-                return DataSets([(kind, x, weights[first:end])], end - first)
-            if x.ndim == 2:
-                return DataSets([(kind, x[first:end], None)], end - first)
+            part = each_array(self.parts[0], lambda a: a[first:end] if a.ndim == 2 else a)
+            return DataSets([part], end - first)
         return DataSets(self.parts[first:end], end - first)
 
     def single(self, row: int) -> DataSets:
-        kind, *arrays = self.slice(row, row + 1).parts[0]
-        x, weights = (each if each is None or each.ndim == 1 else each[0] for each in arrays)
-        return DataSets([(kind, x, weights)])
+        part = self.slice(row, row + 1).parts[0]
+        return DataSets([each_array(part, lambda a: a if a.ndim == 1 else a[0])])
 
 
 def _refuse_tally(series: Any, name: str) -> None:
@@ -308,13 +316,29 @@ def _tallied(labels: list[Any], counts: Any, name: str, title: str = "") -> Coun
     return Bins(edges, counts[order])
 
 
+class _Exposed(NamedTuple):
+    values: Any
+    counts: Any
+    exposure: Any
+
+
 def _from_table(frame: Frame, name: str) -> Any:
     reading = only_reading(frame, name, for_models=True)
     assert reading.value is not None
-    if reading.amount is None:
-        return frame.column(reading.value).to_numpy()
+    values, upper, amounts, exposure = (
+        None if at is None else frame.column(at).to_numpy()
+        for at in (reading.value, reading.upper, reading.amount, reading.exposure)
+    )
+    if reading.limits:
+        return with_open_gaps(values, upper, amounts)
+    if reading.censored is not None:
+        marks = frame.column(reading.censored).to_list()
+        return from_marks(values, marks, frame.name_of(reading.censored), amounts)
+    if exposure is not None:
+        return _Exposed(values, amounts, exposure)
+    if amounts is None:
+        return values
     labels = frame.outcomes(reading) or []
-    amounts = frame.column(reading.amount).to_numpy()
     if reading.layout == "density":
         return Density(labels, amounts)
     return _tallied(labels, amounts, name, frame.name_of(reading.value))
@@ -330,9 +354,21 @@ def _read_part(data: Any, name: str) -> DataPart:
             _refuse_tally(data, name)
     elif (frame := frame_of(data)) is not None and not frame.is_empty():
         data = _from_table(frame, name)
+    elif is_instance(data, "scipy.stats", "CensoredData"):
+        data = from_scipy(data)
+    if isinstance(data, _Exposed):
+        return each_array(("exposed", *data), lambda array: doubles(array, name))
+    if isinstance(data, Censored):
+        part = "censored", data.lower, data.counts, data.upper
+        return each_array(part, lambda array: resident_doubles(array, name))
     if isinstance(data, _Weighted):
-        return data._kind, data._x, data._weights
-    values = resident_doubles(data, name)
+        return data._kind, data._x, data._weights, None
+    try:
+        values = resident_doubles(data, name)
+    except ValueError:
+        if (limits := from_cells(data, name)) is None:
+            raise
+        return _read_part(limits, name)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0] if type(values) is not np.ndarray else values.ravel()
     # The data sets of a table, or of nested lists, could as well be its columns.
@@ -341,14 +377,12 @@ def _read_part(data: Any, name: str) -> DataPart:
             f"{name} has shape {tuple(values.shape)}, but observations have one axis. For a batch, "
             "pass an array, Counts, Bins or Density with one row per data set, or a dict of them"
         )
-    return "observations", values, None
+    return "observations", values, None, None
 
 
 def _rows_of(part: DataPart) -> int | None:
     """How many data sets it has, if it is a batch."""
-    _, x, weights = part
-    rows = x if weights is None else weights
-    return None if rows.ndim == 1 else int(rows.shape[0])
+    return next((int(a.shape[0]) for a in part[1:] if a is not None and a.ndim == 2), None)
 
 
 def _is_tally(data: Any) -> bool:
@@ -356,22 +390,38 @@ def _is_tally(data: Any) -> bool:
     return isinstance(data, Mapping) and np.isscalar(next(iter(data.values()), None))
 
 
-def _read_groups(groups: Any) -> DataSets:
+def split_as(groups: Any, column: Any, name: str) -> list[Any]:
     """One sort, since pandas takes longer to hand over a small group than a fit does."""
-    sizes = groups.size()
-    if sizes.ndim == 2:
-        sizes = sizes.set_index(list(sizes.columns[:-1])).iloc[:, 0]
     # The rows of no group have NaN for a number, and so come last.
     order = np.argsort(groups.ngroup().to_numpy(), kind="stable")
-    values = doubles(groups.obj, "data")[order]
-    ends = [0, *accumulate(sizes.tolist())]
-    parts: list[DataPart] = [("observations", values[a:b], None) for a, b in pairwise(ends)]
-    return DataSets(parts, len(parts), sizes.index.tolist())
+    values = doubles(column, name)[order]
+    ends = [0, *accumulate(_sizes_of(groups).tolist())]
+    return [values[a:b] for a, b in pairwise(ends)]
+
+
+def _sizes_of(groups: Any) -> Any:
+    sizes = groups.size()
+    return sizes if sizes.ndim == 1 else sizes.set_index(list(sizes.columns[:-1])).iloc[:, 0]
+
+
+def _read_groups(groups: Any) -> DataSets:
+    parts: list[DataPart] = [
+        ("observations", values, None, None) for values in split_as(groups, groups.obj, "data")
+    ]
+    return DataSets(parts, len(parts), _sizes_of(groups).index.tolist())
+
+
+def _as_censored(part: DataPart, label: Any) -> DataPart:
+    """The data sets of a batch share a measure, so exact values beside censored ones are limits."""
+    kind, x, weights, upper = part
+    if kind not in ("observations", "counts", "censored"):
+        raise ValueError(f"data[{label!r}] cannot be in a batch with censored data: pass Censored")
+    return "censored", x, weights, x if upper is None else upper
 
 
 def read_data(data: Any) -> DataSets:
-    if type(data) is np.ndarray and data.ndim == 1:
-        return DataSets([("observations", doubles(data, "data"), None)])
+    if type(data) is np.ndarray and data.ndim == 1 and data.dtype.kind in "iuf":
+        return DataSets([("observations", doubles(data, "data"), None, None)])
     if is_instance(data, "pandas.core.groupby", "SeriesGroupBy"):
         return _read_groups(data)
     if is_instance(data, "pandas.core.groupby", "DataFrameGroupBy"):
@@ -385,4 +435,8 @@ def read_data(data: Any) -> DataSets:
         parts += DataSets([_read_part(value, f"data[{label!r}]")]).on_host().parts
         if _rows_of(parts[-1]) is not None:
             raise ValueError(f"data[{label!r}] must be one data set, not a batch")
+    if len({part[0] == "exposed" for part in parts}) > 1:
+        raise ValueError("either every data set of a batch has an exposure, or none")
+    if any(part[0] == "censored" for part in parts):
+        parts = list(map(_as_censored, parts, data))
     return DataSets(parts, len(parts), list(data))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, overload
 from numpy.typing import ArrayLike
 
 from kullback import _cluster, _core, _options
-from kullback._data import Data, DataSets, MaybeBatch, read_data
+from kullback._data import Data, DataSets, MaybeBatch
+from kullback._exposure import with_exposure
 from kullback._fit_results import Fit, FitBatch, Ranking
 from kullback._formulas import engine_name
 from kullback._model_jobs import FitJob
@@ -37,6 +38,7 @@ def fit(
     measure: str = "kl",
     *,
     fixed: Mapping[str, float] | None = None,
+    exposure: Any = None,
     base: float | None = None,
     truncate: Truncation | None = None,
     bins: int | None = None,
@@ -57,7 +59,7 @@ def fit(
     >>> round(fitted.parameters["lambda"], 4), round(fitted.standard_errors["lambda"], 4)
     (0.61, 0.0552)
     """
-    sets = read_data(data)
+    sets = with_exposure(data, exposure)
     usual_model = fixed is None and base is None and truncate is None and bins is None
     one_here = sets.is_single_on_host and threads is None and client is None
     typed = type(family) is type(measure) is type(device) is str and type(confidence) is float
@@ -65,18 +67,19 @@ def fit(
         # Nothing needs converting, which would take as long as a small fit does.
         options = measure, None, None, None
         found = _core.fit(sets.parts, family, options, (), confidence, (device, 0, None))
-        found["confidence"] = confidence
+        found["confidence"], found["_asked"] = confidence, ((), None, device, None)
         result = Fit(with_request(found, sets, family, options))
     else:
         family = _options.text(family, "family")
         job = FitJob(_options.model_options(measure, base, truncate, bins), fixed, confidence)
+        target = Target(device, threads)
         if client is None:
-            found = job.run(sets, family, Target(device, threads))
+            found = job.run(sets, family, target)
         else:
-            found = _cluster.fit(client, job, sets.on_host(), family, Target(device, threads))
+            found = _cluster.fit(client, job, sets.on_host(), family, target)
         if sets.is_batch:
-            return FitBatch(job.described(found, sets, family))
-        result = Fit(job.described(found, sets, family))
+            return FitBatch(job.described(found, sets, family, target))
+        result = Fit(job.described(found, sets, family, target))
     if not result.converged:
         warnings.warn(f"the fit of {family} did not converge: {result.message}", RuntimeWarning, 2)
     if result.warning:
@@ -104,6 +107,7 @@ def rank(
     measure: str = "kl",
     *,
     fixed: Mapping[str, float] | None = None,
+    exposure: Any = None,
     base: float | None = None,
     truncate: Truncation | None = None,
     bins: int | None = None,
@@ -124,25 +128,27 @@ def rank(
     >>> [each.family for each in kb.rank(kicks, ["geometric", "poisson"])]
     ['poisson', 'geometric']
     """
-    sets = read_data(data).on_host()
+    sets = with_exposure(data, exposure).on_host()
     job = FitJob(_options.model_options(measure, base, truncate, bins), fixed, confidence)
     asked = [families] if isinstance(families, str) else () if families is None else families
     names = {engine_name(each, "a family"): each for each in asked}
     if families is not None and not names:
         raise ValueError("rank: families is empty; pass None for the default ones")
 
+    target = Target(device, threads)
+
     def ranking(
         own: DataSets, fits: dict[str, Fields], skipped: dict[str, str], warning: str
     ) -> Ranking:
         # A fit to rounded measurements brings its own truncation.
         ranked = [
-            Fit(job.described(dict(found), own, names.get(name, name)) | found)
+            Fit(job.described(dict(found), own, names.get(name, name), target) | found)
             for name, found in fits.items()
         ]
         reasons = {names.get(name, name): reason for name, reason in skipped.items()}
         return Ranking(tuple(ranked), reasons, warning or None)
 
-    found = job.rank(sets, list(names), _options.text(rank_by, "rank_by"), Target(device, threads))
+    found = job.rank(sets, list(names), _options.text(rank_by, "rank_by"), target)
     if not sets.is_batch:
         return ranking(sets, *found[0])
     rankings = [ranking(sets.single(row), *each) for row, each in enumerate(found)]

@@ -11,11 +11,10 @@ from numbers import Integral, Real
 from traceback import walk_stack
 from typing import Any
 
+import numpy as np
+
 from kullback import _core
-
-
-def is_missing(label: Any) -> bool:
-    return label is None or (isinstance(label, float) and label != label)
+from kullback._host_arrays import is_instance
 
 
 def warn(message: str) -> None:
@@ -29,10 +28,15 @@ def texts(*sides: Sequence[Any]) -> list[list[str]]:
     others: dict[Any, int] = {}
 
     def text(label: Any) -> str:
-        if isinstance(label, float) and label == label:
+        if isinstance(label, float):
+            # One NaN does not equal another, yet each is the missing label.
+            if label != label:
+                return text(None)
             return str(int(label) if label.is_integer() else float(label))
-        if isinstance(label, Real | Decimal) and label == label:
-            return str(int(label)) if isinstance(label, Integral) else text(float(label))
+        if isinstance(label, Integral | np.bool_):
+            return str(int(label))
+        if isinstance(label, Real | Decimal):
+            return text(float(label))
         if isinstance(label, str) and label.isprintable():
             return label
         return f"\0{others.setdefault(label, len(others))}"
@@ -74,3 +78,11 @@ def positions_of(wanted: Any, present: Any, names: tuple[str, str]) -> Any:
         return _core.match_rows((names[0], p, (), False), (names[1], q, (), False))
     except ValueError as error:
         raise reworded(error, labels) from None
+
+
+def in_order_of(first: Any, second: Any, names: tuple[str, str]) -> Any:
+    """`second`, in the order of the labels of `first` if both are pandas columns."""
+    both = is_instance(first, "pandas", "Series") and is_instance(second, "pandas", "Series")
+    if not both or first.index.equals(second.index):
+        return second
+    return second.iloc[positions_of(first.index, second.index, names)]

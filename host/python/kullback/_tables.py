@@ -88,6 +88,7 @@ class SweepTable(Table):
     def _numbers(self, values: Any, library: Library) -> Fields:
         rows = self._rows
         types = {"best_index": "int64", "divergence": "float64", "on_edge": "bool"}
+        types["sample_size"] = "float64"
         found = {name: library.row(values, rows[name], dtype) for name, dtype in types.items()}
         parameters = list(rows)[: rows["best_index"]]
         return found | {"best": {name: library.row(values, rows[name]) for name in parameters}}
@@ -109,10 +110,16 @@ class FitTable(Table):
         rows, names = self._rows, list(self._rows)
         figures = names[rows["divergence"] : rows["status"]]
         parameters = names[: rows["divergence"] : len(BY_PARAMETER)]
-        return {name: library.row(values, rows[name]) for name in figures} | {
-            field: {name: library.row(values, rows[name + ending]) for name in parameters}
-            for field, ending in BY_PARAMETER.items()
+        found: Fields = {name: library.row(values, rows[name]) for name in figures}
+        for field, ending in BY_PARAMETER.items():
+            found[field] = {name: library.row(values, rows[name + ending]) for name in parameters}
+        found["_covariances"] = {
+            later: {
+                name: library.row(values, rows[f"cov({name},{later})"]) for name in parameters[:j]
+            }
+            for j, later in enumerate(parameters)
         }
+        return found
 
     def _unusual(self, values: Doubles) -> NDArray[np.bool_]:
         status, outside, noise = (
@@ -124,16 +131,18 @@ class FitTable(Table):
     def _completed(
         self, found: Fields, read: Fields, places: NDArray[np.intp], unusual: NDArray[np.bool_]
     ) -> Fields:
-        # An alternative parameter is listed only if some fit is at the limit that has it.
-        for name, column in list(found["parameters"].items()):
-            if f"_model_{name}" not in self._rows and np.isnan(column).all():
-                for field in BY_PARAMETER:
-                    del found[field][name]
+        # With exposure, a parameter gives way to its alternative.
+        absent = [name for name, column in found["parameters"].items() if np.isnan(column).all()]
+        for name in absent if len(absent) == 1 < len(found["parameters"]) else ():
+            for field in BY_PARAMETER:
+                del found[field][name]
         # A fit that converged is its own model.
         found["_model_parameters"] = {
-            name: np.where(unusual, column[places], found["parameters"][name])
-            if f"_model_{name}" in self._rows
-            else np.where(unusual, column[places], np.nan)
+            name: np.where(
+                unusual | np.isnan(column[places]),
+                column[places],
+                found["parameters"].get(name, np.nan),
+            )
             for name, column in read["_model_parameters"].items()
         }
         return found

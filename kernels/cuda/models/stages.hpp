@@ -8,7 +8,8 @@ namespace kullback::cuda {
 /// The stages of sweeps and fits on a card, and the memory that they share with its scoring.
 class device_stages final : public stage_runner {
  public:
-  /// A tile's sum, score, lower bound and place in a list.
+  /// A tile's sum, score, lower bound and place in a list. A summary takes the room of the last
+  /// two.
   static constexpr double bytes_per_thread = 28;
 
   device_stages(device& gpu, reductions& reduce) : gpu_(gpu), reduce_(reduce) {}
@@ -31,6 +32,10 @@ class device_stages final : public stage_runner {
   void* reserve_bytes(scratch array, std::int64_t bytes) override;
   void tabulate_long(const batch_view& data, tally* tallies, double* values, double* counts);
   void sort_tallies(const batch_view& data, tally* tallies, double* values, double* counts);
+  void tabulate_pairs(const batch_view& data, tally* tallies);
+  /// Sorts each data set's keys with their payloads, and leaves the sorted ones first in each pair.
+  void sort_segments(const batch_view& data, const tally* tallies, double* (&keys)[2],
+                     double* (&payloads)[2]);
   census* reports() { return census_.reserve<census>(1); }
 
   device& gpu_;

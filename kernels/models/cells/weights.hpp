@@ -2,6 +2,7 @@
 
 #include "kernels/models/cells/entropy.hpp"
 #include "kernels/models/cells/moments.hpp"
+#include "kernels/models/cells/pairs.hpp"
 
 // Gives the cells that `lay_cells` left their logarithms and shares, and each data set its moments.
 
@@ -95,13 +96,39 @@ KULLBACK_HD std::int64_t cells_to_weigh(const cell_job& job, std::int64_t index)
 KULLBACK_SHARED census run_stage(const weigh_cells& job, std::int64_t index, std::int64_t run) {
   const std::int64_t first = run * run_size;
   if (first >= cells_to_weigh(job, index)) return {};
+  if (job.cells.sets[index].paired) {
+    weigh_pairs(job, index, first);
+    return {};
+  }
   job.runs_of(index)[run] = job.cells.sets[index].estimated ? weigh_observations(job, index, first)
                                                             : weigh_bins(job, index, first);
   return {};
 }
 
+#ifndef __CUDA_ARCH__
+/// The histogram of an unsorted sample has given its ends and quartiles. The rest must be exact.
+inline void add_unsorted_spread(const cell_job& job, std::int64_t index,
+                                const sample_points& points, family::moments& moments) {
+  const data_view data = job.data[index];
+  const spread_sums about = points.sample.unsorted;
+  const double unit = points.unit(), weight = 1 / double(data.size);
+  run_sums all{1, 0, {points.rule.x(about.centre), about.drift / unit, about.square / unit / unit}};
+  const bool has_logarithms = points.rule.origin > 0;
+  if (has_logarithms)
+    all.logarithms = job.host.log_sums(data.values, data.size, points.rule.origin);
+  moments.share = 1;
+  add_spread(
+      moments, &all, 1, has_logarithms, data.size,
+      [&](std::int64_t i) {
+        return weighted_outcome{points.rule.x(data.values[i]), weight};
+      },
+      job.host);
+}
+#endif
+
 KULLBACK_SHARED census run_stage(const summarise_cells& job, std::int64_t index, std::int64_t) {
   cell_set& set = job.cells.sets[index];
+  if (set.paired) return {};
   const run_sums* runs = job.runs_of(index);
   point* stored = job.cells.points_of(set);
   if (set.estimated) {
@@ -111,6 +138,9 @@ KULLBACK_SHARED census run_stage(const summarise_cells& job, std::int64_t index,
     set.moments = moments_from(
         runs, points.sample.size, points, [=](std::int64_t i) { return counts[i] * share; },
         set.moments.origin, job.host);
+#ifndef __CUDA_ARCH__
+    if (points.sample.is_unsorted()) add_unsorted_spread(job, index, points, set.moments);
+#endif
     if (job.rules.moments_suffice) {
       stored[0] = points(0);
       stored[1] = points(points.sample.size - 1);

@@ -125,7 +125,7 @@ KULLBACK_HD void read_estimates(const fit_job& job, const Descent& found, double
   const bool closed_form =
       fit.has_one_minimum(set.only_likelihood) && family.optimum == family::optimum_kind::at_start;
   family::values theta = closed_form
-                             ? formulas::start(family.code, {set.moments, {}, fit.fixed_at[0]})
+                             ? formulas::start(family.code, {set.moments, {}, fit.given()})
                              : around.along(0, 0);
   drifts ways = closed_form ? drifts{} : around.drifting(theta);
   for (int i = 0; closed_form && i < family.count; ++i) {
@@ -134,7 +134,7 @@ KULLBACK_HD void read_estimates(const fit_job& job, const Descent& found, double
     if (!fit.fixed.has(i) && theta[i] == domain.upper) ways.set(i, drift::to_upper);
   }
   // Any model that is narrow enough scores the same there, so no parameter has a limit to name.
-  if ((!converged || ways.bits != 0) && !family.discrete())
+  if ((!converged || ways.bits != 0) && !family.discrete() && !set.paired)
     record.detail.why = sole_bins(job, found, !converged);
   const bool held = bool(record.detail.why);
   record.drifting = ways = held ? drifts{} : ways;
@@ -143,8 +143,14 @@ KULLBACK_HD void read_estimates(const fit_job& job, const Descent& found, double
                   : ways.bits != 0             ? fit_status::boundary
                                                : fit_status::converged;
 
-  const family::values errors =
-      around.standard_errors(converged && !held ? sample_size : math::not_a_number);
+  if (!converged || held) sample_size = math::not_a_number;
+  family::values errors = around.standard_errors(sample_size);
+  if (family.kinked >= 0 && set.only_likelihood) {
+    errors.at[family.kinked] =
+        formulas::of_search(family.code,
+                            [&]<class Search>(Search) { return Search::error_at_kink(theta); }) /
+        math::sqrt(sample_size);
+  }
   record.detail.model.alternative = fit.report_alternative;
   for (int i = 0; i < family.count; ++i) {
     const auto& [domain, role] = family.at(i, fit.report_alternative);

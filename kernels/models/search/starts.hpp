@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/models/cells/moments.hpp"
+#include "kernels/models/search/censored_starts.hpp"
 #include "kernels/models/search/slots.hpp"
 
 // A divergence's local minima lie where the model covers one stretch of the data, so each start is
@@ -26,6 +27,7 @@ KULLBACK_HD point_span representatives(const cell_table& table, const cell_set& 
                                        point* room) {
   const point* points = table.points_of(set);
   if (set.intervals == 0) return {points, set.points};
+  if (set.paired) return censored_representatives(table, set, discrete, room);
 
   const interval* cells = table.intervals_of(set);
   double width = 0, bounded = 0;
@@ -55,12 +57,32 @@ KULLBACK_HD link link_at(double start, const family_traits::parameter& parameter
                          const family::moments& data) {
   const family::domain& domain = parameter.domain;
   double spread = 1;
-  if (!domain.has_lower() && !domain.has_upper()) {
-    spread = parameter.role == family::role::location ? data.deviation : data.log_deviation;
+  if (parameter.role == family::role::location) {
+    // A heavy tail's deviation says nothing about the width of its peak.
+    const double widest = 20 * data.half_quartile_range;
+    spread = widest > 0 ? math::min(data.deviation, widest) : data.deviation;
+  } else if (!domain.has_lower() && !domain.has_upper()) {
+    spread = parameter.role == family::role::tail_index ? 0.25 : data.log_deviation;
   } else if (parameter.role == family::role::typical && data.log_deviation < 1e-2) {
     spread = data.log_deviation;
   }
   return link::within(domain, start, spread > 0 ? spread : 1);
+}
+
+/// Where an end of the support moves with a tail index, it may lie so near the data that Newton's
+/// steps would keep crossing it. This makes the gap between them a coordinate.
+KULLBACK_HD void hold_outermost(coordinates& space, point_span sample) {
+  const double location = space.links[0].centre, index = space.links[2].centre;
+  const bool ends_above = index < -0.15;
+  const bool starts_near = index > 0.5 && !space.links[0].is_fixed();
+  // Below -1 the likelihood is unbounded, and one step could pass over the maximum.
+  if (ends_above && !space.links[2].is_fixed())
+    space.links[2] = link::within({-1, math::infinity}, index);
+  if (space.links[1].is_fixed() || !(ends_above || starts_near)) return;
+  space.held = sample(ends_above ? sample.size - 1 : 0).at.x;
+  double& scale = space.links[1].centre;
+  const double there = scale + index * (space.held - location);
+  scale = there > 0 ? there : 0.1 * scale;
 }
 
 /// Coordinates about the family's guess for part of the data set at `index`.
@@ -69,6 +91,7 @@ KULLBACK_HD_OUTLINED inline coordinates coordinates_at(const fit_job& job, std::
   const fit_rules& fit = job.fit;
   const cell_set& set = job.cells.sets[index];
   family::values start = formulas::start(fit.family.code, data);
+  if (set.exposed) start.at[fit.family.exposed_position] /= job.facts[index].exposure;
   if (!fit.search_alternative) start = formulas::to_usual(fit.family.code, start);
   coordinates space{.alternative = fit.search_alternative};
   for (int i = 0; i < fit.family.count; ++i) {
@@ -78,13 +101,17 @@ KULLBACK_HD_OUTLINED inline coordinates coordinates_at(const fit_job& job, std::
           link::fixed_at(fit.fixed_at[i] -
                          (parameter.role == family::role::location ? job.facts[index].centre : 0));
     } else if (i == fit.family.kinked && set.estimated) {
-      space.links[i] = link::fixed_at(formulas::of_search(
-          fit.family.code, [&]<class Search>(Search) { return Search::kink_of(set.moments); }));
+      space.links[i] =
+          link::fixed_at(formulas::of_search(fit.family.code, [&]<class Search>(Search) {
+            return Search::kink_of(set.moments, {job.cells.points_of(set), set.points});
+          }));
     } else {
       space.links[i] = link_at(start[i], parameter, data.inside);
       ++space.free;
     }
   }
+  if (fit.family.parameters[2].role == family::role::tail_index && set.points > 0)
+    hold_outermost(space, {job.cells.points_of(set), set.points});
   return space;
 }
 
@@ -128,8 +155,14 @@ KULLBACK_HD void add_many_starts(const fit_job& job, std::int64_t index, std::in
   const bool few_minima =
       job.rules.likelihood() && !components && (fit.constrained.empty() || discrete);
   const double narrowest = narrowest_width(job.cells.intervals_of(set), set.intervals);
+  // Censoring adds no maximum where the density is log-concave, nor in trials of the other smooth
+  // families that have only one.
+  const bool one_minimum = set.paired && !set.truncated && fit.has_one_minimum(true) &&
+                           fit.family.kinked < 0 &&
+                           fit.family.parameters[2].role != family::role::tail_index;
+  const int turns = one_minimum ? 1 : few_minima ? broad_stretches : fit_rules::stretches;
   stretch tried[fit_rules::stretches];
-  for (int turn = 0; turn < (few_minima ? broad_stretches : fit_rules::stretches); ++turn) {
+  for (int turn = 0; turn < turns; ++turn) {
     const stretch own = tried[turn] = {sample, total, stretch_at(turn)};
     bool needless = turn > 0 && own.size < (discrete ? 1 : 2);
     for (int i = 0; i < turn; ++i)
@@ -143,7 +176,7 @@ KULLBACK_HD void add_many_starts(const fit_job& job, std::int64_t index, std::in
     coordinates space =
         coordinates_at(job, index,
                        {moments({sample.points + own.first, own.size}),
-                        moments({sample.points, outside, own.first, own.size}), fit.fixed_at[0]});
+                        moments({sample.points, outside, own.first, own.size}), fit.given()});
     for (int i = 0; i < fit.family.count; ++i) {
       if (fit.family.parameters[i].role == family::role::width && !fit.fixed.has(i))
         space.links[i].lower += narrowest;
@@ -170,9 +203,19 @@ KULLBACK_HD void add_many_starts(const fit_job& job, std::int64_t index, std::in
 KULLBACK_HD diagnosis check_fittable(const fit_job& job, std::int64_t index) {
   const fit_rules& fit = job.fit;
   const cell_set& set = job.cells.sets[index];
-  if (job.facts[index].occupied == 1 && fit.estimated > (fit.family.discrete() ? 1 : 0))
+  if (job.data.kind == data_kind::censored) {
+    if (const diagnosis fault = check_overlap(job, index)) return fault;
+  } else if (job.facts[index].occupied == 1 && fit.estimated > (fit.family.discrete() ? 1 : 0)) {
     return {finding::constant_data};
-  if (!fit.family.has_trials()) return {};
+  }
+  if (!family::is_given(fit.family.parameters[fit.family.given()].role)) return {};
+  if (!fit.family.has_trials()) {
+    // Only a likelihood needs every cell to be possible.
+    const double least = set.points > 0 ? job.cells.points_of(set)[0].at.x : fit.given();
+    return {
+        least < fit.given() && job.rules.likelihood() ? finding::below_threshold : finding::none,
+        fit.family.given(), least, fit.given()};
+  }
   double largest = set.points > 0 ? job.cells.points_of(set)[set.points - 1].at.x : 0;
   for (std::int64_t i = 0; i < set.intervals; ++i) {
     const double lower = job.cells.intervals_of(set)[i].lower.x;
@@ -188,16 +231,16 @@ KULLBACK_SHARED census run_stage(const start_search& job, std::int64_t index, st
   diagnosis& fault = job.facts[index].fault;
   if (!fault && !job.at_limit) fault = check_fittable(job, index);
   if (!fault && (!job.at_limit || job.doubtful[index])) {
-    const bool thinned = job.thins(job.cells.sets[index].points);
+    const bool thinned = job.thins(job.cells.sets[index].cells());
     const std::int64_t searched = thinned ? job.data.size + index : index;
     cell_set& set = job.cells.sets[searched];
     if (thinned && set.only_likelihood)
       set.moments = moments_of({job.cells.points_of(set), set.points}, set.moments.origin,
                                job.runs_of(index), job.host);
-    if (job.fit.has_one_minimum(set.only_likelihood)) {
-      slots.add(searched,
-                coordinates_at(job, index,
-                               {set.moments, {.origin = {}, .share = 0}, job.fit.fixed_at[0]}));
+    if (job.fit.has_one_minimum(set.has_plain_likelihood())) {
+      slots.add(
+          searched,
+          coordinates_at(job, index, {set.moments, {.origin = {}, .share = 0}, job.fit.given()}));
     } else {
       add_many_starts(job, index, searched, slots);
     }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "kernels/formula/program.hpp"
+#include "kernels/interface/summary.hpp"
 #include "kernels/models/search/descent.hpp"
 #include "kernels/progress.hpp"
 #include "kernels/reference/formulas/formula_model.hpp"
@@ -30,10 +31,13 @@ long double divergence_of(std::string_view measure, const std::vector<cell>& cel
       sum += q > 0 ? q * (log_q - log_p) : 0;
     } else if (measure == "js") {
       sum += (p * (log_p - log_m) + (q > 0 ? q * (log_q - log_m) : 0)) / 2;
+    } else if (measure == "hellinger") {
+      sum += std::pow(std::sqrt(p) - std::sqrt(q), 2) / 2;
     } else {
       throw std::logic_error("the reference cannot hold a model to " + std::string(measure));
     }
   }
+  if (measure == "hellinger") return sum + unseen_mass / 2;  // The square.
   return measure == "js" ? sum + unseen_mass * std::log(2.0L) / 2 : sum;
 }
 
@@ -52,7 +56,7 @@ double divergence_from(Law& law, int measure, const cell_table& data, const cell
   if (std::ranges::any_of(cells, [](const cell& each) { return std::isnan(each.log_q); }))
     return math::not_a_number;
   const auto result = static_cast<double>(divergence_of(measures()[measure].name, cells));
-  return set.estimated ? result : std::max(result, 0.);
+  return set.has_floor() ? std::max(result, 0.) : result;
 }
 
 /// Calls score(set, candidate) for each.
@@ -64,9 +68,18 @@ void sweep_with(const sweep_job& job, std::int64_t sets, int parameters,
   for (std::int64_t item = 0; item < items; ++item) {
     const std::int64_t set = item / candidates, candidate = item % candidates;
     const double divergence =
-        job.units_per_nat * score(set, job.grid(candidate, parameters, job.scoring.alternative));
+        job.units(score(set, job.grid(candidate, parameters, job.scoring.alternative)));
     if (job.divergences != nullptr) job.divergences[item] = divergence;
-    job.best[set].merge({divergence, candidate});
+    const best_candidate scored{divergence, candidate};
+    job.best[set].merge(scored);
+    if (job.summaries != nullptr) {
+      running_summary& summary = job.summaries[set];
+      if (summary.top() > 0) summary.offer({&scored, 1});
+      for (int i = 0; i < parameters; ++i) {
+        if (summary.has_profile(i))
+          summary.lower(i, job.grid.axes[i].index_of(candidate), {&divergence, 1});
+      }
+    }
     report_progress(options, item + 1, items);
   }
 }
@@ -105,16 +118,39 @@ class reference_formula_scorer final : public formula_scorer {
   const context_options& options_;
 };
 
+/// Each count has a model of its own, whose mean is the candidate's times its exposure.
+double score_exposed(const scoring& scoring, const cell_table& data, const cell_set& set,
+                     const family::values& theta) {
+  const std::string_view family = families()[scoring.family].name;
+  const bool has_size = family == "negative_binomial";
+  const long double mean = !has_size             ? theta[0]
+                           : scoring.alternative ? theta[1]
+                                                 : theta[0] * (1.0L - theta[1]) / theta[1];
+  long double sum = 0;
+  for (std::int64_t i = set.first_point; i < set.first_point + set.points; ++i) {
+    family::values own = theta;
+    own.at[has_size ? 1 : 0] = static_cast<double>(mean * data.inverses[i]);
+    const textbook_model model{family, std::span(own.at).first(scoring.parameters), has_size};
+    const truncated_model law(model, set.truncated ? set.truncation_lower.x : -HUGE_VAL,
+                              set.truncated ? set.truncation_upper.x : HUGE_VAL);
+    if (!law.has_mass()) return HUGE_VAL;
+    sum -= data.points[i].weight * law.log_pdf(data.points[i].at.x);
+  }
+  return static_cast<double>(sum);
+}
+
 double score(const scoring& scoring, const cell_table& data, const cell_set& set,
              const family::values& theta) {
   if (set.cells() == 0) return math::not_a_number;
+  if (set.exposed) return score_exposed(scoring, data, set, theta);
   const family_info& family = families()[scoring.family];
   const textbook_model model{family.name, std::span(theta.at).first(scoring.parameters),
                              scoring.alternative};
   const truncated_model law(model, set.truncated ? set.truncation_lower.x : -HUGE_VAL,
                             set.truncated ? set.truncation_upper.x : HUGE_VAL);
   if (!law.has_mass()) return HUGE_VAL;
-  const bool tail_is_beyond_trials = family.parameters[0].given && theta[0] < set.tail_start;
+  const bool tail_is_beyond_trials =
+      family.discrete && family.parameters[0].given && theta[0] < set.tail_start;
   return divergence_from(law, scoring.measure, data, set,
                          tail_is_beyond_trials ? set.log_without_tail : 0);
 }

@@ -18,7 +18,7 @@ TEST_F(Bench, TimesAndVerifiesEachJobBesideTheCpu) {
   EXPECT_EQ(json.number("/series/0/timings/1/size"), 20);
   EXPECT_EQ(json.number("/series/0/timings/1/speed_up"), 1);
   EXPECT_THAT(output_of("cat times.svg"), HasSubstr("database rows"));
-  for (const char* job : {"formula", "logits", "significance", "sparse"})
+  for (const char* job : {"formula", "censored", "bootstrap", "logits", "significance", "sparse"})
     EXPECT_THAT(output_of("cat times.svg"), HasSubstr(job + std::string(": ")));
 }
 

@@ -33,6 +33,16 @@ TEST_F(Uncertainty, EachFamilyAndGroupHasItsRow) {
   EXPECT_THAT(output_of(groups), ::testing::ContainsRegex("b +(normal|gamma) +0.9 +11"));
 }
 
+TEST_F(Uncertainty, AGroupThatHasNoTestLeavesTheOthersTheirs) {
+  const outcome result = run(
+      "printf '%s\\n' site,x a,1.5 a,2.1 a,4.2 a,3.3 'b,<1' b,2.5 b,3.1 'b,>5' | kullback fit - "
+      "--by site --family normal --test ad --quantile 0.5");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("a +normal +ad +0"));
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("b +normal +0.5 +2"));
+  EXPECT_THAT(result.out + result.err, ::testing::HasSubstr("that of b: these tests need"));
+}
+
 TEST_F(Uncertainty, TheSeedDecidesTheDraws) {
   const std::string command = waits + "--family gamma --bootstrap 50 --format csv --seed ";
   EXPECT_EQ(output_of(command + "1"), output_of(command + "1 --threads 1"));

@@ -177,6 +177,9 @@ TEST_F(Quantile, BadRequestsAreRefused) {
   const numbers other{1, 2, 3}, p{0.5};
   EXPECT_THAT([&] { quantile(engine, observations{other}, {}, fit(engine, data, "poisson"), p); },
               IsRefusedWith("not what poisson was fitted to"));
+  const fit_result before = fit(engine, observations{numbers{1, 2, 9}}, "poisson");
+  EXPECT_THAT([&] { quantile(engine, observations{other}, {}, before, p); },
+              IsRefusedWith("changed since"));
 }
 
 using Covariance = BackendTest;

@@ -70,7 +70,9 @@ confidence_region::confidence_region(const fit_basis& basis, const likelihood& s
   objective plain(*this, nullptr);
   trial_runner scores(plain, formula::most_panels);
   scores.add(0, inside);
-  if (basis.result.status == fit_status::converged) least_ = scores.score()[0];
+  if (basis.result.status != fit_status::converged) return;
+  least_ = scores.score()[0];
+  if (!(std::abs(least_ - surface.least) < 1e-6 * (1 + std::abs(least_)))) basis.refuse_data();
 }
 
 void confidence_region::measure_steps(double width) {
@@ -148,9 +150,8 @@ void confidence_region::minimise(trial_runner& scores, formula_descent& search) 
 
 confidence_region::extreme confidence_region::highest(const figure& height) const {
   constexpr int most_turns = 60;
-  // The spring is so many times stiffer than the profile, and a figure that has risen by `endless`
-  // has no bound.
-  constexpr double firmness = 10, endless = 60, most_growth = 3;
+  // The spring is so many times stiffer than the profile.
+  constexpr double firmness = 10, most_growth = 3;
   // The last step is taken unseen, and its error is about the square of this.
   const double close = is_rough_ ? 1e-3 : 1e-4;
   // Farther out than this the likelihood may be too flat to come back from.
@@ -162,6 +163,8 @@ confidence_region::extreme confidence_region::highest(const figure& height) cons
       error = std::hypot(error, change / std::numbers::sqrt2);
   }
   if (!(error > 0)) return {base, inside_};
+  // A logarithm that has risen so far has no bound.
+  const double endless = std::min(60 * (1 + error), 500.);
 
   objective pulled(*this, &height), plain(*this, nullptr);
   trial_runner scores(pulled, formula::most_panels), divergences(plain, formula::most_panels);

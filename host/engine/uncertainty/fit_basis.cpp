@@ -30,8 +30,11 @@ fit_basis::fit_basis(const data_set& given, const fit_options& asked, const fit_
 }
 
 void fit_basis::check_same(const diagnosis& fault, double total) const {
-  if (fault || total != result.sample_size)
-    fail("the data is not what {} was fitted to, or has changed since", setup.family.name);
+  if (fault || total != result.sample_size) refuse_data();
+}
+
+void fit_basis::refuse_data() const {
+  fail("the data is not what {} was fitted to, or has changed since", setup.family.name);
 }
 
 }  // namespace kullback

@@ -21,6 +21,7 @@ class fit_basis {
   data_batch batch() const { return std::span(&data, 1); }
   /// Throws `invalid_input` unless this could be the tally of the fit's data.
   void check_same(const diagnosis& fault, double total) const;
+  [[noreturn]] void refuse_data() const;
 
   const fit_result& result;
   const fit_options options;

@@ -100,7 +100,8 @@ class _Fitted(Result, Generic[Estimate, Number, Text]):
             self._covariances = job.run(self._data, self.family, self._target())["_covariances"]
         held = {*fixed, *_core.given_parameters(engine_name(self.family))}
         names = list(self.parameters)
-        matrix = np.empty((*np.shape(self.divergence), len(names), len(names)))
+        sets = () if self._data.size is None else (self._data.size,)
+        matrix = np.empty((*sets, len(names), len(names)))
         for j, later in enumerate(names):
             error = np.array(self.standard_errors[later], float)
             matrix[..., j, j] = 0 if later in held else error * error
@@ -316,11 +317,16 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
         return Quantile(*found.reshape(3, len(self), *shares.shape))
 
     def test(self, statistic: str = "ad", n: int = 999, seed: int = 0) -> GoodnessOfFit:
-        """Return each fit's `test`, as arrays."""
+        """Return each fit's `test`, as arrays, with NaN for data that has none."""
         found = np.full((2, len(self)), np.nan)
+        refusals = []
         for row, each in enumerate(self):
-            if each.status != "failed":
+            try:
                 found[:, row] = np.array(each.test(statistic, n, seed), float)
+            except ValueError as error:
+                refusals.append(error)
+        if refusals and len(refusals) == len(self):
+            raise refusals[0]
         return GoodnessOfFit(*found)
 
     def _data_at(self, row: int) -> DataSets:

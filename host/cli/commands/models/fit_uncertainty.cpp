@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/cli/commands/models/fit_report.hpp"
+#include "host/io/refuse.hpp"
 
 namespace kullback::cli {
 namespace {
@@ -33,28 +34,53 @@ fit_uncertainty::fit_uncertainty(session& session, model_job& job, const fit_opt
     : session_(session), job_(job), rankings_(rankings) {
   const arguments& args = session.args();
   if (args.quantiles.empty() && args.tests.empty() && args.draws == 0) return;
+  std::int64_t refusals = 0, drawn = 0, fitted = 0;
+  std::string first_refusal;
   job.run("finding the uncertainty", [&] {
     for (std::int64_t set = 0; set < job.size(); ++set) {
       for (const fit_result& fit : rankings[set].fits) {
-        if (fit.status != fit_status::not_converged)
-          found_.emplace(&fit, find(job.data().sets[set], options, fit));
+        if (fit.status == fit_status::not_converged) continue;
+        figures& own = found_[&fit];
+        try {
+          find(job.data().sets[set], options, fit, own);
+          drawn += args.draws;
+          fitted += own.fitted;
+        } catch (const invalid_input& error) {
+          if (!job.has_groups()) throw;
+          if (refusals++ == 0)
+            first_refusal = fmt::format("{}: {}", shown(job.data().names[set]), error.what());
+        }
       }
     }
   });
+  if (refusals > 0) {
+    session.note(fmt::format("some figures are missing for {}, such as that of {}",
+                             io::counted(refusals, "fit"), first_refusal));
+  }
+  if (fitted < drawn) {
+    session.note(
+        fmt::format("the bootstrap's intervals leave out the {} of {} draws that had no fit",
+                    drawn - fitted, drawn));
+  }
 }
 
-fit_uncertainty::figures fit_uncertainty::find(const data_set& data, const fit_options& options,
-                                               const fit_result& fit) const {
+void fit_uncertainty::find(const data_set& data, const fit_options& options, const fit_result& fit,
+                           figures& own) const {
   const arguments& args = session_.args();
   context& engine = session_.engine();
-  figures own;
+  own.quantiles.assign(args.quantiles.size(), {none, none, none});
+  own.quantile_ranges.assign(args.quantiles.size(), {none, none});
+  own.tests.assign(args.tests.size(), {none, none});
   own.quantiles = quantile(engine, data, options, fit, args.quantiles);
   const bootstrap_options plan{args.draws > 0 ? args.draws : bootstrap_options().draws, args.seed};
-  for (const std::string& name : args.tests)
-    own.tests.push_back(test(engine, data, options, fit, edf_statistic_named(name), plan));
-  if (args.draws == 0) return own;
+  if (args.draws > 0) add_percentiles(bootstrap(engine, data, options, fit, plan), fit, own);
+  for (std::size_t i = 0; i < args.tests.size(); ++i)
+    own.tests[i] = test(engine, data, options, fit, edf_statistic_named(args.tests[i]), plan);
+}
 
-  std::vector<fit_result> fits = bootstrap(engine, data, options, fit, plan);
+void fit_uncertainty::add_percentiles(std::vector<fit_result> fits, const fit_result& fit,
+                                      figures& own) const {
+  const arguments& args = session_.args();
   std::erase_if(fits, [](const fit_result& each) {
     return each.status == fit_status::failed || each.status == fit_status::not_converged;
   });
@@ -62,7 +88,7 @@ fit_uncertainty::figures fit_uncertainty::find(const data_set& data, const fit_o
   const auto middle = [&](auto figure_of) {
     std::vector<double> values(fits.size());
     std::ranges::transform(fits, values.begin(), figure_of);
-    return middle_of(std::move(values), options.confidence);
+    return middle_of(std::move(values), args.confidence);
   };
   for (const named_value& entry : fit.parameters) {
     const range ends =
@@ -70,12 +96,11 @@ fit_uncertainty::figures fit_uncertainty::find(const data_set& data, const fit_o
     own.lower.push_back({entry.name, ends.lower});
     own.upper.push_back({entry.name, ends.upper});
   }
-  for (const double& p : args.quantiles) {
-    own.quantile_ranges.push_back(middle([&](const fit_result& each) {
-      return quantile(each.fitted, {&p, 1})[0];
-    }));
+  for (std::size_t i = 0; i < args.quantiles.size(); ++i) {
+    own.quantile_ranges[i] = middle([&](const fit_result& each) {
+      return quantile(each.fitted, {&args.quantiles[i], 1})[0];
+    });
   }
-  return own;
 }
 
 void fit_uncertainty::write_json(json_writer& json, const fit_result& fit) const {
@@ -189,11 +214,12 @@ void fit_uncertainty::print() const {
   if (found_.empty()) return;
   const std::string level = fmt::format("{:g}% ", 100 * args.confidence);
   if (args.draws > 0) {
-    print_table({"parameter", level + "bootstrap interval"}, [](auto add, const fit_result& fit,
-                                                                const figures& own) {
-      for (const named_value& entry : fit.parameters)
-        add({std::string(entry.name), interval(own.lower[entry.name], own.upper[entry.name])});
-    });
+    print_table({"parameter", level + "bootstrap interval"},
+                [](auto add, const fit_result& fit, const figures& own) {
+                  for (const named_value& entry : fit.parameters)
+                    add({std::string(entry.name), interval(figure_for(own.lower, entry.name),
+                                                           figure_for(own.upper, entry.name))});
+                });
   }
   if (!args.quantiles.empty()) {
     std::vector<std::string> headings{"quantile", "estimate", level + "interval"};
@@ -201,7 +227,7 @@ void fit_uncertainty::print() const {
     print_table(headings, [&](auto add, const fit_result&, const figures& own) {
       for (std::size_t i = 0; i < own.quantiles.size(); ++i) {
         const auto [value, lower, upper] = own.quantiles[i];
-        const range drawn = args.draws > 0 ? own.quantile_ranges[i] : range{none, none};
+        const range drawn = own.quantile_ranges[i];
         add({fmt::format("{}", args.quantiles[i]), figure(value), interval(lower, upper),
              interval(drawn.lower, drawn.upper)});
       }

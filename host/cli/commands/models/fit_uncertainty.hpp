@@ -32,7 +32,10 @@ class fit_uncertainty {
     std::vector<range> quantile_ranges;
     std::int64_t fitted = 0;
   };
-  figures find(const data_set& data, const fit_options& options, const fit_result& fit) const;
+  /// If the engine refuses a figure, those before it stay and the rest are NaN.
+  void find(const data_set& data, const fit_options& options, const fit_result& fit,
+            figures& own) const;
+  void add_percentiles(std::vector<fit_result> fits, const fit_result& fit, figures& own) const;
   /// Calls visit(name, value) for each column. All are NaN for a family that was skipped.
   template <class Visit>
   void for_each_column(std::span<const std::string_view> parameters, const fit_result& fit,

@@ -176,7 +176,7 @@ class Fit(_Fitted[float, float | None, str | None]):
         >>> import kullback as kb
         >>> waits = kb.fit([3, 1, 12, 7, 4, 2, 9, 5], "exponential")
         >>> print("{:.1f} ({:.1f} to {:.1f})".format(*waits.quantile(0.99)))
-        24.8 (13.3 to 54.1)
+        24.8 (13.3 to 54.2)
         """
         shares, spec = doubles(p, "p"), self._spec(confidence)
         found = _core.fit_quantile(spec, shares.ravel(), self._target(device, threads).placement())

@@ -31,8 +31,8 @@ TEST_F(FitEdges, ALomaxOrABurrEndsAtTheFamilyThatItTendsTo) {
 }
 
 TEST_F(FitEdges, AnEndThatClosesOnAnObservationIsNoMaximum) {
-  for (const sample& data : {sample{{1, 6, 8, 9, 9.6, 9.9, 10}, {}},
-                             sample{{1, 1.001, 1.03, 2, 50, 4e3, 1e7}, {}}}) {
+  for (const sample& data :
+       {sample{{1, 6, 8, 9, 9.6, 9.9, 10}, {}}, sample{{1, 1.001, 1.03, 2, 50, 4e3, 1e7}, {}}}) {
     EXPECT_THAT(fitting(data, "gev"),
                 ::testing::ThrowsMessage<invalid_input>(HasSubstr("has no maximum")));
   }
@@ -48,7 +48,8 @@ TEST_F(FitEdges, ALaplaceFindsTheBestOfItsKinks) {
     const fit_result found = fit(engine, data, "laplace", {options});
     const grid kinks{{"location", all}, axis::logarithmic("scale", 0.5, 5, 300)};
     EXPECT_EQ(found.status, fit_status::converged);
-    EXPECT_LE(found.divergence, sweep(engine, data, "laplace", kinks, {options}).divergence + 1e-12);
+    EXPECT_LE(found.divergence,
+              sweep(engine, data, "laplace", kinks, {options}).divergence + 1e-12);
   };
   expect_best(observations{std::span(all).subspan(2)}, {.truncate = range{-0.6, inf}});
   numbers upper = all;

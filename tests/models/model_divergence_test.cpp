@@ -106,6 +106,7 @@ TEST_F(BetweenModels, HeavyTails) {
   expect(make("pareto", {2, 0.001}), make("pareto", {1, 0.003}), "kl",
          0.003 * ln2 - std::log(3.) + 2);
   expect(make("lognormal", {0, 400}), make("lognormal", {100, 400}), "kl", 1. / 32);
+  expect(make("lognormal", {0, 40}), make("lognormal", {2000, 40}), "kl", 1250);
   expect_entropy(make("generalized_pareto", {1, 1, 30}), 31);
   // -zeta'(2) / zeta(2), from Glaisher's constant.
   expect_entropy(make("zeta", {2}), std::log(pi * pi / 6) + 2 * 0.569960993094532806);
@@ -123,12 +124,14 @@ TEST_F(BetweenModels, SingularEnds) {
     expect(make("gamma", {a, 1}), make("gamma", {2 * a, 1}), "kl",
            std::lgamma(2 * a) - std::lgamma(a) - a * digamma(a));
   }
+  expect_entropy(make("generalized_pareto", {1e12, 3, -0.9}), std::log(3.) + 0.1);
   expect_entropy(make("gev", {0.1, 0.7, -3}), std::log(0.7) - 2 * egamma + 1);
 }
 
 TEST_F(BetweenModels, DifferingSupports) {
   const model wait = make("exponential", {1}), bell = make("normal", {0, 1});
-  const model half = make("normal", {0, 1}, range{0, inf}), rest = make("normal", {0, 1}, range{-inf, 0});
+  const model half = make("normal", {0, 1}, range{0, inf}),
+              rest = make("normal", {0, 1}, range{-inf, 0});
   expect(wait, bell, "kl", std::log(2 * pi) / 2);
   expect(half, bell, "kl", ln2);
   expect(half, bell, "total_variation", 0.5);

@@ -29,6 +29,13 @@ def test_a_batch_gives_a_value_for_each_fit():
     np.testing.assert_array_equal(kb.divergence(fits, fits), [0, 0, math.nan])
 
 
+def test_batches_are_matched_by_label():
+    june = kb.fit({"north": [1, 2, 3], "south": [7, 8, 9]}, "poisson")
+    may = kb.fit({"south": [7, 8, 9], "north": [3, 4, 5]}, "poisson")
+
+    np.testing.assert_allclose(kb.divergence(june, may, "renyi:2"), [1, 0], rtol=1e-9)
+
+
 def test_a_defined_family_meets_a_built_in_one():
     family = kb.define("rate^x / gamma(x + 1)", {"rate": (0, math.inf)}, discrete=True)
     own, known = kb.Model(family, {"rate": 3}), kb.Model("poisson", {"lambda": 6})
@@ -37,7 +44,7 @@ def test_a_defined_family_meets_a_built_in_one():
 
 
 def test_a_model_is_not_a_histogram():
-    with pytest.raises(TypeError, match="p must be a model or a fit"):
+    with pytest.raises(ValueError, match="p must be a model or a fit"):
         kb.divergence(np.ones(3), BELL)
     with pytest.raises(ValueError, match="those are for histograms"):
         kb.divergence(BELL, BELL, pseudocount=1)

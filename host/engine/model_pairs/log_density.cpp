@@ -20,6 +20,14 @@ fine_outcome beside(double anchor, double way, double distance) {
 log_density::log_density(const model& model)
     : law(model), support_(law.ends()), is_truncated_(model.truncate.has_value()) {
   if (law.discrete()) support_.upper += 1;
+  if (law.family.traits.parameters[2].role == family::role::tail_index && law.theta[2] != 0) {
+    const double reach = law.theta[1] / law.theta[2];
+    math::compensated end{law.theta[0],
+                          std::fma(reach, law.theta[2], -law.theta[1]) / law.theta[2]};
+    end += -reach;
+    if (std::isfinite(reach) && end.rounded == (reach > 0 ? support_.lower : support_.upper))
+      moving_end_ = end;
+  }
   log_total_.high = law.log_total();
   const double median = law.at_log_odds(0);
   peaks_ = {law.at_log_odds(-1, median), median, law.at_log_odds(1, median)};
@@ -62,12 +70,24 @@ double log_density::rounding() const {
 }
 
 void log_density::share_ends_with(const log_density& other) {
-  if (law.family.traits.parameters[2].role != family::role::tail_index) return;
-  const double end = law.theta[0] - law.theta[1] / law.theta[2];
-  double& own = law.theta[2] > 0 ? support_.lower : support_.upper;
-  const double theirs = law.theta[2] > 0 ? other.support_.lower : other.support_.upper;
-  if (own == end && std::abs(own - theirs) < 5e-16 * (std::abs(law.theta[0]) + std::abs(end)))
-    own = theirs;
+  if (std::isnan(moving_end_.rounded)) return;
+  const bool is_lower = law.theta[2] > 0;
+  const double theirs = is_lower ? other.support_.lower : other.support_.upper;
+  const double residual = other.residual_at(theirs).value_or(0);
+  const double gap = (moving_end_.rounded - theirs) + (moving_end_.residual - residual);
+  if (!(std::abs(gap) < 1e-15 * std::abs(law.theta[1] / law.theta[2]))) return;
+  moving_end_ = {theirs, residual};
+  (is_lower ? support_.lower : support_.upper) = theirs;
+}
+
+bool log_density::may_be_singular_at(double anchor) const {
+  return !law.discrete() && (anchor == support_.lower || anchor == support_.upper ||
+                             std::ranges::count(corners_, anchor) > 0);
+}
+
+std::optional<double> log_density::residual_at(double landmark) const {
+  if (!may_be_singular_at(landmark)) return {};
+  return landmark == moving_end_.rounded ? moving_end_.residual : 0;
 }
 
 bool log_density::is_same_as(const log_density& other) const {
@@ -90,13 +110,11 @@ fine_log log_density::operator()(fine_outcome at) {
                              : at.anchor >= support_.lower && at.anchor < support_.upper;
   if (!is_inside) return {-infinity, 0, infinity};
 
-  const bool may_be_singular =
-      !law.discrete() && (at.anchor == support_.lower || at.anchor == support_.upper ||
-                          std::ranges::count(corners_, at.anchor) > 0);
+  const bool may_be_singular = may_be_singular_at(at.anchor);
   const bool is_too_near = may_be_singular && (at.log_distance < -600 ||
                                                std::abs(at.offset) < 0x1p-44 * std::abs(at.anchor));
   if (!is_refined_ && !is_too_near && at.log_distance < 600) {
-    const double x = at.anchor + at.offset, value = law.log_pdf(x);
+    const double x = at.anchor + (at.residual + at.offset), value = law.log_pdf(x);
     // So much mass between one double and the next would show how x was rounded.
     if (std::isfinite(value) && std::abs(x) * std::exp(value) < 1e5) return {value};
   }
@@ -132,9 +150,10 @@ fine_log log_density::finely(fine_outcome at) {
 }
 
 fine_log log_density::as_written(fine_outcome at, bool in_float64) {
-  if (!written_) return reference::fine_log_pdf(textbook(), at);
-  const reference::wide_number value = (*written_)(
-      in_float64 ? at.anchor + at.offset : static_cast<long double>(at.anchor) + at.offset);
+  if (!written_) return reference::fine_log_pdf(textbook(), at, at.anchor == moving_end_.rounded);
+  const reference::wide_number value =
+      (*written_)(in_float64 ? at.anchor + at.offset
+                             : static_cast<long double>(at.anchor) + at.residual + at.offset);
   if (value.is_failed_condition) return {-infinity, 0, infinity};
   return {value.factor < 0 ? math::not_a_number : value.log_size()};
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/engine/models/distribution.hpp"
+#include "kernels/math/compensated.hpp"
 #include "kernels/reference/formulas/written.hpp"
 #include "kernels/reference/models/textbook.hpp"
 
@@ -29,8 +30,11 @@ class log_density {
   /// About the absolute error of a value near the median.
   double rounding() const;
 
-  /// An end that follows from the parameters is rounded, and becomes the other's if they are close.
+  /// An end that moves with the shape becomes the other's, if the last digits of the parameters are
+  /// all that parts them.
   void share_ends_with(const log_density& other);
+  /// What rounding took from a landmark, if that is one of its own ends or corners.
+  std::optional<double> residual_at(double landmark) const;
   bool is_same_as(const log_density& other) const;
   bool only_at_whole_numbers() const;
 
@@ -45,6 +49,7 @@ class log_density {
     long double log_distance, value, slope;
   };
 
+  bool may_be_singular_at(double anchor) const;
   fine_log finely(fine_outcome at);
   fine_log as_written(fine_outcome at, bool in_float64 = false);
   const power_law& power_law_at(double anchor, double way, bool outward);
@@ -55,6 +60,7 @@ class log_density {
   range support_;                ///< As a cell.
   std::vector<double> peaks_;    ///< Landmarks at which a built-in density is finite.
   std::vector<double> corners_;  ///< Those of a formula, at which it may not be.
+  math::compensated moving_end_{math::not_a_number};
   bool is_truncated_, is_refined_ = false;
   fine_log log_total_{0};
   double size_of_terms_ = 0;

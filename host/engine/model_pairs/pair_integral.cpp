@@ -22,7 +22,8 @@ constexpr double tolerance = 1e-10;
 struct stretch {
   double anchor, way, reach;
   bool is_open = false;
-  double level = 0;  ///< Roughly the log of what it adds.
+  double residual = 0;  ///< Of the anchor.
+  double level = 0;     ///< Roughly the log of what it adds.
 };
 
 std::vector<stretch> stretches_of(const log_density& p, const log_density& q) {
@@ -36,9 +37,15 @@ std::vector<stretch> stretches_of(const log_density& p, const log_density& q) {
   const bool open_below = marks.front() == -infinity, open_above = marks.back() == infinity;
   std::erase_if(marks, [](double x) { return std::isinf(x); });
 
+  const auto residual_at = [&](double mark) {
+    const std::optional<double> of_p = p.residual_at(mark), of_q = q.residual_at(mark);
+    return of_p && of_q != 0. ? *of_p : of_q.value_or(0);
+  };
   std::vector<stretch> all;
   for (std::size_t i = 1; i < marks.size(); ++i) {
-    const double half = marks[i] / 2 - marks[i - 1] / 2;
+    const double half = std::max(
+        (marks[i] / 2 - marks[i - 1] / 2) + (residual_at(marks[i]) - residual_at(marks[i - 1])) / 2,
+        1e-320);
     all.push_back({marks[i - 1], 1, discrete ? std::ceil(half) : half});
     if (!discrete || half >= 1) all.push_back({marks[i], -1, discrete ? std::floor(half) : half});
   }
@@ -47,6 +54,7 @@ std::vector<stretch> stretches_of(const log_density& p, const log_density& q) {
   const double reach = discrete ? 4e6 + 8 * span : span > 0 ? span : 1;
   if (open_below) all.push_back({marks.front(), -1, reach, true});
   if (open_above) all.push_back({marks.back(), 1, reach, true});
+  for (stretch& each : all) each.residual = residual_at(each.anchor);
   return all;
 }
 
@@ -57,7 +65,7 @@ class pair_integral {
     for (stretch& each : stretches_) {
       own_ = each;
       const double level =
-          p.law.discrete() ? term_at(place(first_term())) : level_at(std::log(each.reach));
+          p.law.discrete() ? term_at(first_term()) : sound(std::log(each.reach)).level;
       each.level = std::isnan(level) ? -infinity : level;
     }
     // The heaviest go first, so that the rest need less care.
@@ -93,8 +101,8 @@ class pair_integral {
     cpu::allow_cancelling();
     for (int i = 0; i < count; ++i) {
       exponents[i] = i > 0 && variables[i] == variables[i - 1] ? exponents[i - 1]
-                     : in_logs_                                ? level_at(variables[i], -infinity)
-                                : term_at(place(variables[i]), -infinity);
+                     : in_logs_                                ? sound(variables[i]).level
+                                                               : term_at(variables[i]);
       mantissas[i] = exponents[i] == -infinity ? 0 : 1;
     }
   }
@@ -104,7 +112,7 @@ class pair_integral {
   /// A landmark itself belongs to the stretch above it.
   double first_term() const { return own_.way > 0 ? 0 : 1; }
   fine_outcome place(double distance) const {
-    return {own_.anchor, own_.way * distance, std::log(distance)};
+    return {own_.anchor, own_.way * distance, std::log(distance), own_.residual};
   }
 
   log_terms::levels levels_at(fine_outcome at) {
@@ -112,16 +120,22 @@ class pair_integral {
     return {of_p, &p_ == &q_ ? of_p : q_(at)};
   }
   /// `unknown` stands for a term that overflow hides, where both densities are negligible.
-  double term_at(fine_outcome at, double unknown = math::not_a_number, double log_width = 0) {
-    const log_terms::levels found = levels_at(at);
+  double term_of(const log_terms::levels& found, double log_width, double unknown) const {
     if (std::isnan(found.p.high) || std::isnan(found.q.high)) return math::not_a_number;
     const long double level = term_.log(found) + log_width;
     return std::isnan(level) ? unknown : static_cast<double>(level);
   }
-  /// The log of the term times the distance, at the log of that distance.
-  double level_at(double u, double unknown = math::not_a_number) {
+  double term_at(double distance) { return term_of(levels_at(place(distance)), 0, -infinity); }
+
+  /// The logs of the term and of each density, all times the distance, at the log u of that.
+  struct sounding {
+    double u, level, p, q;
+  };
+  sounding sound(double u, double unknown = -infinity) {
     const double distance = is_rough() ? std::round(std::exp(u)) : std::exp(u);
-    return term_at({own_.anchor, own_.way * distance, u}, unknown, u);
+    const log_terms::levels found = levels_at({own_.anchor, own_.way * distance, u, own_.residual});
+    return {u, term_of(found, u, unknown), static_cast<double>(found.p.high + u),
+            static_cast<double>(found.q.high + u)};
   }
 
   void add(bool in_logs, double from, double to) {
@@ -158,17 +172,13 @@ class pair_integral {
     if (width < own_.reach) add(true, std::log(width), std::log(own_.reach));
   }
 
-  struct sounding {
-    double u, level;
-  };
-
   /// Adds all that lies farther than `distance` if `onward` is 1, or nearer if it is -1. A term can
   /// die away and then grow without bound, so this looks far beyond the range of a double.
   void follow(double onward, double distance) {
     constexpr double far_enough = 1000, longest_stride = 1e13;
     constexpr std::size_t most_turns = 120;
     if (panels_.failed()) return;
-    std::vector<sounding> found{{std::log(distance), level_at(std::log(distance), -infinity)}};
+    std::vector<sounding> found{sound(std::log(distance))};
     double peak = std::max({panels_.total.log(), rough_log_, found[0].level});
     const auto counts = [&](std::size_t i) {
       return found[i].level + std::log(2 + std::abs(found[i].u - found[0].u)) > peak - 28;
@@ -179,15 +189,18 @@ class pair_integral {
     double stride = 2;
     for (std::size_t turn = 0; turn < most_turns && stride > 0.1 && stride < longest_stride;
          ++turn) {
-      const double u = found.back().u + onward * stride, level = level_at(u);
+      const sounding last = found.back(),
+                     next = sound(last.u + onward * stride, math::not_a_number);
+      const double u = next.u, level = next.level;
       if (level == infinity) return panels_.fail(trouble::diverges, 0);
       if (std::isnan(level) && is_spent()) break;
       stride *= std::isnan(level) ? 0.25 : 2;
       if (std::isnan(level)) continue;
-      falls = level == -infinity || level < found.back().level - 1e-9 - 1e-16 * std::abs(u);
-      found.push_back({u, level});
+      falls = level == -infinity || level < last.level - 1e-9 - 1e-16 * std::abs(u);
+      found.push_back(next);
       peak = std::max(peak, level);
-      if (is_spent() && std::abs(u - found[0].u) > far_enough) break;
+      const bool has_mass_ahead = next.p > last.p || next.q > last.q;
+      if (is_spent() && !has_mass_ahead && std::abs(u - found[0].u) > far_enough) break;
     }
     if (!is_spent()) {
       trouble_at_ = onward > 0 ? own_.way * infinity : own_.anchor;
@@ -196,8 +209,11 @@ class pair_integral {
 
     // A peak may lie between two soundings that are both far below it.
     const auto may_count = [&](std::size_t i) {
-      return counts(i) || (i + 1 < found.size() && found[i].level > found[i + 1].level &&
-                           (i == 0 || found[i].level > found[i - 1].level));
+      const auto peaks = [&](double sounding::*height) {
+        return i + 1 < found.size() && found[i].*height > found[i + 1].*height &&
+               (i == 0 || found[i].*height > found[i - 1].*height);
+      };
+      return counts(i) || peaks(&sounding::level) || peaks(&sounding::p) || peaks(&sounding::q);
     };
     for (std::size_t i = 1; i < found.size(); ++i) {
       if (may_count(i - 1) || may_count(i)) add(true, found[i - 1].u, found[i].u);

@@ -174,13 +174,10 @@ fine_log in_parts(const wide& value) {
 
 }  // namespace
 
-fine_log fine_log_pdf(const textbook_model& model, fine_outcome at) {
+fine_log fine_log_pdf(const textbook_model& model, fine_outcome at, bool from_moving_end) {
   const distribution<wide> exact(model);
   textbook::query<wide> asked = exact.at(at.anchor);
-  if (exact.formulas.moving_end != nullptr && asked.c != 0) {
-    const wide end = exact.formulas.moving_end(asked);
-    if (abs(end - asked.x) < 1e-15 * (abs(asked.a) + abs(end))) asked.x = end;
-  }
+  asked.x = from_moving_end ? exact.formulas.moving_end(asked) : asked.x + at.residual;
   asked.x += std::abs(at.log_distance) < 700 || at.log_distance == -HUGE_VAL
                  ? wide(at.offset)
                  : std::copysign(1., at.offset) * exp(wide(at.log_distance));

@@ -15,10 +15,12 @@ struct textbook_model {
   bool alternative;
 };
 
-/// anchor + offset, unrounded. Where the offset leaves a double's range, only its sign counts.
+/// anchor + residual + offset, unrounded. Of an offset beyond a double's range only the sign
+/// counts.
 struct fine_outcome {
   double anchor, offset;
   double log_distance;  ///< Of the offset.
+  double residual = 0;  ///< What rounding took from the anchor.
 };
 
 /// A logarithm to 38 digits.
@@ -28,8 +30,8 @@ struct fine_log {
   long double log_size = std::numeric_limits<long double>::quiet_NaN();
 };
 
-/// An anchor that is an end of the model's support but for rounding stands for that end.
-fine_log fine_log_pdf(const textbook_model& model, fine_outcome at);
+/// With `from_moving_end`, the offset is from the end of the support that moves with the shape.
+fine_log fine_log_pdf(const textbook_model& model, fine_outcome at, bool from_moving_end);
 fine_log fine_log_mass(const textbook_model& model, double lower, double upper);
 
 /// A model renormalised over [lower, upper), however little of its mass lies there.

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tests/models/samples.hpp"
 
 namespace kullback::testing {
@@ -11,6 +13,18 @@ TEST(Evaluate, ADiscreteModelHasMassOnlyOnItsOutcomes) {
   const numbers x{-inf, -1, 0, 0.5, 1, 2, 3, inf};
   EXPECT_THAT(pdf(coin, x), Pointwise(DoubleNear(1e-14), numbers{0, 0, 0.25, 0, 0.5, 0.25, 0, 0}));
   EXPECT_THAT(cdf(coin, x), Pointwise(DoubleNear(1e-14), numbers{0, 0, 0.25, 0.25, 0.75, 1, 1, 1}));
+}
+
+TEST(Evaluate, AWideBetaBinomialAddsUpItsMasses) {
+  constexpr double n = 200'000, first = 1000;
+  numbers x(119'001);
+  std::iota(x.begin(), x.end(), first);
+  for (const auto& [alpha, beta] : {std::pair(2., 5.), {1e-7, 3e-7}, {1e-9, 4}, {6e11, 4e11}}) {
+    model wide = example{"beta_binomial", {{"n", n}, {"alpha", alpha}, {"beta", beta}}}.as_model();
+    wide.truncate = range{first, x.back()};
+    const numbers masses = pdf(wide, x);
+    EXPECT_NEAR(std::accumulate(masses.begin(), masses.end(), 0.), 1, 1e-11) << alpha;
+  }
 }
 
 TEST(Evaluate, TruncationRenormalises) {

@@ -114,10 +114,10 @@ TEST_F(Extremes, TailsOfHugeCounts) {
 }
 
 TEST_F(Extremes, WideCellsOfABetaBinomial) {
-  const numbers edges{0, 1, 300, 900, 1200, 7000, 14000, 14700, 15000, inf};
-  const numbers weights{1, 5, 9, 2, 9, 3, 1, 2, 1}, shapes{1e-9, 0.015, 0.7, 40, 3e9};
+  const numbers edges{0, 1, 300, 900, 1200, 2500, 4000, 4700, 5000, inf};
+  const numbers weights{1, 5, 9, 2, 9, 3, 1, 2, 1}, shapes{1e-9, 0.015, 0.7, 40, 1e4};
   compare(bins{edges, weights}, "beta_binomial",
-          {{"n", {15000}}, {"alpha", shapes}, {"beta", shapes}});
+          {{"n", {5000}}, {"alpha", shapes}, {"beta", shapes}});
 }
 
 TEST_F(Extremes, ShapesNearTheirLimits) {

@@ -1,5 +1,6 @@
 #include <boost/math/special_functions/digamma.hpp>
 #include <numbers>
+#include <numeric>
 
 #include "tests/models/samples.hpp"
 
@@ -97,6 +98,9 @@ TEST_F(BetweenModels, NearlyEqualModelsKeepTheirDigits) {
     expect(p, q, "total_variation", gap / std::sqrt(2 * pi));
     expect(make("poisson", {4}), make("poisson", {4 + gap}), "renyi:2", gap * gap / (4 + gap));
   }
+  const double gap = 0x1p-42;
+  expect(make("beta", {1, 0.0078125}), make("beta", {1, 0.0078125 * (1 + gap)}), "kl",
+         gap * gap / 2);
   expect(make("gamma", {1, 3}), make("exponential", {3}), "kl", 0);
   expect(make("gev", {1, 2, 0}), make("gumbel", {1, 2}), "hellinger", 0);
 }
@@ -171,6 +175,8 @@ TEST_F(BetweenModels, FormulasAreNormalised) {
   expect(written("1 / (1 + x^2)", {-inf, inf}), written("exp(-x^2)", {-inf, inf}), "kl", inf);
   expect(written("3^x / gamma(x + 1)", {0, inf}, true), make("poisson", {6}), "kl", 3 - 3 * ln2);
   expect(written("abs(x - 1) < 0.5", {-inf, inf}), written("1 + 0 * x", {0, 4}), "kl", 2 * ln2);
+  expect(written("1e7^x / gamma(x + 1)", {0, inf}, true), make("poisson", {2e7}), "kl",
+         1e7 * (1 - ln2));
   expect_entropy(written("1 / sqrt(x * (1 - x))", {0, 1}), std::log(pi / 4));
   expect_entropy(written("x^-1.01", {1, inf}), std::log(100.) + 101);
   expect_entropy(written("2^-abs(x)", {-inf, inf}, true), std::log(3.) + 4 * ln2 / 3);

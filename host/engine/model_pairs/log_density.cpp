@@ -11,8 +11,20 @@ namespace {
 
 using math::infinity;
 
+/// A density that goes as a smaller power of the distance is merely smooth there.
+constexpr double level_slope = 1e-3;
+
 fine_outcome beside(double anchor, double way, double distance) {
   return {anchor, way * distance, std::log(distance)};
+}
+
+/// a + factor * b, with what rounding takes from it. Two models may differ only in that.
+fine_log plus(const fine_log& a, long double factor, const fine_log& b) {
+  const long double product = factor * b.high, sum = a.high + product, taken = sum - a.high;
+  if (!std::isfinite(sum)) return {sum, 0, a.log_size};
+  const long double low = (a.high - (sum - taken)) + (product - taken) +
+                          std::fma(factor, b.high, -product) + (a.low + factor * b.low);
+  return {sum + low, low - (sum + low - sum)};
 }
 
 }  // namespace
@@ -64,6 +76,8 @@ void log_density::refine() {
   if (is_truncated_ && !written_)
     log_total_ = reference::fine_log_mass(textbook(), law.covered().lower, law.covered().upper);
 }
+
+void log_density::divide_by(double log_total) { log_total_ = plus(log_total_, 1, {log_total}); }
 
 double log_density::rounding() const {
   return size_of_terms_ * (!is_refined_ ? 0x1p-52 : written_ ? 0x1p-63 : 1e-38);
@@ -119,11 +133,7 @@ fine_log log_density::operator()(fine_outcome at) {
     if (std::isfinite(value) && std::abs(x) * std::exp(value) < 1e5) return {value};
   }
 
-  fine_log value = may_be_singular || at.log_distance > 0 ? finely(at) : as_written(at);
-  if (std::isinf(value.high)) return value;
-  const long double high = value.high - log_total_.high, taken = high - value.high;
-  value.low += (value.high - (high - taken)) - (log_total_.high + taken) - log_total_.low;
-  return {high + value.low, value.low - (high + value.low - high)};
+  return plus(may_be_singular || at.log_distance > 0 ? finely(at) : as_written(at), -1, log_total_);
 }
 
 double log_density::nearest_to(double anchor) const {
@@ -136,15 +146,16 @@ fine_log log_density::finely(fine_outcome at) {
   const bool is_beyond = written_ && at.log_distance > 690;
   if (is_beyond || (!law.discrete() && at.log_distance < std::log(nearest_to(at.anchor)))) {
     const power_law& line = power_law_at(at.anchor, way, is_beyond);
-    if (line.value == -infinity) return {-infinity};
-    return {line.value + line.slope * (at.log_distance - line.log_distance)};
+    if (line.value.high == -infinity) return {-infinity};
+    return plus(line.value, (at.log_distance - line.log_distance) / line.step, line.rise);
   }
   if (!written_ || law.discrete() || std::abs(at.offset) > 0x1p-24 * std::abs(at.anchor))
     return as_written(at);
 
   // The power makes up for the rounding of x.
-  const long double slope = power_law_at(at.anchor, way, false).slope;
-  if (!std::isfinite(slope)) return as_written(at);
+  const power_law& line = power_law_at(at.anchor, way, false);
+  const long double slope = line.rise.high / line.step;
+  if (!(std::abs(slope) > level_slope)) return as_written(at);
   const long double held = (at.anchor + at.offset) - at.anchor;
   return {as_written(at, true).high + slope * std::log(at.offset / held)};
 }
@@ -163,15 +174,14 @@ const log_density::power_law& log_density::power_law_at(double anchor, double wa
   if (!is_new) return entry->second;
   const double last = outward ? 1e300 : nearest_to(anchor);
   const double factor = outward ? 0x1p-64 : anchor == 0 ? 0x1p64 : 4;
-  const auto value_at = [&](double distance) {
-    return as_written(beside(anchor, way, distance)).high;
-  };
-  const long double value = value_at(last), next = value_at(last * factor);
+  const auto value_at = [&](double distance) { return as_written(beside(anchor, way, distance)); };
+  const fine_log value = value_at(last), next = value_at(last * factor);
   const long double step = std::log(static_cast<long double>(factor));
-  const long double slope = (next - value) / step;
-  const long double drift = (value_at(last * factor * factor) - next) / step - slope;
-  return entry->second = {std::log(static_cast<long double>(last)), value,
-                          std::abs(drift) < 1e-9 ? slope : math::not_a_number};
+  fine_log rise = plus(next, -1, value);
+  const long double drift = value_at(last * factor * factor).high - next.high - rise.high;
+  if (!(std::abs(drift / step) < 1e-9))
+    rise = {!outward && std::abs(rise.high / step) < level_slope ? 0 : math::not_a_number};
+  return entry->second = {std::log(static_cast<long double>(last)), step, value, rise};
 }
 
 }  // namespace kullback

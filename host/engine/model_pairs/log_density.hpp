@@ -26,6 +26,8 @@ class log_density {
 
   /// From now on every outcome takes extended precision.
   void refine();
+  /// For a formula, whose total was found in float64.
+  void divide_by(double log_total);
   bool is_refined() const { return is_refined_; }
   /// About the absolute error of a value near the median.
   double rounding() const;
@@ -44,9 +46,10 @@ class log_density {
 
  private:
   /// The log-density as a line in the log of the distance, from where it can no longer be
-  /// evaluated. The slope is NaN if the density is no power of the distance there.
+  /// evaluated. The rise is NaN if the density is no power of the distance there.
   struct power_law {
-    long double log_distance, value, slope;
+    long double log_distance, step;
+    fine_log value, rise;  ///< The rise is over one step.
   };
 
   bool may_be_singular_at(double anchor) const;

@@ -60,7 +60,7 @@ struct model_pair {
 /// The reference takes extended precision throughout.
 void suit_device(context& engine, std::initializer_list<log_density*> densities) {
   if (engine.internals().choose({}).name != "reference") return;
-  for (log_density* each : densities) each->refine();
+  for (log_density* each : densities) refine(*each);
 }
 
 }  // namespace

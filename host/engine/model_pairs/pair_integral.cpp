@@ -231,14 +231,22 @@ class pair_integral {
 
 }  // namespace
 
+void refine(log_density& density) {
+  density.refine();
+  if (density.law.family.defined == nullptr) return;
+  const pair_term itself{[](const log_terms::levels& at) { return at.p.high; }, 0};
+  const formula::integral total = pair_integral(density, density, itself).run();
+  if (std::isfinite(total.log)) density.divide_by(total.log);
+}
+
 formula::integral integrate(log_density& p, log_density& q, const pair_term& term) {
   if (!p.is_refined()) {
     pair_integral quick(p, q, term);
     if (quick.noise() <= tolerance) {
       if (const formula::integral found = quick.run(); found.trouble == trouble::none) return found;
     }
-    p.refine();
-    if (&q != &p) q.refine();
+    refine(p);
+    if (&q != &p) refine(q);
   }
   return pair_integral(p, q, term).run();
 }

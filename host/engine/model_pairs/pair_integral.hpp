@@ -15,8 +15,11 @@ struct pair_term {
   int order = 2;
 };
 
-/// Its sum or integral over all outcomes, to a relative 1e-9. It refines the densities if their
-/// rounding would show.
+/// Moves a density to extended precision, in which a formula is normalised again.
+void refine(log_density& density);
+
+/// The term's sum or integral over all outcomes, to a relative 1e-9. It refines the densities if
+/// their rounding would show.
 formula::integral integrate(log_density& p, log_density& q, const pair_term& term);
 
 }  // namespace kullback

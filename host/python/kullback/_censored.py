@@ -38,7 +38,8 @@ class Censored:
     """
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike, counts: ArrayLike | None = None) -> None:
-        given = {"lower": lower, "upper": upper} | ({} if counts is None else {"counts": counts})
+        given: dict[str, Any] = {"lower": lower, "upper": upper}
+        given |= {} if counts is None else {"counts": counts}
         arrays = {
             name: resident_doubles(in_order_of(lower, each, ("lower", name)), name)
             for name, each in given.items()
@@ -124,7 +125,9 @@ def from_marks(values: Any, marks: list[Any], title: str, counts: Any) -> Censor
         )
     sides = np.array(list(map(dict(zip(levels, meanings, strict=True)).get, texts)))
     values = doubles(values, "data")
-    return Censored(np.where(sides < 0, -np.inf, values), np.where(sides > 0, np.inf, values), counts)
+    return Censored(
+        np.where(sides < 0, -np.inf, values), np.where(sides > 0, np.inf, values), counts
+    )
 
 
 def with_open_gaps(lower: Any, upper: Any, counts: Any) -> Censored:

@@ -14,6 +14,9 @@ BinChoice: TypeAlias = tuple[int, list[float]]
 DataPart: TypeAlias = tuple[str, Any, Any, Any]
 ModelSpec: TypeAlias = tuple[str, Parameters, Range]
 ModelOptions: TypeAlias = tuple[str, float | None, Range, int | None]
+FitSpec: TypeAlias = tuple[
+    DataPart, str, ModelOptions, Parameters, float, str, Parameters, ModelSpec, float, float, bool
+]
 Labels: TypeAlias = tuple[str, Sequence[str], Sequence[float], bool]
 Axes: TypeAlias = Sequence[tuple[str, Any, str | None]]
 Fields: TypeAlias = dict[str, Any]
@@ -274,6 +277,13 @@ def rank(
     where: Placement,
     /,
 ) -> list[Ranked]: ...
+def given_parameters(family: str, /) -> list[str]: ...
+def fit_quantile(fit: FitSpec, p: Doubles, where: Placement, /) -> Doubles: ...
+def bootstrap_into(fit: FitSpec, seed: int, table: Any, where: Placement, /) -> str: ...
+def bootstrap_data(fit: FitSpec, seed: int, first: int, count: int, /) -> DataPart: ...
+def test(
+    fit: FitSpec, name: str, draws: int, seed: int, where: Placement, /
+) -> tuple[float, float]: ...
 def model_divergence(
     p: ModelSpec, q: ModelSpec, measure: str, base: float | None, where: Placement, /
 ) -> float: ...

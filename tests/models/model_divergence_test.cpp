@@ -128,6 +128,7 @@ TEST_F(BetweenModels, SingularEnds) {
     expect(make("gamma", {a, 1}), make("gamma", {2 * a, 1}), "kl",
            std::lgamma(2 * a) - std::lgamma(a) - a * digamma(a));
   }
+  expect(make("beta", {1, 0.125}), make("beta", {1, 2}), "kl", 15 - 4 * ln2);
   expect_entropy(make("generalized_pareto", {1e12, 3, -0.9}), std::log(3.) + 0.1);
   expect_entropy(make("gev", {0.1, 0.7, -3}), std::log(0.7) - 2 * egamma + 1);
 }
@@ -160,6 +161,8 @@ TEST_F(BetweenModels, ATailThatOutweighsTheOtherIsInfinite) {
   expect(make("exponential", {1}), make("exponential", {2}), "renyi:2", inf);
   expect(make("gamma", {1, 1}), make("gamma", {2, 1}), "renyi:2", inf);
   expect(make("zeta", {2}), make("geometric", {0.1}), "kl", inf);
+  expect(make("gumbel", {20, 0.25}), make("laplace", {-10, 10}), "cross_entropy",
+         std::log(20.) + (30 + egamma / 4) / 10);
   // Its -log q overflows long before p has gone.
   expect(make("normal", {0, 30}), make("gumbel", {0, 1}), "kl", std::exp(450.));
 }

@@ -118,7 +118,7 @@ reference::textbook_model log_density::textbook() const {
   return {law.family.name, std::span(law.theta.at, law.family.count()), law.theta.alternative};
 }
 
-fine_log log_density::operator()(fine_outcome at) {
+fine_log log_density::operator()(fine_outcome at, bool crowded) {
   const bool is_inside = std::signbit(at.offset)
                              ? at.anchor > support_.lower && at.anchor <= support_.upper
                              : at.anchor >= support_.lower && at.anchor < support_.upper;
@@ -127,10 +127,9 @@ fine_log log_density::operator()(fine_outcome at) {
   const bool may_be_singular = may_be_singular_at(at.anchor);
   const bool is_too_near = may_be_singular && (at.log_distance < -600 ||
                                                std::abs(at.offset) < 0x1p-44 * std::abs(at.anchor));
-  if (!is_refined_ && !is_too_near && at.log_distance < 600) {
-    const double x = at.anchor + (at.residual + at.offset), value = law.log_pdf(x);
-    // So much mass between one double and the next would show how x was rounded.
-    if (std::isfinite(value) && std::abs(x) * std::exp(value) < 1e5) return {value};
+  if (!is_refined_ && !crowded && !is_too_near && at.log_distance < 600) {
+    const double value = law.log_pdf(at.anchor + (at.residual + at.offset));
+    if (std::isfinite(value)) return {value};
   }
 
   return plus(may_be_singular || at.log_distance > 0 ? finely(at) : as_written(at), -1, log_total_);

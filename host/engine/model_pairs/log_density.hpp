@@ -21,8 +21,9 @@ class log_density {
  public:
   explicit log_density(const model& model);
 
-  /// No end of the support may lie between the anchor and the outcome.
-  fine_log operator()(fine_outcome at);
+  /// No end of the support may lie between the anchor and the outcome. If `crowded`, it takes
+  /// extended precision.
+  fine_log operator()(fine_outcome at, bool crowded = false);
 
   /// From now on every outcome takes extended precision.
   void refine();

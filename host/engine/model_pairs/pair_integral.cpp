@@ -116,8 +116,14 @@ class pair_integral {
   }
 
   log_terms::levels levels_at(fine_outcome at) {
-    const fine_log of_p = p_(at);
-    return {of_p, &p_ == &q_ ? of_p : q_(at)};
+    const auto both = [&](bool crowded) -> log_terms::levels {
+      const fine_log of_p = p_(at, crowded);
+      return {of_p, &p_ == &q_ ? of_p : q_(at, crowded)};
+    };
+    const log_terms::levels found = both(false);
+    // With so much mass between one double and the next, the rounding of x would show.
+    const double spread = std::abs(at.anchor + at.offset) * std::exp(double(found.greater()));
+    return !p_.is_refined() && spread > 1e5 && at.anchor != 0 ? both(true) : found;
   }
   /// `unknown` stands for a term that overflow hides, where both densities are negligible.
   double term_of(const log_terms::levels& found, double log_width, double unknown) const {
@@ -183,8 +189,8 @@ class pair_integral {
     const auto counts = [&](std::size_t i) {
       return found[i].level + std::log(2 + std::abs(found[i].u - found[0].u)) > peak - 28;
     };
-    bool falls = true;
-    const auto is_spent = [&] { return falls && !counts(found.size() - 1); };
+    bool falls = true, is_settled = false;
+    const auto is_spent = [&] { return is_settled || (falls && !counts(found.size() - 1)); };
 
     double stride = 2;
     for (std::size_t turn = 0; turn < most_turns && stride > 0.1 && stride < longest_stride;
@@ -199,6 +205,10 @@ class pair_integral {
       falls = level == -infinity || level < last.level - 1e-9 - 1e-16 * std::abs(u);
       found.push_back(next);
       peak = std::max(peak, level);
+      // So large a logarithm swallows that of the distance, and shows no fall towards the anchor.
+      is_settled = onward < 0 && std::abs(level - last.level) < 1e-12 * std::abs(level) &&
+                   std::abs(level) > 1e13;
+      if (is_settled) break;
       const bool has_mass_ahead = next.p > last.p || next.q > last.q;
       if (is_spent() && !has_mass_ahead && std::abs(u - found[0].u) > far_enough) break;
     }

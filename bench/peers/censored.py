@@ -69,7 +69,7 @@ def one_fit(family: str, kind: str, size: int) -> None:
     report(f"{family}, {size} {kind}-censored", timed, lambda likelihood: best - likelihood)
 
 
-@numba.njit(fastmath=True)
+@numba.njit(fastmath=True)  # type: ignore[untyped-decorator]
 def _gamma_slopes(x: float) -> tuple[float, float]:
     """The digamma and trigamma functions."""
     first = second = 0.0
@@ -80,11 +80,11 @@ def _gamma_slopes(x: float) -> tuple[float, float]:
     return first, second + t + t * t / 2 + t**3 * (1 / 6 - t * t * (1 / 30 - t * t / 42))
 
 
-@numba.njit(fastmath=True, parallel=True)
+@numba.njit(fastmath=True, parallel=True)  # type: ignore[untyped-decorator]
 def newton(counts: Any, factors: Any) -> Any:
     """Each gene's r and mean, their errors and its log-likelihood, by Newton's method."""
     found = np.empty((len(counts), 5))
-    for gene in numba.prange(len(counts)):  # type: ignore[attr-defined, no-untyped-call]
+    for gene in numba.prange(len(counts)):
         y = counts[gene]
         mean = max(y.sum() / factors.sum(), 1e-9)
         excess = ((y - mean * factors) ** 2 - y).sum() / ((mean * factors) ** 2).sum()

@@ -27,11 +27,6 @@ class published_case {
     }
   }
 
-  /// Whether this build has its family.
-  bool is_known() const {
-    return family == "formula" || std::ranges::count(families(), family, &family_info::name) > 0;
-  }
-
   data_set data() const {
     const std::string kind = expected["kind"];
     if (kind == "censored") return censored{columns_[0], columns_[1]};

@@ -46,9 +46,7 @@ TEST_F(PublishedFits, OfEveryKindOfDataAreReproduced) {
 TEST_F(PublishedFits, ToDataThatTheProjectCannotHoldAreReproduced) {
   const std::vector<published_case> cases = published_cases(true);
   if (cases.empty()) GTEST_SKIP() << "there is no ../shared/cases";
-  for (const published_case& each : cases) {
-    if (each.is_known()) expect_reproduced(each);
-  }
+  for (const published_case& each : cases) expect_reproduced(each);
 }
 
 TEST_F(PublishedFits, AreAllReproduced) {

@@ -247,5 +247,20 @@ TEST_F(Bootstrap, WhatHasNoMeaningIsRefused) {
   EXPECT_THAT([] { edf_statistic_named("chi2"); }, IsRefusedWith("chi2", "cvm"));
 }
 
+using TestOfEach = EveryFamily;
+
+TEST_P(TestOfEach, IsTheSameOnEveryBackEnd) {
+  const numbers values = kullback::sample(GetParam().as_model(), 24, 7);
+  const observations data{values};
+  const fit_options options = GetParam().options();
+  context cpu("cpu");
+  const fit_result result = fit(cpu, data, GetParam().family, options);
+  const test_result own = test(engine, data, options, result, ad, {1}),
+                    known = test(cpu, data, options, result, ad, {1});
+  EXPECT_TRUE(own.statistic > 0 && own.statistic < 3) << own.statistic;
+  EXPECT_NEAR(own.statistic, known.statistic, 1e-5);
+}
+INSTANTIATE_TEST_SUITE_P(Families, TestOfEach, ::testing::ValuesIn(examples()));
+
 }  // namespace
 }  // namespace kullback::testing

@@ -37,6 +37,8 @@ def test_a_batch_of_counts_is_fitted_where_it_lies(cupy):
     assert found.status.tolist() == ["boundary", *["converged"] * 4, "failed"]
     assert found.message.tolist() == expected.message.tolist()
     assert found[0].model == expected[0].model
+    np.testing.assert_allclose(found.covariance, expected.covariance, rtol=1e-4, atol=1e-4)
+    assert found[1].quantile(0.9) == expected[1].quantile(0.9)
     assert found.to_frame().columns.equals(expected.to_frame().columns)
     assert repr(found) == repr(expected)
     assert "<svg" in found[1].plot().svg

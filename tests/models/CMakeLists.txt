@@ -6,6 +6,8 @@ kullback_add_backend_test(sweep sweep_test.cpp sweep_errors_test.cpp large_sweep
 kullback_add_backend_test(fit fit_test.cpp fit_edges_test.cpp fit_properties_test.cpp
   fit_samples_test.cpp large_samples_test.cpp published_fits_test.cpp examples.cpp)
 target_link_libraries(fit_test PRIVATE nlohmann_json::nlohmann_json)
+kullback_add_backend_test(uncertainty quantile_test.cpp bootstrap_test.cpp examples.cpp)
+target_link_libraries(uncertainty_test PRIVATE nlohmann_json::nlohmann_json)
 kullback_add_backend_test(censored censored_test.cpp exposure_test.cpp examples.cpp)
 kullback_add_backend_test(summaries summaries_test.cpp)
 kullback_add_backend_test(misleading_data misleading_data_test.cpp)
@@ -14,6 +16,7 @@ kullback_add_backend_test(tables tables_test.cpp)
 kullback_add_test(search search_test.cpp)
 kullback_add_test(family_parts family_parts_test.cpp screen_bound_test.cpp)
 kullback_add_test(evaluate evaluate_test.cpp examples.cpp)
+kullback_add_test(model_divergence model_divergence_test.cpp examples.cpp)
 kullback_add_simd_test(special_functions special_functions_test.cpp)
 
 if(KULLBACK_HAS_CUDA)

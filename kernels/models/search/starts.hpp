@@ -73,7 +73,8 @@ KULLBACK_HD link link_at(double start, const family_traits::parameter& parameter
 /// steps would keep crossing it. This makes the gap between them a coordinate.
 KULLBACK_HD void hold_outermost(coordinates& space, point_span sample) {
   const double location = space.links[0].centre, index = space.links[2].centre;
-  const bool ends_above = index<-0.15, starts_near = index> 0.5 && !space.links[0].is_fixed();
+  const bool ends_above = index < -0.15;
+  const bool starts_near = index > 0.5 && !space.links[0].is_fixed();
   // Below -1 the likelihood is unbounded, and one step could pass over the maximum.
   if (ends_above && !space.links[2].is_fixed())
     space.links[2] = link::within({-1, math::infinity}, index);
@@ -154,8 +155,14 @@ KULLBACK_HD void add_many_starts(const fit_job& job, std::int64_t index, std::in
   const bool few_minima =
       job.rules.likelihood() && !components && (fit.constrained.empty() || discrete);
   const double narrowest = narrowest_width(job.cells.intervals_of(set), set.intervals);
+  // Censoring adds no maximum where the density is log-concave, nor in trials of the other smooth
+  // families that have only one.
+  const bool one_minimum = set.paired && !set.truncated && fit.has_one_minimum(true) &&
+                           fit.family.kinked < 0 &&
+                           fit.family.parameters[2].role != family::role::tail_index;
+  const int turns = one_minimum ? 1 : few_minima ? broad_stretches : fit_rules::stretches;
   stretch tried[fit_rules::stretches];
-  for (int turn = 0; turn < (few_minima ? broad_stretches : fit_rules::stretches); ++turn) {
+  for (int turn = 0; turn < turns; ++turn) {
     const stretch own = tried[turn] = {sample, total, stretch_at(turn)};
     bool needless = turn > 0 && own.size < (discrete ? 1 : 2);
     for (int i = 0; i < turn; ++i)

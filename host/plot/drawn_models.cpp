@@ -7,6 +7,7 @@
 #include <set>
 
 #include "host/plot/empirical.hpp"
+#include "kullback/exposure.hpp"
 
 namespace kullback::plot {
 namespace {
@@ -24,7 +25,8 @@ std::vector<step> pooled_exposures(const exposed& data) {
   const empirical exact = empirical_of(counts{data.exposure, data.counts}, {});
   constexpr double most = 100;
   if (static_cast<double>(exact.steps.size()) <= most) return exact.steps;
-  const double ratio = std::pow(exact.steps.back().lower / exact.steps.front().lower, 1 / most);
+  const double least = exact.steps[exact.steps[0].lower > 0 ? 0 : 1].lower;
+  const double ratio = std::pow(exact.steps.back().lower / least, 1 / most);
   std::vector<step> pools;
   double limit = -1;
   for (const step& each : exact.steps) {
@@ -34,18 +36,6 @@ std::vector<step> pooled_exposures(const exposed& data) {
     pool.upper = pool.lower += (each.lower - pool.lower) * (each.share / pool.share);
   }
   return pools;
-}
-
-model with_exposure(const model& fitted, double exposure) {
-  model own{fitted.family, {}, fitted.truncate};
-  for (const auto& [name, value] : fitted.parameters) {
-    // The mean of a negative binomial is in proportion to the odds against p.
-    own.parameters.push_back({name, name == "lambda" || name == "mean" ? value * exposure
-                                    : name == "p" && fitted.family == "negative_binomial"
-                                        ? value / (value + exposure * (1 - value))
-                                        : value});
-  }
-  return own;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "kullback/drift.hpp"
 #include "kullback/elements.hpp"
 #include "kullback/error.hpp"
+#include "kullback/exposure.hpp"
 #include "kullback/family.hpp"
 #include "kullback/fit.hpp"
 #include "kullback/formula.hpp"

@@ -189,12 +189,35 @@ class difference_walk {
     }
   }
 
+  /// That at the upper edge of each cell.
+  template <int most, class Cell>
+  KULLBACK_HD static void tails_at(const Cell* cells, int count,
+                                   const candidate_of<Family, V>& model, V* tails) {
+    if constexpr (traits<V>::lanes > 1 && has_power_hazard<Family>) {
+      // Along a row of a grid the candidates have one shape, and a lane can take an edge instead.
+      const double log_scale = first_lane(model.log_scale);
+      const V apart = model.shape * (log_scale - model.log_scale);
+      if (is_uniform(model.shape) && all(abs(apart) < 30)) {
+        double hazards[most];
+        for (int i = 0; i < most; ++i) hazards[i] = cells[min(i, count - 1)].upper.log_x;
+        for (int i = 0; i < count; i += V::lanes) {
+          const V log_hazard = model.shape * (V::load(hazards + i) - log_scale);
+          exp_to_normal(min(max(log_hazard, V(-100)), V(100))).store(hazards + i);
+        }
+        const V factor = -exp_to_normal(apart);
+        for (int i = 0; i < count; ++i) tails[i] = factor * hazards[i];
+        return;
+      }
+    }
+    for (int i = 0; i < count; ++i) tails[i] = tail_at(cells[i].upper, model);
+  }
+
   /// A negligible addition keeps the mass above 0, whose logarithm is slow.
   KULLBACK_HD V mass(outcome lower, outcome upper, V upper_tail,
                      const candidate_of<Family, V>& model) {
     const V start = lower.x == edge_ ? above_ : value_of(tail_at(lower, model));
     edge_ = upper.x;
-    above_ = min(start, value_of(upper_tail));
+    above_ = min(start, upper_tail);
     return start - above_ + 1e-260;
   }
 

@@ -58,6 +58,14 @@ struct negative_binomial {
     KULLBACK_HD static V ratio(double k, const candidate<V>& c) {
       return mul_add(V(k), c.failure, c.balance);
     }
+    template <class V>
+    KULLBACK_HD static V shift(const candidate<V>& c) {
+      return c.r;
+    }
+    template <class V>
+    KULLBACK_HD static V factor(const candidate<V>& c) {
+      return c.failure;
+    }
   };
   template <class V>
   KULLBACK_HD static log_tails<V> tails(outcome k, const candidate<V>& c) {

@@ -16,6 +16,12 @@ template <class Family>
 concept has_log_survival = requires(candidate_of<Family, double> c) {
   Family::log_survival(outcome{}, c);
 };
+/// The log of the upper tail is -exp(shape (log_x - log_scale)), with those members of a candidate.
+/// A vector of candidates with one shape can then share exponentials.
+template <class Family>
+concept has_power_hazard = requires {
+  requires Family::power_hazard;
+};
 template <class Family>
 concept has_own_walk = requires {
   typename Family::template walk<double>;
@@ -53,6 +59,12 @@ concept has_recurrence = requires(candidate_of<Family, double> c) {
 template <class Family>
 concept has_log_ratio = requires(candidate_of<Family, double> c) {
   Family::recurrence::log_ratio(0., c);
+};
+/// The ratio is (k + shift) factor, so a vector of candidates with one shift can share logarithms.
+template <class Family>
+concept has_shifted_ratio = requires(candidate_of<Family, double> c) {
+  Family::recurrence::shift(c);
+  Family::recurrence::factor(c);
 };
 
 // `likelihood`: `kl` on untruncated points, without visiting them for each candidate. A sum that is

@@ -38,6 +38,7 @@ struct weibull {
     return by - growth -
            hazard * select(by > 60, exp(by), expm1_of_moderate(min(max(by, V(-60)), V(60))));
   }
+  static constexpr bool power_hazard = true;
   template <class V>
   KULLBACK_HD static V log_survival(outcome at, const candidate<V>& c) {
     return -exp(log_hazard(at.log_x, c));

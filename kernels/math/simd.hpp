@@ -146,12 +146,37 @@ KULLBACK_HD pack<T> log(pack<T> x) {
   return select(x == 0, -infinity, select(x < infinity, highway_log(x), x));
 }
 
-template <class T>
-KULLBACK_HD pack<T> log_of_normal(pack<T> x) {
+KULLBACK_HD pack<float> log_of_normal(pack<float> x) { return log_ratio(x, pack<float>(1)); }
+
+KULLBACK_HD pack<double> log_of_normal(pack<double> x) {
 #ifdef __AVX512F__
-  if constexpr (sizeof(T) == 8) return hn::Vec512<T>{avx512::log(x.raw.raw)};
+  return hn::Vec512<double>{avx512::log(x.raw.raw)};
+#else
+  // As `log_ratio`, without converting a 64-bit integer, which takes many instructions here.
+  using V = pack<double>;
+  using bits = pack<std::uint64_t>;
+  constexpr std::uint64_t unit = exponent_unit<V>;
+  const bits rounded = bits(hn::BitCast(bits::tag(), x.raw)) + bits(unit / 2);
+  const V power = from_bits(rounded & bits(-unit)), s = (x - power) / (x + power);
+  const V exponent =
+      (from_bits(bits(hn::ShiftRight<52>(rounded.raw))) | V(0x1p52)) - (0x1p52 + 1023);
+  // Even and odd powers apart, to halve the chain of dependent operations.
+  const auto& c = atanh_terms;
+  const V z = s * s, square = z * z;
+  const V series = mul_add(polynomial(square, c[0], c[2], c[4], c[6]), z,
+                           polynomial(square, 2, c[1], c[3], c[5]));
+  return mul_add(s, series, exponent * ln2);
 #endif
-  return log_ratio(x, pack<T>(1));
+}
+
+/// Whether every lane holds the same number.
+template <class T>
+KULLBACK_HD bool is_uniform(pack<T> x) {
+  return all(x == hn::GetLane(x.raw));
+}
+template <class T>
+KULLBACK_HD T first_lane(pack<T> x) {
+  return hn::GetLane(x.raw);
 }
 
 template <class T>

@@ -98,6 +98,17 @@ KULLBACK_SHARED double alternative_of(int code, const values& theta) {
   return value;
 }
 
+/// The model for so much exposure.
+KULLBACK_HD values exposed_to(const family_traits& traits, values theta, double exposure) {
+  const int position = traits.exposed_position;
+  if (position == traits.alternative_position) {
+    theta.at[position] = alternative_of(traits.code, theta);
+    theta.alternative = true;
+  }
+  theta.at[position] *= exposure;
+  return theta;
+}
+
 /// Returns ask(the family's `search` part).
 template <class Ask>
 KULLBACK_HD auto of_search(int code, Ask ask) {

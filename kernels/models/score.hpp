@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/families/far_tail.hpp"
+#include "kernels/families/shared_shift.hpp"
 #include "kernels/measures/list.hpp"
 #include "kernels/models/cells.hpp"
 
@@ -59,6 +60,19 @@ template <class Family, class Measure, class V>
 KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family, V>& model,
                          V log_total) {
   constexpr bool with_value = Measure::cells != measure::cell_rule::likelihood;
+  if constexpr (with_value && math::traits<V>::lanes > 1 && family::has_shifted_ratio<Family> &&
+                !family::has_log_ratio<Family>) {
+    using shared = family::with_shared_shift<Family>;
+    const auto cells = static_cast<double>(run.points_end - run.points);
+    const double counts = cells < 16 ? math::infinity : run.points_end[-1].at.x - run.points->at.x;
+    if (counts <= math::min<double>(2 * cells, shared::most_counts) &&
+        is_uniform(Family::recurrence::shift(model))) {
+      double logs[shared::most_counts];
+      return sum_points<shared, Measure>(
+          run, shared::template sharing<V>(model, run.points->at.x, static_cast<int>(counts), logs),
+          log_total);
+    }
+  }
   family::pdf_walk<Family, V, with_value> walk(log_total);
   const double* inverses = run.inverses;
   V sum = 0;
@@ -155,7 +169,8 @@ KULLBACK_HD V sum_intervals(int measure, const cell_set& set, const cell_run& ru
     if (differences_suffice(measure, set)) {
       family::difference_walk<Family, V> walk;
       return sum_masses<false, V>(measure, run, [&](const interval* cells, int count, V* masses) {
-        for (int i = 0; i < count; ++i) masses[i] = walk.tail_at(cells[i].upper, model);
+        walk.template tails_at<cells_at_once<V>>(cells, count, model, masses);
+        for (int i = 0; i < count; ++i) masses[i] = walk.value_of(masses[i]);
         for (int i = 0; i < count; ++i)
           masses[i] = walk.mass(cells[i].lower, cells[i].upper, masses[i], model);
       });

@@ -38,7 +38,8 @@ class _Swept(Result):
     @cached_property
     def sample_size(self) -> Any:
         """None, or in a batch NaN, for weights and densities."""
-        return self._again(keep=False)["sample_size"]
+        # Only a result of 0.1.0 lacks it, whose divergences need not be today's.
+        return self._run(keep=False)["sample_size"]
 
     def values(self, name: str) -> Doubles:
         """Return a parameter's values in the grid, as an array."""
@@ -113,14 +114,17 @@ class _Swept(Result):
     def _request(self) -> ModelOptions:
         return self.measure, self.base, self.truncate, self._bins
 
-    def _again(self, keep: bool, profiles: tuple[str, ...] = ()) -> Fields:
-        """Sweep once more, for what the first did not keep."""
+    def _run(self, keep: bool, profiles: tuple[str, ...] = ()) -> Fields:
         job = SweepJob(self.family, self._request(), self.paired, keep, 0, profiles)
         device = self.device if self.device in ("cpu", "reference") else "auto"
-        found = job.run(self._data, self.grid, Target(device, None))
+        return job.run(self._data, self.grid, Target(device, None))
+
+    def _again(self, keep: bool, profiles: tuple[str, ...] = ()) -> Fields:
+        """Sweep once more, for what the first did not keep."""
+        found = self._run(keep, profiles)
         least = doubles(found["divergence"], "divergence")
         if not np.allclose(least, self._least(), rtol=1e-8, atol=1e-7, equal_nan=True):
-            raise ValueError("the data or the grid has changed since the sweep: sweep again")
+            raise ValueError("the data, the grid or kullback's version has changed since this sweep: sweep again")
         return found
 
 

@@ -94,18 +94,6 @@ KULLBACK_HD double edf_of_censored(const measure_edf& job, std::int64_t set, con
   return walk.finish(seen.total, !right || ends_exact);
 }
 
-/// The model for so much exposure.
-KULLBACK_HD family::values exposed_to(const family_traits& family, family::values theta,
-                                      double exposure) {
-  const int position = family.exposed_position;
-  if (position == family.alternative_position) {
-    theta.at[position] = formulas::alternative_of(family.code, theta);
-    theta.alternative = true;
-  }
-  theta.at[position] *= exposure;
-  return theta;
-}
-
 /// Each count has a model of its own, so their spreads are added up on a grid of u.
 KULLBACK_HD double edf_of_exposed(const measure_edf& job, std::int64_t set,
                                   const family::values& theta) {
@@ -114,8 +102,8 @@ KULLBACK_HD double edf_of_exposed(const measure_edf& job, std::int64_t set,
   double counts[cells] = {};
   for (std::int64_t i = 0; i < seen.size; ++i) {
     job.host.checkpoint(64 * i + 63);
-    const law model(job.fitted, exposed_to(job.fitted, theta, seen.partners[i]), job.rules.covered,
-                    job.rules.truncated);
+    const law model(job.fitted, formulas::exposed_to(job.fitted, theta, seen.partners[i]),
+                    job.rules.covered, job.rules.truncated);
     const double lower = cells * model.mass(-math::infinity, seen.values[i]);
     const double upper = math::min(lower + cells * math::exp(model.log_pdf(seen.values[i])),
                                    static_cast<double>(cells));

@@ -234,8 +234,8 @@ void design::plan_exposed(const tally& seen) {
 
 distribution design::model_for(double exposure) const {
   const distribution& model = basis_.model;
-  return {model.family, exposed_to(model.family.traits, model.theta, exposure), model.covered(),
-          basis_.setup.rules.truncated};
+  return {model.family, formulas::exposed_to(model.family.traits, model.theta, exposure),
+          model.covered(), basis_.setup.rules.truncated};
 }
 
 std::vector<double> design::invert_each(std::uint64_t seed, std::int64_t first,

@@ -51,9 +51,10 @@ data_bars in_logarithms(const sample& data, bool discrete, bool whole, double to
   return made;
 }
 
-/// `unseen` is the weight of further data, which has no place.
+/// `unseen` is the weight of further data, which has no place. There are only as many bars as suit
+/// `most_values`.
 data_bars from_sample(const sample& data, bool discrete, std::optional<bool> logarithmic,
-                      double unseen = 0) {
+                      double unseen = 0, double most_values = HUGE_VAL) {
   require(data.weights.empty() || data.weights.size() == data.values.size(),
           "values and counts differ in length");
   double total = 0, size = 0;
@@ -69,6 +70,7 @@ data_bars from_sample(const sample& data, bool discrete, std::optional<bool> log
   require(sound, "the data must be finite");
   require(total > 0, "there is no data");
   total += unseen;
+  size = std::min(size, most_values);
   if (positive && (logarithmic ? *logarithmic : data.spans_decades(discrete)))
     return in_logarithms(data, discrete, whole, total, size);
 
@@ -156,6 +158,13 @@ data_bars from_bins(const bins& data, const family_info& family, std::optional<b
     first.lower = first.upper * (first.upper / made.bars[1].upper);
     remark(made.remarks, "The first bin starts at 0.");
   }
+  if (made.logarithmic && std::isinf(data.edges.back())) {
+    bar& last = made.bars.back();
+    const double mean_ratio = std::pow(last.lower / made.bars[0].upper,
+                                       1 / std::max(static_cast<double>(made.bars.size()) - 2, 1.));
+    const double upper = last.lower * std::max(mean_ratio, 1.1);
+    last = {last.lower, upper, last.height * (last.upper - last.lower) / (upper - last.lower)};
+  }
   return made;
 }
 
@@ -164,7 +173,8 @@ data_bars from_censored(const censored& data, const family_info& family,
   const empirical estimate = empirical_of(data, family);
   const spread_steps placed(estimate, family.discrete);
   require(!placed.values.empty(), "every observation is open-ended, so the data has no density");
-  data_bars made = from_sample(placed.view(), family.discrete, logarithmic, placed.open_share);
+  data_bars made = from_sample(placed.view(), family.discrete, logarithmic, placed.open_share,
+                               static_cast<double>(estimate.steps.size()));
   made.name = estimate.name;
   if (placed.open_share > 0) {
     remark(made.remarks, fmt::format("{:.3g}% lies beyond the last limit, and has no bar.",

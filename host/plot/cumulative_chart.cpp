@@ -79,8 +79,8 @@ void draw_model(canvas& canvas, const panel& panel, const drawn_model& model, st
 void draw_data(canvas& canvas, const panel& panel, std::span<const point> corners, bool survival) {
   std::vector<point> line;
   for (const point& corner : corners) {
+    if (!panel.x.holds(corner.x)) continue;
     const point at = panel.at(corner.x, corner.y);
-    if (!panel.x.holds(corner.x)) line.clear();
     if (line.empty() || &corner == &corners.back() ||
         std::abs(at.x - line.back().x) + std::abs(at.y - line.back().y) >= 0.5)
       line.push_back(at);

@@ -17,7 +17,7 @@ struct positions {
 
 /// An exact value stands in the middle of its step, and a wide step is known at its ends. Of many,
 /// those are kept that are evenly spaced in log odds, which keeps all of both far tails.
-positions positions_of(const empirical& data, bool discrete) {
+positions positions_of(const empirical& data, bool discrete, bool estimated) {
   const double spacing = data.steps.size() > 300 ? 0.04 : 0;
   positions kept;
   double below = 0, last_odds = -HUGE_VAL;
@@ -30,15 +30,18 @@ positions positions_of(const empirical& data, bool discrete) {
     last_odds = odds;
   };
   for (const step& each : data.steps) {
-    if (each.is_exact()) {
-      add(each.lower, below + each.share / 2);
+    // An estimate's steps are mostly narrow and far apart, and stand for the values about them.
+    const bool is_joined = (&each != &data.steps.back() && (&each)[1].lower == each.upper) ||
+                           (&each != &data.steps.front() && (&each)[-1].upper == each.lower);
+    if (each.is_exact() || (estimated && !is_joined)) {
+      add(each.lower / 2 + each.upper / 2, below + each.share / 2);
     } else {
       if (!discrete) add(each.lower, below);
       add(each.upper, below + each.share);
     }
     below += each.share;
   }
-  require(!kept.values.empty(), "the data fixes no quantile");
+  require(!kept.values.empty(), "the data fixes no quantile, so draw its cdf instead");
   return kept;
 }
 
@@ -63,7 +66,7 @@ std::string quantile_chart(const data_set& data, const drawn_models& models,
                            const fit_chart_options& options) {
   const bool discrete = models.family.discrete;
   const empirical own = empirical_of(data, models.family);
-  const positions seen = positions_of(own, discrete);
+  const positions seen = positions_of(own, discrete, std::holds_alternative<censored>(data));
   std::vector<std::vector<double>> expected;
   legend legend;
   for (const drawn_model& model : models.each) {
@@ -98,7 +101,7 @@ std::string quantile_chart(const data_set& data, const drawn_models& models,
     point last{-10, -10};
     for (std::size_t i = 0; i < seen.values.size(); ++i) {
       const point at = panel.at(expected[model][i], seen.values[i]);
-      if (!is_shown(model, i) || std::hypot(at.x - last.x, at.y - last.y) < 3) continue;
+      if (!is_shown(model, i) || std::hypot(at.x - last.x, at.y - last.y) < 5) continue;
       canvas.dot(last = at, 3.5, models.each[model].stroke.colour);
     }
   }

@@ -100,7 +100,7 @@ scale shades_of(std::vector<double> excesses, bool likelihood) {
   if (excesses.empty()) return {0, 1};
   std::ranges::sort(excesses);
   const double foot =
-      likelihood ? std::max(excesses.front(), 0.3) : excesses[excesses.size() / 500];
+      likelihood ? std::max(excesses.front() / 4, 0.3) : excesses[excesses.size() / 500];
   const double most = std::min(excesses.back(), 1e4 * foot);
   return most < 50 * foot ? scale(0, most) : scale(foot, most, true);
 }

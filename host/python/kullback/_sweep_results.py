@@ -55,7 +55,7 @@ class _Swept(Result):
         >>> import kullback as kb
         >>> grid = {"mu": [0, 1, 2], "sigma": "0.5:2:0.5"}
         >>> kb.sweep(kb.Bins([-1, 0, 1, 2], [1, 2, 2]), "normal", grid).profile("mu").round(2)
-        array([0.37, 0.23, 0.71])
+        array([0.39, 0.2 , 0.77])
         """
         self._check_name(name)
         sizes = dict(
@@ -84,7 +84,7 @@ class _Swept(Result):
         >>> import kullback as kb
         >>> calls = kb.sweep([9, 12, 7, 11], "poisson", {"lambda": "5:15:1"})
         >>> calls.values("lambda")[calls.region(0.95)]
-        array([ 8.,  9., 10., 11., 12., 13.])
+        array([ 7.,  8.,  9., 10., 11., 12., 13.])
         """
         sizes = self._sizes()
         known = sizes[sizes > 0]

@@ -115,7 +115,7 @@ def test_repr_and_pickle():
         (lambda: kb.sweep(CALLS, "poisson", {"lambda": "1:x"}), "'x' where a number"),
         (lambda: kb.sweep(CALLS, "poisson", {"lambda": [[1, 2]]}), "one axis"),
         (lambda: kb.sweep(CALLS, "poisson", [1, 2]), "must map"),
-        (lambda: kb.sweep(CALLS, "poisson", {"lambda": 1}, "hellinger"), "hellinger"),
+        (lambda: kb.sweep(CALLS, "poisson", {"lambda": 1}, "jeffreys"), "jeffreys"),
         (lambda: kb.sweep(CALLS, "poisson", {"lambda": 1}, truncate=3), "lower, upper"),
         (lambda: kb.sweep([[1, 2], [3, 4]], "poisson", {"lambda": 1}), "For a batch"),
         (lambda: kb.Counts([0, 1], [1, 2, 3]), "values of length 3, not 2"),

@@ -1,5 +1,6 @@
 #include <boost/math/special_functions/digamma.hpp>
 #include <numbers>
+#include <numeric>
 
 #include "tests/models/samples.hpp"
 
@@ -97,6 +98,9 @@ TEST_F(BetweenModels, NearlyEqualModelsKeepTheirDigits) {
     expect(p, q, "total_variation", gap / std::sqrt(2 * pi));
     expect(make("poisson", {4}), make("poisson", {4 + gap}), "renyi:2", gap * gap / (4 + gap));
   }
+  const double gap = 0x1p-42;
+  expect(make("beta", {1, 0.0078125}), make("beta", {1, 0.0078125 * (1 + gap)}), "kl",
+         gap * gap / 2);
   expect(make("gamma", {1, 3}), make("exponential", {3}), "kl", 0);
   expect(make("gev", {1, 2, 0}), make("gumbel", {1, 2}), "hellinger", 0);
 }
@@ -106,6 +110,7 @@ TEST_F(BetweenModels, HeavyTails) {
   expect(make("pareto", {2, 0.001}), make("pareto", {1, 0.003}), "kl",
          0.003 * ln2 - std::log(3.) + 2);
   expect(make("lognormal", {0, 400}), make("lognormal", {100, 400}), "kl", 1. / 32);
+  expect(make("lognormal", {0, 40}), make("lognormal", {2000, 40}), "kl", 1250);
   expect_entropy(make("generalized_pareto", {1, 1, 30}), 31);
   // -zeta'(2) / zeta(2), from Glaisher's constant.
   expect_entropy(make("zeta", {2}), std::log(pi * pi / 6) + 2 * 0.569960993094532806);
@@ -123,12 +128,15 @@ TEST_F(BetweenModels, SingularEnds) {
     expect(make("gamma", {a, 1}), make("gamma", {2 * a, 1}), "kl",
            std::lgamma(2 * a) - std::lgamma(a) - a * digamma(a));
   }
+  expect(make("beta", {1, 0.125}), make("beta", {1, 2}), "kl", 15 - 4 * ln2);
+  expect_entropy(make("generalized_pareto", {1e12, 3, -0.9}), std::log(3.) + 0.1);
   expect_entropy(make("gev", {0.1, 0.7, -3}), std::log(0.7) - 2 * egamma + 1);
 }
 
 TEST_F(BetweenModels, DifferingSupports) {
   const model wait = make("exponential", {1}), bell = make("normal", {0, 1});
-  const model half = make("normal", {0, 1}, range{0, inf}), rest = make("normal", {0, 1}, range{-inf, 0});
+  const model half = make("normal", {0, 1}, range{0, inf}),
+              rest = make("normal", {0, 1}, range{-inf, 0});
   expect(wait, bell, "kl", std::log(2 * pi) / 2);
   expect(half, bell, "kl", ln2);
   expect(half, bell, "total_variation", 0.5);
@@ -153,6 +161,8 @@ TEST_F(BetweenModels, ATailThatOutweighsTheOtherIsInfinite) {
   expect(make("exponential", {1}), make("exponential", {2}), "renyi:2", inf);
   expect(make("gamma", {1, 1}), make("gamma", {2, 1}), "renyi:2", inf);
   expect(make("zeta", {2}), make("geometric", {0.1}), "kl", inf);
+  expect(make("gumbel", {20, 0.25}), make("laplace", {-10, 10}), "cross_entropy",
+         std::log(20.) + (30 + egamma / 4) / 10);
   // Its -log q overflows long before p has gone.
   expect(make("normal", {0, 30}), make("gumbel", {0, 1}), "kl", std::exp(450.));
 }
@@ -168,6 +178,8 @@ TEST_F(BetweenModels, FormulasAreNormalised) {
   expect(written("1 / (1 + x^2)", {-inf, inf}), written("exp(-x^2)", {-inf, inf}), "kl", inf);
   expect(written("3^x / gamma(x + 1)", {0, inf}, true), make("poisson", {6}), "kl", 3 - 3 * ln2);
   expect(written("abs(x - 1) < 0.5", {-inf, inf}), written("1 + 0 * x", {0, 4}), "kl", 2 * ln2);
+  expect(written("1e7^x / gamma(x + 1)", {0, inf}, true), make("poisson", {2e7}), "kl",
+         1e7 * (1 - ln2));
   expect_entropy(written("1 / sqrt(x * (1 - x))", {0, 1}), std::log(pi / 4));
   expect_entropy(written("x^-1.01", {1, inf}), std::log(100.) + 101);
   expect_entropy(written("2^-abs(x)", {-inf, inf}, true), std::log(3.) + 4 * ln2 / 3);

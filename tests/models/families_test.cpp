@@ -153,6 +153,22 @@ TEST_F(Extremes, TinyShapes) {
   compare(bins{edges, weights}, "lognormal", {{"mu", {1}}, {"sigma", {1e4, 1e10, 1e20}}});
 }
 
+TEST_F(Extremes, RowsOfAGridThatShareTheirFirstParameter) {
+  sample seen;
+  for (int k = 0; k < 160; ++k) {
+    if (k % 37 != 20) seen.values.push_back(k), seen.weights.push_back(1 + k % 5);
+  }
+  const numbers edges{0, 1e-9, 0.5, 1, 1.1, 2, 4, 9, 1e6, inf}, weights(9, 1);
+  for (const char* measure : {"js", "reverse_kl", "hellinger"}) {
+    compare(seen, "negative_binomial",
+            {{"r", {1e-300, 0.3, 40, 1e15}}, {"mean", {0, 1e-3, 1, 30, 80, 81, 700, 1e9}}},
+            {measure});
+    compare(bins{edges, weights}, "weibull",
+            {{"shape", {0.01, 1.5, 12, 400}}, {"scale", {1, 1.01, 0.99, 1.05, 0.2, 2, 3, 9}}},
+            {measure});
+  }
+}
+
 TEST_F(Extremes, TheEndsOfClosedDomains) {
   for (const sample& data :
        {sample{{0}, {4}}, sample{{0, 1, 2, 3}, {4, 3, 2, 1}}, sample{{3}, {4}}}) {

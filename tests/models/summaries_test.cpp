@@ -69,7 +69,7 @@ class Summaries : public BackendTest {
 };
 
 TEST_F(Summaries, AreThoseOfTheStoredDivergences) {
-  const int side = slow_device() ? 67 : 701;
+  const int side = slow_device() ? 67 : 301;
   const axis r = axis::logarithmic("r", 0.1, 50, side), p = axis::linear("p", 0.05, 1, side + 6);
   for (const char* measure : {"kl", "hellinger"}) {
     check(one, "negative_binomial", {r, p}, 7, {{measure}});

@@ -323,7 +323,7 @@ class FitBatch(_Fitted[Doubles, Doubles, NDArray[np.object_]], Batch[Fit]):
         for row, each in enumerate(self):
             try:
                 found[:, row] = np.array(each.test(statistic, n, seed), float)
-            except ValueError as error:
+            except ValueError as error:  # noqa: PERF203
                 refusals.append(error)
         if refusals and len(refusals) == len(self):
             raise refusals[0]

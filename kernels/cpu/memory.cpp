@@ -15,11 +15,11 @@ class cpu_planner final : public memory_planner {
 
   /// The copies are those of the measure that needs most. Each thread's few megabytes are left out.
   double needed(const pair_shape& shape) const override {
-    constexpr double beside_a_row = 64, padding_bins = 16, entry_bytes = 24;
+    constexpr double beside_a_row = 80, padding_bins = 16, entry_bytes = 36;
     const double p = shape.p_rows, q = shape.q_is_prepared ? 0 : shape.q_rows;
     const bool in_panels = shape.q_rows >= tuning::least_tiled_rows &&
                            (shape.k > 0 || shape.p_rows >= tuning::least_tiled_rows);
-    const double copies = !in_panels ? 1.125 : shape.k > 0 ? 2.25 : 4.25;
+    const double copies = !in_panels ? 1.125 : shape.k > 0 ? 3.25 : 4.25;
     const double bytes =
         (p + q) * (copies * (shape.bins + padding_bins) * shape.value_bytes + beside_a_row) +
         p * shape.k * entry_bytes;

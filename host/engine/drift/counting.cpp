@@ -1,6 +1,6 @@
 #include "host/engine/drift/counting.hpp"
 
-#include <map>
+#include <algorithm>
 #include <mutex>
 #include <numeric>
 
@@ -106,19 +106,19 @@ class column_counter {
  private:
   /// In the order of their labels, so that no result depends on the order of the rows.
   void label_categories() {
-    std::map<std::string_view, std::int32_t> slot_of;
-    for (const column_side& side : pair_) {
-      for (std::size_t code = 0; code < side.uses.size(); ++code) {
-        if (side.uses[code] > 0) slot_of[side.given->labels[code]];
+    std::vector<std::pair<std::string_view, std::int32_t*>> used;
+    for (const int side : {0, 1}) {
+      const std::size_t codes = pair_[side].uses.size();
+      slot_of_code_[side].resize(codes);
+      for (std::size_t code = 0; code < codes; ++code) {
+        if (pair_[side].uses[code] > 0)
+          used.emplace_back(pair_[side].given->labels[code], &slot_of_code_[side][code]);
       }
     }
-    for (auto& [label, slot] : slot_of) {
-      made_.labels.emplace_back(label);
-      slot = static_cast<std::int32_t>(made_.labels.size());
-    }
-    for (const int side : {0, 1}) {
-      for (std::size_t code = 0; code < pair_[side].uses.size(); ++code)
-        slot_of_code_[side].push_back(slot_of[pair_[side].given->labels[code]]);
+    std::ranges::sort(used, [](const auto& a, const auto& b) { return a.first < b.first; });
+    for (const auto& [label, slot] : used) {
+      if (made_.labels.empty() || made_.labels.back() != label) made_.labels.emplace_back(label);
+      *slot = static_cast<std::int32_t>(made_.labels.size());
     }
   }
 

@@ -32,9 +32,12 @@ def _date(seconds: float) -> Any:
 
 def _tally(keys: list[Any], counts: Doubles) -> Counter[Any]:
     """Two labels may be one key, as True and 1 are."""
-    tally: Counter[Any] = Counter()
-    for key, count in zip(keys, counts.astype(int).tolist(), strict=True):
-        tally[key] += count
+    whole = counts.astype(int).tolist()
+    tally = Counter(dict(zip(keys, whole, strict=True)))
+    if len(tally) < len(keys):
+        tally.clear()
+        for key, count in zip(keys, whole, strict=True):
+            tally[key] += count
     return tally
 
 

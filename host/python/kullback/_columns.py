@@ -5,9 +5,11 @@ from __future__ import annotations
 import datetime
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from enum import IntEnum
+from itertools import compress, count
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -81,13 +83,16 @@ def _from_levels(codes: NDArray[Any], levels: list[Any]) -> Column:
     return Column(codes, Kind.CATEGORY, levels)
 
 
-def _from_objects(values: list[Any]) -> Column:
+def _from_objects(values: Sequence[Any]) -> Column:
+    # One look-up for each value, with no Python code between them.
+    place_of: defaultdict[Any, int] = defaultdict(count().__next__)
     try:
-        levels = [each for each in dict.fromkeys(values) if not _is_gap(each)]
+        places = np.fromiter(map(place_of.__getitem__, values), np.intp, len(values))
     except TypeError as error:
         return _other(len(values), error)
-    code_of = {level: code for code, level in enumerate(levels)}
-    return _from_levels(np.array([code_of.get(each, -1) for each in values], np.int32), levels)
+    kept = np.array([not _is_gap(each) for each in place_of], bool)
+    codes = np.where(kept, kept.cumsum(dtype=np.int32) - 1, -1)
+    return _from_levels(codes[places], list(compress(place_of, kept)))
 
 
 def _from_array(array: NDArray[Any]) -> Column:
@@ -183,6 +188,8 @@ def read_column(value: Any, name: str) -> Column:
     if is_instance(series := _through_narwhals(value), "narwhals", "Series"):
         return _from_narwhals(series)
     if isinstance(value, list | tuple):
+        if value and set(map(type, value)) <= {str, type(None)}:
+            return _from_objects(value)
         array = np.asarray(value)
         # NumPy would spell a NaN among texts.
         array = np.asarray(value, object) if array.dtype.kind in "US" else array

@@ -22,9 +22,9 @@ class streamed_database final : public prepared_database<T> {
     const normalised_rows<T> queries(options_, "queries", given.value_or(rows_), rules_.p_format,
                                      kernels_.logs);
     const large_array<T> values = values_against(queries);
-    const large_array<ranked_row<T>> entries(ranking<T>::room_for(out.values.columns));
+    const large_array<ranked_row<T>> entries(best_rows<T>::room_for(out.values.columns));
     for (std::int64_t query = 0; query < queries.rows; ++query) {
-      ranking<T> list(entries.data(), out.values.columns);
+      best_rows<T> list(entries.data(), out.values.columns);
       const std::int64_t left_out = left_out_by(query, !given);
       for (std::int64_t row = 0; row < rows_.rows; ++row) {
         allow_cancelling(row);
@@ -111,19 +111,19 @@ class filtered_database final : public prepared_database<T> {
       selection<T> best(whole, first, count);
       select(best, part, parts);
       for (std::int64_t query = first; query < first + count; ++query) {
-        ranking<T>& list = best.list_of(query - first);
+        best_rows<T>& list = best.list_of(query - first);
         if (parts == 1) {
           list.write(out, query, whole.left_out(query));
         } else {
-          list.settle();
+          list.cut();
           std::copy_n(best.entries_of(query - first), k,
                       &split_lists[(part * queries.rows + query) * k]);
         }
       }
     });
-    const large_array<ranked_row<T>> merged(parts > 1 ? ranking<T>::room_for(k) : 0);
+    const large_array<ranked_row<T>> merged(parts > 1 ? best_rows<T>::room_for(k) : 0);
     for (std::int64_t query = 0; parts > 1 && query < queries.rows; ++query) {
-      ranking<T> list(merged.data(), k);
+      best_rows<T> list(merged.data(), k);
       for (std::int64_t at = 0; at < parts * k; ++at) {
         allow_cancelling(at);
         list.offer(split_lists[(at / k * queries.rows + query) * k + at % k]);
@@ -161,7 +161,7 @@ class filtered_database final : public prepared_database<T> {
   std::int64_t queries_per_task(std::int64_t queries, std::int64_t k) const {
     constexpr std::int64_t unit = patch<float>::width;
     const std::int64_t query_bytes =
-        rows_.bins * (sizeof(T) + 2) + ranking<T>::room_for(k) * sizeof(ranked_row<T>);
+        rows_.bins * (sizeof(T) + 2) + best_rows<T>::room_for(k) * sizeof(ranked_row<T>);
     const std::int64_t most =
         std::max(unit, std::min(tuning::search_task_bytes / query_bytes,
                                 tuning::search_task_terms / (rows_.rows * rows_.bins)));

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "kernels/cpu/best_rows.hpp"
 #include "kernels/cpu/copies.hpp"
-#include "kernels/cpu/ranking.hpp"
 #include "kernels/cpu/simd/pairs/measure_kernels.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA::pairs {
@@ -31,7 +31,7 @@ class selection {
         sum_(whole.kernels.sum_for(whole.queries, whole.database)),
         first_(first),
         count_(count),
-        entries_(count * ranking<T>::room_for(whole.k)),
+        entries_(count * best_rows<T>::room_for(whole.k)),
         limits_(round_up(count, patch<float>::width), -math::infinity) {
     lists_.reserve(count);
     for (std::int64_t query = 0; query < count; ++query)
@@ -43,10 +43,10 @@ class selection {
   std::int64_t first() const { return first_; }
   std::int64_t count() const { return count_; }
   std::int64_t scored() const { return scored_; }
-  ranking<T>& list_of(std::int64_t query) { return lists_[query]; }
-  /// The first k are the query's best, once its list has settled.
+  best_rows<T>& list_of(std::int64_t query) { return lists_[query]; }
+  /// The first k are the query's best, after its list is `cut`.
   ranked_row<T>* entries_of(std::int64_t query) const {
-    return &entries_[query * ranking<T>::room_for(search_.k)];
+    return &entries_[query * best_rows<T>::room_for(search_.k)];
   }
   /// For each query, the largest lower bound that is of interest; then padding that passes none.
   const float* limits() const { return limits_.data(); }
@@ -93,7 +93,7 @@ class selection {
     for (int at = 0; at < waiting_; ++at) sums[at] = sum_of(nominees_[at].query, nominees_[at].row);
     for (int at = 0; at < waiting_; ++at) {
       const auto [query, row] = nominees_[at];
-      ranking<T>& list = lists_[query];
+      best_rows<T>& list = lists_[query];
       const T value =
           search_.kernels.result(search_.finish, sums[at], search_.queries.row(first_ + query),
                                  search_.database.row(row), search_.database.bins);
@@ -116,7 +116,7 @@ class selection {
   };
 
   T last_sum(std::int64_t query) {
-    lists_[query].settle();
+    lists_[query].cut();
     return lists_[query].worst().sum;
   }
 
@@ -136,7 +136,7 @@ class selection {
   std::int64_t first_;
   std::int64_t count_;
   large_array<ranked_row<T>> entries_;
-  std::vector<ranking<T>> lists_;
+  std::vector<best_rows<T>> lists_;
   std::vector<float> limits_;
   nominee nominees_[most_waiting];
   int waiting_ = 0;

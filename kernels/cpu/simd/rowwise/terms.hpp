@@ -145,30 +145,34 @@ void sum_logit_terms(const row_loader<T>& p, const row_loader<T>& q, upcoming ne
   const V temperature = 1 / rate;
   const int last = shape.length() - lanes<T>;
   const auto unseen = unseen_lanes<T>(shape.length());
-  shape.reduce(sums, std::plus(), [&](int strip) KULLBACK_INLINE {
-    const measure::logit_kl<V> kl(shape.spread(p.scales(), strip), shape.spread(q.scales(), strip),
-                                  shape.spread(log_sums, strip), rate, temperature);
-    const V p_shift = -0.5 * shape.spread(p.peaks(), strip),
-            q_shift = -0.5 * shape.spread(q.peaks(), strip);
-    const T *p_weights = p.weights(strip), *p_logits = p.values(strip);
-    const T *q_weights = q.weights(strip), *q_logits = q.values(strip);
-    const auto term = [&](int at) KULLBACK_INLINE {
-      next_p.fetch(at * sizeof(T)), next_q.fetch(at * sizeof(T));
-      const V p_weight = V::load(p_weights + at);
-      return kl.term(select(p_weight > measure::mass_floor<T>, p_weight, 0),
-                     V::load(q_weights + at),
-                     mul_add(V::load(p_logits + at), 0.5, p_shift) -
-                         mul_add(V::load(q_logits + at), 0.5, q_shift));
-    };
-    V sum = select(unseen, term(last), 0);
-    for (int at = 0; at < last;) {
-      V block = 0;
-      for (const int end = std::min(last, at + 32 * lanes<T>); at < end; at += lanes<T>)
-        block += term(at);
-      sum += block;
-    }
-    next_p.advance(), next_q.advance();
-    return sum;
+  shape.template specialise<2>([&](int vectors) KULLBACK_INLINE {
+    shape.reduce(sums, std::plus(), [&](int strip) KULLBACK_INLINE {
+      const measure::logit_kl<V> kl(shape.spread(p.scales(), strip),
+                                    shape.spread(q.scales(), strip), shape.spread(log_sums, strip),
+                                    rate, temperature);
+      const V p_shift = -0.5 * shape.spread(p.peaks(), strip),
+              q_shift = -0.5 * shape.spread(q.peaks(), strip);
+      const T *p_weights = p.weights(strip), *p_logits = p.values(strip);
+      const T *q_weights = q.weights(strip), *q_logits = q.values(strip);
+      const auto term = [&](std::ptrdiff_t at) KULLBACK_INLINE {
+        next_p.fetch(at * sizeof(T)), next_q.fetch(at * sizeof(T));
+        const V p_weight = V::load(p_weights + at);
+        return kl.term(select(p_weight > measure::mass_floor<T>, p_weight, 0),
+                       V::load(q_weights + at),
+                       mul_add(V::load(p_logits + at), 0.5, p_shift) -
+                           mul_add(V::load(q_logits + at), 0.5, q_shift));
+      };
+      V sum = select(unseen, term(last), 0);
+      const std::ptrdiff_t length = (vectors - 1) * lanes<T>;
+      for (std::ptrdiff_t at = 0; at < length;) {
+        V block = 0;
+        for (const auto end = std::min(length, at + 32 * lanes<T>); at < end; at += lanes<T>)
+          block += term(at);
+        sum += block;
+      }
+      next_p.advance(), next_q.advance();
+      return sum;
+    });
   });
   for (int row = 0; row < shape.rows; row += lanes<T>) {
     const V sum = V::load(sums + row);

@@ -1,11 +1,12 @@
 #include "kernels/interface/sparse.hpp"
 #include <cfloat>
+#include <cstring>
 #include <utility>
 
+#include "kernels/cpu/best_rows.hpp"
 #include "kernels/cpu/simd/kernels.hpp"
 #include "kernels/cpu/simd/sparse/estimator.hpp"
 #include "kernels/cpu/simd/sparse/merger.hpp"
-#include "kernels/pairs/best_list.hpp"
 #include "kernels/pairs/mirror.hpp"
 
 namespace kullback::cpu::KULLBACK_ISA {
@@ -33,6 +34,12 @@ void prefetch(const sparse::row& row) {
     __builtin_prefetch(row.bins + at);
     __builtin_prefetch(row.masses + at);
   }
+}
+
+bool are_equal(const sparse::row& a, const sparse::row& b) {
+  return a.size == b.size && a.background == b.background &&
+         std::equal(a.bins, a.bins + a.size, b.bins) &&
+         std::memcmp(a.masses, b.masses, a.size * sizeof(*a.masses)) == 0;
 }
 
 /// Calls the visitor with the results as floats or doubles.
@@ -100,7 +107,7 @@ class inverted_index final : public sparse_database {
   void compare(worker& own, const sparse_query& query, const posting_block& block,
                std::int64_t first_wanted, vector_view<T> out) const;
   void sift(worker& own, const sparse_query& query, const posting_block& block,
-            pairs::best_list<double> best, std::int64_t left_out, bool as_float) const;
+            best_rows<double>& best, std::int64_t left_out, bool as_float) const;
 
   const context_options& options_;
   comparison_rules rules_;
@@ -163,8 +170,7 @@ void inverted_index::pairwise(const std::optional<any_rows>& given, const any_ou
 /// Offers the list every row of a block that could belong there. The most promising are merged
 /// first, which rules out most of the others.
 void inverted_index::sift(worker& own, const sparse_query& query, const posting_block& block,
-                          pairs::best_list<double> best, std::int64_t left_out,
-                          bool as_float) const {
+                          best_rows<double>& best, std::int64_t left_out, bool as_float) const {
   const auto rounded = [as_float](double result) {
     return as_float ? static_cast<float>(result) : result;
   };
@@ -199,20 +205,30 @@ void inverted_index::sift(worker& own, const sparse_query& query, const posting_
         });
       }
     }
-    std::ranges::sort(own.nominees, {}, &worker::nominee::bound);
+    // A long list's limit would not fall meanwhile, and rows are fetched faster in their order.
+    if (best.is_heap()) std::ranges::sort(own.nominees, {}, &worker::nominee::bound);
+    sparse::scored_pair found{};
+    const worker::nominee* merged = nullptr;
     for (std::size_t at = 0; at < own.nominees.size(); ++at) {
       const auto [bound, row] = own.nominees[at];
-      if (bound > limit()) break;
+      if (bound > limit() || row == left_out) continue;
       if (at + 1 < own.nominees.size()) prefetch(rows_[own.nominees[at + 1].row]);
-      if (row == left_out) continue;
-      const sparse::scored_pair found = own.merge(query.row, rows_[row]);
+      if (merged == nullptr || bound != merged->bound ||
+          !are_equal(rows_[row], rows_[merged->row])) {
+        found = own.merge(query.row, rows_[row]);
+        merged = &own.nominees[at];
+      }
       best.offer({rounded(found.result), found.sum, row});
     }
   };
-  if (best.k < std::ssize(least) && std::isinf(best.worst().sum)) {
-    own.ordered = least;
-    std::ranges::nth_element(own.ordered, own.ordered.begin() + best.k);
-    merge_up_to(std::min(own.ordered[best.k], DBL_MAX));
+  if (best.k() < block.rows && std::isinf(best.worst().sum)) {
+    // At least k rows have a bound up to the k-th of these.
+    const std::span<const double> known =
+        best.k() < std::ssize(least) ? std::span(least) : std::span(bounds, block.rows);
+    own.ordered.assign(known.begin(), known.end());
+    std::ranges::nth_element(own.ordered, own.ordered.begin() + best.k());
+    merge_up_to(std::min(own.ordered[best.k()], DBL_MAX));
+    best.cut();
   }
   merge_up_to(limit());
 
@@ -233,23 +249,23 @@ void inverted_index::search(const std::optional<any_rows>& given, const any_outp
   const std::int64_t height = std::clamp<std::int64_t>((1 << 18) / k, 1, tuning::sparse_band_rows);
   each_band(p, height, 1,
             [&](worker& own, std::int64_t first, std::span<const sparse_query> band, std::size_t) {
-              std::vector<ranked> lists(band.size() * k, ranked::none());
-              const auto list_of = [&](std::int64_t at) {
-                return pairs::best_list<double>{&lists[at * k], k};
-              };
+              const std::int64_t room = best_rows<double>::room_for(k);
+              const large_array<ranked> entries(std::ssize(band) * room);
+              std::vector<best_rows<double>> lists;
+              lists.reserve(band.size());
+              for (std::int64_t at = 0; at < std::ssize(band); ++at)
+                lists.emplace_back(&entries[at * room], k);
               for (const posting_block& block : blocks_) {
                 own.estimates.meet(band, block, [&](std::int64_t at) {
-                  sift(own, band[at], block, list_of(at), pairs::left_out_by(first + at, !given),
+                  sift(own, band[at], block, lists[at], pairs::left_out_by(first + at, !given),
                        values.type == element::float32);
                 });
                 allow_cancelling();
               }
               std::vector<double> least(k);
               for (std::int64_t at = 0, query = first; at < std::ssize(band); ++at, ++query) {
-                for (std::int64_t left = k; left > 0; left -= pairs::entries_per_step) {
-                  list_of(at).sort_step(left, {{least.data(), 1, k}, indices.slice(query, 1)}, 0,
-                                        pairs::left_out_by(query, !given));
-                }
+                lists[at].write({{least.data(), 1, k}, indices.slice(query, 1)}, 0,
+                                pairs::left_out_by(query, !given));
                 for (std::int64_t rank = 0; rank < k; ++rank)
                   set_value(values, query, rank, least[rank]);
               }

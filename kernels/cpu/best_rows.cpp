@@ -1,4 +1,4 @@
-#include "kernels/cpu/ranking.hpp"
+#include "kernels/cpu/best_rows.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -40,21 +40,21 @@ void sort_entries(std::span<pairs::ranked_row<T>> entries) {
 }  // namespace
 
 template <class T>
-ranking<T>::ranking(entry* room, std::int64_t k) : list_{room, k} {
+best_rows<T>::best_rows(entry* room, std::int64_t k) : list_{room, k} {
   clear();
 }
 
 template <class T>
-void ranking<T>::clear() {
+void best_rows<T>::clear() {
   if (is_heap()) std::fill_n(list_.entries, list_.k, entry::none());
   worst_ = entry::none();
   size_ = 0;
-  settled_ = is_heap();
+  is_cut_ = is_heap();
 }
 
 template <class T>
-void ranking<T>::settle() {
-  if (std::exchange(settled_, true)) return;
+void best_rows<T>::cut() {
+  if (std::exchange(is_cut_, true)) return;
   if (size_ > 1) sort_entries<T>({list_.entries, static_cast<std::size_t>(size_)});
   size_ = std::min(size_, list_.k);
   std::fill(list_.entries + size_, list_.entries + list_.k, entry::none());
@@ -63,14 +63,14 @@ void ranking<T>::settle() {
 }
 
 template <class T>
-void ranking<T>::write(neighbours<T> out, std::int64_t query, std::int64_t left_out) {
+void best_rows<T>::write(neighbours<T> out, std::int64_t query, std::int64_t left_out) {
   static_assert(tuning::longest_heap <= pairs::entries_per_step);
   if (is_heap()) return list_.sort_step(list_.k, out, query, left_out);
-  settle();
+  cut();
   list_.write_sorted(out, query, left_out);
 }
 
-template class ranking<float>;
-template class ranking<double>;
+template class best_rows<float>;
+template class best_rows<double>;
 
 }  // namespace kullback::cpu

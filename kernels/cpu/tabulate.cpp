@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -28,69 +27,50 @@ tabulation by_counting(std::span<const double> observations, extent range) {
   return table;
 }
 
-/// How often each finite value has been added, in a hash table that is at most a quarter full.
-class value_counts {
- public:
-  std::size_t size() const { return size_; }
-  double of(double value) { return static_cast<double>(slot_of(value).count); }
-
-  void add(double value) {
-    slot& found = slot_of(value);
-    if (found.count++ > 0) return;
-    found.value = value;
-    if (4 * ++size_ > slots_.size()) grow();
+/// The least gap between some of the values, which for rounded ones is their step.
+double likely_step(std::span<const double> values) {
+  std::array<double, 1024> sample;
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i] = values[i * (values.size() / sample.size())];
+  passes().sort(sample);
+  double step = HUGE_VAL;
+  for (std::size_t i = 1; i < sample.size(); ++i) {
+    if (sample[i] > sample[i - 1]) step = std::min(step, sample[i] - sample[i - 1]);
   }
+  return step;
+}
 
-  large_vector<double> values() const {
-    large_vector<double> all;
-    all.reserve(size_);
-    for (const slot& each : slots_) {
-      if (each.count > 0) all.push_back(each.value);
-    }
-    return all;
-  }
-
- private:
+/// Counts rounded measurements in slots a little narrower than their step. Gives nothing if the
+/// slots would outnumber them, or if two values meet in one.
+std::optional<tabulation> by_steps(std::span<const double> observations, extent range) {
+  constexpr std::size_t block = 1 << 14;
+  if (observations.size() < block) return {};
+  const double per_unit = 1.05 / likely_step(observations);
+  const double last = (range.upper - range.lower) * per_unit;
+  if (!(last < static_cast<double>(observations.size()))) return {};
   struct slot {
     double value = 0;
     std::int64_t count = 0;
   };
-
-  slot& slot_of(double value) {
-    // Adding 0 takes the sign from a zero. Short numbers differ only in their high bits.
-    const auto bits = std::bit_cast<std::uint64_t>(value + 0.);
-    std::size_t at = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> shift_;
-    while (slots_[at].value != value && slots_[at].count > 0) at = (at + 1) & (slots_.size() - 1);
-    return slots_[at];
-  }
-
-  void grow() {
-    shift_ -= 2;
-    for (const slot& each : std::exchange(slots_, std::vector<slot>(4 * slots_.size()))) {
-      if (each.count > 0) slot_of(each.value) = each;
+  std::vector<slot> slots(static_cast<std::size_t>(last) + 1);
+  const auto slot_of = [=, first = slots.data(), most = slots.size() - 1](double x) {
+    // The limit matters only if another thread changes the values.
+    const auto at = static_cast<std::int64_t>((x - range.lower) * per_unit);
+    return first + std::min(static_cast<std::size_t>(at), most);
+  };
+  for (std::size_t first = 0; first < observations.size(); first += block) {
+    allow_cancelling();
+    bool met = false;
+    for (const double x : observations.subspan(first, std::min(block, observations.size() - first))) {
+      slot& own = *slot_of(x);
+      met |= (own.count++ > 0) & (std::exchange(own.value, x) != x);
     }
+    if (met) return {};
   }
-
-  int shift_ = 64 - 11;
-  std::vector<slot> slots_ = std::vector<slot>(1 << 11);
-  std::size_t size_ = 0;
-};
-
-/// For rounded measurements. Gives nothing once the values prove too many for it to beat a sort.
-std::optional<tabulation> by_hashing(std::span<const double> observations) {
-  if (observations.size() < 1 << 14) return {};
-  const std::size_t most = std::min<std::size_t>(observations.size() / 16, 1 << 17);
-  // Among so many draws from `most` values, 32 would be ties.
-  const auto trial = static_cast<std::size_t>(8 * std::sqrt(most));
-  value_counts seen;
-  for (std::size_t at = 0; at < observations.size(); ++at) {
-    allow_cancelling(at);
-    if (seen.size() > most || (at == trial && at - seen.size() < 32)) return {};
-    seen.add(observations[at]);
-  }
-  tabulation table{large_vector<double>(seen.size()), seen.values()};
-  sort_into(table.counts, table.values.data(), table.counts.data(), 1);
-  std::ranges::transform(table.values, table.counts.begin(), [&](double x) { return seen.of(x); });
+  std::erase_if(slots, [](const slot& each) { return each.count == 0; });
+  tabulation table{large_vector<double>(slots.size()), large_vector<double>(slots.size())};
+  std::ranges::transform(slots, table.values.begin(), &slot::value);
+  std::ranges::transform(slots, table.counts.begin(), [](slot each) { return static_cast<double>(each.count); });
   return table;
 }
 
@@ -178,8 +158,8 @@ std::optional<tabulation> tabulate(std::span<const double> observations, int thr
       range.whole && std::max(-range.lower, range.upper) < 0x1p53 &&
       range.upper - range.lower <= 2. * static_cast<double>(observations.size()) + 64;
   if (countable) return by_counting(observations, range);
-  std::optional<tabulation> hashed = by_hashing(observations);
-  return hashed ? std::move(hashed) : by_sorting(observations, threads);
+  std::optional<tabulation> rounded = by_steps(observations, range);
+  return rounded ? std::move(rounded) : by_sorting(observations, threads);
 }
 
 }  // namespace kullback::cpu

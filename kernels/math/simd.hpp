@@ -176,6 +176,11 @@ KULLBACK_HD pack<double> rough_log2(pack<double> x) {
                             -0.36067355252994693, 0.288870482583003, -0.24079716624718484),
                  rest, mul_add(V(raw{parts.step}), 1 / ln2, V(raw{parts.exponent})));
 }
+#else
+/// With no instruction for an exponent, a division costs less than the longer polynomial.
+KULLBACK_HD pack<double> rough_log2(pack<double> x) {
+  return log_ratio(max(x, 0x1p-100), pack<double>(1)) * (1 / ln2);
+}
 #endif
 
 template <class T>

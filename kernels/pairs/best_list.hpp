@@ -61,12 +61,13 @@ struct best_list {
   KULLBACK_HD void write_sorted(neighbours<T> out, std::int64_t query,
                                 std::int64_t left_out) const {
     // Each sum, never negative before, now marks whether the row of that rank is taken.
+    const bool is_full = entries[k - 1].value < T(math::infinity);
     std::int64_t place = 0;
     for (; place < k && entries[place].value < T(math::infinity); ++place) {
       const std::int64_t row = entries[place].row;
       out.values(query, place) = entries[place].value;
       out.indices(query, place) = row;
-      if (const std::int64_t rank = row - (row > left_out); rank < k) entries[rank].sum = -1;
+      if (const std::int64_t rank = row - (row > left_out); !is_full && rank < k) entries[rank].sum = -1;
     }
     for (std::int64_t rank = 0; place < k; ++rank) {
       if (entries[rank].sum < 0) continue;

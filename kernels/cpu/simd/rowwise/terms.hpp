@@ -18,6 +18,15 @@ struct on_stored_masses {
   }
 };
 
+/// `kl` where every mass is above the floor, which spares a fifth of its work and changes no bit.
+struct kl_above_floor : measure::kl {
+  template <class V>
+  KULLBACK_HD divided<V> begin_term(V p, V q) const {
+    math::log_ratio_parts<V> log = math::split_log_ratio(p, q);
+    return {p, log, q - log.scaled_b};
+  }
+};
+
 /// A term is so long a chain of instructions that a processor overlaps few of them, so each is
 /// begun a turn early. A strip starts with its ragged end.
 template <int Specialised, class Measure, class T>
@@ -26,6 +35,7 @@ __attribute__((noinline)) void sum_strips(Measure measure, const row_loader<T>& 
                                           T* sums) {
   using V = pack<T>;
   using measure::begin_term, measure::end_term;
+  constexpr T padding = std::is_same_v<Measure, kl_above_floor> ? 1 : 0;
   const tile_shape<T> shape = p.shape();
   const T *p_weights = p.weights(0), *q_weights = q.weights(0);
   const std::int64_t p_pitch = p.pitch(), q_pitch = q.pitch();
@@ -41,8 +51,8 @@ __attribute__((noinline)) void sum_strips(Measure measure, const row_loader<T>& 
       p_scale = shape.spread(p.scales(), strip), q_scale = shape.spread(q.scales(), strip);
       const V p_mass = V::load(p_weights + last) * p_scale,
               q_mass = V::load(q_weights + last) * q_scale;
-      return begin_term(measure, vectors == 1 ? p_mass : select(unseen, p_mass, 0),
-                        vectors == 1 ? q_mass : select(unseen, q_mass, 0));
+      return begin_term(measure, vectors == 1 ? p_mass : select(unseen, p_mass, padding),
+                        vectors == 1 ? q_mass : select(unseen, q_mass, padding));
     };
     auto begun = begin_strip(0);
     shape.reduce(sums, std::plus(), [&](int strip) KULLBACK_INLINE {
@@ -111,6 +121,12 @@ __attribute__((noinline)) bool lift_rows(row_loader<T>& p, row_loader<T>& q, T* 
 template <class Measure, class T>
 void sum_terms(Measure measure, row_loader<T>& p, row_loader<T>& q, upcoming next_p,
                upcoming next_q, T* sums) {
+  if (p.all_above_floor() && q.all_above_floor()) {
+    if constexpr (std::is_same_v<Measure, measure::kl>)
+      return sum_strips<2>(kl_above_floor(), p, q, next_p, next_q, sums);
+    if constexpr (std::is_same_v<Measure, measure::reverse_kl>)
+      return sum_strips<2>(kl_above_floor(), q, p, next_q, next_p, sums);
+  }
   // Measures without a logarithm need the rest too, as subnormal products stall the processor.
   if (!p.may_underflow() && (&q == &p || !q.may_underflow())) [[likely]]
     return sum_strips<2>(measure, p, q, next_p, next_q, sums);

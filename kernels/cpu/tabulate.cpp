@@ -61,7 +61,8 @@ std::optional<tabulation> by_steps(std::span<const double> observations, extent 
   for (std::size_t first = 0; first < observations.size(); first += block) {
     allow_cancelling();
     bool met = false;
-    for (const double x : observations.subspan(first, std::min(block, observations.size() - first))) {
+    for (const double x :
+         observations.subspan(first, std::min(block, observations.size() - first))) {
       slot& own = *slot_of(x);
       met |= (own.count++ > 0) & (std::exchange(own.value, x) != x);
     }
@@ -70,7 +71,8 @@ std::optional<tabulation> by_steps(std::span<const double> observations, extent 
   std::erase_if(slots, [](const slot& each) { return each.count == 0; });
   tabulation table{large_vector<double>(slots.size()), large_vector<double>(slots.size())};
   std::ranges::transform(slots, table.values.begin(), &slot::value);
-  std::ranges::transform(slots, table.counts.begin(), [](slot each) { return static_cast<double>(each.count); });
+  std::ranges::transform(slots, table.counts.begin(),
+                         [](slot each) { return static_cast<double>(each.count); });
   return table;
 }
 

@@ -67,7 +67,8 @@ struct best_list {
       const std::int64_t row = entries[place].row;
       out.values(query, place) = entries[place].value;
       out.indices(query, place) = row;
-      if (const std::int64_t rank = row - (row > left_out); !is_full && rank < k) entries[rank].sum = -1;
+      if (const std::int64_t rank = row - (row > left_out); !is_full && rank < k)
+        entries[rank].sum = -1;
     }
     for (std::int64_t rank = 0; place < k; ++rank) {
       if (entries[rank].sum < 0) continue;

@@ -71,6 +71,12 @@ TEST_F(LargeSamples, GiveTheSameFitSortedOrNot) {
     std::ranges::transform(values, values.begin(), coarsened);
     expect_same_when_sorted(values, "normal");
   }
+  // A value between two steps, which must stay apart from both.
+  numbers rounded = draws(std::normal_distribution(1., 1.));
+  for (double& value : rounded) value = std::round(value * 100) / 100;
+  rounded[size - 2] = 1.0001;
+  expect_same_when_sorted(rounded, "normal");
+
   numbers twice = draws(std::normal_distribution(1., 1.));
   twice.resize(2 * twice.size());
   std::copy_n(twice.begin(), size, twice.begin() + size);

@@ -59,6 +59,22 @@ TYPED_TEST(SparseAccuracy, NearestRows) {
   });
 }
 
+TYPED_TEST(SparseAccuracy, ManyNeighboursAmongCopies) {
+  using T = TypeParam;
+  auto rows = documents<T>(slow_device() ? 56 : 200, 60, 12, 6),
+       queries = documents<T>(3, 60, 12, 6);
+  for (std::int64_t copy = 0, count = rows.rows() / 2; copy < count; ++copy)
+    rows.add(rows.row(copy % 2));
+  for (const nearest_options& options : {nearest_options{"js"}, {"kl"}, {"kl", {}, 0.1}}) {
+    for (const std::int64_t k : {std::int64_t{4}, std::int64_t{50}, rows.rows()}) {
+      found_rows<T> found{queries.rows(), k};
+      nearest(this->engine, queries.view(), rows.view(), found.view(), options);
+      EXPECT_VERIFIED(verify_nearest(queries.dense(), rows.dense(), found.view(), options));
+      EXPECT_EQ(found.indices[0], 0) << "a tie goes to the first row";
+    }
+  }
+}
+
 TYPED_TEST(SparseAccuracy, RowByRow) {
   using T = TypeParam;
   auto p = documents<T>(33, 300, 10, 3), q = documents<T>(33, 300, 80, 4);

@@ -91,7 +91,8 @@ inline constexpr bool gains_by_lifting =
     std::is_same_v<Measure, measure::jeffreys>;
 
 /// Lifts the rows of weights in which a mass underflows, on both sides alike, which is far cheaper
-/// than taking logs. Returns whether one may underflow still.
+/// than taking logs. Returns whether one may underflow still. Masses stay between the floor
+/// and its inverse, so `split_log_ratio` can still subtract their exponents.
 template <class T>
 __attribute__((noinline)) bool lift_rows(row_loader<T>& p, row_loader<T>& q, T* factors) {
   using V = pack<T>;

@@ -18,6 +18,8 @@ PAGE = ROOT / "docs" / "performance.md"
 PEERS = (
     "sweeps",
     "fits",
+    "censored",
+    "bootstrap",
     "formulas",
     "rowwise",
     "logits",

@@ -39,6 +39,8 @@ class session {
   progress& meter() { return progress_; }
   const io::read_options& reading() const { return reading_; }
   const plot::quantity& quantity() const { return quantity_; }
+  /// For data on which the measure that was asked for comes to another.
+  void report_measure(std::string name) { quantity_.measure = std::move(name); }
 
   const std::vector<destination>& destinations() const { return destinations_; }
   /// The companion of a .npy file of nearest values, or null.
@@ -61,7 +63,7 @@ class session {
   bool plots() const { return plot_.has_value(); }
   void save_chart(std::string_view svg);
   /// The one of `count` rows that --plot-for names, if it is given.
-  std::optional<std::int64_t> row_to_plot(const io::label_list& names, std::int64_t count) const;
+  std::optional<std::int64_t> row_to_plot(const label_list& names, std::int64_t count) const;
 
   void add_verification(const verification& part);
   void set_status(exit_status status) { status_ = status; }

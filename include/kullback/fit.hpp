@@ -55,6 +55,9 @@ struct fit_result {
   /// What `divergence` is: "cross_entropy" for censored or exposed data, else the measure asked
   /// for.
   std::string_view measure = {};
+  /// Of the `parameters`, row by row in their order: 0 for one that is fixed, and NaN for another
+  /// that has no standard error. It is empty if none has one.
+  std::vector<double> covariance = {};
 };
 
 struct skipped_family {

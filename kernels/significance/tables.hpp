@@ -1,7 +1,8 @@
 #pragma once
 
 #include "kernels/math/random.hpp"
-#include "kernels/significance/urn.hpp"
+#include "kernels/math/urn.hpp"
+#include "kernels/significance/count_pair.hpp"
 
 // The p-value where G takes too few values for a smooth approximation: from every table that the
 // null hypothesis allows, or else from a sample of them. Each lane fills one table.
@@ -121,7 +122,7 @@ class null_tables {
             blocks[lane] = random.at(first + team_.first_lane() + lane, index / per_block);
           shares[lane] = blocks[lane].uniform(static_cast<int>(index % per_block));
         }
-        count = urn<V>(each.size, total, left, pair_.model).draw(team_.lanes_of(shares));
+        count = math::urn<V>(each.size, total, left, pair_.model).draw(team_.lanes_of(shares));
       }
       ++index;
       left -= count;

@@ -34,7 +34,7 @@ grid scattered(const example& near, double decades, int count) {
 class Families : public EveryFamily {
  protected:
   void compare(const data_set& data, std::optional<range> truncate = {}) {
-    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+    for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
       for (const double decades : {0.2, 2.}) {
         const grid axes = scattered(GetParam(), decades, 11);
         const sweep_options options{{.measure = measure, .truncate = truncate}, true};
@@ -113,6 +113,34 @@ TEST_F(Extremes, TailsOfHugeCounts) {
   }
 }
 
+TEST_F(Extremes, WideCellsOfABetaBinomial) {
+  const numbers edges{0, 1, 300, 900, 1200, 2500, 4000, 4700, 5000, inf};
+  const numbers weights{1, 5, 9, 2, 9, 3, 1, 2, 1}, shapes{1e-9, 0.015, 0.7, 40, 1e4};
+  compare(bins{edges, weights}, "beta_binomial",
+          {{"n", {5000}}, {"alpha", shapes}, {"beta", shapes}});
+}
+
+TEST_F(Extremes, ShapesNearTheirLimits) {
+  const numbers edges{0.25, 1, 1 + 1e-9, 4, 30, inf}, weights{5, 1, 4, 2, 1};
+  const numbers shapes{-1e-3, -1e-9, -1e-200, 0, 5e-324, 1e-17, 1e-6};
+  const sample seen{{0.3, 1, 2.5, 40}, {}};
+  for (const data_set& data : {data_set(bins{edges, weights}), data_set(seen)}) {
+    compare(data, "gev", {{"location", {2}}, {"scale", {3}}, {"shape", shapes}});
+    compare(data, "generalized_pareto", {{"threshold", {0}}, {"scale", {3}}, {"shape", shapes}});
+    compare(data, "lomax", {{"shape", {1e-9, 1e14}}, {"scale", {1e-9, 3e14}}});
+    compare(data, "burr", {{"c", {2}}, {"d", {1e14}}, {"scale", {5e7}}});
+    compare(data, "burr", {{"c", {1e9}}, {"d", {2e-9}}, {"scale", {0.2}}});
+  }
+  compare(sample{{1, 2, 900, 1e12}, {5, 3, 1, 1}, true}, "zeta",
+          {{"alpha", {1 + 1e-12, 1.001, 60}}, {"minimum", {1}}});
+}
+
+TEST_F(Extremes, AZetaStartsFromOneUnlessItIsTold) {
+  const sample data{{1, 2, 9}, {5, 3, 1}};
+  EXPECT_EQ(divergences(engine, data, "zeta", {{"alpha", {1.5, 2, 3}}}, {}),
+            divergences(engine, data, "zeta", {{"alpha", {1.5, 2, 3}}, {"minimum", {1}}}, {}));
+}
+
 TEST_F(Extremes, TinyShapes) {
   const sample data{{1, 2, 3, 10}, {9, 4, 2, 1}, true};
   compare(data, "negative_binomial", {{"r", {1e-12, 1e-6, 9e-4, 2e-3}}, {"p", {1e-4, 0.3, 0.99}}},
@@ -128,7 +156,7 @@ TEST_F(Extremes, TinyShapes) {
 TEST_F(Extremes, TheEndsOfClosedDomains) {
   for (const sample& data :
        {sample{{0}, {4}}, sample{{0, 1, 2, 3}, {4, 3, 2, 1}}, sample{{3}, {4}}}) {
-    for (const char* measure : {"kl", "js", "reverse_kl"}) {
+    for (const char* measure : {"kl", "js", "reverse_kl", "hellinger"}) {
       compare(data, "poisson", {{"lambda", {0, 1}}}, {measure});
       compare(data, "binomial", {{"n", {0, 2, 3, 50}}, {"p", {0, 0.4, 1}}}, {measure});
       compare(data, "geometric", {{"p", {1, 0.5}}}, {measure});

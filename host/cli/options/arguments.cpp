@@ -39,11 +39,45 @@ void add_sweep(command_line& line, arguments& into) {
       .repeated()
       .required();
   sweep.flag("--paired", "The grids are one list of candidates, not a product", into.paired);
+  sweep.option("--top", "N", "List the N best candidates",
+               [&](text_value text) { into.top = read_whole("--top", text, 1, most); });
+  sweep
+      .option("--profile", "NAME,...", "List the least divergence at each value of this parameter",
+              [&](text_value name) { into.profiles.push_back(name); })
+      .list();
+  sweep.option("--region", "LEVEL", "Mark the candidates in the confidence region, as in 0.95",
+               [&](text_value text) { into.region = read_number("--region", text); });
   add_model_options(sweep, into);
   add_formula_options(sweep, into, false);
   add_result_options(sweep, into);
   add_plot_options(sweep, into, true);
   add_job_options(sweep, into, data_kind::for_models);
+}
+
+void add_seed_option(command& to, arguments& into) {
+  to.option("--seed", "N", "For whatever is simulated; by default 0", [&](text_value text) {
+    into.seed = read_whole("--seed", text, 0, std::int64_t{1} << 53);
+  });
+}
+
+void add_uncertainty_options(command& fit, arguments& into) {
+  fit.option("--quantile", "P,...", "Add these quantiles, such as 0.99, with their intervals",
+             [&](text_value text) {
+               const double p = into.quantiles.emplace_back(read_number("--quantile", text));
+               if (!(p > 0 && p < 1))
+                 io::refuse("--quantile must lie between 0 and 1, such as 0.99, not {}",
+                            io::quote(text));
+             })
+      .list();
+  fit.option("--test", "ks|cvm|ad,...", "Add these tests of fit, with bootstrap p-values",
+             [&](text_value name) {
+               read_choice("--test", name, {"ks", "cvm", "ad"});
+               into.tests.push_back(name);
+             })
+      .list();
+  fit.option("--bootstrap", "N", "Add percentile intervals from fits to N drawn data sets",
+             [&](text_value text) { into.draws = read_whole("--bootstrap", text, 1, 1'000'000); });
+  add_seed_option(fit, into);
 }
 
 void add_fit(command_line& line, arguments& into) {
@@ -59,17 +93,20 @@ void add_fit(command_line& line, arguments& into) {
              [&](text_value text) { into.confidence = read_number("--confidence", text); });
   fit.option("--rank-by", "CRITERION", "bic, the default, or aic",
              [&](text_value name) { into.rank_by = criterion_named(name); });
+  add_uncertainty_options(fit, into);
   add_model_options(fit, into);
   add_formula_options(fit, into, true);
   add_result_options(fit, into);
   add_plot_options(fit, into, true);
+  fit.option("--plot-kind", "KIND", "density, cdf, qq or survival",
+             [&](text_value name) { into.chart.kind = plot::fit_chart_named(name); })
+      .needs("--plot");
+  fit.option("--plot-scale", "linear|log", "Of the data's axis; by default log if it spans decades",
+             [&](text_value name) {
+               into.chart.logarithmic = read_choice("--plot-scale", name, {"linear", "log"}) == 1;
+             })
+      .needs("--plot");
   add_job_options(fit, into, data_kind::for_models);
-}
-
-void add_seed_option(command& to, arguments& into) {
-  to.option(
-      "--seed", "N", "For the few p-values that are simulated; by default 0",
-      [&](text_value text) { into.seed = read_whole("--seed", text, 0, std::int64_t{1} << 53); });
 }
 
 void add_compare(command_line& line, arguments& into) {
@@ -212,9 +249,15 @@ void add_listings(command_line& line, arguments& into) {
 
 void check_layout(const io::layout_options& layout) {
   if (layout.edges.size() > 2) io::refuse("--edges takes one column or two");
+  if (layout.censored.size() > (layout.left_censored ? 1U : 2U))
+    io::refuse("give one column of marks to --censored or --left-censored, or two of limits");
+  const bool censored = !layout.censored.empty() && layout.censored[0] != "none";
+  if (censored + !layout.exposure.empty() + !(layout.edges.empty() && layout.density.empty()) > 1)
+    io::refuse("only one of --censored, --exposure and --edges or --density can be given");
   if ((layout.rows || layout.transpose || !layout.names.empty()) && layout.names_columns()) {
     io::refuse(
-        "--rows, --transpose and --names cannot be given with --column, --counts, --edges or --by");
+        "--rows, --transpose and --names cannot be given with --column, --counts, --edges, "
+        "--censored or --by");
   }
 }
 

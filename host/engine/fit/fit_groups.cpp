@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/engine/fit/share_out.hpp"
 #include "host/engine/formulas/formula_fit.hpp"
 #include "host/engine/measure_lookup.hpp"
 #include "host/engine/models/costs.hpp"
@@ -46,7 +47,16 @@ class group_search {
       descend(seek_likeliest{job_}, find_measure("kl"), points, 1);
       descend(leave_likeliest{job_}, measure_, points, 1);
     }
-    if (has_kinks()) descend(pin_to_kinks{job_}, measure_, points, job_.slots);
+    if (has_kinks() && job_.fit.family.kinks_at_observations) {
+      // Each round looks between the pins that were either side of the best.
+      constexpr int each_side = pin_to_kinks::each_side;
+      for (std::int64_t stride = std::max<std::int64_t>(points, 2); stride > 1;) {
+        stride = ceil_div(stride, std::int64_t{each_side});
+        descend(pin_to_kinks{job_, stride}, measure_, points, 2 * each_side + 1);
+      }
+    } else if (has_kinks()) {
+      descend(pin_to_kinks{job_}, measure_, points, job_.slots);
+    }
     if (has_kinks() && !job_.rules.likelihood())
       descend(leave_kinks{job_}, measure_, points, job_.slots);
     session_.stages.run(conclude_fit{job_}, job_.data.size, 1, cost());
@@ -55,8 +65,11 @@ class group_search {
  private:
   bool has_kinks() const {
     const int kinked = job_.fit.family.kinked;
-    return kinked >= 0 && !job_.fit.fixed.has(kinked) && job_.cells.most_intervals > 0 &&
-           !job_.fit.family.kinks_at_observations;
+    if (kinked < 0 || job_.fit.fixed.has(kinked)) return false;
+    if (!job_.fit.family.kinks_at_observations)
+      return job_.cells.most_intervals > 0 || job_.cells.paired;
+    // The family itself knows which kink is best for a plain sample.
+    return job_.cells.most_points > 0 && (job_.cells.truncated || job_.cells.paired);
   }
   std::int64_t cost() const { return 64 + job_.cells.most_points + job_.cells.most_intervals; }
 
@@ -82,32 +95,12 @@ class group_search {
   fit_job job_;
 };
 
-void fit_group(stage_session& session, data_group& group, const fit_setup& setup,
-               matrix_view<double> table) {
-  fit_job job{group.make_cells(setup.rules, true), setup.for_kind(group.kind())};
-  const bool plain = group.only_likelihood() || setup.has_plain_likelihood(group.kind());
-  job.listed = setup.listed;
-  job.table = table;
-  job.doubtful = session.stages.reserve<bool>(scratch::doubtful, group.size());
-  group_search(session, setup, job, plain).run();
-  if (!setup.fit.tries_limit() || session.stages.take_census().doubtful == 0) return;
-  for (const family_limit& limit : setup.family.limits) {
-    job.fit = setup.limit(*limit.family);
-    job.at_other_limit = std::exchange(job.at_limit, true);
-    std::ranges::copy(limit.parameters, job.rules.family.limiting);
-    group_search(session, setup, job, plain).run();
-  }
-}
-
 /// The most descents that any of the families gives a data set of this kind.
 double slots_of(std::span<const fit_target> targets, data_kind kind) {
   int slots = 1;
   for (const auto& [setup, table] : targets)
     slots = std::max(slots, setup->fit.slots(setup->has_plain_likelihood(kind)));
   return slots;
-}
-double search_bytes(std::span<const fit_target> targets, data_kind kind) {
-  return (slots_of(targets, kind) + 1) * sizeof(descent);
 }
 
 void fit_range(model_kernels& kernels, const batch_reader& batch, std::int64_t first,
@@ -130,6 +123,46 @@ void fit_range(model_kernels& kernels, const batch_reader& batch, std::int64_t f
     }
     first += group.size();
   }
+}
+
+void fit_defined(context& engine, const data_batch& data, const fit_target& target, int device) {
+  const batch_reader batch(data);
+  workload work = work_of_formula(batch, *target.setup);
+  work.resides_on = device;
+  run_formula(engine, *target.setup, work, [&](backend& chosen) {
+    share_out(
+        engine, chosen, batch.size(), batch.usual_size(), 64,
+        [&](backend& own, const context_options& options, std::int64_t first, std::int64_t end) {
+          formula_session session(
+              own, options, data,
+              {.groups = static_cast<double>(end - first) *
+                         data_group::bytes_for(std::llround(batch.usual_size()))});
+          fit_formula(session, *target.setup, first, end, target.table);
+        });
+  });
+}
+
+}  // namespace
+
+void fit_group(stage_session& session, data_group& group, const fit_setup& setup,
+               matrix_view<double> table) {
+  fit_job job{group.make_cells(setup.rules, true), setup.for_kind(group.kind())};
+  const bool plain = group.only_likelihood() || setup.has_plain_likelihood(group.kind());
+  job.listed = setup.listed;
+  job.table = table;
+  job.doubtful = session.stages.reserve<bool>(scratch::doubtful, group.size());
+  group_search(session, setup, job, plain).run();
+  if (!setup.fit.tries_limit() || session.stages.take_census().doubtful == 0) return;
+  for (const family_limit& limit : setup.family.limits) {
+    job.fit = setup.limit(*limit.family);
+    job.at_other_limit = std::exchange(job.at_limit, true);
+    std::ranges::copy(limit.parameters, job.rules.family.limiting);
+    group_search(session, setup, job, plain).run();
+  }
+}
+
+double search_bytes(std::span<const fit_target> targets, data_kind kind) {
+  return (slots_of(targets, kind) + 1) * sizeof(descent);
 }
 
 workload work_of(const batch_reader& batch, std::span<const fit_target> targets, int device) {
@@ -158,44 +191,6 @@ workload work_of(const batch_reader& batch, std::span<const fit_target> targets,
   return total;
 }
 
-/// Calls fit(back end, its options, first, end) for ranges of the data sets. A CPU fits small
-/// groups, each on one thread and in its cache.
-template <class Fit>
-void share_out(context& engine, backend& chosen, const batch_reader& batch,
-               std::int64_t values_per_task, const Fit& fit) {
-  const std::int64_t sets = batch.size();
-  const int threads = sets == 1 ? 1 : cpu::thread_count(engine.options());
-  if (chosen.name != "cpu" || sets < 4 * threads) return fit(chosen, engine.options(), 0, sets);
-  const auto per_task = std::min(1 + values_per_task / (16 + std::llround(batch.usual_size())),
-                                 static_cast<long long>(sets / 4 / threads));
-  std::vector<std::optional<context>> workers(threads);
-  cpu::parallel_for(engine.options(), ceil_div(sets, per_task), [&](std::int64_t task, int worker) {
-    std::optional<context>& own = workers[worker];
-    if (!own) own.emplace("cpu", context_options{.threads = 1});
-    fit(own->internals().choose({}), own->options(), task * per_task,
-        std::min<std::int64_t>((task + 1) * per_task, sets));
-  });
-}
-
-void fit_defined(context& engine, const data_batch& data, const fit_target& target, int device) {
-  const batch_reader batch(data);
-  workload work = work_of_formula(batch, *target.setup);
-  work.resides_on = device;
-  run_formula(engine, *target.setup, work, [&](backend& chosen) {
-    share_out(
-        engine, chosen, batch, 64,
-        [&](backend& own, const context_options& options, std::int64_t first, std::int64_t end) {
-          formula_session session(
-              own, options, data,
-              {.groups = static_cast<double>(end - first) *
-                         data_group::bytes_for(std::llround(batch.usual_size()))});
-          fit_formula(session, *target.setup, first, end, target.table);
-        });
-  });
-}
-
-}  // namespace
-
 void fit_batch(context& engine, const data_batch& data, std::span<const fit_target> targets) {
   const cpu::cancellation_scope cancellable(engine.options());
   const batch_reader batch(data);
@@ -218,7 +213,7 @@ void fit_batch(context& engine, const data_batch& data, std::span<const fit_targ
   }
   if (built_in.empty()) return;
   engine.internals().run(work_of(batch, built_in, device), [&](backend& chosen) {
-    share_out(engine, chosen, batch, 4096,
+    share_out(engine, chosen, batch.size(), batch.usual_size(), 4096,
               [&](backend& own, const context_options&, std::int64_t first, std::int64_t end) {
                 fit_range(*own.models, batch, first, end, built_in);
               });

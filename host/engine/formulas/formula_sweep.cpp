@@ -3,10 +3,12 @@
 #include <deque>
 
 #include "host/engine/formulas/candidate_checks.hpp"
+#include "host/engine/formulas/exposed_scorer.hpp"
 #include "host/engine/formulas/trial_runner.hpp"
 #include "host/engine/verifying.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/formula/plan.hpp"
+#include "kernels/interface/summary.hpp"
 #include "kernels/models/results/conclusions.hpp"
 
 namespace kullback {
@@ -23,8 +25,7 @@ class group_sweep {
         grid_(grid),
         best_(cells.data.size),
         swept_{cells, grid.view, false, {}, best_.data()},
-        scorer_(session.scoring.kernels.prepare(
-            {setup.family.defined->program, setup.measure, cells.cells, setup.rules.covered})) {
+        scorer_(scorer_on(session.scoring.kernels)) {
     std::copy_n(grid.extents, max_parameters, swept_.extents);
   }
 
@@ -70,11 +71,7 @@ class group_sweep {
             &descents.emplace_back(set, coordinates_about<max_parameters>(swept_, thetas_[set])));
     }
     // The reference would take minutes, and a GPU would compile again for candidates in no order.
-    const auto on_host =
-        running.empty()
-            ? nullptr
-            : session_.host().kernels.prepare({setup_.family.defined->program, setup_.measure,
-                                               swept_.cells, setup_.rules.covered});
+    const auto on_host = running.empty() ? nullptr : scorer_on(session_.host().kernels);
     if (on_host) trial_runner(*on_host, formula::most_panels / 8).descend(running);
     std::vector<bool> leaves(best_.size());
     for (const formula_descent& found : descents)
@@ -84,6 +81,13 @@ class group_sweep {
   }
 
  private:
+  std::unique_ptr<formula_scorer> scorer_on(model_kernels& kernels) const {
+    return prepare_scorer(
+        kernels,
+        {setup_.family.defined->program, setup_.measure, swept_.cells, setup_.rules.covered},
+        setup_.family.traits.exposed_position);
+  }
+
   bool has_claims() const {
     return setup_.family.defined->given.normalised || setup_.family.defined->given.cdf;
   }
@@ -113,7 +117,7 @@ class group_sweep {
 
 void sweep_formula(formula_session& session, const model_setup& setup, const bound_grid& grid,
                    const sweep_options& options, family::parameter_set ridge_axes,
-                   matrix_view<double> table) {
+                   matrix_view<double> table, running_summary* summaries) {
   const bool keep = !options.divergences.empty(),
              on_host = options.divergences_device == host_memory;
   if (keep && !on_host) session.scoring.stages.check_own("the output", options.divergences.data());
@@ -127,9 +131,10 @@ void sweep_formula(formula_session& session, const model_setup& setup, const bou
     work.sweep({.scoring = {},
                 .data = {},
                 .grid = candidates,
-                .units_per_nat = setup.units_per_nat,
+                .units = setup.units(),
                 .divergences = keep ? &options.divergences[first * candidates.candidates] : nullptr,
-                .divergences_on_host = on_host});
+                .divergences_on_host = on_host,
+                .summaries = summaries != nullptr ? summaries + first : nullptr});
     session.fill(table, first, group.size(),
                  [&](matrix_view<double> columns) { work.conclude(ridge_axes, columns); });
     first += group.size();

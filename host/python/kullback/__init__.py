@@ -8,12 +8,13 @@
 from kullback import _core, _pickles
 from kullback._binning import histogram
 from kullback._catalogue import Device, Family, Measure, devices, families, measures
+from kullback._censored import Censored
 from kullback._chart import Chart
 from kullback._contributions import contributions
-from kullback._data import Bins, Censored, Counts, Density
+from kullback._data import Bins, Counts, Density
 from kullback._drift import Drift, drift
 from kullback._fit import fit, rank
-from kullback._fit_results import Fit, FitBatch, Ranking
+from kullback._fit_results import Fit, FitBatch, GoodnessOfFit, Quantile, Ranking
 from kullback._formulas import DefinedFamily, define
 from kullback._histogram_charts import plot_comparison, plot_pairwise
 from kullback._histogram_jobs import Neighbours
@@ -24,11 +25,13 @@ from kullback._rowwise import divergence, entropy
 from kullback._significance import Significance, significance
 from kullback._sweep import sweep
 from kullback._sweep_results import Sweep, SweepBatch
+from kullback._top import Candidate, Top
 
 __version__: str = _core.version
 
 __all__ = [
     "Bins",
+    "Candidate",
     "Censored",
     "Chart",
     "Counts",
@@ -39,14 +42,17 @@ __all__ = [
     "Family",
     "Fit",
     "FitBatch",
+    "GoodnessOfFit",
     "Measure",
     "Model",
     "NearestIndex",
     "Neighbours",
+    "Quantile",
     "Ranking",
     "Significance",
     "Sweep",
     "SweepBatch",
+    "Top",
     "contributions",
     "define",
     "devices",

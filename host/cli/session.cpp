@@ -105,7 +105,7 @@ void session::save_chart(std::string_view svg) {
   if (plot_) plot_->write(svg);
 }
 
-std::optional<std::int64_t> session::row_to_plot(const io::label_list& names,
+std::optional<std::int64_t> session::row_to_plot(const label_list& names,
                                                  std::int64_t count) const {
   const std::string& wanted = arguments_.plot_for;
   if (wanted.empty()) return {};

@@ -63,7 +63,7 @@ class session {
   bool plots() const { return plot_.has_value(); }
   void save_chart(std::string_view svg);
   /// The one of `count` rows that --plot-for names, if it is given.
-  std::optional<std::int64_t> row_to_plot(const io::label_list& names, std::int64_t count) const;
+  std::optional<std::int64_t> row_to_plot(const label_list& names, std::int64_t count) const;
 
   void add_verification(const verification& part);
   void set_status(exit_status status) { status_ = status; }

@@ -22,7 +22,7 @@ class text_table {
 
  private:
   std::string alignment_;
-  io::label_list cells_;
+  label_list cells_;
   std::vector<std::int64_t> row_ends_;
   std::vector<std::size_t> widths_;
 };

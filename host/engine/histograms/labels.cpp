@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <tuple>
-#include <unordered_map>
 
 #include "host/engine/fail.hpp"
 #include "host/text/bands.hpp"
+#include "host/text/label_list.hpp"
 #include "host/text/text.hpp"
 
 namespace kullback {
@@ -28,15 +28,14 @@ constexpr std::int64_t unmatched = -1;
 std::vector<std::int64_t> places_of(const labels& wanted, const labels& known,
                                     std::int64_t fault::*axis) {
   const std::int64_t size = std::ssize(known.texts);
-  std::unordered_map<std::string_view, std::int64_t> index(size + wanted.texts.size());
+  label_index index;
   for (std::int64_t at = 0; at < size; ++at) {
-    if (!index.emplace(known.texts[at], at).second)
-      refuse_label(cause::repeated_label, known, axis, at);
+    if (index.add(known.texts[at]) != at) refuse_label(cause::repeated_label, known, axis, at);
   }
   std::vector<std::int64_t> places(wanted.texts.size());
   std::vector<bool> seen(size + places.size());
   for (std::int64_t at = 0; at < std::ssize(places); ++at) {
-    const std::int64_t place = index.try_emplace(wanted.texts[at], size + at).first->second;
+    const std::int64_t place = index.add(wanted.texts[at]);
     if (seen[place]) refuse_label(cause::repeated_label, wanted, axis, at);
     seen[place] = true;
     places[at] = place < size ? place : unmatched;
@@ -111,10 +110,11 @@ class bin_matcher {
     struct spelling {
       std::int64_t p_bin = unmatched, labels = 0;
     };
-    std::unordered_map<std::string, spelling> spare(p_.texts.size() + q_.texts.size() - 2 * exact);
+    label_index spellings;
+    std::vector<spelling> spare(p_.texts.size() + q_.texts.size() - 2 * exact);
     const auto add = [&](std::string_view label) {
       const auto number = number_in(label);
-      spelling& entry = spare[number ? *number : text::folded(label)];
+      spelling& entry = spare[spellings.add(number ? *number : text::folded(label))];
       ++entry.labels;
       return &entry;
     };

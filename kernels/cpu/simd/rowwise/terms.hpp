@@ -18,6 +18,15 @@ struct on_stored_masses {
   }
 };
 
+/// `kl` where every mass is above the floor, which spares a fifth of its work and changes no bit.
+struct kl_above_floor : measure::kl {
+  template <class V>
+  KULLBACK_HD divided<V> begin_term(V p, V q) const {
+    math::log_ratio_parts<V> log = math::split_log_ratio(p, q);
+    return {p, log, q - log.scaled_b};
+  }
+};
+
 /// A term is so long a chain of instructions that a processor overlaps few of them, so each is
 /// begun a turn early. A strip starts with its ragged end.
 template <int Specialised, class Measure, class T>
@@ -26,6 +35,7 @@ __attribute__((noinline)) void sum_strips(Measure measure, const row_loader<T>& 
                                           T* sums) {
   using V = pack<T>;
   using measure::begin_term, measure::end_term;
+  constexpr T padding = std::is_same_v<Measure, kl_above_floor> ? 1 : 0;
   const tile_shape<T> shape = p.shape();
   const T *p_weights = p.weights(0), *q_weights = q.weights(0);
   const std::int64_t p_pitch = p.pitch(), q_pitch = q.pitch();
@@ -41,8 +51,8 @@ __attribute__((noinline)) void sum_strips(Measure measure, const row_loader<T>& 
       p_scale = shape.spread(p.scales(), strip), q_scale = shape.spread(q.scales(), strip);
       const V p_mass = V::load(p_weights + last) * p_scale,
               q_mass = V::load(q_weights + last) * q_scale;
-      return begin_term(measure, vectors == 1 ? p_mass : select(unseen, p_mass, 0),
-                        vectors == 1 ? q_mass : select(unseen, q_mass, 0));
+      return begin_term(measure, vectors == 1 ? p_mass : select(unseen, p_mass, padding),
+                        vectors == 1 ? q_mass : select(unseen, q_mass, padding));
     };
     auto begun = begin_strip(0);
     shape.reduce(sums, std::plus(), [&](int strip) KULLBACK_INLINE {
@@ -81,7 +91,8 @@ inline constexpr bool gains_by_lifting =
     std::is_same_v<Measure, measure::jeffreys>;
 
 /// Lifts the rows of weights in which a mass underflows, on both sides alike, which is far cheaper
-/// than taking logs. Returns whether one may underflow still.
+/// than taking logs. Returns whether one may underflow still. Masses stay between the floor
+/// and its inverse, so `split_log_ratio` can still subtract their exponents.
 template <class T>
 __attribute__((noinline)) bool lift_rows(row_loader<T>& p, row_loader<T>& q, T* factors) {
   using V = pack<T>;
@@ -111,6 +122,12 @@ __attribute__((noinline)) bool lift_rows(row_loader<T>& p, row_loader<T>& q, T* 
 template <class Measure, class T>
 void sum_terms(Measure measure, row_loader<T>& p, row_loader<T>& q, upcoming next_p,
                upcoming next_q, T* sums) {
+  if (p.all_above_floor() && q.all_above_floor()) {
+    if constexpr (std::is_same_v<Measure, measure::kl>)
+      return sum_strips<2>(kl_above_floor(), p, q, next_p, next_q, sums);
+    if constexpr (std::is_same_v<Measure, measure::reverse_kl>)
+      return sum_strips<2>(kl_above_floor(), q, p, next_q, next_p, sums);
+  }
   // Measures without a logarithm need the rest too, as subnormal products stall the processor.
   if (!p.may_underflow() && (&q == &p || !q.may_underflow())) [[likely]]
     return sum_strips<2>(measure, p, q, next_p, next_q, sums);
@@ -145,30 +162,34 @@ void sum_logit_terms(const row_loader<T>& p, const row_loader<T>& q, upcoming ne
   const V temperature = 1 / rate;
   const int last = shape.length() - lanes<T>;
   const auto unseen = unseen_lanes<T>(shape.length());
-  shape.reduce(sums, std::plus(), [&](int strip) KULLBACK_INLINE {
-    const measure::logit_kl<V> kl(shape.spread(p.scales(), strip), shape.spread(q.scales(), strip),
-                                  shape.spread(log_sums, strip), rate, temperature);
-    const V p_shift = -0.5 * shape.spread(p.peaks(), strip),
-            q_shift = -0.5 * shape.spread(q.peaks(), strip);
-    const T *p_weights = p.weights(strip), *p_logits = p.values(strip);
-    const T *q_weights = q.weights(strip), *q_logits = q.values(strip);
-    const auto term = [&](int at) KULLBACK_INLINE {
-      next_p.fetch(at * sizeof(T)), next_q.fetch(at * sizeof(T));
-      const V p_weight = V::load(p_weights + at);
-      return kl.term(select(p_weight > measure::mass_floor<T>, p_weight, 0),
-                     V::load(q_weights + at),
-                     mul_add(V::load(p_logits + at), 0.5, p_shift) -
-                         mul_add(V::load(q_logits + at), 0.5, q_shift));
-    };
-    V sum = select(unseen, term(last), 0);
-    for (int at = 0; at < last;) {
-      V block = 0;
-      for (const int end = std::min(last, at + 32 * lanes<T>); at < end; at += lanes<T>)
-        block += term(at);
-      sum += block;
-    }
-    next_p.advance(), next_q.advance();
-    return sum;
+  shape.template specialise<2>([&](int vectors) KULLBACK_INLINE {
+    shape.reduce(sums, std::plus(), [&](int strip) KULLBACK_INLINE {
+      const measure::logit_kl<V> kl(shape.spread(p.scales(), strip),
+                                    shape.spread(q.scales(), strip), shape.spread(log_sums, strip),
+                                    rate, temperature);
+      const V p_shift = -0.5 * shape.spread(p.peaks(), strip),
+              q_shift = -0.5 * shape.spread(q.peaks(), strip);
+      const T *p_weights = p.weights(strip), *p_logits = p.values(strip);
+      const T *q_weights = q.weights(strip), *q_logits = q.values(strip);
+      const auto term = [&](std::ptrdiff_t at) KULLBACK_INLINE {
+        next_p.fetch(at * sizeof(T)), next_q.fetch(at * sizeof(T));
+        const V p_weight = V::load(p_weights + at);
+        return kl.term(select(p_weight > measure::mass_floor<T>, p_weight, 0),
+                       V::load(q_weights + at),
+                       mul_add(V::load(p_logits + at), 0.5, p_shift) -
+                           mul_add(V::load(q_logits + at), 0.5, q_shift));
+      };
+      V sum = select(unseen, term(last), 0);
+      const std::ptrdiff_t length = (vectors - 1) * lanes<T>;
+      for (std::ptrdiff_t at = 0; at < length;) {
+        V block = 0;
+        for (const auto end = std::min(length, at + 32 * lanes<T>); at < end; at += lanes<T>)
+          block += term(at);
+        sum += block;
+      }
+      next_p.advance(), next_q.advance();
+      return sum;
+    });
   });
   for (int row = 0; row < shape.rows; row += lanes<T>) {
     const V sum = V::load(sums + row);

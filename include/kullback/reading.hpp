@@ -9,6 +9,7 @@
 
 #include "kullback/export.hpp"
 #include "kullback/labels.hpp"
+#include "kullback/terms.hpp"
 #include "kullback/view.hpp"
 
 /// What the columns and rows of a table mean.
@@ -58,9 +59,6 @@ KULLBACK_API std::vector<table_reading> readings_of(const table_sample& table,
                                                     const table_reading& given = {});
 /// A reading in a few words, such as "outcomes in 'kids' with counts in 'n'".
 KULLBACK_API std::string describe(const table_sample& table, const table_reading& reading);
-
-/// `right` says that the true value is at least the one recorded, and `left` at most.
-enum class censoring { none, right, left };
 
 /// What each of a column's distinct marks, such as "failed" or "0", says of its row; or nothing if
 /// that is not clear. The `argument` of `marks` is the column's name.

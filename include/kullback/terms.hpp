@@ -15,6 +15,9 @@ struct range {
 /// `open_counts` are counts whose largest value stands for itself and all above, as in "10+".
 enum class data_kind { observations, counts, open_counts, bins, density, censored, exposed };
 
+/// `right` says that the true value is at least the one recorded, and `left` at most.
+enum class censoring { none, right, left };
+
 enum class fit_status {
   converged,
   boundary,       ///< The optimum lies on the domain's edge or at infinity.

@@ -19,9 +19,6 @@ struct lattice {
   }
 };
 
-/// On which side of its limit a censored observation lies.
-enum class censoring { none, right, left };
-
 enum class draw_scheme {
   observations,  ///< Each from the `model`.
   censored,      ///< The same, against one of the `limits`, whose CDF is `chances`.

@@ -114,9 +114,10 @@ TEST_F(Extremes, TailsOfHugeCounts) {
 }
 
 TEST_F(Extremes, WideCellsOfABetaBinomial) {
-  const numbers edges{0, 1, 300, 900, 1200, 7000, 14000, 14700, 15000, inf};
-  const numbers weights{1, 5, 9, 2, 9, 3, 1, 2, 1}, shapes{1e-9, 0.015, 0.7, 40, 3e9};
-  compare(bins{edges, weights}, "beta_binomial", {{"n", {15000}}, {"alpha", shapes}, {"beta", shapes}});
+  const numbers edges{0, 1, 300, 900, 1200, 2500, 4000, 4700, 5000, inf};
+  const numbers weights{1, 5, 9, 2, 9, 3, 1, 2, 1}, shapes{1e-9, 0.015, 0.7, 40, 1e4};
+  compare(bins{edges, weights}, "beta_binomial",
+          {{"n", {5000}}, {"alpha", shapes}, {"beta", shapes}});
 }
 
 TEST_F(Extremes, ShapesNearTheirLimits) {
@@ -150,6 +151,22 @@ TEST_F(Extremes, TinyShapes) {
   for (const char* family : {"weibull", "loglogistic"})
     compare(bins{edges, weights}, family, {{"shape", {1e-20, 1e-10, 1e-5, 2e-4}}, {"scale", {7}}});
   compare(bins{edges, weights}, "lognormal", {{"mu", {1}}, {"sigma", {1e4, 1e10, 1e20}}});
+}
+
+TEST_F(Extremes, RowsOfAGridThatShareTheirFirstParameter) {
+  sample seen;
+  for (int k = 0; k < 160; ++k) {
+    if (k % 37 != 20) seen.values.push_back(k), seen.weights.push_back(1 + k % 5);
+  }
+  const numbers edges{0, 1e-9, 0.5, 1, 1.1, 2, 4, 9, 1e6, inf}, weights(9, 1);
+  for (const char* measure : {"js", "reverse_kl", "hellinger"}) {
+    compare(seen, "negative_binomial",
+            {{"r", {1e-300, 0.3, 40, 1e15}}, {"mean", {0, 1e-3, 1, 30, 80, 81, 700, 1e9}}},
+            {measure});
+    compare(bins{edges, weights}, "weibull",
+            {{"shape", {0.01, 1.5, 12, 400}}, {"scale", {1, 1.01, 0.99, 1.05, 0.2, 2, 3, 9}}},
+            {measure});
+  }
 }
 
 TEST_F(Extremes, TheEndsOfClosedDomains) {

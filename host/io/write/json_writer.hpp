@@ -3,8 +3,8 @@
 #include <cmath>
 #include <string_view>
 
-#include "host/io/labels.hpp"
 #include "host/io/write/output.hpp"
+#include "host/text/label_list.hpp"
 
 namespace kullback::io {
 

@@ -124,7 +124,7 @@ class _Swept(Result):
         found = self._run(keep, profiles)
         least = doubles(found["divergence"], "divergence")
         if not np.allclose(least, self._least(), rtol=1e-8, atol=1e-7, equal_nan=True):
-            raise ValueError("the data, the grid or kullback's version has changed since this sweep: sweep again")
+            raise ValueError("the data, the grid or kullback itself has changed: sweep again")
         return found
 
 
@@ -146,7 +146,7 @@ class Sweep(_Swept):
         return Model(self.family, self.best, self.truncate)
 
     def plot(self) -> Chart:
-        """Draw the divergence: a curve over one parameter or a heat map over two, with its region."""
+        """Draw a curve over one parameter or a heat map over two, with the confidence region."""
         if self.divergences is None:
             raise ValueError("the sweep kept no divergences: pass keep_divergences=True")
         best = self.model._spec(), self.best_index, self.divergence, self.on_edge

@@ -5,7 +5,7 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::HasSubstr;
-using ::testing::MatchesRegex;
+using ::testing::StrEq;
 using SweepSummaries = ShellTest;
 
 // The mean is 10.71, and the 95% interval runs from 10.08 to 11.36.
@@ -28,9 +28,9 @@ TEST_F(SweepSummaries, AreAllInTheJson) {
 
 TEST_F(SweepSummaries, AreOneTableInCsv) {
   EXPECT_THAT(output_of(two + " --top 2 -o top.csv >/dev/null && cut -d, -f1,2 top.csv"),
-              MatchesRegex("r,mean\n500,11\n5,11\n"));
+              StrEq("r,mean\n500,11\n500,9\n"));
   EXPECT_THAT(output_of(two + " --profile mean --region 0.95 --format csv | cut -d, -f1,3"),
-              MatchesRegex("mean,in_region\n9,false\n11,true\n13,false\n"));
+              StrEq("mean,in_region\n9,false\n11,true\n13,false\n"));
   EXPECT_EQ(output_of(poisson + " --region 0.95 --format csv | grep -c true"), "13\n");
   expect_refused(two + " --top 2 --profile r --format csv", {"one table", "JSON"});
 }

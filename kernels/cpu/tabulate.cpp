@@ -64,7 +64,8 @@ std::optional<tabulation> by_steps(std::span<const double> observations, extent 
     for (const double x :
          observations.subspan(first, std::min(block, observations.size() - first))) {
       slot& own = *slot_of(x);
-      met |= (own.count++ > 0) & (std::exchange(own.value, x) != x);
+      met |= (own.count > 0) & (own.value != x);
+      own = {x, own.count + 1};
     }
     if (met) return {};
   }

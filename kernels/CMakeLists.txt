@@ -16,6 +16,8 @@ endforeach()
 set_property(SOURCE cpu/open.cpp PROPERTY COMPILE_DEFINITIONS "KULLBACK_EACH_ISA=${each_isa}")
 # Highway builds with this flag; without it GCC copies the sort's tables to the stack at each use.
 set_property(SOURCE cpu/simd/sample_passes.cpp PROPERTY COMPILE_OPTIONS -fmerge-all-constants)
+# The CUDA library has no OpenMP, but takes the hints to vectorise.
+set_property(SOURCE interface/summary.cpp PROPERTY COMPILE_OPTIONS -fopenmp-simd)
 set(kullback_kernel_objects ${objects} PARENT_SCOPE)
 
 if(KULLBACK_HAS_CUDA)

@@ -116,7 +116,7 @@ def contenders_for(family: str, x: Any) -> dict[str, Contender]:
         return lambda: float(found.llf)
 
     contenders: dict[str, Contender] = {"kullback": ours}
-    unmatched = family == "normal_mixture" or (family in SLOW_IN_SCIPY and len(x) > 1000)
+    unmatched = family == "normal_mixture" or (family in SLOW_IN_SCIPY and len(x) > 30_000)
     if not kb.families()[family].discrete and not unmatched:
         contenders[f"{law.name}.fit"] = own_method
         if family in BOUNDS:

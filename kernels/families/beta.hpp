@@ -26,6 +26,12 @@ struct beta {
     return {a, b, remainders + quick_log(min(a, b) * (max(a, b) / (a + b))), V(from.log_x)};
   }
 
+  /// The distribution of 1 - x.
+  template <class V>
+  KULLBACK_HD static candidate<V> mirrored(const candidate<V>& c) {
+    return {c.b, c.a, c.log_peak, c.log_origin};
+  }
+
   template <class V>
   KULLBACK_HD static trials<V> split(double x, const candidate<V>& c) {
     // 1 - x in two parts, so that the gap keeps its digits where it cancels.

@@ -63,6 +63,13 @@ KULLBACK_HD_OUTLINED V narrow_mass(double lower, double upper, origin from,
                                    candidate_of<Family, V> model, V otherwise) {
   constexpr bool discrete = Family::support.discrete;
   constexpr bool in_logs = Family::support.in_logarithms();
+  if constexpr (requires { Family::mirrored(model); }) {
+    // Beside 1, the nodes would be rounded to a large share of their distance from it.
+    if (lower > 0.5) {
+      const double distance = 1 - upper;
+      upper = 1 - lower, lower = distance, model = Family::mirrored(model);
+    }
+  }
   const double width = in_logs ? log_quotient(upper, lower) : upper - lower;
   const double grain = discrete ? 1 / (width * width) : 0;
   const double centre =

@@ -60,7 +60,7 @@ struct lomax {
   struct search : usual_search {
     static constexpr std::string_view collapse =
         "the likelihood has no maximum: it grows without bound as the model closes on the "
-        "observations at 0. Fix its shape or scale, or bin the data";
+        "observations at 0. Fix its scale, or bin the data";
     KULLBACK_HD static bool admits(values theta, parameter_set fixed, observed sample) {
       return sample.empty() || fixed.has(1) || sample.points[0].at.x > 0 ||
              sample.within(0, 1e6 * theta[1]) > 1;

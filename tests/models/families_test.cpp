@@ -135,6 +135,11 @@ TEST_F(Extremes, ShapesNearTheirLimits) {
           {{"alpha", {1 + 1e-12, 1.001, 60}}, {"minimum", {1}}});
 }
 
+TEST_F(Extremes, NarrowCellsOfABetaBesideOne) {
+  const numbers edges{0, 1 - 1e-13, 1 - 0.999e-13, 1 - 1e-15, 1}, weights{1, 5, 2, 3};
+  compare(bins{edges, weights}, "beta", {{"alpha", {0.5, 30}}, {"beta", {0.02, 0.1, 2}}});
+}
+
 TEST_F(Extremes, AZetaStartsFromOneUnlessItIsTold) {
   const sample data{{1, 2, 9}, {5, 3, 1}};
   EXPECT_EQ(divergences(engine, data, "zeta", {{"alpha", {1.5, 2, 3}}}, {}),

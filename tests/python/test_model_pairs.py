@@ -46,5 +46,5 @@ def test_a_defined_family_meets_a_built_in_one():
 def test_a_model_is_not_a_histogram():
     with pytest.raises(ValueError, match="p must be a model or a fit"):
         kb.divergence(np.ones(3), BELL)
-    with pytest.raises(ValueError, match="those are for histograms"):
+    with pytest.raises(ValueError, match="are for histograms"):
         kb.divergence(BELL, BELL, pseudocount=1)

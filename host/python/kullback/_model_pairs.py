@@ -48,7 +48,7 @@ def compare(given: Sequence[Any], mask: Any, axis: int, score: Scoring, target: 
     unusual = score.pseudocount or any(score.logits) or score.temperature != 1
     if unusual or mask is not None or axis != -1:
         raise ValueError(
-            "models take no axis, pseudocount, logits, temperature or mask: those are for histograms"
+            "axis, pseudocount, logits, temperature and mask are for histograms, not for models"
         )
     if not any(isinstance(each, FitBatch) for each in given):
         return np.float64(_of_models(given, score, target))

@@ -21,7 +21,7 @@ def test_a_fit_stands_for_its_model():
 
 
 def test_a_batch_gives_a_value_for_each_fit():
-    fits = kb.fit(np.array([[1.0, 3], [0.5, 0.5], [-1, 2]]), "exponential")
+    fits = kb.fit(np.array([[1.0, 3], [0.25, 0.75], [-1, 2]]), "exponential")
     unit = kb.Model("exponential", {"rate": 1})
 
     exact = [1 - math.log(2), math.log(2) - 0.5, math.nan]

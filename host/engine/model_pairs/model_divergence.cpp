@@ -45,13 +45,15 @@ struct model_pair {
       }
     };
     const double log_sum =
-        log_integral({term, std::is_same_v<Measure, measure::total_variation> ? 1 : 2});
-    if (log_sum == math::infinity && Measure::largest_sum == math::infinity) return log_sum;
+        log_integral({term, std::is_same_v<Measure, measure::total_variation> ? 1 : 2,
+                      Measure::largest_sum < math::infinity});
+    if (log_sum == math::infinity) return log_sum;
     const double result = chosen.finish(std::min(std::exp(log_sum), Measure::largest_sum),
                                         Measure::has_unit ? unit : 1);
     if constexpr (Measure::defers) {
       const auto affinity = [=](const levels& at) { return log_terms::affinity(chosen.order, at); };
-      if (std::isnan(result)) return unit * log_integral({affinity, 0}) / (chosen.order - 1);
+      if (std::isnan(result))
+        return unit * log_integral({affinity, 0, chosen.order < 1}) / (chosen.order - 1);
     }
     return result;
   }

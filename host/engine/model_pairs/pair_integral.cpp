@@ -80,15 +80,16 @@ class pair_integral {
   }
 
   formula::integral run() {
-    if (rough_log_ == infinity) return {infinity};
+    if (rough_log_ == infinity) panels_.fail(trouble::diverges, 0);
     panels_.tolerance = std::clamp(noise(), tolerance, 1.);
     for (const stretch& each : stretches_) {
+      if (panels_.failed()) break;
       own_ = each;
       p_.law.discrete() ? add_terms() : add_density();
       if (own_.is_open) follow(1, own_.reach - (p_.law.discrete() ? 0.5 - first_term() : 0));
     }
     panels_.finish();
-    if (panels_.trouble == trouble::diverges) return {infinity};
+    if (panels_.trouble == trouble::diverges && !term_.is_bounded) return {infinity};
     return {panels_.failed() ? math::not_a_number : panels_.total.log(), panels_.trouble,
             trouble_at_};
   }
@@ -244,7 +245,7 @@ class pair_integral {
 void refine(log_density& density) {
   density.refine();
   if (density.law.family.defined == nullptr) return;
-  const pair_term itself{[](const log_terms::levels& at) { return at.p.high; }, 0};
+  const pair_term itself{[](const log_terms::levels& at) { return at.p.high; }, 0, true};
   const formula::integral total = pair_integral(density, density, itself).run();
   if (std::isfinite(total.log)) density.divide_by(total.log);
 }

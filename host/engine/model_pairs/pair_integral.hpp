@@ -13,6 +13,8 @@ struct pair_term {
   std::function<long double(const log_terms::levels&)> log;
   /// The power of log(p / q) that it goes as where they are close, which magnifies their rounding.
   int order = 2;
+  /// Whether its integral is known to be finite, so that one which seems not to be is at fault.
+  bool is_bounded = false;
 };
 
 /// Moves a density to extended precision, in which a formula is normalised again.

@@ -258,7 +258,7 @@ KULLBACK_HD_OUTLINED V beta_tail(V a, V b, V odds, V upper) {
 /// The log of a beta-binomial variable's chance of at most k.
 template <class V>
 KULLBACK_HD V beta_binomial_tail(V k, V n, V alpha, V beta) {
-  const auto sound = n <= 1e7 && alpha > 0 && beta > 0 && alpha + beta < infinity && k == k;
+  const auto sound = n <= 1e7 && alpha > 0 && beta > 0 && alpha + beta < infinity && k <= infinity;
   const V edge = select(sound, round_down(k) + 1, V(0));
   return select(sound, math::beta_binomial_tails(edge, n, alpha, beta).below, V(not_a_number));
 }

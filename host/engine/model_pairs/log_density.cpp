@@ -146,6 +146,11 @@ fine_log log_density::finely(fine_outcome at) {
   if (is_beyond || (!law.discrete() && at.log_distance < std::log(nearest_to(at.anchor)))) {
     const power_law& line = power_law_at(at.anchor, way, is_beyond);
     if (line.value.high == -infinity) return {-infinity};
+    if (line.is_smooth) {
+      // A step may lie within the rounding of its landmark, and then shows as a jump.
+      const fine_log value = as_written(at);
+      return std::abs(value.high - line.value.high) < level_slope ? value : line.value;
+    }
     return plus(line.value, (at.log_distance - line.log_distance) / line.step, line.rise);
   }
   if (!written_ || law.discrete() || std::abs(at.offset) > 0x1p-24 * std::abs(at.anchor))
@@ -176,11 +181,13 @@ const log_density::power_law& log_density::power_law_at(double anchor, double wa
   const auto value_at = [&](double distance) { return as_written(beside(anchor, way, distance)); };
   const fine_log value = value_at(last), next = value_at(last * factor);
   const long double step = std::log(static_cast<long double>(factor));
-  fine_log rise = plus(next, -1, value);
+  const fine_log rise = plus(next, -1, value);
   const long double drift = value_at(last * factor * factor).high - next.high - rise.high;
-  if (!(std::abs(drift / step) < 1e-9))
-    rise = {!outward && std::abs(rise.high / step) < level_slope ? 0 : math::not_a_number};
-  return entry->second = {std::log(static_cast<long double>(last)), step, value, rise};
+  const bool is_power = std::abs(drift / step) < 1e-9;
+  const bool is_smooth =
+      !is_power && anchor != 0 && !outward && std::abs(rise.high / step) < level_slope;
+  return entry->second = {std::log(static_cast<long double>(last)), step, value,
+                          is_power ? rise : fine_log{math::not_a_number}, is_smooth};
 }
 
 }  // namespace kullback

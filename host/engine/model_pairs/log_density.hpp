@@ -51,6 +51,7 @@ class log_density {
   struct power_law {
     long double log_distance, step;
     fine_log value, rise;  ///< The rise is over one step.
+    bool is_smooth;        ///< Whether it is no power because it is smooth there.
   };
 
   bool may_be_singular_at(double anchor) const;

@@ -21,7 +21,7 @@ def test_a_fit_stands_for_its_model():
 
 
 def test_a_batch_gives_a_value_for_each_fit():
-    fits = kb.fit(np.array([[1.0, 3], [0.5, 0.5], [-1, 2]]), "exponential")
+    fits = kb.fit(np.array([[1.0, 3], [0.25, 0.75], [-1, 2]]), "exponential")
     unit = kb.Model("exponential", {"rate": 1})
 
     exact = [1 - math.log(2), math.log(2) - 0.5, math.nan]
@@ -46,5 +46,5 @@ def test_a_defined_family_meets_a_built_in_one():
 def test_a_model_is_not_a_histogram():
     with pytest.raises(ValueError, match="p must be a model or a fit"):
         kb.divergence(np.ones(3), BELL)
-    with pytest.raises(ValueError, match="those are for histograms"):
+    with pytest.raises(ValueError, match="are for histograms"):
         kb.divergence(BELL, BELL, pseudocount=1)

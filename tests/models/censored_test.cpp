@@ -89,7 +89,6 @@ TEST_P(CensoredFamily, FitsAreAtLeastAsLikelyAsTheTruth) {
 }
 
 TEST_P(CensoredFamily, EqualLimitsAreExactValues) {
-  if (slow_device()) GTEST_SKIP() << "the other tests reach the same code";
   const example& truth = GetParam();
   numbers exact;
   for (int i = 0; i < 100; ++i) exact.push_back(truth.quantile((i + 0.5) / 100));

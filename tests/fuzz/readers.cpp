@@ -63,7 +63,7 @@ std::string listed(std::span<const double> values) {
   return fmt::format("{};", fmt::join(values, ","));
 }
 
-std::string listed(const io::label_list& labels) {
+std::string listed(const label_list& labels) {
   return fmt::format("{};", fmt::join(labels.strings(), "\n"));
 }
 

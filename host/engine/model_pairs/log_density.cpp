@@ -11,8 +11,20 @@ namespace {
 
 using math::infinity;
 
+/// A density that goes as a smaller power of the distance is merely smooth there.
+constexpr double level_slope = 1e-3;
+
 fine_outcome beside(double anchor, double way, double distance) {
   return {anchor, way * distance, std::log(distance)};
+}
+
+/// a + factor * b, with what rounding takes from it. Two models may differ only in that.
+fine_log plus(const fine_log& a, long double factor, const fine_log& b) {
+  const long double product = factor * b.high, sum = a.high + product, taken = sum - a.high;
+  if (!std::isfinite(sum)) return {sum, 0, a.log_size};
+  const long double low = (a.high - (sum - taken)) + (product - taken) +
+                          std::fma(factor, b.high, -product) + (a.low + factor * b.low);
+  return {sum + low, low - (sum + low - sum)};
 }
 
 }  // namespace
@@ -20,6 +32,14 @@ fine_outcome beside(double anchor, double way, double distance) {
 log_density::log_density(const model& model)
     : law(model), support_(law.ends()), is_truncated_(model.truncate.has_value()) {
   if (law.discrete()) support_.upper += 1;
+  if (law.family.traits.parameters[2].role == family::role::tail_index && law.theta[2] != 0) {
+    const double reach = law.theta[1] / law.theta[2];
+    math::compensated end{law.theta[0],
+                          std::fma(reach, law.theta[2], -law.theta[1]) / law.theta[2]};
+    end += -reach;
+    if (std::isfinite(reach) && end.rounded == (reach > 0 ? support_.lower : support_.upper))
+      moving_end_ = end;
+  }
   log_total_.high = law.log_total();
   const double median = law.at_log_odds(0);
   peaks_ = {law.at_log_odds(-1, median), median, law.at_log_odds(1, median)};
@@ -57,17 +77,31 @@ void log_density::refine() {
     log_total_ = reference::fine_log_mass(textbook(), law.covered().lower, law.covered().upper);
 }
 
+void log_density::divide_by(double log_total) { log_total_ = plus(log_total_, 1, {log_total}); }
+
 double log_density::rounding() const {
   return size_of_terms_ * (!is_refined_ ? 0x1p-52 : written_ ? 0x1p-63 : 1e-38);
 }
 
 void log_density::share_ends_with(const log_density& other) {
-  if (law.family.traits.parameters[2].role != family::role::tail_index) return;
-  const double end = law.theta[0] - law.theta[1] / law.theta[2];
-  double& own = law.theta[2] > 0 ? support_.lower : support_.upper;
-  const double theirs = law.theta[2] > 0 ? other.support_.lower : other.support_.upper;
-  if (own == end && std::abs(own - theirs) < 5e-16 * (std::abs(law.theta[0]) + std::abs(end)))
-    own = theirs;
+  if (std::isnan(moving_end_.rounded)) return;
+  const bool is_lower = law.theta[2] > 0;
+  const double theirs = is_lower ? other.support_.lower : other.support_.upper;
+  const double residual = other.residual_at(theirs).value_or(0);
+  const double gap = (moving_end_.rounded - theirs) + (moving_end_.residual - residual);
+  if (!(std::abs(gap) < 1e-15 * std::abs(law.theta[1] / law.theta[2]))) return;
+  moving_end_ = {theirs, residual};
+  (is_lower ? support_.lower : support_.upper) = theirs;
+}
+
+bool log_density::may_be_singular_at(double anchor) const {
+  return !law.discrete() && (anchor == support_.lower || anchor == support_.upper ||
+                             std::ranges::count(corners_, anchor) > 0);
+}
+
+std::optional<double> log_density::residual_at(double landmark) const {
+  if (!may_be_singular_at(landmark)) return {};
+  return landmark == moving_end_.rounded ? moving_end_.residual : 0;
 }
 
 bool log_density::is_same_as(const log_density& other) const {
@@ -84,28 +118,21 @@ reference::textbook_model log_density::textbook() const {
   return {law.family.name, std::span(law.theta.at, law.family.count()), law.theta.alternative};
 }
 
-fine_log log_density::operator()(fine_outcome at) {
+fine_log log_density::operator()(fine_outcome at, bool crowded) {
   const bool is_inside = std::signbit(at.offset)
                              ? at.anchor > support_.lower && at.anchor <= support_.upper
                              : at.anchor >= support_.lower && at.anchor < support_.upper;
   if (!is_inside) return {-infinity, 0, infinity};
 
-  const bool may_be_singular =
-      !law.discrete() && (at.anchor == support_.lower || at.anchor == support_.upper ||
-                          std::ranges::count(corners_, at.anchor) > 0);
+  const bool may_be_singular = may_be_singular_at(at.anchor);
   const bool is_too_near = may_be_singular && (at.log_distance < -600 ||
                                                std::abs(at.offset) < 0x1p-44 * std::abs(at.anchor));
-  if (!is_refined_ && !is_too_near && at.log_distance < 600) {
-    const double x = at.anchor + at.offset, value = law.log_pdf(x);
-    // So much mass between one double and the next would show how x was rounded.
-    if (std::isfinite(value) && std::abs(x) * std::exp(value) < 1e5) return {value};
+  if (!is_refined_ && !crowded && !is_too_near && at.log_distance < 600) {
+    const double value = law.log_pdf(at.anchor + (at.residual + at.offset));
+    if (std::isfinite(value)) return {value};
   }
 
-  fine_log value = may_be_singular || at.log_distance > 0 ? finely(at) : as_written(at);
-  if (std::isinf(value.high)) return value;
-  const long double high = value.high - log_total_.high, taken = high - value.high;
-  value.low += (value.high - (high - taken)) - (log_total_.high + taken) - log_total_.low;
-  return {high + value.low, value.low - (high + value.low - high)};
+  return plus(may_be_singular || at.log_distance > 0 ? finely(at) : as_written(at), -1, log_total_);
 }
 
 double log_density::nearest_to(double anchor) const {
@@ -118,23 +145,25 @@ fine_log log_density::finely(fine_outcome at) {
   const bool is_beyond = written_ && at.log_distance > 690;
   if (is_beyond || (!law.discrete() && at.log_distance < std::log(nearest_to(at.anchor)))) {
     const power_law& line = power_law_at(at.anchor, way, is_beyond);
-    if (line.value == -infinity) return {-infinity};
-    return {line.value + line.slope * (at.log_distance - line.log_distance)};
+    if (line.value.high == -infinity) return {-infinity};
+    return plus(line.value, (at.log_distance - line.log_distance) / line.step, line.rise);
   }
   if (!written_ || law.discrete() || std::abs(at.offset) > 0x1p-24 * std::abs(at.anchor))
     return as_written(at);
 
   // The power makes up for the rounding of x.
-  const long double slope = power_law_at(at.anchor, way, false).slope;
-  if (!std::isfinite(slope)) return as_written(at);
+  const power_law& line = power_law_at(at.anchor, way, false);
+  const long double slope = line.rise.high / line.step;
+  if (!(std::abs(slope) > level_slope)) return as_written(at);
   const long double held = (at.anchor + at.offset) - at.anchor;
   return {as_written(at, true).high + slope * std::log(at.offset / held)};
 }
 
 fine_log log_density::as_written(fine_outcome at, bool in_float64) {
-  if (!written_) return reference::fine_log_pdf(textbook(), at);
-  const reference::wide_number value = (*written_)(
-      in_float64 ? at.anchor + at.offset : static_cast<long double>(at.anchor) + at.offset);
+  if (!written_) return reference::fine_log_pdf(textbook(), at, at.anchor == moving_end_.rounded);
+  const reference::wide_number value =
+      (*written_)(in_float64 ? at.anchor + at.offset
+                             : static_cast<long double>(at.anchor) + at.residual + at.offset);
   if (value.is_failed_condition) return {-infinity, 0, infinity};
   return {value.factor < 0 ? math::not_a_number : value.log_size()};
 }
@@ -144,15 +173,14 @@ const log_density::power_law& log_density::power_law_at(double anchor, double wa
   if (!is_new) return entry->second;
   const double last = outward ? 1e300 : nearest_to(anchor);
   const double factor = outward ? 0x1p-64 : anchor == 0 ? 0x1p64 : 4;
-  const auto value_at = [&](double distance) {
-    return as_written(beside(anchor, way, distance)).high;
-  };
-  const long double value = value_at(last), next = value_at(last * factor);
+  const auto value_at = [&](double distance) { return as_written(beside(anchor, way, distance)); };
+  const fine_log value = value_at(last), next = value_at(last * factor);
   const long double step = std::log(static_cast<long double>(factor));
-  const long double slope = (next - value) / step;
-  const long double drift = (value_at(last * factor * factor) - next) / step - slope;
-  return entry->second = {std::log(static_cast<long double>(last)), value,
-                          std::abs(drift) < 1e-9 ? slope : math::not_a_number};
+  fine_log rise = plus(next, -1, value);
+  const long double drift = value_at(last * factor * factor).high - next.high - rise.high;
+  if (!(std::abs(drift / step) < 1e-9))
+    rise = {!outward && std::abs(rise.high / step) < level_slope ? 0 : math::not_a_number};
+  return entry->second = {std::log(static_cast<long double>(last)), step, value, rise};
 }
 
 }  // namespace kullback

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "host/io/input_file.hpp"
-#include "host/io/labels.hpp"
 #include "host/io/number_buffer.hpp"
 #include "host/io/text/records.hpp"
 #include "host/io/text/sniff.hpp"
 #include "host/io/value_rule.hpp"
+#include "host/text/label_list.hpp"
 #include "host/text/limits.hpp"
 
 namespace kullback::io {

@@ -7,37 +7,45 @@
 
 namespace kullback {
 
-/// Writes two points with the group's weight, mean and variance, or the group if it is no larger.
-KULLBACK_HD void stand_for(const point* group, std::int64_t size, family::origin from, point* two) {
-  if (size <= 2) {
-    for (std::int64_t i = 0; i < size; ++i) two[i] = group[i];
-    return;
-  }
+struct weighted_pair {
+  double at[2], weight[2];
+};
+
+/// Gauss's rule for a group that rises in `x_of`: two points with its weight and three moments.
+template <class Cell, class Place>
+KULLBACK_HD weighted_pair gauss_rule(const Cell* group, std::int64_t size, Place x_of) {
   // The group is placed as if its width were 1.
-  const double least = group[0].at.x, width = group[size - 1].at.x - least, inverse = 1 / width;
-  double weight = 0, mean = 0, square = 0;
+  const double least = x_of(group[0]), width = x_of(group[size - 1]) - least, inverse = 1 / width;
+  double weight = 0, mean = 0, square = 0, cube = 0;
   for (std::int64_t i = 0; i < size; ++i) {
-    const double at = (group[i].at.x - least) * inverse;
+    const double at = (x_of(group[i]) - least) * inverse, moment = group[i].weight * at;
     weight += group[i].weight;
-    mean += group[i].weight * at;
-    square += group[i].weight * at * at;
+    mean += moment;
+    square += moment * at;
+    cube += moment * at * at;
   }
   mean /= weight;
-  const double deviation = math::min(math::sqrt(math::max(square / weight - mean * mean, 0.)),
-                                     math::min(mean, 1 - mean));
-  for (int side = 0; side < 2; ++side) {
-    const double x = least + (side == 0 ? mean - deviation : mean + deviation) * width;
-    two[side] = {from.place(width > 0 && weight > 0 ? x : least), weight / 2, group[0].log_weight};
-  }
+  const double variance = square / weight - mean * mean;
+  const auto placed = [=](double at) { return at > 0 ? least + math::min(at, 1.) * width : least; };
+  // Rounding would decide the third moment of a group that one value outweighs.
+  if (!(variance > 1e-9)) return {{placed(mean), placed(mean)}, {weight / 2, weight / 2}};
+  const double shift = (cube / weight - mean * (3 * variance + mean * mean)) / (2 * variance);
+  const double reach = math::sqrt(variance + shift * shift);
+  return {{placed(mean + shift - reach), placed(mean + shift + reach)},
+          {weight / 2 * (1 + shift / reach), weight / 2 * (1 - shift / reach)}};
 }
 
-/// The same for censored observations: the mean of those that are open above, and of the rest.
-KULLBACK_HD void stand_for(const interval* group, std::int64_t size, family::origin from,
-                           interval* two) {
-  if (size <= 2) {
-    for (std::int64_t i = 0; i < size; ++i) two[i] = group[i];
-    return;
-  }
+/// Writes two points in place of a larger group.
+KULLBACK_HD void condense(const point* group, std::int64_t size, family::origin from, point* two) {
+  const weighted_pair rule = gauss_rule(group, size, [](const point& cell) { return cell.at.x; });
+  for (int side = 0; side < 2; ++side)
+    two[side] = {from.place(rule.at[side]), rule.weight[side], group[0].log_weight};
+}
+
+/// The same for censored observations that differ in one limit. Of any others, it writes the mean
+/// of those that are open above, and of the rest.
+KULLBACK_HD void condense(const interval* group, std::int64_t size, family::origin from,
+                          interval* two) {
   interval open{}, closed{};
   const auto add = [](interval& sums, const interval& cell) {
     sums.lower.x += cell.weight * cell.lower.x;
@@ -46,12 +54,28 @@ KULLBACK_HD void stand_for(const interval* group, std::int64_t size, family::ori
   };
   for (std::int64_t i = 0; i < size; ++i)
     add(group[i].upper.x == math::infinity ? open : closed, group[i]);
-  const bool alike = open.weight == 0 || closed.weight == 0;
+  const bool all_open = closed.weight == 0, alike = all_open || open.weight == 0;
+  if (all_open || (alike && group[0].lower.x == group[size - 1].lower.x)) {
+    const weighted_pair rule = gauss_rule(
+        group, size, [=](const interval& cell) { return all_open ? cell.lower.x : cell.upper.x; });
+    for (int side = 0; side < 2; ++side) {
+      two[side] = {group->lower, group->upper, rule.weight[side], 0};
+      (all_open ? two[side].lower : two[side].upper) = from.place(rule.at[side]);
+    }
+    return;
+  }
   for (int side = 0; side < 2; ++side) {
-    const interval& sums = (alike ? closed.weight == 0 : side == 1) ? open : closed;
+    const interval& sums = !alike && side == 1 ? open : closed;
     two[side] = {from.place(sums.lower.x / sums.weight), from.place(sums.upper.x / sums.weight),
                  alike ? sums.weight / 2 : sums.weight, 0};
   }
+}
+
+/// Writes two cells for the group, or the group if it is no larger.
+template <class Cell>
+KULLBACK_HD void stand_for(const Cell* group, std::int64_t size, family::origin from, Cell* out) {
+  if (size > 2) return condense(group, size, from, out);
+  for (std::int64_t i = 0; i < size; ++i) out[i] = group[i];
 }
 
 /// The size of the group that starts at `first`, if `all` the points make about so many. Groups

@@ -28,7 +28,10 @@ void sort_entries(std::span<pairs::ranked_row<T>> entries) {
   sort_into({keys.data(), entries.size()}, &keys[size], keys.data(), 1);
 
   const auto key = [&](std::int64_t rank) { return std::bit_cast<std::uint64_t>(sorted[rank]); };
-  for (std::int64_t rank = 0; rank < size; ++rank) entries[rank] = given[key(rank) & place_mask];
+  for (std::int64_t rank = 0; rank < size; ++rank) {
+    if ((rank + 1) % pairs::entries_per_step == 0) allow_cancelling();
+    entries[rank] = given[key(rank) & place_mask];
+  }
   for (std::int64_t first = 0, end = 1; first < size; first = end++) {
     while (end < size && (key(first) ^ key(end)) <= place_mask) ++end;
     const auto alike = entries.subspan(first, end - first);
@@ -59,7 +62,6 @@ void best_rows<T>::cut() {
   size_ = std::min(size_, list_.k);
   std::fill(list_.entries + size_, list_.entries + list_.k, entry::none());
   worst_ = list_.entries[list_.k - 1];
-  if (list_.k > pairs::entries_per_step) allow_cancelling();
 }
 
 template <class T>

@@ -133,7 +133,7 @@ TEST_F(Commands, BadUsageIsOneLine) {
   expect_refused(sweep_calls + "--grid mu=1", {"mu"});
   expect_refused(sweep_calls + "--grid lambda=1:2:0", {"step"});
   expect_refused(sweep_calls + "--grid lambda=-1,2", {"lambda = -1"});
-  expect_refused(sweep_calls + "--grid lambda=1 --measure hellinger", {"hellinger"});
+  expect_refused(sweep_calls + "--grid lambda=1 --measure total_variation", {"total_variation"});
   expect_refused(sweep_calls + "--grid lambda=1 --base 1", {"base"});
   expect_refused(sweep_calls + "--grid lambda=1 --format xml", {"--format", "xml"});
   expect_refused(sweep_calls + "--grid lambda=1 --device gpu", {"gpu"});

@@ -65,7 +65,8 @@ TEST(FamilyParts, ABoundedSupportHoldsAllTheMass) {
   for (int i = 0; i < 5; ++i) {
     const outcome lower{edges[i], 0}, upper{edges[i + 1], 0};
     EXPECT_NEAR(std::exp(exact.log_mass(lower, upper, {}, 2)), masses[i], 1e-15) << i;
-    EXPECT_NEAR(quick.mass(lower, upper, quick.tail_at(upper, 2), 2), masses[i], 1e-15) << i;
+    const double above = quick.value_of(quick.tail_at(upper, 2));
+    EXPECT_NEAR(quick.mass(lower, upper, above, 2), masses[i], 1e-15) << i;
   }
 }
 

@@ -194,12 +194,15 @@ TEST_F(PairsOnDevice, ReachesElementsBeyond32BitOffsets) {
       EXPECT_TRUE(found == expected) << bins;
 
       for (const char* measure : {"kl", "js"}) {
+        const matrix<float> usual = all_pairs(engine, p, p, {measure});
+        matrix<float> from_far{count, count};
+        pairwise(engine, view, view, from_far.view(), {measure});
+        EXPECT_TRUE(from_far == usual) << bins << " " << measure;
+
         const matrix_view<float> out{far.get() + 8192, count, count, span / (count - 1), 1, 0};
-        pairwise(engine, view, view, out, {measure});
+        pairwise(engine, p.in(), p.in(), out, {measure});
         succeed(cudaMemcpy(found.values.data(), &out(count - 1, 0), count * 4, cudaMemcpyDefault));
-        EXPECT_TRUE(std::ranges::equal(
-            found.values,
-            std::span<const float>(all_pairs(engine, p, p, {measure}).values).last(count)))
+        EXPECT_TRUE(std::ranges::equal(found.values, std::span(usual.values).last(count)))
             << bins << " " << measure;
       }
     }

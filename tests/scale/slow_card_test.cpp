@@ -13,7 +13,7 @@ class SlowCard : public BackendTest {
   /// Runs on a card that takes the smallest tiles. Its answers hold, and it reports at least
   /// `least` times more than a card of the usual speed.
   void expect_reports(int least, const std::function<answer(context&)>& run) {
-    context slow = tuned("float64_slowdown=16777216");
+    context slow = tuned("float64_slowdown=1073741824");
     int reports = 0;
     engine.options().progress = [&](double) { return --reports, true; };
     slow.options().progress = [&](double) { return ++reports, true; };

@@ -1,4 +1,3 @@
-import dask.array as da
 import numpy as np
 import pytest
 
@@ -21,6 +20,7 @@ def test_device_arrays_are_tested_where_they_are(bins, model, cupy):
 
 
 def test_dask_chunks_on_the_device(cupy):
+    da = pytest.importorskip("dask.array")
     lazy = da.from_array(P[:, 0], (2, 40)).map_blocks(cupy.asarray, meta=cupy.asarray(P[:1, 0]))
     found = kb.significance(lazy, Q[0]).compute(scheduler="synchronous")
     assert_match_the_cpu(found, kb.significance(P[:, 0], Q[0], device="cpu"))

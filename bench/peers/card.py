@@ -1,6 +1,8 @@
 """Times contenders on a GPU, and holds the ratios to their targets."""
 
+import fcntl
 import os
+import re
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -8,6 +10,8 @@ from typing import Any
 
 # JAX would otherwise take most of the card's memory at its first call.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+# Jobs compile side by side, so none needs a pool of its own.
+os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 
 import jax
 import numpy as np
@@ -22,6 +26,7 @@ Call = Callable[..., Any]
 Targets = Mapping[tuple[str, ...], float]
 """The least multiple of our time that the fastest of some contenders should take."""
 FEW = 16
+LONGEST_KERNELS = 8
 RANDOM = np.random.default_rng()
 ON_CPU = "kullback on cpu"
 COMPILERS = "torch.compile", "jax"
@@ -42,9 +47,14 @@ def relative_to(exact: Any) -> Callable[[Any], float]:
 
 
 class Card:
+    """One job's share of the machine. Jobs prepare side by side, and each is timed alone."""
+
     def __init__(self, rehearse: bool) -> None:
         self.rehearse = rehearse
         self.device = "cpu" if rehearse else "cuda"
+        # Held until the process ends, since freeing its memory would disturb the next job too.
+        self.turn = os.open(__file__, os.O_RDONLY)
+        fcntl.flock(self.turn, fcntl.LOCK_SH)
 
     def size(self, real: int) -> int:
         return 2 * FEW if self.rehearse else real
@@ -72,9 +82,7 @@ class Card:
         return result
 
     def times(self, title: str, contenders: Mapping[str, Call]) -> dict[str, tuple[float, Any]]:
-        # What PyTorch keeps from the last job is not free memory to the others.
-        torch.cuda.empty_cache()
-        ready = {}
+        ready, first = {}, {}
         for name, call in contenders.items():
             started = time.perf_counter()
             try:
@@ -85,10 +93,23 @@ class Card:
                     raise
                 print(f"{title}: {name} failed: {str(failure).splitlines()[0]}")
                 continue
-            if (first := time.perf_counter() - started) > 1:
-                print(f"{title}: the first call of {name} took {first:.1f} s")
+            finally:
+                # What PyTorch keeps is not free memory to the other contenders and jobs.
+                torch.cuda.empty_cache()
+            first[name] = time.perf_counter() - started
             ready[name] = partial(self.finished, call)
+        fcntl.flock(self.turn, fcntl.LOCK_EX)
+        print("first calls, s:", ", ".join(f"{name} {took:.1f}" for name, took in first.items()))
         return best_times(ready, seconds=0.3, clock=time.perf_counter)
+
+    def profile(self, call: Call) -> None:
+        """Prints the kernels and copies that take most of a call."""
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as recorded:
+            self.finished(call)
+        events = [each for each in recorded.key_averages() if each.device_time_total > 0]
+        for each in sorted(events, key=lambda each: -each.device_time_total)[:LONGEST_KERNELS]:
+            name = re.sub(r"void |(\w+|\(anonymous namespace\))::", "", each.key)
+            print(f"    {each.device_time_total / 1e3:9.3f} ms in {each.count:4} x {name[:70]}")
 
     def judge(self, title: str, timed: Mapping[str, tuple[float, Any]], targets: Targets) -> None:
         for names, wanted in targets.items():
@@ -109,3 +130,5 @@ class Card:
         timed = self.times(title, contenders)
         report(title, timed, error)
         self.judge(title, timed, targets or {})
+        if not self.rehearse:
+            self.profile(contenders["kullback"])

@@ -1,17 +1,18 @@
 """Times jobs on a GPU beside their peers, with the data resident on the card.
 
-    python bench/peers/gpu.py targets|others [--rehearse]
+    python bench/peers/gpu.py targets|others [NUMBER ...] [--at-once N] [--rehearse]
 
-`targets` are the jobs that have a goal on an H100, those that matter most first. Each call is
+`targets` are the jobs that have a goal on an H100, those that matter most first. Numbers choose
+among the jobs, from 0. Compiling the peers takes far longer than timing them, so N jobs prepare at
+once, each in a process; the default suits a card of 80 GB. Each call is
 followed by a wait for the card. Unless a job says otherwise, the error is the largest relative one
 on a few results, against the reference. `--rehearse` checks the scripts without a card: tiny sizes,
 peers on the CPU, nothing compiled. Its times mean nothing.
 """
 
 import argparse
-import traceback
+import multiprocessing
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 from card import Card  # isort: skip  # It sets JAX up.
@@ -60,24 +61,31 @@ JOBS: dict[str, list[Job]] = {
 }
 
 
-def fails(card: Card, job: Callable[..., None], *arguments: Any) -> bool:
-    """One job's failure does not cost the figures of the others."""
-    try:
-        job(card, *arguments)
-    except Exception:
-        traceback.print_exc()
-        return True
-    return False
+def run_job(kind: str, number: int, rehearse: bool) -> None:
+    warnings.filterwarnings("ignore", "Sparse|.*Profiler clears")
+    job, *arguments = JOBS[kind][number]
+    job(Card(rehearse), *arguments)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", choices=JOBS)
+    parser.add_argument("kind", choices=JOBS)
+    parser.add_argument("numbers", nargs="*", type=int)
+    parser.add_argument("--at-once", type=int, default=12)
     parser.add_argument("--rehearse", action="store_true")
     given = parser.parse_args()
-    warnings.filterwarnings("ignore", "Sparse")
-    card = Card(given.rehearse)
-    raise SystemExit(sum(fails(card, *job) for job in JOBS[given.jobs]))
+    # Nothing has started CUDA yet, so a fork saves each job the imports.
+    process = multiprocessing.get_context("fork").Process
+    jobs = [
+        process(target=run_job, args=(given.kind, number, given.rehearse))
+        for number in given.numbers or range(len(JOBS[given.kind]))
+    ]
+    for first in range(0, len(jobs), given.at_once):
+        for job in jobs[first : first + given.at_once]:
+            job.start()
+        for job in jobs[first : first + given.at_once]:
+            job.join()
+    raise SystemExit(sum(job.exitcode != 0 for job in jobs))
 
 
 if __name__ == "__main__":

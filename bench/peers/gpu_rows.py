@@ -42,10 +42,15 @@ def rowwise(card: Card, measure: str, bins: int, share: float) -> None:
     exact = kb.divergence(host(p[:FEW]), host(q[:FEW]), measure, device="reference")
     ours: Call = partial(kb.divergence, p, q, measure, device="cuda")
     title = f"row-wise {measure}, {len(p)} x {p.shape[1]}, float32"
-    copying: dict[str, Call] = {"kullback": ours, "a copy": partial(torch.empty_like(p).copy_, p)}
-    card.judge(title, card.times(title, copying), {("a copy",): share})
-    peers = card.peers(kl if measure == "kl" else js, p, q)
-    card.run(title, {"kullback": ours, **peers}, relative_to(exact))
+    copy = torch.empty_like(p)
+    contenders = {"kullback": ours, **card.peers(kl if measure == "kl" else js, p, q)}
+    error = relative_to(exact)
+    card.run(
+        title,
+        {**contenders, "a copy": partial(copy.copy_, p)},
+        lambda found: 0 if found is copy else error(found),
+        {("a copy",): share},
+    )
 
 
 def pairwise(card: Card, measure: str, dtype: torch.dtype, lead: float) -> None:

@@ -4,10 +4,10 @@
 
 `targets` are the jobs that have a goal on an H100, those that matter most first. Numbers choose
 among the jobs, from 0. Compiling the peers takes far longer than timing them, so N jobs prepare at
-once, each in a process; the default suits a card of 80 GB. Each call is
-followed by a wait for the card. Unless a job says otherwise, the error is the largest relative one
-on a few results, against the reference. `--rehearse` checks the scripts without a card: tiny sizes,
-peers on the CPU, nothing compiled. Its times mean nothing.
+once, each in a process; the default suits a card of 80 GB. Each call is followed by a wait for the
+card. Unless a job says otherwise, the error is the largest relative one on a few results, against
+the reference. `--rehearse` checks the scripts without a card: tiny sizes, peers on the CPU, nothing
+compiled. Its times mean nothing.
 """
 
 import argparse
@@ -71,7 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=JOBS)
     parser.add_argument("numbers", nargs="*", type=int)
-    parser.add_argument("--at-once", type=int, default=12)
+    parser.add_argument("--at-once", type=int, default=6)
     parser.add_argument("--rehearse", action="store_true")
     given = parser.parse_args()
     # Nothing has started CUDA yet, so a fork saves each job the imports.

@@ -74,8 +74,8 @@ def main() -> None:
     parser.add_argument("--at-once", type=int, default=6)
     parser.add_argument("--rehearse", action="store_true")
     given = parser.parse_args()
-    # Nothing has started CUDA yet, so a fork saves each job the imports.
-    process = multiprocessing.get_context("fork").Process
+    # In a forked child the CPU back end would keep to one thread.
+    process = multiprocessing.get_context("spawn").Process
     jobs = [
         process(target=run_job, args=(given.kind, number, given.rehearse))
         for number in given.numbers or range(len(JOBS[given.kind]))

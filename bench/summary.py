@@ -1,10 +1,11 @@
 """The chart and the table that open docs/performance.md, from the times of docs/benchmarks.md."""
 
 import math
-import tomllib
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+
+import tomllib
 
 from tables import AVX2, DOCS, ONE_CORE, OURS, Job, Results, figure, markdown, ratio
 

@@ -10,8 +10,9 @@ ONE_CORE, AVX2, ALL_CORES = SETTINGS = "one core", "AVX2", "all cores"
 OURS = "kullback"
 PREFACE = """# Benchmarks
 
-`./dev bench` writes this page. [Performance](performance.md) has the summary, the method and the machine.
-A ratio is a contender's time over kullback's, so one below 1 is a loss. Each script says what its error is.
+`./dev bench` writes this page. [Performance](performance.md) has the summary, the method and the
+machine. A ratio is a contender's time over kullback's, so one below 1 is a loss. Each script says
+what its error is.
 """
 
 

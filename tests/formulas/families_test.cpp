@@ -131,9 +131,9 @@ TEST_P(AsFormula, FitsAsTheBuiltInOneDoes) {
   EXPECT_NEAR(found.p_value, exact.p_value, family.family == "pareto" ? 1e-2 : 1e-4);
   // The components of a formula come in either order.
   if (family.family == "normal_mixture") return;
-  for (const auto& [name, value] : exact.parameters) {
-    const double error = exact.standard_errors[name];
-    EXPECT_NEAR(found.parameters[name], value, 1e-6 * (1 + std::abs(value))) << name;
+  for (const auto& [name, estimate] : found.parameters) {
+    const double value = exact.parameters[name], error = exact.standard_errors[name];
+    EXPECT_NEAR(estimate, value, 1e-6 * (1 + std::abs(value))) << name;
     EXPECT_THAT(found.standard_errors[name],
                 ::testing::NanSensitiveDoubleNear(error, std::isnan(error) ? 0 : 1e-3 * error))
         << name;

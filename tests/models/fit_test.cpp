@@ -153,6 +153,8 @@ TEST_F(Fit, OneLargeDataSetCanBeCancelled) {
 TEST_F(Fit, CanBeCancelledWithinOneSearchOnWideCells) {
   fit(engine, calls(), "poisson");
   if (engine.last_device() != "cpu") GTEST_SKIP() << "only the CPU asks within a search";
+  // Only the calling thread asks, so it must not leave the searches to others.
+  engine.options().threads = 1;
   // More than there are searches, but fewer than their rounds.
   int calls_left = 150;
   engine.options().progress = [&](double) { return --calls_left > 0; };

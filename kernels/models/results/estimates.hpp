@@ -124,9 +124,8 @@ KULLBACK_HD void read_estimates(const fit_job& job, const Descent& found, double
   const bool converged = found.state == Descent::phase::converged;
   const bool closed_form =
       fit.has_one_minimum(set.only_likelihood) && family.optimum == family::optimum_kind::at_start;
-  family::values theta = closed_form
-                             ? formulas::start(family.code, {set.moments, {}, fit.given()})
-                             : around.along(0, 0);
+  family::values theta = closed_form ? formulas::start(family.code, {set.moments, {}, fit.given()})
+                                     : around.along(0, 0);
   drifts ways = closed_form ? drifts{} : around.drifting(theta);
   for (int i = 0; closed_form && i < family.count; ++i) {
     const family::domain& domain = family.parameters[i].domain;

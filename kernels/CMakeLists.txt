@@ -16,8 +16,9 @@ endforeach()
 set_property(SOURCE cpu/open.cpp PROPERTY COMPILE_DEFINITIONS "KULLBACK_EACH_ISA=${each_isa}")
 # Highway builds with this flag; without it GCC copies the sort's tables to the stack at each use.
 set_property(SOURCE cpu/simd/sample_passes.cpp PROPERTY COMPILE_OPTIONS -fmerge-all-constants)
-# The CUDA library has no OpenMP, but takes the hints to vectorise.
-set_property(SOURCE interface/summary.cpp PROPERTY COMPILE_OPTIONS -fopenmp-simd)
+# The CUDA library has no OpenMP, but takes the hints to vectorise. Clang warns if it cannot.
+set_property(SOURCE interface/summary.cpp PROPERTY COMPILE_OPTIONS -fopenmp-simd
+  $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 set(kullback_kernel_objects ${objects} PARENT_SCOPE)
 
 if(KULLBACK_HAS_CUDA)

@@ -51,6 +51,8 @@ io::read_options choose_options(std::uint8_t text, std::uint8_t layout) {
                                         {.rows = true}};
   options.text.missing_zero = (text & 128) != 0;
   options.layout = layouts[layout % 8];
+  if (layout % 8 < 4 && layout >> 6 == 2) options.layout.exposure = "3";
+  if (layout % 8 < 4 && layout >> 6 == 3) options.layout.censored = {"3"};
   if (options.layout.rows && (layout & 32) != 0) options.layout.transpose = true;
   return options;
 }
@@ -88,6 +90,12 @@ std::string listed(const io::data_sets& data) {
       text += listed(set.values) + listed(set.counts);
     } else if constexpr (std::is_same_v<Set, bins>) {
       text += listed(set.edges) + listed(set.counts);
+    } else if constexpr (std::is_same_v<Set, censored>) {
+      require(set.lower.size() == set.upper.size());
+      text += listed(set.lower) + listed(set.upper) + listed(set.counts);
+    } else if constexpr (std::is_same_v<Set, exposed>) {
+      require(set.values.size() == set.exposure.size());
+      text += listed(set.values) + listed(set.exposure) + listed(set.counts);
     } else {
       text += listed(set.x) + listed(set.density);
     }

@@ -33,6 +33,9 @@ struct rising : math::hn::detail::OrderAscending<double> {
 /// The values are finite.
 inline void vector_sort(std::span<double> values) {
   namespace hn = math::hn;
+  if (values.empty()) return;
+  // Highway tells -0 from 0 in some tests and not in others, and then finds no pivot among them.
+  for (double& value : values) value += 0.0;
   alignas(64) double scratch[512];
   hn::Sort(hn::ScalableTag<double>(), hn::detail::SharedTraits<hn::detail::TraitsLane<rising>>(),
            values.data(), values.size(), scratch);

@@ -56,21 +56,22 @@ void tabulate_pairs(data_kind kind, const data_view& data, tabulator tabulate, i
                     tabulation& storage, tally& result) {
   // Exact values, and those that are open above, are most of a large sample of lifetimes.
   const bool splits = kind == data_kind::censored && data.weight_count == 0 && data.size > 256;
-  large_vector<double> exact, open;
+  large_vector<double> exact(splits ? data.size : 0), open(exact.size());
   large_vector<counted_pair> pairs(data.size);
-  std::size_t listed = 0;
-  exact.reserve(splits ? data.size : 0);
-  open.reserve(splits ? data.size : 0);
+  std::size_t exacts = 0, opens = 0, listed = 0;
   for (std::int64_t i = 0; i < data.size; ++i) {
     const double value = data.values[i], partner = data.partners[i], count = data.weight(i);
-    if (splits && value == partner) {
-      exact.push_back(value);
-    } else if (splits && partner == math::infinity && value > -math::infinity) {
-      open.push_back(value);
-    } else if (count > 0) {
-      pairs[listed++] = {value, partner, count};
+    const std::size_t before = exacts + opens;
+    if (splits) {
+      // A value goes to both lists and stays in its own, since a branch would be guessed wrongly.
+      exact[exacts] = open[opens] = value;
+      exacts += static_cast<std::size_t>(value >= partner);
+      opens += static_cast<std::size_t>(partner - std::abs(value) >= math::infinity);
     }
+    if (exacts + opens == before && count > 0) pairs[listed++] = {value, partner, count};
   }
+  exact.resize(exacts);
+  open.resize(opens);
   pairs.resize(listed);
   // Only a NaN that was not there when the data was checked could break the order.
   if (std::ranges::any_of(pairs, [](const counted_pair& own) {

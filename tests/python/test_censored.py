@@ -59,6 +59,7 @@ TABLES = {
     "a chosen mark": (marked("status", "0", "1.0"), "--censored status=1", RIGHT),
     "another language": (marked("Zustand", "aus", "an"), "--censored Zustand=an", RIGHT),
     "failed and suspended": (marked("state", "F", "S"), "--censored state", RIGHT),
+    "failed or otherwise": (marked("state", "failed", "removed"), "--censored state", RIGHT),
     "the left side": (marked("censored", "0", "1"), "--left-censored censored", LEFT),
     "detections": (marked("detected", "yes", "no"), "--censored detected", LEFT),
     "a limit by name": (marked("remark", "ok", "> LOQ"), "--censored remark", RIGHT),
@@ -112,6 +113,8 @@ def test_a_frame_reads_as_its_file_does(kind, read):
     ("table", "options", "words"),
     [
         (marked("status", "1", "0"), "", "--censored status .* --left-censored status"),
+        (marked("outcome", "died", "withdrew"), "", "--censored outcome"),
+        ("t,c / 5,<b>failed</b> / 7,censored / 8,failed", "", "name the mark"),
         (marked("Zustand", "aus", "an"), "--censored Zustand", "Zustand=MARK"),
         (marked("status", "1", "0"), "--censored status=9", "never holds '9'"),
         ("t,c / 5,1 / 7,0 / 8, / 9,0", "--censored c", "line 4.*mark is missing"),

@@ -24,12 +24,15 @@ bool says_left(std::string_view words) {
          (says_detected(words) && denies(words));
 }
 
+bool says_failed(std::string_view words) {
+  return has_word(words, {"fail", "failed", "failure", "dead", "died", "death", "deceased"});
+}
+
 bool says_exact(std::string_view words) {
   if (names_censoring(words)) return denies(words);
   return !denies(words) &&
-         (says_detected(words) ||
-          has_word(words, {"exact", "uncensored", "observed", "complete", "event", "events", "fail",
-                           "failed", "failure", "dead", "died", "death", "deceased"}));
+         (says_detected(words) || says_failed(words) ||
+          has_word(words, {"exact", "uncensored", "observed", "complete", "event", "events"}));
 }
 
 std::optional<bool> truth_of(std::string_view mark) {
@@ -41,7 +44,8 @@ std::optional<bool> truth_of(std::string_view mark) {
 
 /// What a mark says whatever its column is called. `side` is that of one that names no side.
 std::optional<censoring> plain_meaning(std::string_view mark, censoring side) {
-  if (has_word(mark, {"interval"})) return {};
+  const bool is_markup = mark.starts_with('<') && mark.find('>') != std::string_view::npos;
+  if (is_markup || has_word(mark, {"interval"})) return {};
   if (std::string_view rest = mark;
       text::take_prefix(rest, {">", "≥", "+"}) || has_word(mark, {"right", "above", "uloq"}))
     return censoring::right;
@@ -126,8 +130,9 @@ verdict marks_censoring(const table_column& flags, const table_column& times) {
                is_one_of(word, {"<", ">", "<=", ">=", "≤", "≥"});
       }))
     return verdict::yes;
-  // Failed and suspended.
-  if (any(text::says_censored) || words == std::vector<std::string>{"F", "S"})
+  // F and S are failed and suspended.
+  if (any(text::says_censored) || words == std::vector<std::string>{"F", "S"} ||
+      (words.size() > 1 && any(says_failed)))
     return verdict::perhaps;
   if (words.size() + levels(flags.numbers).size() != 2) return verdict::no;
   const bool coded = words.empty() ? all_within(flags.numbers, 0, 2)

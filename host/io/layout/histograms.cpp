@@ -57,24 +57,44 @@ histograms read_tallies(table& table, const table_reading& roles, value_rule rul
     refuse("{}: no value of {} comes twice, so it is unlikely to name groups: {}", made.source,
            table.describe(*roles.group), layout_advice(table));
   }
-  std::vector<matrix_entry> entries(data.rows);
-  for (std::int64_t row = 0; row < data.rows; ++row) {
-    entries[row] = {roles.group ? data.categories.back().of_row[row] : 0,
-                    data.categories.front().of_row[row], roles.amount ? data.numbers[row] : 1};
-  }
-  const std::vector<bool> repeated = repeated_cells(entries, rows, bins);
+  const auto entry_at = [&](std::int64_t row) {
+    return matrix_entry{roles.group ? data.categories.back().of_row[row] : 0,
+                        data.categories.front().of_row[row], roles.amount ? data.numbers[row] : 1};
+  };
   std::int64_t repeats = 0;
-  for (std::int64_t row = 0; row < data.rows; ++row) {
-    if (repeated[row] && roles.amount && !repeats_add) {
-      refuse(
-          "{}, line {}, {}: {} comes again: name any groups with {}, or pass {} to add up its "
-          "rows; if the numbers are observations, pass {} or {}",
-          made.source, data.lines[row], table.describe(*roles.value),
-          quote(made.labels[entries[row].bin]), table.spell(option::by),
-          table.spell(option::counts, *roles.amount), table.spell(option::column, *roles.amount),
-          table.spell(option::by, *roles.value));
+  const auto add_repeat = [&](std::int64_t row) {
+    ++repeats;
+    if (!roles.amount || repeats_add) return;
+    refuse(
+        "{}, line {}, {}: {} comes again: name any groups with {}, or pass {} to add up its "
+        "rows; if the numbers are observations, pass {} or {}",
+        made.source, data.lines[row], table.describe(*roles.value),
+        quote(made.labels[entry_at(row).bin]), table.spell(option::by),
+        table.spell(option::counts, *roles.amount), table.spell(option::column, *roles.amount),
+        table.spell(option::by, *roles.value));
+  };
+  if (rule != value_rule::logit && table.options().layout.cumulative != true &&
+      stays_sparse(rows, bins, data.rows)) {
+    std::vector<matrix_entry> entries(data.rows);
+    for (std::int64_t row = 0; row < data.rows; ++row) entries[row] = entry_at(row);
+    const std::vector<bool> repeated = repeated_cells(entries, rows, bins);
+    for (std::int64_t row = 0; row < data.rows; ++row) {
+      if (repeated[row]) add_repeat(row);
     }
-    repeats += repeated[row];
+    made.weights = {entries, rows, bins};
+  } else {
+    number_buffer weights = dense_histograms(made.source, rows, bins, rule == value_rule::logit);
+    std::vector<bool> seen(rows * bins);
+    for (std::int64_t row = 0; row < data.rows; ++row) {
+      const matrix_entry entry = entry_at(row);
+      const std::int64_t cell = entry.row * bins + entry.bin;
+      if (seen[cell]) add_repeat(row);
+      weights[cell] = (seen[cell] ? weights[cell] : 0) + entry.value;
+      seen[cell] = true;
+    }
+    if (roles.amount && rule != value_rule::logit)
+      made.cumulative = undo_running_totals(table, roles, weights.span(), made.labels);
+    made.weights = {std::move(weights), rows, bins};
   }
   if (!roles.amount) {
     made.binning = "observations counted by label";
@@ -84,19 +104,6 @@ histograms read_tallies(table& table, const table_reading& roles, value_rule rul
     table.options().note(fmt::format("{}: added up rows with the same label ({} in all)",
                                      made.source, counted(repeats, "repeat")));
   }
-  if (rule != value_rule::logit && table.options().layout.cumulative != true &&
-      stays_sparse(rows, bins, data.rows)) {
-    made.weights = {entries, rows, bins};
-    return made;
-  }
-  number_buffer weights = dense_histograms(made.source, rows, bins, rule == value_rule::logit);
-  for (std::int64_t row = 0; row < data.rows; ++row) {
-    double& weight = weights[entries[row].row * bins + entries[row].bin];
-    weight = (repeated[row] ? weight : 0) + entries[row].value;
-  }
-  if (roles.amount && rule != value_rule::logit)
-    made.cumulative = undo_running_totals(table, roles, weights.span(), made.labels);
-  made.weights = {std::move(weights), rows, bins};
   return made;
 }
 

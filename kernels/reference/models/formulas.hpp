@@ -69,7 +69,7 @@ T log_logistic(const T& z) {
 /// log(1 + shape z) / shape at z = (x - location) / scale; infinite beyond the end of the support.
 template <class T>
 T reduced(const T& x, const T& location, const T& scale, const T& shape) {
-  const T z = (x - location) / scale;
+  T z = (x - location) / scale;
   if (shape == 0) return z;
   if (shape * z > -0.5) return log1p(shape * z) / shape;
   const T left = fma(shape, T(x - location), scale) / scale;

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "kernels/cuda/formulas/compiler.hpp"
+#include "kernels/cuda/formulas/loading.hpp"
 
 namespace kullback::cuda {
 namespace {
@@ -87,7 +88,7 @@ std::string code_for(const std::string& source, int architecture) {
 }  // namespace
 
 kernel_cache::~kernel_cache() {
-  for (const auto& [source, each] : loaded_) (void)cudaLibraryUnload(each.library);
+  for (const auto& [source, each] : loaded_) (void)unload_library(each.library);
 }
 
 const kernel_cache::kernels& kernel_cache::of(const std::string& source) {
@@ -99,11 +100,10 @@ const kernel_cache::kernels& kernel_cache::of(const std::string& source) {
         "describing a device");
   const std::string code = code_for(source, 10 * major + minor);
   kernels made{};
-  check(cudaLibraryLoadData(&made.library, code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-        "loading a formula's kernels");
-  cudaError_t status = cudaLibraryGetKernel(&made.score, made.library, "score");
-  if (status == cudaSuccess) status = cudaLibraryGetKernel(&made.join, made.library, "join");
-  if (status != cudaSuccess) (void)cudaLibraryUnload(made.library);
+  check(load_library(&made.library, code.data()), "loading a formula's kernels");
+  cudaError_t status = find_kernel(&made.score, made.library, "score");
+  if (status == cudaSuccess) status = find_kernel(&made.join, made.library, "join");
+  if (status != cudaSuccess) (void)unload_library(made.library);
   check(status, "finding a formula's kernels");
   return loaded_[source] = made;
 }

@@ -11,8 +11,7 @@ namespace kullback::cuda {
 class kernel_cache {
  public:
   struct kernels {
-    cudaLibrary_t library;
-    cudaKernel_t score, join;
+    void *library, *score, *join;
   };
 
   explicit kernel_cache(const device& gpu) : gpu_(gpu) {}

@@ -1,6 +1,7 @@
 #include "kernels/cuda/formulas/scorer.hpp"
 
 #include "kernels/cuda/formulas/launch.hpp"
+#include "kernels/cuda/formulas/loading.hpp"
 #include "kernels/cuda/formulas/source.hpp"
 
 namespace kullback::cuda {
@@ -149,9 +150,9 @@ class cuda_formula_scorer final : public formula_scorer {
                int threads, std::int64_t items) const {
     if (launch.parts > 1) launch.sums = tools_.sums.reserve<double>(items * (launch.parts + 2));
     void* arguments[] = {&launch};
-    const auto start = [&](cudaKernel_t kernel, std::int64_t blocks) {
-      check(cudaLaunchKernel(kernel, static_cast<unsigned>(blocks), threads, arguments, 0,
-                             tools_.gpu.stream()),
+    const auto start = [&](void* kernel, std::int64_t blocks) {
+      check(launch_kernel(kernel, static_cast<unsigned>(blocks), threads, arguments,
+                          tools_.gpu.stream()),
             "scoring a formula");
     };
     start(kernels.score, runs * launch.parts);

@@ -189,7 +189,7 @@ TEST_F(Censored, FamiliesAreRanked) {
 }
 
 TEST_F(Censored, FaultsAreNamed) {
-  const auto fitting = [&](numbers lower, numbers upper, const char* family,
+  const auto fitting = [&](const numbers& lower, const numbers& upper, const char* family,
                            const char* measure = "kl") {
     return [=, this] { fit(engine, censored{lower, upper}, family, {{measure}}); };
   };

@@ -13,7 +13,8 @@ struct claims {
     for (int i = 0; i < size; ++i)
       years.push_back(i % 4 == 0 ? 1 : std::lognormal_distribution(0., 0.8)(random));
     for (int at = 0; at < sets * size; ++at) {
-      const double rate = std::gamma_distribution(2.5, 1. + at / size)(random);
+      const int set = at / size;
+      const double rate = std::gamma_distribution(2.5, 1. + set)(random);
       events.push_back(std::poisson_distribution(rate * years[at % size])(random));
     }
   }
@@ -128,7 +129,8 @@ TEST_F(Exposure, TheFamiliesThatTakeItAreRanked) {
 }
 
 TEST_F(Exposure, FaultsAreNamed) {
-  const auto fitting = [&](numbers events, numbers years, const char* family = "poisson") {
+  const auto fitting = [&](const numbers& events, const numbers& years,
+                           const char* family = "poisson") {
     return [=, this] { fit(engine, exposed{events, years}, family); };
   };
   EXPECT_THAT(fitting({1, 2}, {1, 0}), IsRefusedWith("exposure 1", "positive"));

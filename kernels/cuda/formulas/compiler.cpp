@@ -48,9 +48,15 @@ class nvrtc {
           "NVIDIA's nvidia-cuda-nvrtc wheel, or use the CPU (" +
           std::string(dlerror()) + ")");
     }
-    // NVRTC does not always look for its other half beside itself.
     int major = 0, minor = 0;
     (*this)("Version", &major, &minor);
+    // 12.0 has no bit_cast, and overflows its stack on our headers.
+    if (major == 12 && minor < 4) {
+      throw device_unavailable("a formula needs NVRTC 12.4 or later to run on a GPU, not 12." +
+                               std::to_string(minor) +
+                               ": install a newer nvidia-cuda-nvrtc-cu12 wheel, or use the CPU");
+    }
+    // NVRTC does not always look for its other half beside itself.
     Dl_info self{};
     dladdr(dlsym(library_, "nvrtcVersion"), &self);
     const std::string other =

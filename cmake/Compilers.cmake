@@ -25,7 +25,11 @@ endif()
 # Fusing is left to mul_add, so that the compiler's choices cannot change a result's bits.
 target_compile_options(kullback_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;-fmad=false;-lineinfo>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda;-fmad=false>")
+# nvcc 12.0 crashes as it writes the lines of the families' kernels.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
+  target_compile_options(kullback_settings INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+endif()
 
 # Hidden visibility does not reach what the standard library's and Boost's headers declare visible.
 function(kullback_limit_exports target)

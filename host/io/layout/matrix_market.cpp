@@ -1,5 +1,7 @@
 #include "host/io/layout/matrix_market.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 

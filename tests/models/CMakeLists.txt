@@ -17,6 +17,7 @@ kullback_add_test(search search_test.cpp)
 kullback_add_test(family_parts family_parts_test.cpp screen_bound_test.cpp)
 kullback_add_test(evaluate evaluate_test.cpp examples.cpp)
 kullback_add_test(model_divergence model_divergence_test.cpp examples.cpp)
+target_link_libraries(model_divergence_test PRIVATE Boost::headers)
 kullback_add_simd_test(special_functions special_functions_test.cpp)
 
 if(KULLBACK_HAS_CUDA)

@@ -19,7 +19,8 @@ Argument = TypeVar("Argument")
 
 
 def number(value: Any, name: str) -> float:
-    if getattr(value, "requires_grad", False):
+    # PyTorch 2.11 cannot trace getattr on an integer that varies between compiled calls.
+    if not isinstance(value, int) and getattr(value, "requires_grad", False):
         raise ValueError(f"{name} must be a number, and gets no gradient")
     try:
         if not isinstance(value, str):

@@ -17,14 +17,21 @@ struct with_shared_shift : Family {
     double first;
   };
 
-  /// For so many counts from `first`, whose logarithms go to `logs`.
+  /// For so many counts from `first`. Each thread keeps the logarithms for the row's next vector.
   template <class V>
-  KULLBACK_HD static candidate<V> sharing(const candidate_of<Family, V>& c, double first,
-                                          int counts, double (&logs)[most_counts]) {
-    const V shift = Family::recurrence::shift(c);
-    V k = V::iota() + first;
-    for (int i = 0; i < counts; i += V::lanes, k += V::lanes) quick_log(k + shift).store(logs + i);
-    return {c, quick_log(Family::recurrence::factor(c)), logs, first};
+  static candidate<V> sharing(const candidate_of<Family, V>& c, double first, int counts) {
+    static thread_local struct {
+      double shift, first, logs[most_counts];
+      int counts;
+    } kept;
+    const double shift = first_lane(Family::recurrence::shift(c));
+    if (kept.shift != shift || kept.first != first || kept.counts != counts) {
+      V k = V::iota() + first;
+      for (int i = 0; i < counts; i += V::lanes, k += V::lanes)
+        quick_log(k + shift).store(kept.logs + i);
+      kept.shift = shift, kept.first = first, kept.counts = counts;
+    }
+    return {c, quick_log(Family::recurrence::factor(c)), kept.logs, first};
   }
 
   struct recurrence : Family::recurrence {

@@ -67,9 +67,8 @@ KULLBACK_HD V sum_points(const cell_run& run, const family::candidate_of<Family,
     const double counts = cells < 16 ? math::infinity : run.points_end[-1].at.x - run.points->at.x;
     if (counts <= math::min<double>(2 * cells, shared::most_counts) &&
         is_uniform(Family::recurrence::shift(model))) {
-      double logs[shared::most_counts];
       return sum_points<shared, Measure>(
-          run, shared::template sharing<V>(model, run.points->at.x, static_cast<int>(counts), logs),
+          run, shared::template sharing<V>(model, run.points->at.x, static_cast<int>(counts)),
           log_total);
     }
   }

@@ -174,6 +174,16 @@ TEST_F(Extremes, RowsOfAGridThatShareTheirFirstParameter) {
   }
 }
 
+TEST_F(Extremes, OneRowOfAGridOnCountsThatStartAndEndElsewhere) {
+  for (const auto& [first, size] : {std::pair{0, 30}, {5, 30}, {5, 90}}) {
+    sample seen;
+    for (int k = first; k < first + size; ++k)
+      seen.values.push_back(k), seen.weights.push_back(1 + k % 5);
+    compare(seen, "negative_binomial", {{"r", {3}}, {"mean", {4, 8, 12, 16, 20, 24, 28, 32}}},
+            {"js"});
+  }
+}
+
 TEST_F(Extremes, TheEndsOfClosedDomains) {
   for (const sample& data :
        {sample{{0}, {4}}, sample{{0, 1, 2, 3}, {4, 3, 2, 1}}, sample{{3}, {4}}}) {

@@ -24,8 +24,11 @@ KULLBACK_HD V mills_ratio(V z) {
 
 template <class V>
 KULLBACK_HD_MEDIUM log_tails<V> normal_tails(V z) {
-  const V far = quick_log(mills_ratio(abs(z))) - 0.5 * z * z - log_root_two_pi;
-  return swapped_where<V>(z > 0, {far, log_complement(far)});
+  // Neither logarithm waits for the other.
+  const V ratio = mills_ratio(abs(z));
+  const probability<V> density = from_log(-0.5 * z * z - log_root_two_pi);
+  return swapped_where<V>(z > 0,
+                          {quick_log(ratio) + density.log, quick_log(1 - ratio * density.value)});
 }
 
 // For z >= 0, P(Z > z) = exp(-z^2 / 2) u P(1 - 9 u) with u = 1 / (z + 4.5), to within 1e-16.

@@ -41,7 +41,8 @@ class host_stages final : public stage_runner {
 
   int location() const override { return host_memory; }
   host_services services() const override {
-    return {cpu::allow_cancelling, cpu::passes().make_points, cpu::log_sums_of};
+    return {cpu::allow_cancelling, cpu::passes().make_points, cpu::passes().take_logs,
+            cpu::log_sums_of};
   }
 
   double begin_call(const memory_needs&) override { return group_bytes; }

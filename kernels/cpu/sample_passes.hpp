@@ -33,6 +33,7 @@ struct sample_passes {
   void (*rank)(std::span<const double> values, std::span<const double> points, std::int32_t* out);
   void (*make_points)(const double* values, const double* counts, std::int64_t size,
                       const point_rule& rule, point* out);
+  void (*take_logs)(double* values, std::int64_t size, double origin);
   distance_sums (*sum_distances)(std::span<const double> values, double pivot);
   /// The same where a distance is log(value / pivot), and with no ends.
   distance_sums (*sum_log_ratios)(std::span<const double> values, double pivot);

@@ -50,6 +50,22 @@ bool sort_by_count(large_vector<counted_pair>& pairs) {
   return true;
 }
 
+/// Merges values that are open above into the tally's pairs from `first` on, from the greatest
+/// down.
+void merge_open(const tabulation& limits, std::int64_t first, tally& all) {
+  std::int64_t unmoved = all.size, place = all.size += std::ssize(limits.values);
+  const auto write = [&](double value, double partner, double count) {
+    all.values[--place] = value;
+    all.partners[place] = partner;
+    all.counts[place] = count;
+  };
+  for (std::size_t i = limits.values.size(); i-- > 0;) {
+    for (; unmoved > first && all.values[unmoved - 1] > limits.values[i]; --unmoved)
+      write(all.values[unmoved - 1], all.partners[unmoved - 1], all.counts[unmoved - 1]);
+    write(limits.values[i], math::infinity, limits.counts[i]);
+  }
+}
+
 }  // namespace
 
 void tabulate_pairs(data_kind kind, const data_view& data, tabulator tabulate, int threads,
@@ -89,12 +105,7 @@ void tabulate_pairs(data_kind kind, const data_view& data, tabulator tabulate, i
     return std::move(found).value_or(tabulation());
   };
   const tabulation limits = counted(open), points = counted(exact);
-  const std::int64_t others = std::ssize(pairs);
-  for (std::size_t i = 0; i < limits.values.size(); ++i)
-    pairs.push_back({limits.values[i], math::infinity, limits.counts[i]});
-  std::ranges::inplace_merge(pairs, pairs.begin() + others, comes_before);
-
-  const std::size_t most = points.values.size() + pairs.size();
+  const std::size_t most = points.values.size() + pairs.size() + limits.values.size();
   storage = {large_vector<double>(most), large_vector<double>(most), large_vector<double>(most)};
   result.values = storage.values.data();
   result.counts = storage.counts.data();
@@ -105,6 +116,7 @@ void tabulate_pairs(data_kind kind, const data_view& data, tabulator tabulate, i
   std::ranges::copy(points.counts, result.counts);
   merge_pairs(
       {}, std::ssize(pairs), [&](std::int64_t i) { return pairs[i]; }, result);
+  merge_open(limits, std::ssize(points.values), result);
 }
 
 }  // namespace kullback::cpu

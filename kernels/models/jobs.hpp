@@ -27,6 +27,8 @@ struct host_services {
   /// Applies the rule to many values at once.
   void (*make_points)(const double* values, const double* counts, std::int64_t size,
                       const point_rule& rule, point* out) = nullptr;
+  /// Replaces each value by log(value / origin), or by -inf if it is not positive.
+  void (*take_logs)(double* values, std::int64_t size, double origin) = nullptr;
   /// Of log(value / origin), for equal weights.
   spread_sums (*log_sums)(const double* values, std::int64_t size, double origin) = nullptr;
 

@@ -117,6 +117,29 @@ TEST_F(Censored, AnExponentialsRateIsTheFailuresOverTheTimeOnTest) {
   }
 }
 
+TEST_F(Censored, ALargeSampleMayMixEveryKindOfLimit) {
+  limits data = lifetimes(701);
+  for (std::size_t i = 0; i < data.lower.size(); i += 3) {
+    // Rounded limits are tied within a kind and between kinds.
+    const double from = 20 * std::floor(data.lower[i] / 20), to = from + 20;
+    data.lower[i] = i % 4 == 0 ? -inf : from;
+    data.upper[i] = i % 4 == 1 ? inf : to;
+  }
+  const numbers once(data.lower.size(), 1);
+  for (const char* family : {"weibull", "normal", "lognormal"}) {
+    const fit_result found = fit(engine, data, family);
+    const auto below = [&](double x) { return cdf(found.fitted, {&x, 1})[0]; };
+    double sum = 0;
+    for (std::size_t i = 0; i < once.size(); ++i) {
+      sum += std::log(data.lower[i] == data.upper[i] ? pdf(found.fitted, {&data.lower[i], 1})[0]
+                                                     : below(data.upper[i]) - below(data.lower[i]));
+    }
+    EXPECT_NEAR(found.log_likelihood, sum, 1e-8) << family;
+    EXPECT_NEAR(fit(engine, censored{data.lower, data.upper, once}, family).log_likelihood, sum,
+                1e-8);
+  }
+}
+
 TEST_F(Censored, IntervalsWithCountsFitAsBinsDo) {
   const numbers edges{0, 2, 3, 7, inf}, seen{9, 14, 30, 6};
   const numbers lower{3, -5, 7, 2, 3, 1}, upper{7, 2, inf, 3, 7, 1}, times{10, 9, 6, 14, 20, 0};

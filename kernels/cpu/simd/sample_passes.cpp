@@ -101,6 +101,20 @@ void make_points(const double* values, const double* counts, std::int64_t size,
   }
 }
 
+void take_logs(double* values, std::int64_t size, double origin) {
+  for (std::int64_t at = 0; at < size; at += lanes) {
+    const std::size_t left = size - at;
+    const reals value = load_some(values + at, left);
+    const reals::mask inside = value > 0 && value < math::infinity;
+    reals logs = select(value > 0, value, reals(-math::infinity));
+    if (any(inside))
+      logs = select(inside, math::log_quotient(select(inside, value, origin), reals(origin)), logs);
+    double last[lanes];
+    logs.store(left < lanes ? last : values + at);
+    if (left < lanes) std::copy_n(last, left, values + at);
+  }
+}
+
 /// Short runs are summed in double, and their totals with compensation.
 template <bool OfLogs>
 distance_sums sum_distances(std::span<const double> values, double pivot) {
@@ -159,7 +173,7 @@ void count(std::span<const double> values, const fine_bins& shared_bins, std::ui
 }  // namespace
 
 extern const sample_passes passes{
-    extent_of,           vector_sort, split, rank, make_points, sum_distances<false>,
+    extent_of,           vector_sort, split, rank, make_points, take_logs, sum_distances<false>,
     sum_distances<true>, count};
 
 }  // namespace kullback::cpu::KULLBACK_ISA

@@ -28,19 +28,19 @@ KULLBACK_HD finding check_pair(const cell_rules& rules, data_kind kind, double v
 
 KULLBACK_HD diagnosis check_pairs_against(const cell_job& job, std::int64_t index) {
   const tally& seen = job.tallies[index];
-  const auto check = [&](double value, double partner) {
-    return check_pair(job.rules, job.data.kind, value, partner);
-  };
   if (job.team.find(seen.size, [&](std::int64_t i) {
-        return check(seen.values[i], seen.partners[i]) != finding::none;
+        return check_pair(job.rules, job.data.kind, seen.values[i], seen.partners[i]) !=
+               finding::none;
       }) == seen.size)
     return {};
   const data_view data = job.data[index];
-  const std::int64_t at = job.team.find(data.size, [&](std::int64_t i) {
-    return data.weight(i) > 0 && check(data.values[i], data.partners[i]) != finding::none;
-  });
+  const auto check = [&](std::int64_t i) {
+    return check_pair(job.rules, job.data.kind, data.values[i], data.partners[i]);
+  };
+  const std::int64_t at = job.team.find(
+      data.size, [&](std::int64_t i) { return data.weight(i) > 0 && check(i) != finding::none; });
   if (at == data.size) return {finding::input_changed};
-  return {check(data.values[at], data.partners[at]), at, data.values[at], data.partners[at]};
+  return {check(at), at, data.values[at], data.partners[at]};
 }
 
 KULLBACK_HD void lay_censored(const cell_job& job, const tally& seen, cell_set& set,
@@ -117,30 +117,52 @@ KULLBACK_HD_OUTLINED inline void lay_pairs(const cell_job& job, std::int64_t ind
   set.exposed ? lay_exposed(job, seen, set, facts) : lay_censored(job, seen, set, facts);
 }
 
+/// Gives one edge of each cell of a run its logarithm, or -inf, and moves it by the centre.
+template <class Cell>
+KULLBACK_HD void place_edges(const cell_job& job, std::int64_t index, Cell* cells,
+                             std::int64_t size, family::outcome Cell::*edge) {
+  const cell_set& set = job.cells.sets[index];
+  const double centre = job.facts[index].centre;
+  if (set.exposed || !(job.rules.family.discrete() || job.rules.family.support.in_logarithms())) {
+    return job.team.for_each(size, [=](std::int64_t i) {
+      cells[i].*edge = {(cells[i].*edge).x - centre, -math::infinity};
+    });
+  }
+#ifdef __CUDA_ARCH__
+  job.team.for_each(size, [&](std::int64_t i) {
+    const double x = (cells[i].*edge).x;
+    cells[i].*edge = {x - centre, x == math::infinity ? x : set.moments.origin.place(x).log_x};
+  });
+#else
+  double logs[run_size];
+  for (std::int64_t i = 0; i < size; ++i) logs[i] = (cells[i].*edge).x;
+  job.host.take_logs(logs, size, set.moments.origin.x);
+  for (std::int64_t i = 0; i < size; ++i) cells[i].*edge = {(cells[i].*edge).x - centre, logs[i]};
+#endif
+}
+
 /// Gives a run of the cells their shares and logarithms.
 KULLBACK_HD_OUTLINED inline void weigh_pairs(const cell_job& job, std::int64_t index,
                                              std::int64_t first) {
   const cell_set& set = job.cells.sets[index];
-  const double total = job.facts[index].total, centre = job.facts[index].centre;
-  const bool discrete = job.rules.family.discrete();
-  const bool needs_log = !set.exposed && (discrete || job.rules.family.support.in_logarithms());
-  const auto placed = [&](double x) {
-    return family::outcome{x - centre, !needs_log            ? -math::infinity
-                                       : x == math::infinity ? x
-                                                             : set.moments.origin.place(x).log_x};
-  };
-  const auto share_of = [=](double count) {
+  const auto share_of = [total = job.facts[index].total](double count) {
     return math::max(count / total, std::numeric_limits<double>::min());
   };
-  job.team.for_each(math::min(run_size, set.points - first), [&](std::int64_t i) {
-    point& cell = job.cells.points_of(set)[first + i];
-    cell = {placed(cell.at.x), share_of(cell.weight), 0};
-    if (discrete && !set.exposed) job.cells.inverses[set.first_point + first + i] = 1 / cell.at.x;
-  });
-  job.team.for_each(math::min(run_size, set.intervals - first), [&](std::int64_t i) {
-    interval& cell = job.cells.intervals_of(set)[first + i];
-    cell = {placed(cell.lower.x), placed(cell.upper.x), share_of(cell.weight), 0};
-  });
+  if (const std::int64_t size = math::min(run_size, set.points - first); size > 0) {
+    point* cells = job.cells.points_of(set) + first;
+    const bool has_inverses = job.rules.family.discrete() && !set.exposed;
+    place_edges(job, index, cells, size, &point::at);
+    job.team.for_each(size, [&](std::int64_t i) {
+      cells[i].weight = share_of(cells[i].weight);
+      if (has_inverses) job.cells.inverses[set.first_point + first + i] = 1 / cells[i].at.x;
+    });
+  }
+  if (const std::int64_t size = math::min(run_size, set.intervals - first); size > 0) {
+    interval* cells = job.cells.intervals_of(set) + first;
+    place_edges(job, index, cells, size, &interval::lower);
+    place_edges(job, index, cells, size, &interval::upper);
+    job.team.for_each(size, [=](std::int64_t i) { cells[i].weight = share_of(cells[i].weight); });
+  }
 }
 
 }  // namespace kullback

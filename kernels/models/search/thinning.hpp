@@ -46,15 +46,9 @@ KULLBACK_HD void condense(const point* group, std::int64_t size, family::origin 
 /// of those that are open above, and of the rest.
 KULLBACK_HD void condense(const interval* group, std::int64_t size, family::origin from,
                           interval* two) {
-  interval open{}, closed{};
-  const auto add = [](interval& sums, const interval& cell) {
-    sums.lower.x += cell.weight * cell.lower.x;
-    sums.upper.x += cell.weight * cell.upper.x;
-    sums.weight += cell.weight;
-  };
-  for (std::int64_t i = 0; i < size; ++i)
-    add(group[i].upper.x == math::infinity ? open : closed, group[i]);
-  const bool all_open = closed.weight == 0, alike = all_open || open.weight == 0;
+  std::int64_t opens = 0;
+  for (std::int64_t i = 0; i < size; ++i) opens += group[i].upper.x == math::infinity ? 1 : 0;
+  const bool all_open = opens == size, alike = all_open || opens == 0;
   if (all_open || (alike && group[0].lower.x == group[size - 1].lower.x)) {
     const weighted_pair rule = gauss_rule(
         group, size, [=](const interval& cell) { return all_open ? cell.lower.x : cell.upper.x; });
@@ -63,6 +57,13 @@ KULLBACK_HD void condense(const interval* group, std::int64_t size, family::orig
       (all_open ? two[side].lower : two[side].upper) = from.place(rule.at[side]);
     }
     return;
+  }
+  interval open{}, closed{};
+  for (const interval* cell = group; cell != group + size; ++cell) {
+    interval& sums = cell->upper.x == math::infinity ? open : closed;
+    sums.lower.x += cell->weight * cell->lower.x;
+    sums.upper.x += cell->weight * cell->upper.x;
+    sums.weight += cell->weight;
   }
   for (int side = 0; side < 2; ++side) {
     const interval& sums = !alike && side == 1 ? open : closed;

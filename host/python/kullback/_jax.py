@@ -102,7 +102,7 @@ def rowwise(
     arguments: Sequence[Any], mask: Any, axis: int, score: Scoring, check: bool, target: Target
 ) -> Any:
     """Rows are never checked."""
-    arrays = [_as_array(each, name) for name, each in zip("pq", arguments, strict=False)]
+    arrays = [_as_array(each, name) for name, each in _traced.named(arguments)]
     p, q, *_ = *_traced.with_bins_last(jnp, arrays, axis), None
     shape = _traced.result_shape(p, q)
     if mask is not None:

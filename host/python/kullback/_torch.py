@@ -197,7 +197,7 @@ def rowwise(
     arguments: Sequence[Any], mask: Any, axis: int, score: Scoring, check: bool, target: Target
 ) -> Tensor:
     first = next(each for each in (*arguments, mask) if isinstance(each, Tensor))
-    tensors = [_beside(first, each, name) for name, each in zip("pq", arguments, strict=False)]
+    tensors = [_beside(first, each, name) for name, each in _traced.named(arguments)]
     p, q, *_ = *_traced.with_bins_last(torch, tensors, axis), None
     shape = _traced.result_shape(p, q)
     if mask is not None:

@@ -10,6 +10,11 @@ from kullback._options import integer
 Shape = tuple[Any, ...]
 
 
+def named(arguments: Sequence[Any]) -> list[tuple[str, Any]]:
+    """p, or p and q. PyTorch 2.6 cannot trace a zip of unequal lengths."""
+    return [("pq"[place], each) for place, each in enumerate(arguments)]
+
+
 def with_bins_last(xp: Any, arrays: Sequence[Any], axis: int) -> list[Any]:
     """p, or p and q, with equally many axes and their bins on the last. `xp` is their library."""
     ndim = max(1, arrays[0].ndim, arrays[-1].ndim)
@@ -17,7 +22,7 @@ def with_bins_last(xp: Any, arrays: Sequence[Any], axis: int) -> list[Any]:
         raise ValueError(f"axis {axis} is out of range for arrays with {ndim} axes")
     from_end = axis % ndim - ndim
     moved = []
-    for name, array in zip("pq", arrays, strict=False):
+    for name, array in named(arrays):
         shape = tuple(array.shape)
         if not shape:
             raise ValueError(f"{name} must be a histogram or an array of them, not a scalar")

@@ -10,3 +10,8 @@ foreach(source IN LISTS sources)
     target_compile_definitions(${name} PRIVATE KULLBACK_HAS_CUDA)
   endif()
 endforeach()
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_library(hide_avx512 MODULE hide_avx512.cpp)
+  target_link_libraries(hide_avx512 PRIVATE kullback_settings)
+endif()

@@ -50,10 +50,11 @@ def run_peers(script: str, build: Path, setting: str) -> dict[str, tables.Job]:
     # These would hold the peers' OpenBLAS to an older processor's kernels.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         environment.pop(name, None)
+    command = [sys.executable, str(Path(__file__).parent / "peers" / f"{script}.py")]
     if setting == tables.AVX2:
         # Inductor's cache would hand code for one width of vector to the other, which overruns.
         environment |= AVX2_ONLY | {"TORCHINDUCTOR_CACHE_DIR": str(build / "inductor-avx2")}
-    command = [sys.executable, str(Path(__file__).parent / "peers" / f"{script}.py")]
+        command = ["env", f"LD_PRELOAD={build}/lib/libhide_avx512.so", *command]
     if setting != tables.ALL_CORES:
         command = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *command]
     jobs: dict[str, tables.Job] = {}

@@ -114,19 +114,19 @@ struct cumulants {
 
 /// Of the sum of g, given that the sum of z is 0.
 KULLBACK_HD cumulants conditioned(const joint_table<double>& sums) {
-  const auto& s = sums.at;
-  const double v = s[0][2], slope = -s[1][1] / v;
+  const double v = sums.at[0][2], slope = -sums.at[1][1] / v;
   // The cumulants with g less its regression on z in place of g.
   const auto h = [&](int a, int b) {
     double sum = 0, power = 1;
-    for (int j = 0; j <= a; ++j, power *= slope) sum += choose(a, j) * power * s[a - j][b + j];
+    for (int j = 0; j <= a; ++j, power *= slope)
+      sum += choose(a, j) * power * sums.at[a - j][b + j];
     return sum;
   };
   // The saddle point in z, and the curvature there, as series in g's variable.
   const double u2 = -h(2, 1) / (2 * v), u3 = -(h(3, 1) / 6 + h(1, 2) * u2) / v;
   const double a = h(1, 2) / v, b = (h(2, 2) + 2 * h(0, 3) * u2) / v;
   const double c = (h(3, 2) + 6 * (h(0, 3) * u3 + h(1, 3) * u2)) / v;
-  return {s[1][0] - a / 2, h(2, 0) - (b - a * a) / 2,
+  return {sums.at[1][0] - a / 2, h(2, 0) - (b - a * a) / 2,
           h(3, 0) - (c - 3 * a * b + 2 * a * a * a) / 2};
 }
 

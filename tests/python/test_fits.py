@@ -140,7 +140,15 @@ def test_groups_keep_their_labels():
 
 @pytest.mark.parametrize("keys", ["shop", "kind", ["shop", "kind"]])
 @pytest.mark.parametrize(
-    "options", [{}, {"sort": False}, {"dropna": False}, {"as_index": False}, {"observed": False}]
+    "options",
+    [
+        {},
+        {"sort": False},
+        {"dropna": False},
+        {"as_index": False},
+        {"observed": False},
+        {"observed": False, "sort": False},
+    ],
 )
 def test_groups_are_those_of_pandas(keys, options):
     kinds = pd.Categorical(["z", "x", "x", "z", "x"] * 20, ["z", "y", "x"])

@@ -392,10 +392,14 @@ def _is_tally(data: Any) -> bool:
 
 def split_as(groups: Any, column: Any, name: str) -> list[Any]:
     """One sort, since pandas takes longer to hand over a small group than a fit does."""
+    numbers, sizes = groups.ngroup(), _sizes_of(groups)
+    has_categories = any(each.dtype == "category" for each in getattr(sizes.index, "levels", ()))
+    if has_categories and not (groups.sort or groups.observed):
+        # pandas 2 numbers such groups in one order, and lists them in another.
+        numbers = numbers.map(dict(enumerate(sizes.index.get_indexer([key for key, _ in groups]))))
     # The rows of no group have NaN for a number, and so come last.
-    order = np.argsort(groups.ngroup().to_numpy(), kind="stable")
-    values = doubles(column, name)[order]
-    ends = [0, *accumulate(_sizes_of(groups).tolist())]
+    values = doubles(column, name)[np.argsort(numbers.to_numpy(), kind="stable")]
+    ends = [0, *accumulate(sizes.tolist())]
     return [values[a:b] for a, b in pairwise(ends)]
 
 

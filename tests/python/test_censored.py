@@ -99,6 +99,12 @@ def test_a_table_gives_its_limits(kind, tmp_path):
     ]
 
 
+def test_a_frame_may_hold_limits_among_python_numbers():
+    found = kb.fit(pd.DataFrame({"lead": [1.2, "<0.5", 0.8, 3.1]}), "lognormal")
+    expected = kb.fit(kb.Censored([1.2, -INF, 0.8, 3.1], [1.2, 0.5, 0.8, 3.1]), "lognormal")
+    assert found.parameters == expected.parameters
+
+
 @pytest.mark.parametrize("kind", ["words", "qualifiers", "cells", "limits_with_gaps"])
 @pytest.mark.parametrize("read", [pd.read_csv, lambda file: pl.read_csv(file, null_values="NA")])
 def test_a_frame_reads_as_its_file_does(kind, read):

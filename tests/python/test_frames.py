@@ -20,6 +20,29 @@ def test_bins_and_rows_are_matched_by_name(table):
 
 
 @each_library
+@pytest.mark.parametrize("names", [{}, {"shop": ["x", "y", "z"]}])
+@pytest.mark.parametrize("slip", ["5o", "NA"])
+def test_a_bin_with_a_damaged_number_is_not_taken_for_names(table, names, slip):
+    rows = table({**names, "red": [3, 1, 2], "blue": ["4", slip, "6"], "green": [1, 1, 2]})
+    with pytest.raises(ValueError, match="must hold real numbers"):
+        kb.entropy(rows)
+    with pytest.raises(ValueError, match="must hold real numbers"):
+        kb.entropy(table({**names, "blue": ["4", slip, "6"], "red": [3, 1, 2], "green": [1, 1, 2]}))
+
+
+def test_a_damaged_number_may_lie_far_down():
+    rows = pd.DataFrame({"red": 3, "blue": ["4"] * 2000 + ["5o"], "green": 1})
+    with pytest.raises(ValueError, match="column 'blue' of p must hold real numbers"):
+        kb.entropy(rows)
+
+
+def test_names_may_start_with_a_gap_or_be_mostly_numbers():
+    for names in pd.Series([np.nan, "y", "z"], dtype=object), ["1", "2", "X"]:
+        rows = pd.DataFrame({"name": names, "red": [3, 1, 2], "blue": [3, 1, 2], "green": 0})
+        np.testing.assert_allclose(kb.entropy(rows), [np.log(2)] * 3)
+
+
+@each_library
 def test_a_tally_is_one_histogram(table):
     p, q = table({"kids": [0, 1, 3], "count": [5, 4, 1]}), table({"kids": [3, 0], "n": [1, 4]})
     assert kb.divergence(p, q, "js") == pytest.approx(kb.divergence([5, 4, 1], [4, 0, 1], "js"))

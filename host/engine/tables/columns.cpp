@@ -2,6 +2,7 @@
 
 #include "host/engine/tables/patterns.hpp"
 #include "host/text/bands.hpp"
+#include "host/text/numbers.hpp"
 
 namespace kullback::columns {
 namespace {
@@ -73,6 +74,15 @@ bool is_identifier(const table_column& column) {
 bool holds_bands(const table_column& column) {
   const std::vector<std::string_view> texts(column.texts.begin(), column.texts.end());
   return are_bands({column.name, texts});
+}
+
+bool is_damaged(const table_sample& table, std::size_t column, bool leads) {
+  const table_column& own = table.columns[column];
+  const auto words = std::ranges::count_if(own.texts, [](const std::string& cell) {
+    return !text::parse_number(cell) && text::says_total(cell) == text::total_word::no;
+  });
+  return (words > 0 || !leads) && 2 * words < std::ssize(own.texts) && !says_id(own) &&
+         meaning(table, column) != column_meaning::row_name && !holds_bands(own);
 }
 
 std::string_view restatement(const table_sample& table, std::size_t column, const list& others) {

@@ -124,9 +124,14 @@ class interpreter {
   void choose_names(draft next) {
     if (next.numbers.empty()) return;
     const std::size_t rows = at(next.numbers[0]).numbers.size();
-    if (!next.names && !next.unnamed && !next.words.empty()) {
+    // A damaged column of numbers stays a bin, so that reading it fails.
+    list texts = next.words;
+    std::erase_if(texts, [&](std::size_t column) {
+      return columns::is_damaged(table_, column, column < next.numbers[0]);
+    });
+    if (!next.names && !next.unnamed && !texts.empty()) {
       // In a single row, text amid the bins is more likely a damaged number.
-      const std::size_t text = next.words[0];
+      const std::size_t text = texts[0];
       const bool leads = text < next.numbers[0] ||
                          (text == 1 && columns::meaning(table_, 0) == column_meaning::row_name);
       if (leads || rows > 1) next.names = next.take(text);
@@ -134,14 +139,15 @@ class interpreter {
                !columns::counts_up(at(0))) {
       next.names = 0;
     }
-    for (const std::size_t column : list(next.words)) {
-      if (next.names && rows > 1) next.leave_out(column, "text");
+    for (const std::size_t column : texts) {
+      if (next.names && column != next.names && rows > 1) next.leave_out(column, "text");
     }
     if (!next.unnamed && !next.numbers.empty()) {
       leave_out_preamble(next);
       choose_keys(next);
     }
-    const bool pair = next.numbers.size() == 2 && !next.names && !given_.layout && !next.unnamed;
+    const bool pair = next.numbers.size() == 2 && next.words.empty() && !next.names &&
+                      !given_.layout && !next.unnamed;
     for (int value = 0; pair && value < 2; ++value) {
       const std::size_t outcomes = next.numbers[value], counts = next.numbers[1 - value];
       if (columns::may_tally(at(outcomes), at(counts)) || (value == 0 && !found_.empty()))

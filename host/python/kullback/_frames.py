@@ -115,15 +115,15 @@ class _PandasFrame(Frame):
         self.index = table.index
 
     def text_columns(self) -> list[int]:
+        def is_text(at: int) -> bool:
+            column = self._table.iloc[:, at]
+            if column.dtype != object:
+                return True
+            return not all(hasattr(kind, "__float__") for kind in set(map(type, column.dropna())))
+
         kinds = self._table.dtypes.tolist()
         odd = {kind for kind in set(kinds) if kind.kind not in "biufc"}
-        return [
-            at for at, kind in enumerate(kinds if odd else []) if kind in odd and self._is_text(at)
-        ]
-
-    def _is_text(self, at: int) -> bool:
-        column = self._table.iloc[:1, at]
-        return bool(column.dtype != object) or not all(hasattr(x, "__float__") for x in column)
+        return [at for at, kind in enumerate(kinds if odd else []) if kind in odd and is_text(at)]
 
     def column(self, at: int) -> Any:
         return self.index if at < 0 else self._table.iloc[:, at].reset_index(drop=True)

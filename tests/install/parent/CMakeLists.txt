@@ -19,6 +19,9 @@ target_link_libraries(my_program PRIVATE kullback::kullback)
 
 get_cmake_property(added CACHE_VARIABLES)
 list(REMOVE_ITEM added ${cached_before})
+if(DEFINED ENV{CUDAARCHS})
+  list(REMOVE_ITEM added CMAKE_CUDA_ARCHITECTURES)  # CMake itself would cache that.
+endif()
 list(FILTER added INCLUDE REGEX "^(BUILD_|CPACK_|CMAKE_INSTALL_|CMAKE_CUDA_ARCHITECTURES$)")
 if(added OR CMAKE_BUILD_TYPE OR CMAKE_CXX_STANDARD OR CMAKE_RUNTIME_OUTPUT_DIRECTORY)
   message(FATAL_ERROR "kullback changed its parent's settings ${added}")

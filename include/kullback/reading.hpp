@@ -22,6 +22,7 @@ struct table_column {
   std::vector<double> numbers = {};
   std::vector<std::string> texts = {};
   bool percent = false;  ///< Its numbers were written with a percent sign.
+  bool labels = false;   ///< Its texts are known to be labels, even if most look like numbers.
 };
 
 struct table_sample {

@@ -30,16 +30,24 @@ def test_a_bin_with_a_damaged_number_is_not_taken_for_names(table, names, slip):
         kb.entropy(table({**names, "blue": ["4", slip, "6"], "red": [3, 1, 2], "green": [1, 1, 2]}))
 
 
-def test_a_damaged_number_may_lie_far_down():
+@pytest.mark.parametrize("order", [["red", "blue", "green"], ["blue", "red", "green"]])
+def test_a_damaged_number_may_lie_far_down(order):
     rows = pd.DataFrame({"red": 3, "blue": ["4"] * 2000 + ["5o"], "green": 1})
     with pytest.raises(ValueError, match="column 'blue' of p must hold real numbers"):
-        kb.entropy(rows)
+        kb.entropy(rows[order])
+
+
+@pytest.mark.parametrize("codes", [["007", "008"], pd.Categorical([7, 8])])
+def test_codes_after_the_bins_name_the_rows(codes):
+    found = kb.entropy(pd.DataFrame({"red": [3, 1], "blue": [3, 1], "green": 0, "site": codes}))
+    assert found.to_dict() == pytest.approx(dict.fromkeys(codes, np.log(2)))
 
 
 def test_names_may_start_with_a_gap_or_be_mostly_numbers():
     for names in pd.Series([np.nan, "y", "z"], dtype=object), ["1", "2", "X"]:
         rows = pd.DataFrame({"name": names, "red": [3, 1, 2], "blue": [3, 1, 2], "green": 0})
-        np.testing.assert_allclose(kb.entropy(rows), [np.log(2)] * 3)
+        for named in rows, rows.set_index("name").rename_axis(None):
+            np.testing.assert_allclose(kb.entropy(named), [np.log(2)] * 3)
 
 
 @each_library

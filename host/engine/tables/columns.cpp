@@ -76,12 +76,12 @@ bool holds_bands(const table_column& column) {
   return are_bands({column.name, texts});
 }
 
-bool is_damaged(const table_sample& table, std::size_t column, bool leads) {
+bool is_damaged(const table_sample& table, std::size_t column) {
   const table_column& own = table.columns[column];
   const auto words = std::ranges::count_if(own.texts, [](const std::string& cell) {
     return !text::parse_number(cell) && text::says_total(cell) == text::total_word::no;
   });
-  return (words > 0 || !leads) && 2 * words < std::ssize(own.texts) && !says_id(own) &&
+  return words > 0 && 2 * words < std::ssize(own.texts) && !own.labels && !says_id(own) &&
          meaning(table, column) != column_meaning::row_name && !holds_bands(own);
 }
 

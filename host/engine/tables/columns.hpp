@@ -18,9 +18,8 @@ bool counts_up(const table_column& column);
 /// Whether it is named as an identifier, and no value comes twice.
 bool is_identifier(const table_column& column);
 bool holds_bands(const table_column& column);
-/// Whether its texts are mostly numbers, as after a slip of the finger, and it is not named as a
-/// label. In a column that `leads` the bins, a word must also be seen.
-bool is_damaged(const table_sample& table, std::size_t column, bool leads);
+/// Whether its texts are numbers but for a few slips, and it is not known or named as labels.
+bool is_damaged(const table_sample& table, std::size_t column);
 
 /// Why it only restates one of the `others`, as a percentage or a running total; or nothing.
 std::string_view restatement(const table_sample& table, std::size_t column, const list& others);

@@ -126,9 +126,7 @@ class interpreter {
     const std::size_t rows = at(next.numbers[0]).numbers.size();
     // A damaged column of numbers stays a bin, so that reading it fails.
     list texts = next.words;
-    std::erase_if(texts, [&](std::size_t column) {
-      return columns::is_damaged(table_, column, column < next.numbers[0]);
-    });
+    std::erase_if(texts, [&](std::size_t column) { return columns::is_damaged(table_, column); });
     if (!next.names && !next.unnamed && !texts.empty()) {
       // In a single row, text amid the bins is more likely a damaged number.
       const std::size_t text = texts[0];

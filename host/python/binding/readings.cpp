@@ -5,14 +5,15 @@
 namespace kullback::python {
 namespace {
 
-using column_argument = std::tuple<std::string, std::vector<double>, std::vector<std::string>>;
+using column_argument =
+    std::tuple<std::string, std::vector<double>, std::vector<std::string>, bool>;
 
 nb::list list_readings(const std::vector<column_argument>& columns, bool for_models) {
   constexpr const char* layouts[] = {"observations", "counts", "weights",
                                      "density",      "rows",   "columns"};
   table_sample table{.columns = {}, .for_models = for_models};
-  for (const auto& [name, numbers, texts] : columns)
-    table.columns.push_back({name, numbers, texts});
+  for (const auto& [name, numbers, texts, is_index] : columns)
+    table.columns.push_back({name, numbers, texts, false, is_index});
   nb::list all;
   for (const table_reading& each : readings_of(table)) {
     all.append(nb::make_tuple(

@@ -38,6 +38,11 @@ class Reading(NamedTuple):
     leaves_out: bool
 
 
+def _first_word(cells: list[str]) -> str | None:
+    words = np.flatnonzero(np.isnan(_core.limits_in(cells)[::2]))
+    return cells[words[0]] if words.size else None
+
+
 class Frame:
     """A table of any library that narwhals knows."""
 
@@ -71,6 +76,14 @@ class Frame:
         rows = self._table[:_SAMPLED_ROWS, columns].to_numpy()
         return list(np.asarray(rows, float).T.tolist())
 
+    def texts(self, at: int) -> list[str]:
+        """Of the first rows. If a slip further down made a column of numbers text, they show it."""
+        column = self.column(at)
+        sample = list(map(str, column[:_SAMPLED_ROWS].to_list()))
+        if at >= 0 and len(column) > len(sample) and _first_word(sample) is None:
+            sample[-1] = _first_word(list(map(str, column.to_list()))) or sample[-1]
+        return sample
+
     def readings(self, for_models: bool) -> list[Reading]:
         count, texts = len(self.labels), self.text_columns()
         ends = {*range(min(count, _FIRST_COLUMNS)), *range(max(count - _LAST_COLUMNS, 0), count)}
@@ -80,11 +93,7 @@ class Frame:
         if self.index is not None and not is_row_numbers(self.index):
             shown.insert(0, -1)
         sample = [
-            (
-                self.name_of(at),
-                numbers.get(at, []),
-                [] if at in numbers else list(map(str, self.column(at)[:_SAMPLED_ROWS].to_list())),
-            )
+            (self.name_of(at), numbers.get(at, []), [] if at in numbers else self.texts(at), at < 0)
             for at in shown
         ]
         middle = [at for at in range(_FIRST_COLUMNS, count - _LAST_COLUMNS) if at not in texts]

@@ -54,7 +54,11 @@ for way in "$@"; do
   test -f "$package/py.typed" -a -f "$package/_core.pyi"
   "$root/tests/install/exports.sh" "$package"/*.so "$package"/lib/*.so
   allowed='^(libkullback|libstdc\+\+|libgomp|libgcc_s|libm|libc|ld-linux.*|libcudart|libcublas)\.so'
-  needed=$(objdump -p bin/kullback "$package"/*.so "$package"/lib/*.so | awk '/NEEDED/ {print $2}')
+  # The command alone reads gzip.
+  needed=$({
+    objdump -p bin/kullback | grep -Fv libz.so
+    objdump -p "$package"/*.so "$package"/lib/*.so
+  } | awk '/NEEDED/ {print $2}')
   if grep -Ev "$allowed" <<<"$needed"; then fail "the package needs the libraries above"; fi
   cuda=$package/lib/libkullback_cuda.so
   if [[ -f $cuda ]] && objdump -p "$cuda" | grep -w RUNPATH; then

@@ -116,6 +116,10 @@ class Frame:
         return ends[0] if ends else None
 
 
+def _holds_text(cells: Any) -> bool:
+    return not all(hasattr(kind, "__float__") for kind in set(map(type, cells.dropna())))
+
+
 class _PandasFrame(Frame):
     """narwhals would lose its index, and any labels that repeat."""
 
@@ -126,9 +130,8 @@ class _PandasFrame(Frame):
     def text_columns(self) -> list[int]:
         def is_text(at: int) -> bool:
             column = self._table.iloc[:, at]
-            if column.dtype != object:
-                return True
-            return not all(hasattr(kind, "__float__") for kind in set(map(type, column.dropna())))
+            # The first cell settles a column of names, which spares a pass over all of it.
+            return column.dtype != object or _holds_text(column.head(1)) or _holds_text(column)
 
         kinds = self._table.dtypes.tolist()
         odd = {kind for kind in set(kinds) if kind.kind not in "biufc"}
